@@ -1,0 +1,78 @@
+// Package wire holds what the decision point and the enforcement points must
+// agree on, beyond the proto messages.
+package wire
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// RuleInvalid denies a call that cannot be read.
+const RuleInvalid = "call.invalid"
+
+// Window is the size of gRPC's flow-control windows. A fixed one spares each
+// call the pings with which gRPC would otherwise estimate it.
+const Window = 4 << 20
+
+// NewID returns a version 7 UUID for the time, so that IDs sort by time. It is
+// unique, but not secret.
+func NewID(now time.Time) string {
+	const perMilli = int64(time.Millisecond)
+	nanos := now.UnixNano()
+	var id [16]byte
+	binary.BigEndian.PutUint64(id[:], uint64(nanos/perMilli<<16|0x7000|nanos%perMilli<<12/perMilli))
+	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)
+	var text [36]byte
+	out := text[:0]
+	for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
+		out = append(hex.AppendEncode(out, part), '-')
+	}
+	return string(hex.AppendEncode(out, id[10:]))
+}
+
+// Message returns what an agent is told of a deny or an ask.
+func Message(effect, rule, id, advice string) string {
+	verb := "denied this call"
+	if effect == pb.EffectAsk {
+		verb = "needs a person to approve this call"
+	}
+	return strings.TrimSpace("Interlock " + verb + " (rule " + rule + ", decision " + id + "). " + advice)
+}
+
+// Deny returns a decision that no policy was consulted for.
+func Deny(rule, reason, advice string) *pb.DecideResponse {
+	id := NewID(time.Now())
+	return &pb.DecideResponse{
+		Id: id, Effect: pb.EffectDeny, Rule: rule, Rules: []string{rule},
+		Reason: reason, Message: Message(pb.EffectDeny, rule, id, advice),
+	}
+}
+
+// Invalid returns the decision on a call that cannot be read.
+func Invalid(err error) *pb.DecideResponse {
+	return Deny(RuleInvalid, err.Error(), "Correct the call: "+err.Error()+".")
+}
+
+// maxSocketPath is the longest that Linux takes. macOS takes four bytes fewer.
+const maxSocketPath = 107
+
+// SocketPath returns the file that a PDP's address names.
+func SocketPath(address string) (string, error) {
+	path, found := strings.CutPrefix(address, "unix://")
+	if !found {
+		path, found = strings.CutPrefix(address, "unix:")
+	}
+	switch {
+	case !found || path == "" || path[0] == '@':
+		return "", fmt.Errorf("the address %q is not of the form unix:///path/to/socket", address)
+	case len(path) > maxSocketPath:
+		return "", fmt.Errorf("the socket path %q is too long: the limit is %d bytes", path, maxSocketPath)
+	}
+	return path, nil
+}

@@ -1,0 +1,13 @@
+// Package interlockv1 is Interlock's gRPC API. Its messages also carry calls
+// and decisions within a process.
+package interlockv1
+
+// The effects of a decision. Only EffectAllow lets a call run.
+const (
+	EffectAllow = "allow"
+	EffectAsk   = "ask"
+	EffectDeny  = "deny"
+)
+
+// MaxMessageSize is the most bytes in one message, on every transport.
+const MaxMessageSize = 64 << 20
