@@ -1,0 +1,2 @@
+# @modelcontextprotocol/server-postgres
+query: {mode: auto, args: {sql: sql}}

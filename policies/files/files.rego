@@ -1,0 +1,118 @@
+# METADATA
+# description: Where a tool may read and write, and how much.
+package interlock_lib.files
+
+import data.interlock_config as config
+import data.interlock_lib.folders
+
+deny contains {
+	"rule": "path.unresolved",
+	"reason": sprintf("%s cannot be resolved: %s", [path.path, path.error]),
+	"message": "The path cannot be resolved.",
+} if {
+	some path in input.facts.paths
+	path.error
+}
+
+deny contains {
+	"rule": "path.outside",
+	"reason": sprintf("%s is outside allowed_dirs", [path.real]),
+	"message": "The path is outside the allowed folders.",
+} if {
+	some path in input.facts.paths
+	key := path.key
+	not _allowed(key)
+}
+
+deny contains {
+	"rule": "path.forbidden",
+	"reason": sprintf("%s is in forbidden_dirs, or holds something that is", [path.real]),
+	"message": "The path is off limits, or holds something that is.",
+} if {
+	some path in input.facts.paths
+	folders.reached(config.forbidden, path)
+}
+
+deny contains {
+	"rule": "path.read_only",
+	"reason": sprintf("%s is in read_only_dirs, or holds something that is", [path.real]),
+	"message": "The path may be read but not changed.",
+} if {
+	some path in input.facts.paths
+	path.role in _changes
+	folders.reached(config.read_only, path)
+}
+
+deny contains {
+	"rule": "path.protected",
+	"reason": sprintf("%s is, or holds, the guard's own policy, program or configuration", [path.real]),
+	"message": "Tools cannot change the guard's own files.",
+} if {
+	some path in input.facts.paths
+	path.role in _changes
+	folders.reached(config.protected, path)
+}
+
+deny contains {
+	"rule": "file.size",
+	"reason": sprintf("%d bytes of content is over max_file_size of %d", [input.facts.content_size, config.max_file_size]),
+	"message": "The content is too large.",
+} if {
+	input.facts.content_size > config.max_file_size
+}
+
+deny contains objection if {
+	config.overwrite == "deny"
+	some objection in _overwrites
+}
+
+deny contains objection if {
+	config.delete == "deny"
+	some objection in _deletes
+}
+
+ask contains objection if {
+	config.overwrite == "ask"
+	some objection in _overwrites
+}
+
+ask contains objection if {
+	config.delete == "ask"
+	some objection in _deletes
+}
+
+ask contains {
+	"rule": "path.subtree",
+	"reason": sprintf("not everything below %s could be checked", [path.real]),
+	"message": "The folder is too large to check, or cannot be read.",
+} if {
+	some path in input.facts.paths
+	path.incomplete
+}
+
+_changes := {"write", "edit", "delete"}
+
+_allowed(key) if folders.cover(config.allowed, key)
+
+_allowed(key) if {
+	config.allow_cwd
+	startswith(key, input.facts.cwd_key)
+}
+
+_overwrites contains {
+	"rule": "file.overwrite",
+	"reason": sprintf("%s exists and would be replaced", [path.real]),
+	"message": "The call would replace an existing file.",
+} if {
+	some path in input.facts.paths
+	path.overwrites
+}
+
+_deletes contains {
+	"rule": "file.delete",
+	"reason": sprintf("%s would be deleted or moved", [path.real]),
+	"message": "The call would delete or move a file.",
+} if {
+	some path in input.facts.paths
+	path.role == "delete"
+}

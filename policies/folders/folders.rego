@@ -1,0 +1,24 @@
+# METADATA
+# description: |
+#   Tests of paths against a list of folders. A list holds its plain entries as
+#   prefixes, and its globs as one regular expression. Both match keys, which end
+#   in a slash, so that only whole components compare equal.
+package interlock_lib.folders
+
+# METADATA
+# description: The key is at or below an entry of the list.
+cover(list, key) if strings.any_prefix_match(key, list.prefixes)
+
+cover(list, key) if regex.match(list.pattern, key)
+
+# METADATA
+# description: Using the path touches something at or below an entry of the list.
+reached(list, path) if {
+	some key in path.keys
+	cover(list, key)
+}
+
+reached(list, path) if {
+	path.subtree
+	strings.any_prefix_match(list.prefixes, path.key)
+}

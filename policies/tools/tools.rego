@@ -1,0 +1,46 @@
+# METADATA
+# description: Which tools may be called at all, and in which mode.
+package interlock_lib.tools
+
+import data.interlock_config as config
+
+deny contains {
+	"rule": "tool.disabled",
+	"reason": "the policy sets enabled: false for this tool",
+	"message": "This tool is not available.",
+} if {
+	input.settings.enabled == false
+}
+
+deny contains {
+	"rule": "tool.deny",
+	"reason": "the tool's mode is deny",
+	"message": "This tool may not be used.",
+} if {
+	input.settings.mode == "deny"
+}
+
+ask contains {
+	"rule": "tool.ask",
+	"reason": "the tool's mode is ask",
+	"message": "Every use of this tool needs a person's approval.",
+} if {
+	input.settings.mode == "ask"
+}
+
+allow contains {"rule": "tool.auto", "reason": "the tool is admitted and no rule objects"} if {
+	input.settings.mode == "auto"
+}
+
+# METADATA
+# description: |
+#   What a tool that the settings do not admit gets, unless a user's allow rule
+#   admits the call or another rule is at least as strict.
+otherwise contains {
+	"effect": config.default_effect,
+	"rule": "tool.default",
+	"reason": "neither the settings nor an allow rule admits this call",
+	"message": "The policy does not admit this call.",
+} if {
+	input.settings.admitted == false
+}
