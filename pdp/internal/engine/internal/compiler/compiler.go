@@ -1,0 +1,150 @@
+// Package compiler turns OPA's intermediate representation (IR) of a policy
+// into Go functions.
+//
+// [NewPlan] gets the IR from OPA's planner. [Plan.Compile] then works in three
+// steps: it lowers the IR to instructions while evaluating everything that
+// depends on known values only, prunes the instructions that no longer matter,
+// and links the rest into nodes that a machine runs.
+//
+// A program evaluates everything that OPA would, and sometimes more, because
+// OPA can stop a rule at its first result. So a run without an error has OPA's
+// answer, while an error may be one that OPA never meets. A program therefore
+// does not judge errors: it stops with [ErrUndecided], and its caller asks OPA.
+package compiler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/ir"
+	"github.com/open-policy-agent/opa/v1/rego"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// ErrUndecided means that a run met an error, or a case in which OPA's answer
+// depends on its order of evaluation.
+var ErrUndecided = errors.New("left to OPA")
+
+// ErrBudget means that compiling or running took longer than allowed.
+var ErrBudget = errors.New("out of time")
+
+// A Plan is the IR of some rules, with the data that they read. It is safe for
+// concurrent use.
+type Plan struct {
+	policy  *ir.Policy
+	funcs   map[string]*function
+	entries []*function
+	strings []value.Value
+	data    value.Value
+	indexes sync.Map // indexKey to an index that all programs share
+}
+
+// NewPlan plans the rules at the given references.
+func NewPlan(compiled *ast.Compiler, entries []ast.Ref, data value.Value) (*Plan, error) {
+	policy, err := planRules(compiled, entries)
+	if err != nil {
+		return nil, err
+	}
+	p := &Plan{policy: policy, funcs: map[string]*function{}, data: markData(data)}
+	for _, s := range policy.Static.Strings {
+		p.strings = append(p.strings, value.String(s.Value))
+	}
+	for _, f := range policy.Funcs.Funcs {
+		p.funcs[f.Name] = newFunction(f)
+	}
+	for _, entry := range entries {
+		f := p.funcs["g0."+entry.String()]
+		if f == nil {
+			return nil, fmt.Errorf("%v is not a rule of its own", entry)
+		}
+		p.entries = append(p.entries, f)
+	}
+	return p, nil
+}
+
+// Options says what Compile may assume.
+type Options struct {
+	// Known is an object of the input's fields that are the same in every run.
+	Known value.Value
+	// Budget is the time allowed for compiling, and again for each run.
+	Budget time.Duration
+
+	keepCalls bool // do not fold built-ins, so that tests reach their run-time forms
+}
+
+// Compile specialises the plan and compiles it. An error says why the rules
+// must run on OPA instead.
+func (p *Plan) Compile(options Options) (_ *Program, err error) {
+	defer catch(&err)
+	u := newUnit(p, options)
+	entries := make([]*instance, len(p.entries))
+	for i, f := range p.entries {
+		entries[i] = u.entry(f)
+	}
+	return link(u, entries), nil
+}
+
+// Empty reports whether the i-th entry is sure to be an empty collection,
+// whatever the fields of the input that are not known.
+func (p *Plan) Empty(i int, options Options) bool {
+	var err error
+	defer catch(&err)
+	result := newUnit(p, options).entry(p.entries[i]).constant
+	return result.IsCollection() && result.Len() == 0
+}
+
+// A stop unwinds a compilation or a run. Stops are rare, and checking for one
+// after every step would slow the runs that have none.
+type stop struct{ err error }
+
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case stop:
+		*err = cause.err
+	default:
+		*err = fmt.Errorf("panic: %v", cause)
+	}
+}
+
+// unsupported ends the compilation, naming the place in the policy.
+func (p *Plan) unsupported(stmt ir.Stmt, what string) {
+	at := stmt.GetLocation()
+	if at.File < len(p.policy.Static.Files) && at.Row > 0 {
+		what = fmt.Sprintf("%s:%d: %s", p.policy.Static.Files[at.File].Value, at.Row, what)
+	}
+	panic(stop{errors.New(what)})
+}
+
+// OPA's planner is internal. It hands its result only to a registered target,
+// so this target passes it on through the context.
+type planTarget struct{}
+
+const targetName = "interlock-plan"
+
+func init() { rego.RegisterPlugin(targetName, planTarget{}) }
+
+func (planTarget) IsTarget(name string) bool { return name == targetName }
+
+func (t planTarget) PrepareForEval(ctx context.Context, policy *ir.Policy, _ ...rego.PrepareOption) (rego.TargetPluginEval, error) {
+	*ctx.Value(t).(*ir.Policy) = *policy
+	return nil, nil
+}
+
+func planRules(compiled *ast.Compiler, entries []ast.Ref) (_ *ir.Policy, err error) {
+	defer catch(&err)
+	query := make([]string, len(entries))
+	for i, entry := range entries {
+		query[i] = "_ = " + entry.String()
+	}
+	policy := new(ir.Policy)
+	_, err = rego.New(rego.Compiler(compiled), rego.Target(targetName), rego.Query(strings.Join(query, ";"))).
+		PrepareForEval(context.WithValue(context.Background(), planTarget{}, policy))
+	return policy, err
+}

@@ -1,0 +1,166 @@
+package compiler
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A Program is a compiled plan. It is safe for concurrent use.
+type Program struct {
+	preload  []load // parts of the input that many rules read, parents first
+	entries  []entry
+	initial  []value.Value // the slots, with the constants filled in
+	routines int
+	budget   time.Duration
+	machines sync.Pool
+}
+
+// inputSlot holds the input. Slot 0 stays undefined.
+const inputSlot = 1
+
+type load struct {
+	slot, parent int32
+	field        string
+}
+
+type entry struct {
+	position int
+	routine  *routine // nil if the slot holds a constant
+	slot     int32
+}
+
+// A machine is the memory of one run.
+type machine struct {
+	slots   []value.Value
+	ran     []uint64 // for each routine, the last run that called it
+	run     uint64
+	arena   value.Arena
+	clock   clock
+	context *topdown.BuiltinContext // made on first use
+	buffer  []byte
+}
+
+// A Sink receives the results of a run.
+type Sink interface {
+	// Result is called for each entry of the plan, except ones that are sure to
+	// be undefined or empty. A collection is valid during the call only.
+	Result(entry int, v value.Value)
+}
+
+// Run evaluates the plan's entries on one input. After an error, what the sink
+// has received means nothing.
+func (p *Program) Run(input value.Value, sink Sink) (err error) {
+	m, _ := p.machines.Get().(*machine)
+	if m == nil {
+		m = &machine{slots: slices.Clone(p.initial), ran: make([]uint64, p.routines)}
+	}
+	defer catch(&err) // a machine that stopped half-way is not used again
+	m.run++
+	m.clock = clock{budget: p.budget}
+	m.slots[inputSlot] = input
+	for i := range p.preload {
+		l := &p.preload[i]
+		m.slots[l.slot] = field(m.slots[l.parent], l.field)
+	}
+	for _, e := range p.entries {
+		if e.routine != nil && m.ran[e.routine.id] != m.run {
+			m.call(e.routine)
+		}
+		sink.Result(e.position, m.slots[e.slot])
+	}
+	m.arena.Reset()
+	m.context = nil
+	p.machines.Put(m)
+	return nil
+}
+
+// A routine is a linked instance.
+type routine struct {
+	id     int
+	params []int32
+	result int32
+	rules  []*node
+	// If guarded is set, it holds the rules that only run for one string in the
+	// slot subject, and rules holds the others.
+	guarded map[string][]*node
+	subject int32
+}
+
+func (m *machine) call(r *routine) {
+	m.ran[r.id] = m.run
+	m.slots[r.result] = value.Value{}
+	var guarded []*node
+	if r.guarded != nil {
+		if subject := m.slots[r.subject]; subject.IsString() {
+			guarded = r.guarded[subject.Str()]
+		}
+	}
+	for _, rule := range r.rules {
+		for len(guarded) > 0 && guarded[0].rank < rule.rank {
+			m.follow(guarded[0])
+			guarded = guarded[1:]
+		}
+		m.follow(rule)
+	}
+	for _, rule := range guarded {
+		m.follow(rule)
+	}
+}
+
+func (m *machine) follow(n *node) {
+	for n != nil {
+		n = n.step(m, n)
+	}
+}
+
+// A step does a node's work and returns the node that comes after it.
+type step func(*machine, *node) *node
+
+// A node is a linked instruction.
+type node struct {
+	step            step
+	next, fail      *node
+	onFalse         *node // for a call: next, or fail if the result must hold
+	a, b, c, target int32
+	rank            int32 // for the first node of a rule: its place among the rules
+	text            string
+	args            []int32
+	builtin         *builtin
+}
+
+// yield ends a call with a defined result.
+func (n *node) yield(m *machine, result value.Value) *node {
+	m.slots[n.target] = result
+	if result.IsFalse() {
+		return n.onFalse
+	}
+	return n.next
+}
+
+// answer ends a call with a boolean.
+func (n *node) answer(m *machine, holds bool) *node {
+	m.slots[n.target] = value.Bool(holds)
+	if holds {
+		return n.next
+	}
+	return n.onFalse
+}
+
+func (n *node) branch(holds bool) *node {
+	if holds {
+		return n.next
+	}
+	return n.fail
+}
+
+// ensure stops the run unless the machine is sure of OPA's answer.
+func ensure(sure bool) {
+	if !sure {
+		panic(stop{ErrUndecided})
+	}
+}

@@ -1,0 +1,210 @@
+package compiler
+
+import "github.com/interlock/interlock/pdp/internal/value"
+
+// stepFor picks the narrowest step that does what i says.
+func (k *linker) stepFor(i *instruction, n *node) step {
+	switch i.op {
+	case opMove:
+		return stepMove
+	case opMoveOnce:
+		return stepMoveOnce
+	case opMake:
+		return stepMake(i.kind, i.mark)
+	case opAppend:
+		return stepAppend
+	case opPut:
+		if i.mark != 0 {
+			return stepExtend(i.kind, i.mark)
+		}
+		return stepPut
+	case opMerge:
+		return stepMerge
+	case opReplace:
+		return stepReplace
+	case opLen:
+		return stepLen
+	case opDot:
+		if key := i.args[1].constant; key.IsString() {
+			n.text = key.Str()
+			return stepField
+		}
+		return stepDot
+	case opEqual, opNotEqual:
+		if i.op == opNotEqual {
+			n.next, n.fail = n.fail, n.next
+		}
+		switch b := i.args[1].constant; {
+		case b.IsString():
+			n.text = b.Str()
+			return stepEqualString
+		case b.Kind() == value.KindBool || b.Kind() == value.KindNull:
+			return stepIdentical
+		default:
+			return stepEqual
+		}
+	case opIs:
+		return stepIs(i.kind)
+	case opDefined:
+		n.next, n.fail = n.fail, n.next
+		return stepIs(value.KindUndefined)
+	case opScan:
+		n.c = k.slot(i.key)
+		return stepScan
+	case opBuiltin:
+		return k.nativeFor(i)
+	case opCall:
+		return stepCall(k.routine(i.callee))
+	default:
+		return stepUndecided
+	}
+}
+
+func stepUndecided(*machine, *node) *node { panic(stop{ErrUndecided}) }
+
+func stepMove(m *machine, n *node) *node {
+	m.slots[n.target] = m.slots[n.a]
+	return n.next
+}
+
+func stepMoveOnce(m *machine, n *node) *node {
+	held := &m.slots[n.target]
+	ensure(!held.Defined() || value.Same(*held, m.slots[n.a]))
+	*held = m.slots[n.a]
+	return n.next
+}
+
+func stepMake(kind value.Kind, mark int32) step {
+	return func(m *machine, n *node) *node {
+		made := m.arena.New(kind)
+		made.SetMark(mark)
+		m.slots[n.target] = made
+		return n.next
+	}
+}
+
+func stepAppend(m *machine, n *node) *node {
+	m.slots[n.target].Append(m.slots[n.a])
+	return n.next
+}
+
+func stepPut(m *machine, n *node) *node {
+	ensure(put(m.slots[n.target], m.slots[n.a], m.slots[n.b]))
+	return n.next
+}
+
+// stepExtend adds to a part of a result. A part that another rule gave as a
+// whole value can be neither extended nor taken for one that is still growing.
+func stepExtend(kind value.Kind, mark int32) step {
+	return func(m *machine, n *node) *node {
+		part, key, val := m.slots[n.target], m.slots[n.a], m.slots[n.b]
+		ensure(part.Kind() == kind && part.Mark() == mark)
+		if at := part.Find(key); at >= 0 && kind == value.KindObject {
+			held := part.Values()[at]
+			ensure(held == val || held.Mark() != mark && val.Mark() != mark)
+		}
+		return stepPut(m, n)
+	}
+}
+
+func stepMerge(m *machine, n *node) *node {
+	merged, sure := merge(m.slots[n.a], m.slots[n.b])
+	ensure(sure)
+	m.slots[n.target] = merged
+	return n.next
+}
+
+func stepReplace(m *machine, n *node) *node {
+	replaced, sure := replace(m.slots[n.a], m.slots[n.c].Values(), m.slots[n.b])
+	ensure(sure)
+	m.slots[n.target] = replaced
+	return n.next
+}
+
+func stepLen(m *machine, n *node) *node {
+	m.slots[n.target] = value.Int(int64(m.slots[n.a].Len()))
+	return n.next
+}
+
+// field returns source[name].
+func field(source value.Value, name string) value.Value {
+	if source.Kind() == value.KindObject {
+		return source.Field(name)
+	}
+	found, sure := lookup(source, value.String(name))
+	ensure(sure)
+	return found
+}
+
+func stepField(m *machine, n *node) *node {
+	found := field(m.slots[n.a], n.text)
+	m.slots[n.target] = found
+	return n.branch(found.Defined())
+}
+
+func stepDot(m *machine, n *node) *node {
+	found, sure := lookup(m.slots[n.a], m.slots[n.b])
+	ensure(sure)
+	m.slots[n.target] = found
+	return n.branch(found.Defined())
+}
+
+func stepEqual(m *machine, n *node) *node { return n.branch(value.Equal(m.slots[n.a], m.slots[n.b])) }
+
+func stepEqualString(m *machine, n *node) *node { return n.branch(m.slots[n.a].Is(n.text)) }
+
+func stepIdentical(m *machine, n *node) *node { return n.branch(m.slots[n.a] == m.slots[n.b]) }
+
+func stepIs(kind value.Kind) step {
+	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
+}
+
+func stepScan(m *machine, n *node) *node {
+	source, at := m.slots[n.a], m.slots[n.b].Int()
+	if int(at) >= source.Len() {
+		return n.fail
+	}
+	m.clock.tick()
+	m.slots[n.b] = value.Int(at + 1)
+	m.slots[n.c], m.slots[n.target] = source.Entry(int(at))
+	return n.next
+}
+
+// stepCall runs a routine, unless its last call in this run had the same
+// arguments. So a rule is evaluated once, however many others refer to it.
+func stepCall(r *routine) step {
+	return func(m *machine, n *node) *node {
+		repeat := m.ran[r.id] == m.run
+		for i, param := range r.params {
+			arg := m.slots[n.args[i]]
+			repeat = repeat && m.slots[param] == arg
+			m.slots[param] = arg
+		}
+		if !repeat {
+			m.clock.tick()
+			m.call(r)
+		}
+		if result := m.slots[r.result]; result.Defined() {
+			return n.yield(m, result)
+		}
+		return n.fail
+	}
+}
+
+// stepBuiltin calls OPA's implementation.
+func stepBuiltin(m *machine, n *node) *node {
+	if m.context == nil {
+		m.context = newContext(&m.clock)
+	}
+	args := make([]value.Value, len(n.args))
+	for i, slot := range n.args {
+		args[i] = m.slots[slot]
+	}
+	result, err := n.builtin.call(m.context, args)
+	m.clock.check()
+	ensure(err == nil)
+	if !result.Defined() {
+		return n.fail
+	}
+	return n.yield(m, result)
+}

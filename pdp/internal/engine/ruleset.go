@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/interlock/interlock/pdp/internal/engine/internal/compiler"
+	"github.com/interlock/interlock/pdp/internal/value"
+	"github.com/interlock/interlock/policies"
+)
+
+// A ruleset is modules that OPA has checked, and the sets in them that decide.
+// The library and the user's Rego are separate rulesets, so neither can add to
+// or replace the other's rules.
+type ruleset struct {
+	compiled  *ast.Compiler
+	entries   []entry
+	plan      func() (*compiler.Plan, error)
+	reference *reference
+}
+
+// An entry is one deny, ask, allow or otherwise set.
+type entry struct {
+	ref    ast.Ref
+	effect Effect
+	admits bool // it is the user's allow set
+}
+
+func newRuleset(compiled *ast.Compiler, entries []entry, data value.Value, options Options) *ruleset {
+	refs := make([]ast.Ref, len(entries))
+	for i, e := range entries {
+		refs[i] = e.ref
+	}
+	return &ruleset{
+		compiled:  compiled,
+		entries:   entries,
+		plan:      sync.OnceValues(func() (*compiler.Plan, error) { return compiler.NewPlan(compiled, refs, data) }),
+		reference: newReference(compiled, refs, data, options),
+	}
+}
+
+// findEntries returns those of a package's sets that have rules.
+func findEntries(compiled *ast.Compiler, pkg ast.Ref, effects ...Effect) []entry {
+	var entries []entry
+	for _, effect := range effects {
+		ref := pkg.Append(ast.StringTerm(effect.String()))
+		if len(compiled.GetRulesWithPrefix(ref)) > 0 {
+			entries = append(entries, entry{ref: ref, effect: effect})
+		}
+	}
+	return entries
+}
+
+// Library returns the Rego of the rule library, without its tests.
+var Library = sync.OnceValue(func() []Source {
+	names, _ := fs.Glob(policies.FS, "*/*.rego") // the pattern is valid
+	var sources []Source
+	for _, name := range names {
+		if text, err := policies.FS.ReadFile(name); err == nil && !strings.HasSuffix(name, "_test.rego") {
+			sources = append(sources, Source{"library/" + name, string(text)})
+		}
+	}
+	return sources
+})
+
+func loadLibrary(config value.Value, options Options) (*ruleset, error) {
+	modules, err := parse(Library())
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := check(newCompiler(options), modules)
+	if err != nil {
+		return nil, err
+	}
+	packages := map[string]ast.Ref{}
+	for _, module := range modules {
+		packages[module.Package.Path.String()] = module.Package.Path
+	}
+	var entries []entry
+	for _, name := range slices.Sorted(maps.Keys(packages)) {
+		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none)...)
+	}
+	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(config), options), nil
+}
+
+// impure reports whether a built-in reaches the network, the clock or
+// randomness. OPA does not flag the two that verify certificates against the
+// clock.
+func impure(b *ast.Builtin) bool {
+	return b.Nondeterministic || strings.HasPrefix(b.Name, "crypto.x509.parse_and_verify_certificates")
+}
+
+var capabilities = sync.OnceValue(func() *ast.Capabilities {
+	c := ast.CapabilitiesForThisVersion()
+	c.Builtins = slices.DeleteFunc(slices.Clone(c.Builtins), impure)
+	c.AllowNet = []string{}
+	return c
+})
+
+func newCompiler(options Options) *ast.Compiler {
+	c := ast.NewCompiler().WithCapabilities(capabilities())
+	if options.Mode != Baseline {
+		// This index runs a comprehension for keys that nothing asked about, and
+		// so meets errors that the rule as written does not have.
+		c = c.WithSkipStages(ast.StageBuildComprehensionIndices)
+	}
+	return c
+}
+
+func parse(sources []Source) (map[string]*ast.Module, error) {
+	modules := map[string]*ast.Module{}
+	for _, source := range sources {
+		module, err := ast.ParseModuleWithOpts(source.Name, source.Text, ast.ParserOptions{Capabilities: capabilities()})
+		if err != nil {
+			return nil, explain(err)
+		}
+		modules[source.Name] = module
+	}
+	return modules, nil
+}
+
+func check(c *ast.Compiler, modules map[string]*ast.Module) (*ast.Compiler, error) {
+	if c.Compile(modules); c.Failed() {
+		return nil, explain(c.Errors)
+	}
+	return c, nil
+}
+
+// explain gives each of OPA's errors a line of its own that starts with its
+// place, and says why a built-in that OPA has is missing here.
+func explain(err error) error {
+	list, ok := errors.AsType[ast.Errors](err)
+	if !ok {
+		return err
+	}
+	explained := make([]error, len(list))
+	for i, e := range list {
+		explained[i] = e
+		if b := ast.BuiltinMap[strings.TrimPrefix(e.Message, "undefined function ")]; b != nil && impure(b) {
+			explained[i] = fmt.Errorf("%v: %s is refused: it depends on the network, the clock or chance, "+
+				"and a decision must not (the time is input.now)", e.Location, b.Name)
+		}
+	}
+	return errors.Join(explained...)
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/interlock/interlock/pdp/internal/engine/internal/compiler"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// Effect is what a rule asks for. A greater effect beats a lesser one.
+type Effect uint8
+
+// The effects.
+const (
+	none Effect = iota
+	Allow
+	Ask
+	Deny
+)
+
+var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny"}
+
+// String returns the effect's name, which is also the name of its set of rules.
+func (e Effect) String() string { return effectNames[e] }
+
+// The rules that the engine itself denies under.
+const (
+	RuleError  = "engine.error"
+	RuleBudget = "engine.budget"
+)
+
+// A Finding is one element of a deny, ask or allow set.
+type Finding struct {
+	Rule   string
+	Reason string // for the operator
+	// Message is for the agent. It may be empty.
+	Message string
+}
+
+// A Verdict is the outcome of an evaluation.
+type Verdict struct {
+	Effect Effect
+	// Findings holds every finding of the winning effect, sorted. It is never
+	// empty.
+	Findings []Finding
+
+	entries       []entry // of the ruleset being evaluated
+	userAllows    bool
+	defaultEffect Effect
+	byDefault     Finding
+	err           error
+}
+
+func (v *Verdict) reset() {
+	v.Effect, v.Findings, v.userAllows, v.defaultEffect, v.err = none, v.Findings[:0], false, none, nil
+}
+
+func (v *Verdict) add(effect Effect, finding Finding) {
+	if effect > v.Effect {
+		v.Effect, v.Findings = effect, v.Findings[:0]
+	}
+	if effect == v.Effect {
+		v.Findings = append(v.Findings, finding)
+	}
+}
+
+func (v *Verdict) conclude() {
+	if v.defaultEffect > v.Effect && !v.userAllows {
+		v.add(v.defaultEffect, v.byDefault)
+	}
+	if v.err == nil && v.Effect == none {
+		v.err = errors.New("no rule decided the call")
+	}
+	if v.err != nil {
+		rule := RuleError
+		if errors.Is(v.err, compiler.ErrBudget) {
+			rule = RuleBudget
+		}
+		v.Effect = Deny
+		v.Findings = append(v.Findings[:0], Finding{rule, v.err.Error(), "The policy could not be evaluated for this call."})
+	}
+	if len(v.Findings) > 1 {
+		slices.SortFunc(v.Findings, func(a, b Finding) int {
+			return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
+		})
+	}
+}
+
+// A sink gathers the sets of findings into a Verdict.
+type sink Verdict
+
+func (s *sink) Result(position int, set value.Value) {
+	v, e := (*Verdict)(s), &s.entries[position]
+	for _, element := range set.Values() {
+		finding, ok := findingOf(element)
+		switch {
+		case !ok:
+			v.err = fmt.Errorf(`%s holds something other than {"rule": "…", "reason": "…"}`, e.ref)
+		case e.effect == none:
+			v.byDefault = finding
+			v.defaultEffect = Effect(max(0, slices.Index(effectNames[:], element.Field("effect").Str())))
+		default:
+			v.userAllows = v.userAllows || e.admits
+			v.add(e.effect, finding)
+		}
+	}
+}
+
+func findingOf(element value.Value) (finding Finding, ok bool) {
+	values := element.Values()
+	for i, key := range element.Keys() {
+		var field *string
+		switch key.Str() {
+		case "rule":
+			field = &finding.Rule
+		case "reason":
+			field = &finding.Reason
+		case "message":
+			field = &finding.Message
+		default:
+			continue
+		}
+		if !values[i].IsString() {
+			return finding, false
+		}
+		*field = values[i].Str()
+	}
+	return finding, finding.Rule != ""
+}

@@ -1,0 +1,238 @@
+package value
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// scanLimit is the size up to which comparing every key beats hashing one.
+const scanLimit = 12
+
+// A collection keeps its entries in the order they were added.
+type collection struct {
+	keys  []Value // an object's keys or a set's members
+	vals  []Value // an object's values or an array's elements
+	index *index  // present past scanLimit
+	mark  int32
+
+	// Derived on first use, by whichever reader gets there first.
+	order atomic.Pointer[[]int32]
+	term  atomic.Pointer[ast.Term]
+}
+
+type index struct {
+	strings map[string]int32
+	others  map[uint64][]int32
+}
+
+// New returns an empty array, object or set.
+func New(kind Kind) Value { return new(collection).as(kind) }
+
+// Array returns an array that takes ownership of elements.
+func Array(elements ...Value) Value { return (&collection{vals: elements}).as(KindArray) }
+
+// Strings returns an array of strings.
+func Strings(texts []string) Value {
+	elements := make([]Value, len(texts))
+	for i, text := range texts {
+		elements[i] = String(text)
+	}
+	return Array(elements...)
+}
+
+// A Shape is the keys of many small objects, so that they need not each build
+// their own.
+type Shape []Value
+
+// NewShape returns the shape with the given distinct keys.
+func NewShape(keys ...string) Shape { return Strings(keys).Values() }
+
+// Object returns an object with one value for each of the shape's keys, and
+// takes ownership of vals. Undefined values at the end are left out, and so
+// are others, at the cost of a copy of the keys.
+func (s Shape) Object(vals ...Value) Value {
+	for len(vals) > 0 && !vals[len(vals)-1].Defined() {
+		vals = vals[:len(vals)-1]
+	}
+	keys := slices.Clip(s[:len(vals)])
+	for i := len(vals) - 1; i >= 0; i-- {
+		if !vals[i].Defined() {
+			keys = slices.Concat(keys[:i], keys[i+1:])
+			vals = slices.Delete(vals, i, i+1)
+		}
+	}
+	return (&collection{keys: keys, vals: vals}).as(KindObject)
+}
+
+// Len returns the number of entries in a collection, and 0 for other values.
+func (v Value) Len() int {
+	if !v.IsCollection() {
+		return 0
+	}
+	c := v.items()
+	return max(len(c.keys), len(c.vals))
+}
+
+// Keys returns an object's keys in the order they were added.
+func (v Value) Keys() []Value {
+	if v.kind != KindObject {
+		return nil
+	}
+	return v.items().keys
+}
+
+// Values returns an array's elements, an object's values or a set's members,
+// in the order they were added.
+func (v Value) Values() []Value {
+	switch v.kind {
+	case KindArray, KindObject:
+		return v.items().vals
+	case KindSet:
+		return v.items().keys
+	default:
+		return nil
+	}
+}
+
+// Entry returns a collection's i-th key and value in the order that Rego
+// iterates: arrays by position, objects and sets sorted.
+func (v Value) Entry(i int) (key, val Value) {
+	c := v.items()
+	if v.kind == KindArray {
+		return Int(int64(i)), c.vals[i]
+	}
+	if len(c.keys) > 1 {
+		i = int(c.sorted()[i])
+	}
+	if v.kind == KindSet {
+		return c.keys[i], c.keys[i]
+	}
+	return c.keys[i], c.vals[i]
+}
+
+func (c *collection) sorted() []int32 {
+	if order := c.order.Load(); order != nil {
+		return *order
+	}
+	order := make([]int32, len(c.keys))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return Compare(c.keys[a], c.keys[b]) })
+	c.order.Store(&order)
+	return order
+}
+
+// Field returns what an object holds under a string key. It is undefined if
+// there is no such key or v is not an object.
+func (v Value) Field(name string) Value {
+	if v.kind == KindObject {
+		c := v.items()
+		if i := c.findString(name); i >= 0 {
+			return c.vals[i]
+		}
+	}
+	return Value{}
+}
+
+// Find returns the position of a key in an object's Keys or a set's Values, or
+// -1.
+func (v Value) Find(key Value) int {
+	if v.kind < KindObject {
+		return -1
+	}
+	c := v.items()
+	if key.kind == KindString {
+		return c.findString(key.text())
+	}
+	if c.index == nil {
+		return slices.IndexFunc(c.keys, func(k Value) bool { return Equal(k, key) })
+	}
+	for _, i := range c.index.others[hash(key)] {
+		if Equal(c.keys[i], key) {
+			return int(i)
+		}
+	}
+	return -1
+}
+
+func (c *collection) findString(s string) int {
+	if c.index != nil {
+		if i, ok := c.index.strings[s]; ok {
+			return int(i)
+		}
+		return -1
+	}
+	for i := range c.keys {
+		if k := &c.keys[i]; k.n == int64(len(s)) && k.kind == KindString && k.text() == s {
+			return i
+		}
+	}
+	return -1
+}
+
+// Append adds an element to an array under construction.
+func (v Value) Append(element Value) {
+	c := v.items()
+	c.vals = append(c.vals, element)
+}
+
+// Put adds a key to an object under construction, or a member to a set, which
+// ignores val. If the key is already there it changes nothing and returns the
+// key's position; otherwise it returns -1.
+func (v Value) Put(key, val Value) int {
+	c := v.items()
+	if len(c.keys) > 0 {
+		if i := v.Find(key); i >= 0 {
+			return i
+		}
+	}
+	c.keys = append(c.keys, key)
+	if v.kind == KindObject {
+		c.vals = append(c.vals, val)
+	}
+	switch {
+	case c.index != nil:
+		c.index.add(key, len(c.keys)-1)
+	case len(c.keys) > scanLimit:
+		c.index = &index{strings: map[string]int32{}, others: map[uint64][]int32{}}
+		for i, k := range c.keys {
+			c.index.add(k, i)
+		}
+	}
+	return -1
+}
+
+func (x *index) add(key Value, at int) {
+	if key.kind == KindString {
+		x.strings[key.text()] = int32(at)
+		return
+	}
+	h := hash(key)
+	x.others[h] = append(x.others[h], int32(at))
+}
+
+// With returns a copy of an object in which key holds val. Any other value is
+// taken for the empty object.
+func (v Value) With(key, val Value) Value {
+	out := New(KindObject)
+	out.Put(key, val)
+	for i, k := range v.Keys() {
+		out.Put(k, v.Values()[i])
+	}
+	return out
+}
+
+// Mark returns the number that SetMark left on a collection, or 0.
+func (v Value) Mark() int32 {
+	if !v.IsCollection() {
+		return 0
+	}
+	return v.items().mark
+}
+
+// SetMark leaves a number on a collection under construction. It takes no part
+// in comparisons.
+func (v Value) SetMark(mark int32) { v.items().mark = mark }
