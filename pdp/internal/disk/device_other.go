@@ -1,0 +1,8 @@
+//go:build !unix
+
+package disk
+
+import "io/fs"
+
+// device takes all disks for one where the system does not number them.
+func device(fs.FileInfo) uint64 { return 0 }

@@ -1,0 +1,155 @@
+package facts
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A path is one place that a call touches.
+type path struct {
+	disk.Place
+	arg *policy.Arg
+	err error
+
+	below      []string // what else it touches, relative to the path
+	overwrites bool
+	subtree    bool
+	incomplete bool
+}
+
+func (g *gathering) resolve(arg *policy.Arg, written string) path {
+	p := path{arg: arg}
+	absolute, err := disk.Absolute(written, g.cwd, g.Home)
+	switch {
+	case err != nil:
+		p.Path, p.err = clip(written), err
+	case g.tool.Remote:
+		p.Place = disk.Place{Path: absolute, Entry: absolute, Real: absolute}
+	default:
+		if p.Place, p.err = g.Disk.Resolve(absolute); p.err != nil {
+			p.Path = absolute
+		}
+	}
+	p.overwrites = arg.Role == policy.Write && p.Exists && !p.IsDir
+	p.subtree = arg.Role == policy.Delete || arg.Role == policy.Read && (p.IsDir || g.tool.Remote)
+	return p
+}
+
+func (g *gathering) addPath(arg *policy.Arg, v *value.Value) {
+	p := g.resolve(arg, v.Str())
+	g.paths = append(g.paths, p)
+	if p.err != nil || g.tool.Remote {
+		return
+	}
+	if p.Path != v.Str() {
+		*v, g.rewritten = value.String(p.Path), true
+	}
+	if arg.Role == policy.Delete && p.Entry != p.Real {
+		// Some servers delete a link's target and others the link, so both count.
+		p.Real, p.IsDir = p.Entry, false
+		g.paths = append(g.paths, p)
+	}
+}
+
+// lookBelow finds what the call touches inside folders: all that is in one that
+// it reads or deletes, and where that would land in one that it writes.
+func (g *gathering) lookBelow() {
+	var sources []path
+	for i := range g.paths {
+		p := &g.paths[i]
+		if p.subtree && p.IsDir {
+			var complete bool
+			p.below, complete = disk.Below(p.Real, MaxItems-g.walked)
+			g.walked, p.incomplete = g.walked+len(p.below), !complete
+		}
+		if p.Exists && (p.arg.Role == policy.Read || p.arg.Role == policy.Delete) {
+			sources = append(sources, *p)
+		}
+	}
+	room := 2 * MaxItems // a source can land in two places
+	for i := range len(g.paths) {
+		if p := g.paths[i]; p.arg.Role != policy.Write || p.err != nil || p.Exists && !p.IsDir {
+			continue
+		}
+		for _, source := range sources {
+			if room -= 1 + len(source.below); room < 0 {
+				g.paths[i].incomplete = true
+				break
+			}
+			g.paths[i].receive(source)
+			if g.paths[i].IsDir {
+				// Like mv and cp, the tool may put the source inside the folder.
+				inside := g.resolve(g.paths[i].arg, filepath.Join(g.paths[i].Path, filepath.Base(source.Path)))
+				inside.receive(source)
+				g.paths = append(g.paths, inside)
+			}
+		}
+	}
+}
+
+// receive records that the content of a folder may be moved or copied to p.
+func (p *path) receive(source path) {
+	p.below = append(p.below, source.below...)
+	p.overwrites = p.overwrites || p.IsDir && slices.ContainsFunc(source.below, func(relative string) bool {
+		info, err := os.Lstat(filepath.Join(p.Real, relative))
+		return err == nil && !info.IsDir()
+	})
+}
+
+var (
+	// The keys that the library reads most come first.
+	pathShape = value.NewShape("key", "role", "keys", "subtree", "overwrites", "incomplete", "real", "path", "arg", "exists", "is_dir")
+	badPath   = value.NewShape("role", "arg", "path", "error")
+)
+
+func (g *gathering) pathFacts() []value.Value {
+	facts := make([]value.Value, len(g.paths))
+	for i := range g.paths {
+		p := &g.paths[i]
+		role, arg := value.String(string(p.arg.Role)), value.String(p.arg.Key)
+		if p.err != nil {
+			facts[i] = badPath.Object(role, arg, value.String(p.Path), value.String(p.err.Error()))
+			continue
+		}
+		keys := p.keys()
+		facts[i] = pathShape.Object(keys[0], role, value.Array(keys...),
+			value.Bool(p.subtree), value.Bool(p.overwrites), value.Bool(p.incomplete),
+			value.String(p.Real), value.String(p.Path), arg, value.Bool(p.Exists), value.Bool(p.IsDir))
+	}
+	return facts
+}
+
+// keys returns the key of everything that p touches, its real path's first.
+func (p *path) keys() []value.Value {
+	keys := make([]value.Value, 0, 1+len(p.below))
+	add := func(path string) { keys = append(keys, value.String(disk.Key(path, p.Folds))) }
+	add(p.Real)
+	if p.Entry != p.Real {
+		add(p.Entry)
+	}
+	if p.Path != p.Real && p.Path != p.Entry {
+		add(p.Path)
+	}
+	for _, relative := range p.below {
+		add(filepath.Join(p.Real, relative))
+	}
+	return keys
+}
+
+// cwdKey is undefined for the root of the file system, which is where desktop
+// clients start their servers for want of a better place.
+func (g *gathering) cwdKey() value.Value {
+	if !g.CwdKey || len(g.paths) == 0 {
+		return value.Value{}
+	}
+	cwd := g.resolve(g.paths[0].arg, g.cwd)
+	if cwd.err != nil || filepath.Dir(cwd.Real) == cwd.Real {
+		return value.Value{}
+	}
+	return value.String(disk.Key(cwd.Real, cwd.Folds))
+}

@@ -1,0 +1,107 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/value"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Call is a request with its facts gathered. All that is left is pure.
+type Call struct {
+	// Input is what rules see as input.
+	Input value.Value
+
+	tool      *tool
+	args      value.Value
+	rewritten bool
+}
+
+// Evaluate runs the engine on the call.
+func (c *Call) Evaluate(out *engine.Verdict) { c.tool.evaluator().Evaluate(c.Input, out) }
+
+// Compiled reports whether all the rules for this call are compiled.
+func (c *Call) Compiled() bool { return c.tool.evaluator().Compiled() }
+
+var (
+	inputShape     = value.NewShape("tool", "args", "facts", "principal", "settings", "state", "now", "cwd", "stage", "kind", "server", "session")
+	principalShape = value.NewShape("roles", "scopes", "id")
+	anonymous      = principalShape.Object(value.Array(), value.Array())
+	noState        = value.NewShape("labels").Object(value.Array())
+)
+
+// Prepare reads a request and gathers its facts.
+func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
+	if err := checkStage(request); err != nil {
+		return Call{}, err
+	}
+	t, err := g.tool(request.GetServer(), request.GetTool(), request.GetInputSchemaJson())
+	if err != nil {
+		return Call{}, err
+	}
+	args, err := readArgs(request)
+	if err != nil {
+		return Call{}, err
+	}
+	cwd := g.cwd
+	if request.GetCwd() != "" {
+		if cwd, err = disk.Absolute(request.GetCwd(), g.cwd, g.env.Home); err != nil {
+			return Call{}, fmt.Errorf("cwd: %w", err)
+		}
+	}
+	principal := anonymous
+	if p := request.GetPrincipal(); p != nil {
+		principal = principalShape.Object(value.Strings(p.GetRoles()), value.Strings(p.GetScopes()), value.StringIfAny(p.GetId()))
+	}
+	gathered, rewritten := t.facts.Gather(args, cwd)
+	return Call{
+		Input: inputShape.Object(value.String(request.GetTool()), args, gathered, principal, t.Settings, noState,
+			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String("tool"),
+			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
+		tool: t, args: args, rewritten: rewritten,
+	}, nil
+}
+
+func checkStage(request *pb.DecideRequest) error {
+	switch stage := request.GetStage(); stage {
+	case "", "tool":
+	case "input", "output":
+		return fmt.Errorf("%w: this version does not check the %s stage", errors.ErrUnsupported, stage)
+	default:
+		return fmt.Errorf("the stage must be tool, input or output, not %.40q", stage)
+	}
+	switch kind := request.GetKind(); kind {
+	case "", "tool":
+	case "resource", "prompt":
+		return fmt.Errorf("%w: this version does not check a %s", errors.ErrUnsupported, kind)
+	default:
+		return fmt.Errorf("the kind must be tool, resource or prompt, not %.40q", kind)
+	}
+	return nil
+}
+
+func readArgs(request *pb.DecideRequest) (args value.Value, err error) {
+	switch text := request.GetArgsJson(); {
+	case request.GetArgs() != nil && text != "":
+		return args, errors.New("args and args_json are both set")
+	case len(text) > pb.MaxMessageSize:
+		return args, fmt.Errorf("the arguments are larger than %d MiB", pb.MaxMessageSize>>20)
+	case text == "":
+		args, err = fromStruct(request.GetArgs())
+	default:
+		args, err = value.ParseJSON(text)
+	}
+	switch {
+	case err != nil:
+		return args, fmt.Errorf("the arguments cannot be read: %w", err)
+	case args.Kind() == value.KindNull:
+		return value.New(value.KindObject), nil
+	case args.Kind() != value.KindObject:
+		return args, errors.New("the arguments must be an object")
+	}
+	return args, nil
+}

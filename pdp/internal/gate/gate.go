@@ -1,0 +1,166 @@
+// Package gate is the one path from a call to its decision: facts, then the
+// engine, then the answer.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// RuleUnsupported denies a stage or a kind of call that has no rules yet.
+const RuleUnsupported = "call.unsupported"
+
+// A Gate decides calls under one revision of a policy. It is safe for
+// concurrent use.
+type Gate struct {
+	policy  *policy.Policy
+	engine  *engine.Engine
+	env     facts.Environment
+	cwd     string
+	inRules []string
+	tools   toolCache
+	log     *slog.Logger
+}
+
+// Options configures a Gate.
+type Options struct {
+	Mode   engine.Mode
+	Budget time.Duration
+	Log    *slog.Logger
+}
+
+// Open loads the policy at a path, or the embedded one if path is nil.
+func Open(path *string, options Options) (*Gate, error) {
+	g := &Gate{env: facts.Environment{Disk: disk.New()}, log: options.Log}
+	var err error
+	if path == nil {
+		g.policy, err = policy.Default(g.env.Disk)
+	} else {
+		g.policy, err = policy.Load(*path, g.env.Disk)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if g.cwd, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	g.env.Home, _ = os.UserHomeDir() // without one, a path with ~ is denied
+	g.env.CwdKey = g.policy.AllowCwd
+	g.engine, err = engine.New(g.policy.Rules, engine.Options{
+		Mode: options.Mode, Budget: options.Budget,
+		OnFallback: func(reason error) { g.log.Warn("some rules run on OPA, which is slower", "because", reason) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	g.inRules = g.engine.Arguments()
+	if g.policy.Shadow {
+		g.log.Warn("the policy is in shadow mode: it blocks nothing")
+	}
+	return g, nil
+}
+
+// Revision names the policy by its content.
+func (g *Gate) Revision() string { return g.policy.Revision }
+
+var verdicts = sync.Pool{New: func() any { return new(engine.Verdict) }}
+
+// Decide always has an answer: whatever goes wrong is a deny.
+func (g *Gate) Decide(request *pb.DecideRequest) (decision *pb.DecideResponse) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			decision = wire.Deny(engine.RuleError, fmt.Sprint("panic: ", cause), "The call could not be decided.")
+			g.log.Error("panic while deciding", "decision", decision.Id, "cause", cause, "stack", string(debug.Stack()))
+		}
+		decision.Revision, decision.CallId = g.policy.Revision, request.GetId()
+	}()
+
+	now := time.Now()
+	call, err := g.Prepare(request, now)
+	if errors.Is(err, errors.ErrUnsupported) {
+		return g.soften(wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only."))
+	}
+	if err != nil {
+		return wire.Invalid(err)
+	}
+	verdict := verdicts.Get().(*engine.Verdict)
+	defer verdicts.Put(verdict)
+	call.Evaluate(verdict)
+
+	decision = g.answer(verdict, wire.NewID(now))
+	switch {
+	case verdict.Effect == engine.Deny:
+		decision.Hidden = call.tool.hidden() != ""
+	case call.rewritten && request.GetArgs() != nil:
+		decision.Args = toStruct(call.args)
+	case call.rewritten:
+		decision.ArgsJson = string(call.args.AppendJSON(make([]byte, 0, len(request.GetArgsJson())+len(g.cwd)+16)))
+	}
+	return g.soften(decision)
+}
+
+func (g *Gate) answer(verdict *engine.Verdict, id string) *pb.DecideResponse {
+	first := verdict.Findings[0]
+	d := &pb.DecideResponse{Id: id, Effect: verdict.Effect.String(), Reason: valid(first.Reason)}
+	for _, finding := range verdict.Findings {
+		d.Rules = append(d.Rules, valid(finding.Rule))
+	}
+	d.Rules = slices.Compact(d.Rules)
+	d.Rule = d.Rules[0]
+	if verdict.Effect != engine.Allow {
+		advice := valid(first.Message)
+		if g.policy.Debug {
+			advice = d.Reason
+		}
+		d.Message = wire.Message(d.Effect, d.Rule, id, advice)
+	}
+	if d.Rule == engine.RuleError || d.Rule == engine.RuleBudget {
+		g.log.Error("the policy could not be evaluated", "decision", id, "rule", d.Rule, "cause", d.Reason)
+	}
+	return d
+}
+
+// valid makes text fit for a proto string. File names need not be UTF-8.
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// soften turns a decision into an allow that changes nothing, in shadow mode.
+func (g *Gate) soften(d *pb.DecideResponse) *pb.DecideResponse {
+	if !g.policy.Shadow {
+		return d
+	}
+	const rule = "mode.shadow"
+	d.Revision = g.policy.Revision
+	return &pb.DecideResponse{
+		Id: d.Id, Effect: pb.EffectAllow, Rule: rule, Rules: []string{rule},
+		Reason: "the policy is in shadow mode, and blocks nothing", Shadow: d,
+	}
+}
+
+// FilterTools says which tools to list.
+func (g *Gate) FilterTools(request *pb.FilterToolsRequest) *pb.FilterToolsResponse {
+	response := &pb.FilterToolsResponse{Revision: g.policy.Revision}
+	for _, listed := range request.GetTools() {
+		var reason string
+		if t, err := g.tool(request.GetServer(), listed.GetName(), listed.GetInputSchemaJson()); err != nil {
+			reason = err.Error()
+		} else {
+			reason = t.hidden()
+		}
+		response.Tools = append(response.Tools, &pb.ToolVisibility{Name: listed.GetName(), Visible: reason == "" || g.policy.Shadow, Reason: reason})
+	}
+	return response
+}

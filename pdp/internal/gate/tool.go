@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+const (
+	maxName   = 512     // bytes in a tool's or a server's name
+	maxSchema = 1 << 20 // bytes in a tool's schema
+)
+
+// A tool is all that can be worked out about a call before its arguments.
+type tool struct {
+	policy.Tool
+	facts     *facts.Gatherer
+	evaluator func() *engine.Evaluator
+	// hidden says why the tool is left out of lists, or is empty.
+	hidden func() string
+}
+
+var knownShape = value.NewShape("tool", "settings", "server")
+
+func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
+	switch {
+	case name == "":
+		return nil, errors.New("the call names no tool")
+	case len(name) > maxName || len(server) > maxName:
+		return nil, fmt.Errorf("the tool's or the server's name is longer than %d bytes", maxName)
+	case len(schemaText) > maxSchema:
+		return nil, fmt.Errorf("the tool's schema is larger than %d MiB", maxSchema>>20)
+	}
+	if t, ok := g.tools.known.Load(toolKey{server, name, schemaText}); ok {
+		return t.(*tool), nil
+	}
+	// The cache must not keep alive a large message that these are part of.
+	key := toolKey{strings.Clone(server), strings.Clone(name), strings.Clone(schemaText)}
+	var schema value.Value
+	if key.schema != "" {
+		var err error
+		if schema, err = value.ParseJSON(key.schema); err != nil {
+			return nil, fmt.Errorf("the tool's schema cannot be read: %w", err)
+		}
+	}
+	t := &tool{Tool: g.policy.Tool(server, name, schema)}
+	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(t.Settings) })
+	t.hidden = sync.OnceValue(func() string {
+		switch {
+		case t.Disabled:
+			return "its entry under tools has enabled: false"
+		case t.Admitted || g.policy.Default != "deny":
+			return ""
+		case g.engine.CouldAdmit(knownShape.Object(value.String(key.name), t.Settings, value.StringIfAny(key.server))):
+			return ""
+		case t.Unfit:
+			return "its arguments do not fit the built-in profile of that name; list it under tools, with args"
+		default:
+			return "nothing admits it; list it under tools, add an allow rule, or set default: ask"
+		}
+	})
+	g.tools.add(key, t)
+	return t, nil
+}
+
+type toolKey struct{ server, name, schema string }
+
+// A toolCache starts afresh when it is full, since callers choose its keys.
+type toolCache struct {
+	known sync.Map // toolKey to *tool
+	size  atomic.Int64
+}
+
+const (
+	toolCacheSize = 64 << 20
+	toolOverhead  = 2 << 10 // roughly what a tool takes beside its schema
+	schemaGrowth  = 16      // roughly what a parsed schema takes for each byte
+)
+
+func (c *toolCache) add(key toolKey, t *tool) {
+	size := int64(toolOverhead + schemaGrowth*len(key.schema))
+	if c.size.Add(size) > toolCacheSize {
+		c.known.Clear()
+		c.size.Store(size)
+	}
+	c.known.Store(key, t)
+}

@@ -1,0 +1,60 @@
+package policy
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Role is what an argument means to the rules.
+type Role string
+
+// The roles.
+const (
+	Read    Role = "read"
+	List    Role = "list"
+	Write   Role = "write"
+	Edit    Role = "edit"
+	Delete  Role = "delete"
+	Content Role = "content"
+	URL     Role = "url"
+	Method  Role = "method"
+	SQL     Role = "sql"
+	Shell   Role = "shell"
+)
+
+var roles = []string{"read", "list", "write", "edit", "delete", "content", "url", "method", "sql", "shell"}
+
+// IsPath reports whether an argument of this role names a file or folder.
+func (r Role) IsPath() bool { return r == Read || r == List || r == Write || r == Edit || r == Delete }
+
+// Each is the step that stands for every element of an array.
+const Each = "[]"
+
+// An Arg gives a role to the strings at some place in a call's arguments.
+type Arg struct {
+	Key      string   // such as files[].path
+	Steps    []string // such as files, Each, path
+	Role     Role
+	Optional bool
+}
+
+var (
+	argKey  = regexp.MustCompile(`^[^.\[\]?]+(\[\])*(\.[^.\[\]?]+(\[\])*)*$`)
+	argStep = regexp.MustCompile(`[^.\[\]]+|\[\]`)
+)
+
+func (r *reader) args(f field) []Arg {
+	var args []Arg
+	seen := map[string]bool{}
+	for _, arg := range r.fields(f) {
+		key, optional := strings.CutSuffix(arg.name, "?")
+		if !argKey.MatchString(key) {
+			r.errorf(arg.key, "%q is not an argument's key, such as path, files[].path or filename?", arg.name)
+		} else if seen[key] {
+			r.errorf(arg.key, "%q already has a role", key)
+		}
+		seen[key] = true
+		args = append(args, Arg{key, argStep.FindAllString(key, -1), Role(r.choice(arg, roles...)), optional})
+	}
+	return args
+}

@@ -1,0 +1,41 @@
+package policy
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// readData merges the data files, each under the names of its folders, as OPA
+// does for a bundle.
+func (s *sources) readData() (value.Value, error) {
+	merged := ast.NewObject()
+	for _, f := range s.data {
+		var document any
+		if err := util.Unmarshal([]byte(f.text), &document); err != nil {
+			return value.Value{}, fmt.Errorf("%s: %w", f.name, err)
+		}
+		folders := strings.Split(filepath.ToSlash(f.relative), "/")
+		for _, folder := range slices.Backward(folders[:len(folders)-1]) {
+			document = map[string]any{folder: document}
+		}
+		parsed, err := ast.InterfaceToValue(document)
+		if err != nil {
+			return value.Value{}, fmt.Errorf("%s: %w", f.name, err)
+		}
+		object, ok := parsed.(ast.Object)
+		if !ok {
+			return value.Value{}, fmt.Errorf("%s: the data must be an object", f.name)
+		}
+		if merged, ok = merged.Merge(object); !ok {
+			return value.Value{}, fmt.Errorf("%s: it sets a key that another data file sets too", f.name)
+		}
+	}
+	return value.FromTerm(ast.NewTerm(merged)), nil
+}

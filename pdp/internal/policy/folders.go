@@ -1,0 +1,126 @@
+package policy
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A folderList matches the keys of the paths at or below its entries.
+type folderList struct {
+	prefixes []string
+	patterns []string // regular expressions
+}
+
+var folderShape = value.NewShape("prefixes", "pattern")
+
+func (l *folderList) value() value.Value {
+	distinct := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+	var pattern value.Value
+	if len(l.patterns) > 0 {
+		pattern = value.String("(?s)" + strings.Join(distinct(l.patterns), "|"))
+	}
+	return folderShape.Object(value.Strings(distinct(l.prefixes)), pattern)
+}
+
+// A folderMaker turns entries of the settings into folder lists.
+type folderMaker struct {
+	disk       *disk.Disk
+	base, home string
+}
+
+func (m *folderMaker) list(entries []located) (*folderList, error) {
+	l := new(folderList)
+	var errs []error
+	for _, entry := range entries {
+		if err := m.add(l, entry.text); err != nil {
+			errs = append(errs, entry.errorf("%v", err))
+		}
+	}
+	return l, errors.Join(errs...)
+}
+
+var unexpanded = regexp.MustCompile(`^(\$[{\w]|%\w+%|~[^/\\])`)
+
+func (m *folderMaker) add(l *folderList, entry string) error {
+	if unexpanded.MatchString(entry) {
+		return errors.New("only ~ is expanded; write ./ before a name that is meant as it stands")
+	}
+	entry = filepath.ToSlash(entry)
+	for strings.HasSuffix(entry, "/**") || len(entry) > 1 && strings.HasSuffix(entry, "/") {
+		entry = strings.TrimSuffix(strings.TrimSuffix(entry, "/"), "/**") // an entry covers all below it anyway
+	}
+	if entry == "" {
+		entry = "/"
+	}
+	special := strings.IndexAny(entry, globMarks)
+	if special < 0 {
+		return m.addFolder(l, entry)
+	}
+	cut := strings.LastIndexByte(entry[:special], '/') + 1
+	folder, glob := entry[:cut], entry[cut:]
+	if slices.ContainsFunc(strings.Split(glob, "/"), func(name string) bool { return name == "" || name == "." || name == ".." }) {
+		return errors.New("., .. and // cannot follow a wildcard")
+	}
+	var patterns [2]string
+	for i, folds := range []bool{false, true} {
+		var err error
+		if patterns[i], err = globPattern(disk.Normal(glob, folds)); err != nil {
+			return err
+		}
+	}
+	if strings.HasPrefix(entry, "**") {
+		for _, pattern := range patterns {
+			if rest, ok := strings.CutPrefix(pattern, anyFolders); ok {
+				pattern = "/" + rest
+			}
+			l.patterns = append(l.patterns, pattern+"/")
+		}
+		return nil
+	}
+	if !strings.ContainsAny(entry, `*?\`) {
+		// Brackets and braces occur in real names, such as app/[id].
+		if err := m.addFolder(l, entry); err != nil {
+			return err
+		}
+	}
+	return m.addPatterns(l, folder, patterns)
+}
+
+// spellings returns a path as written and as it really is, since calls are
+// checked under both.
+func (m *folderMaker) spellings(path string) ([]string, error) {
+	absolute, err := disk.Absolute(path, m.base, m.home)
+	if err != nil {
+		return nil, err
+	}
+	if place, err := m.disk.Resolve(absolute); err == nil {
+		return []string{absolute, place.Entry, place.Real}, nil
+	}
+	return []string{absolute}, nil // a call cannot resolve it either
+}
+
+func (m *folderMaker) addFolder(l *folderList, path string) error {
+	spellings, err := m.spellings(path)
+	for _, spelling := range spellings {
+		l.prefixes = append(l.prefixes, disk.Key(spelling, false), disk.Key(spelling, true))
+	}
+	return err
+}
+
+// addPatterns adds what matches below a folder: one pattern for disks that heed
+// case, and one for those that do not.
+func (m *folderMaker) addPatterns(l *folderList, folder string, patterns [2]string) error {
+	spellings, err := m.spellings(folder)
+	for _, spelling := range spellings {
+		for i, folds := range []bool{false, true} {
+			l.patterns = append(l.patterns, "^"+regexp.QuoteMeta(disk.Key(spelling, folds))+patterns[i]+"/")
+		}
+	}
+	return err
+}

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+const (
+	globMarks  = `*?[{\`
+	anyFolders = `(?:.*/)?`
+)
+
+// globPattern translates a glob into a regular expression, which Rego can match
+// and the engine can index.
+func globPattern(glob string) (string, error) {
+	var out strings.Builder
+	braces := 0
+	for rest := glob; rest != ""; {
+		taken, text := 1, regexp.QuoteMeta(rest[:1])
+		switch {
+		case strings.HasPrefix(rest, "**/"):
+			taken, text = 3, anyFolders
+		case strings.HasPrefix(rest, "**"):
+			taken, text = 2, `.*`
+		case rest[0] == '*':
+			text = `[^/]*`
+		case rest[0] == '?':
+			text = `[^/]`
+		case rest[0] == '{':
+			braces, text = braces+1, `(?:`
+		case rest[0] == ',' && braces > 0:
+			text = `|`
+		case rest[0] == '}' && braces > 0:
+			braces, text = braces-1, `)`
+		case rest[0] == '[':
+			class, _, closed := strings.Cut(rest[1:], "]")
+			if !closed || class == "" {
+				return "", errors.New(`a [ is empty or not closed; write \[ for the character itself`)
+			}
+			taken, text = len(class)+2, "["+regexp.QuoteMeta(class)+"]"
+			if class[0] == '!' || class[0] == '^' {
+				text = "[^" + regexp.QuoteMeta(class[1:]) + "/]"
+			}
+		case rest[0] == '\\':
+			if len(rest) < 2 || !strings.Contains(globMarks+"]},", rest[1:2]) {
+				return "", errors.New(`write / between folders, not \`)
+			}
+			taken, text = 2, regexp.QuoteMeta(rest[1:2])
+		}
+		out.WriteString(text)
+		rest = rest[taken:]
+	}
+	if braces > 0 {
+		return "", errors.New(`a { is not closed; write \{ for the character itself`)
+	}
+	if _, err := regexp.Compile(out.String()); err != nil {
+		return "", errors.New("not a valid glob")
+	}
+	return out.String(), nil
+}

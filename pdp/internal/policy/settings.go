@@ -1,0 +1,105 @@
+package policy
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+// Settings is a policy's settings file, with the defaults filled in.
+type Settings struct {
+	Shadow   bool   // decide, but change nothing
+	Debug    bool   // tell agents the whole reason
+	Default  string // the effect for a call that nothing admits
+	AllowCwd bool
+
+	allowedDirs, forbiddenDirs, readOnlyDirs []located
+	maxFileSize                              int64 // negative for no limit
+	overwrite, delete                        string
+
+	allowedHosts   []located
+	otherHosts     string
+	allowedMethods []string
+
+	tools         *toolTable // nil without a tools key
+	admitProfiled bool
+	defaultMode   string
+	safetyModes   map[string]string
+	remote        map[string]bool // by server, or "*"
+}
+
+var (
+	effects = []string{"allow", "ask", "deny"}
+	modes   = []string{"auto", "ask", "deny"}
+	method  = regexp.MustCompile(`^[A-Za-z-]+$`)
+)
+
+// parseSettings reports empty if there is no file or it sets nothing.
+func parseSettings(source *file) (s Settings, empty bool, err error) {
+	s = Settings{
+		Default: "deny", maxFileSize: -1, overwrite: "ask", delete: "allow",
+		otherHosts: "deny", allowedMethods: []string{"GET", "HEAD"},
+		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
+		remote:      map[string]bool{},
+	}
+	if source == nil {
+		return s, true, nil
+	}
+	r := &reader{file: source.name}
+	root, err := r.document(source.text)
+	if err != nil {
+		return s, false, err
+	}
+	r.mapping(root, keys{
+		"mode":    func(f field) { s.Shadow = r.choice(f, "enforce", "shadow") == "shadow" },
+		"debug":   func(f field) { s.Debug = r.boolean(f) },
+		"default": func(f field) { s.Default = r.choice(f, effects...) },
+		"admit":   func(f field) { s.admitProfiled = r.choice(f, "listed", "profiled") == "profiled" },
+		"tools":   func(f field) { s.tools = r.tools(f) },
+
+		"allowed_dirs":   func(f field) { s.allowedDirs = r.texts(f) },
+		"allow_cwd":      func(f field) { s.AllowCwd = r.boolean(f) },
+		"forbidden_dirs": func(f field) { s.forbiddenDirs = r.texts(f) },
+		"read_only_dirs": func(f field) { s.readOnlyDirs = r.texts(f) },
+		"max_file_size":  func(f field) { s.maxFileSize = r.count(f, "bytes") },
+		"overwrite":      func(f field) { s.overwrite = r.choice(f, effects...) },
+		"delete":         func(f field) { s.delete = r.choice(f, effects...) },
+
+		"allowed_hosts":   func(f field) { s.allowedHosts = r.texts(f) },
+		"other_hosts":     func(f field) { s.otherHosts = r.choice(f, "deny", "ask") },
+		"allowed_methods": func(f field) { s.allowedMethods = r.methods(f) },
+
+		"approval": func(f field) { r.approval(f, &s) },
+		"servers":  func(f field) { r.servers(f, &s) },
+
+		"allowed_commands": r.later, "sql": r.later, "input": r.later, "output": r.later,
+	})
+	return s, isNull(root.node), errors.Join(r.errs...)
+}
+
+func (r *reader) methods(f field) []string {
+	var methods []string
+	for _, m := range r.texts(f) {
+		if !method.MatchString(m.text) {
+			r.errs = append(r.errs, m.errorf("not an HTTP method"))
+		}
+		methods = append(methods, strings.ToUpper(m.text))
+	}
+	return methods
+}
+
+func (r *reader) approval(f field, s *Settings) {
+	safety := func(f field) { s.safetyModes[f.name] = r.choice(f, modes...) }
+	r.mapping(f, keys{
+		// No call is held yet, so no wait can run out.
+		"timeout_seconds": func(f field) { r.count(f, "seconds") },
+		"default_mode":    func(f field) { s.defaultMode = r.choice(f, modes...) },
+		"safety_modes":    func(f field) { r.mapping(f, keys{"low": safety, "medium": safety, "high": safety}) },
+	})
+}
+
+func (r *reader) servers(f field, s *Settings) {
+	for _, server := range r.fields(f) {
+		r.mapping(server, keys{"remote": func(f field) { s.remote[server.name] = r.boolean(f) }})
+	}
+}

@@ -1,0 +1,94 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A Tool is what a policy says of one tool.
+type Tool struct {
+	Admitted, Disabled bool
+	// Unfit says that the tool has a profile's name but not its arguments.
+	Unfit bool
+	// Remote says that the tool's paths are not on this disk.
+	Remote bool
+	Args   []Arg
+	// Settings is what rules see as input.settings.
+	Settings value.Value
+}
+
+var settingsShape = value.NewShape("admitted", "enabled", "roles", "mode", "safety")
+
+// Tool resolves a tool's entry and profile. Schema is its inputSchema, if known.
+func (s *Settings) Tool(server, name string, schema value.Value) Tool {
+	var t Tool
+	var profileMode, mode, safety string
+	if profile := profiles()[name]; profile != nil {
+		t.Args, t.Unfit = fit(profile.args, schema)
+		profileMode = profile.mode
+	}
+	if e := s.tools.find(server, name); e != nil {
+		t.Admitted, t.Disabled, safety = true, e.disabled, e.safety
+		mode = cmp.Or(e.mode, s.safetyModes[e.safety], s.defaultMode, profileMode, "auto")
+		if e.hasArgs {
+			t.Args = e.args
+		}
+	} else if profileMode != "" && !t.Unfit && (s.tools == nil || s.admitProfiled) {
+		t.Admitted, mode = true, profileMode
+	}
+	if t.Disabled {
+		mode = ""
+	}
+	remote, named := s.remote[server]
+	t.Remote = remote || !named && s.remote["*"]
+
+	roles := make([]string, len(t.Args))
+	for i, arg := range t.Args {
+		roles[i] = string(arg.Role)
+	}
+	slices.Sort(roles)
+	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(slices.Compact(roles)),
+		value.StringIfAny(mode), value.StringIfAny(safety))
+	return t
+}
+
+// fit adapts a profile's arguments to a tool's schema. A role stays in force
+// wherever it can apply, so that an odd schema turns off as little as possible.
+func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
+	for _, arg := range args {
+		present, typed := describes(schema, arg.Steps)
+		unfit = unfit || (!present || !typed) && !arg.Optional && arg.Role != Content
+		arg.Optional = arg.Optional || !present
+		if typed {
+			kept = append(kept, arg)
+		}
+	}
+	return kept, unfit
+}
+
+// describes reports whether a schema has room for a string at a place. What the
+// schema leaves open counts as room.
+func describes(schema value.Value, steps []string) (present, typed bool) {
+	for _, step := range steps {
+		kind, inner := "array", schema.Field("items")
+		properties := schema.Field("properties")
+		if step != Each {
+			kind, inner = "object", properties.Field(step)
+		}
+		if !permits(schema, kind) {
+			return true, false
+		}
+		if step != Each && properties.Len() > 0 && !inner.Defined() {
+			return false, true
+		}
+		schema = inner
+	}
+	return true, permits(schema, "string")
+}
+
+func permits(schema value.Value, kind string) bool {
+	declared := schema.Field("type")
+	return !declared.Defined() || declared.Is(kind) || slices.ContainsFunc(declared.Values(), func(v value.Value) bool { return v.Is(kind) })
+}

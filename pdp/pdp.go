@@ -1,0 +1,109 @@
+// Package pdp is Interlock's policy decision point. It loads a policy and
+// answers allow, deny or ask for each call, in this process or over gRPC.
+//
+// To guard tools with it, give a [PDP] to package pep.
+package pdp
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/server"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A PDP decides calls. It is safe for concurrent use.
+type PDP struct{ gate *gate.Gate }
+
+// Engine names a way to evaluate rules. Both give the same decisions.
+type Engine string
+
+const (
+	// EngineCompiled, the default, runs rules as compiled Go.
+	EngineCompiled Engine = "compiled"
+	// EngineOPA runs them as OPA prepared queries.
+	EngineOPA Engine = "opa"
+)
+
+type config struct {
+	engine Engine
+	budget time.Duration
+	log    *slog.Logger
+}
+
+// An Option configures a PDP.
+type Option func(*config)
+
+// WithEngine chooses how rules are evaluated.
+func WithEngine(e Engine) Option { return func(c *config) { c.engine = e } }
+
+// WithBudget sets how long rules may run on one call before it is denied. The
+// default is one second.
+func WithBudget(d time.Duration) Option { return func(c *config) { c.budget = d } }
+
+// WithLogger sets where faults in the policy are reported. The default is
+// [slog.Default].
+func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log } }
+
+// Open loads a policy from a settings file, a Rego file, a folder or an OPA
+// bundle. If it is missing, empty or broken, the error names the place and the
+// cause.
+func Open(policy string, options ...Option) (*PDP, error) { return open(&policy, options) }
+
+// OpenDefault loads the embedded policy, which suits a first try.
+func OpenDefault(options ...Option) (*PDP, error) { return open(nil, options) }
+
+func open(policy *string, options []Option) (*PDP, error) {
+	c := config{engine: EngineCompiled, log: slog.Default()}
+	for _, option := range options {
+		option(&c)
+	}
+	mode, known := map[Engine]engine.Mode{EngineCompiled: engine.Compiled, EngineOPA: engine.Reference}[c.engine]
+	if !known {
+		return nil, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
+	}
+	g, err := gate.Open(policy, gate.Options{Mode: mode, Budget: c.budget, Log: c.log})
+	if err != nil {
+		return nil, err
+	}
+	return &PDP{g}, nil
+}
+
+// Revision names the policy in force by its content.
+func (p *PDP) Revision() string { return p.gate.Revision() }
+
+// Decide judges one call. A malformed call or a failing rule gets a deny; the
+// only error is that of a context that has ended.
+func (p *PDP) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return p.gate.Decide(request), nil
+}
+
+// FilterTools says which of a server's tools to show to an agent.
+func (p *PDP) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return p.gate.FilterTools(request), nil
+}
+
+// Listen opens a socket for [PDP.Serve] at an address such as
+// unix:///run/interlock.sock, with mode 0600. It replaces a stale socket, but not
+// a live one or any other file.
+func Listen(address string) (net.Listener, error) { return server.Listen(address) }
+
+// Serve offers the PDP over gRPC, with reflection and health, until ctx ends.
+// Open calls then get two seconds to finish. It closes the listener.
+func (p *PDP) Serve(ctx context.Context, listener net.Listener) error {
+	return server.Serve(ctx, listener, p.gate)
+}
+
+// Close releases what the PDP holds. It must not be used afterwards.
+func (p *PDP) Close() error { return nil }
