@@ -1,0 +1,50 @@
+// Command interlock decides AI agents' tool calls before they run.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() { os.Exit(run()) }
+
+// An exitStatus ends the program with that status and no message.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func run() int {
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	root := &cobra.Command{
+		Use:           "interlock",
+		Short:         "Allow, deny or ask before an AI agent's tool call runs",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(decideCommand(), serveCommand())
+	err := root.Execute()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "interlock:", err)
+		return 2
+	}
+	return 0
+}
+
+// untilSignal returns a context that ends when the program is asked to stop.
+func untilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	return signal.NotifyContext(cmd.Context(), signals...)
+}

@@ -1,0 +1,74 @@
+package pep
+
+import (
+	"context"
+	"net"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/credentials/insecure"
+
+	"github.com/interlock/interlock/internal/wire"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Client is a decision point in another process. It is safe for concurrent use.
+type Client struct {
+	conn    *grpc.ClientConn
+	service pb.DecisionServiceClient
+}
+
+// Dial returns a client of the decision point at an address such as
+// unix:///run/interlock.sock. The decision point need not be up yet: calls fail
+// while it is down, and work again as soon as it is back.
+func Dial(address string) (*Client, error) {
+	path, err := wire.SocketPath(address)
+	if err != nil {
+		return nil, err
+	}
+	// As part of a gRPC target, a path with % or ? in it would be read as a URL.
+	conn, err := grpc.NewClient("passthrough:///localhost",
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
+			return new(net.Dialer).DialContext(ctx, "unix", path)
+		}),
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithStaticStreamWindowSize(wire.Window),
+		grpc.WithStaticConnWindowSize(wire.Window),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pb.MaxMessageSize)),
+	)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{conn, pb.NewDecisionServiceClient(conn)}, nil
+}
+
+// Decide judges one call.
+func (c *Client) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	c.revive(ctx)
+	return c.service.Decide(ctx, request)
+}
+
+// FilterTools says which of a server's tools to show to an agent.
+func (c *Client) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
+	c.revive(ctx)
+	return c.service.FilterTools(ctx, request)
+}
+
+// reviveTime is how long a call waits for a lost connection to come back.
+const reviveTime = 100 * time.Millisecond
+
+// revive tries a lost connection now. Left alone, gRPC would fail every call until
+// its next attempt, up to two minutes away.
+func (c *Client) revive(ctx context.Context) {
+	if c.conn.GetState() != connectivity.TransientFailure {
+		return
+	}
+	c.conn.ResetConnectBackoff()
+	ctx, cancel := context.WithTimeout(ctx, reviveTime)
+	defer cancel()
+	c.conn.WaitForStateChange(ctx, connectivity.TransientFailure)
+}
+
+// Close ends the connection.
+func (c *Client) Close() error { return c.conn.Close() }

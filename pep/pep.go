@@ -1,0 +1,165 @@
+// Package pep is Interlock's policy enforcement point. A [Guard] asks a decision
+// point about each call, and turns every failure into a refusal.
+//
+// The decision point is either in this process, from pdp.Open, or in another,
+// from [Dial]. With the second, a program links neither OPA nor a database.
+// Packages mcpgo and proxy put a Guard in front of MCP servers.
+package pep
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/wire"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// RuleUnavailable denies a call that the decision point gave no answer on.
+const RuleUnavailable = "pdp.unavailable"
+
+// A Decider is a decision point: a *pdp.PDP or a *[Client].
+type Decider interface {
+	Decide(context.Context, *pb.DecideRequest) (*pb.DecideResponse, error)
+	FilterTools(context.Context, *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error)
+}
+
+// A Guard checks the calls to one server's tools. It is safe for concurrent use.
+type Guard struct {
+	decider      Decider
+	server, root string
+	principal    func(context.Context) *pb.Principal
+	timeout      time.Duration
+	log          *slog.Logger
+
+	mu       sync.Mutex
+	reported map[string]bool // the hidden tools that the log has named
+}
+
+// An Option configures a Guard.
+type Option func(*Guard)
+
+// WithServer names the server, for server/name keys in the settings and for
+// input.server.
+func WithServer(name string) Option { return func(g *Guard) { g.server = name } }
+
+// WithRoot sets the folder that relative paths start from. The default is this
+// process's working directory.
+func WithRoot(folder string) Option { return func(g *Guard) { g.root = folder } }
+
+// WithPrincipal says who is calling, given the call's context. Without it, or if
+// it returns nil, the caller is anonymous.
+func WithPrincipal(principal func(context.Context) *pb.Principal) Option {
+	return func(g *Guard) { g.principal = principal }
+}
+
+// WithTimeout sets how long to wait for a decision before denying the call. The
+// default is three seconds.
+func WithTimeout(d time.Duration) Option { return func(g *Guard) { g.timeout = d } }
+
+// WithLogger sets where refusals and hidden tools are reported. The default is
+// [slog.Default].
+func WithLogger(log *slog.Logger) Option { return func(g *Guard) { g.log = log } }
+
+// New returns a Guard that asks decider. The caller still owns decider.
+func New(decider Decider, options ...Option) *Guard {
+	g := &Guard{
+		decider: decider, timeout: 3 * time.Second, log: slog.Default(), reported: map[string]bool{},
+		principal: func(context.Context) *pb.Principal { return nil },
+	}
+	for _, option := range options {
+		option(g)
+	}
+	g.root, _ = filepath.Abs(g.root) // without a working directory, the PDP's own applies
+	return g
+}
+
+// A Call is one use of a tool. Only Tool is required.
+type Call struct {
+	Tool string
+	// Args is a JSON object, exactly as the caller sent it.
+	Args json.RawMessage
+	// Schema is the tool's inputSchema.
+	Schema json.RawMessage
+	// Session names the conversation.
+	Session string
+	// Root is an absolute folder that replaces the Guard's root for this call.
+	Root string
+}
+
+// A Decision is what to do with a call. The zero Decision refuses it.
+type Decision struct {
+	// Allowed says to run the tool, with Args.
+	Allowed bool
+	// Args is what was checked, and may differ from the call's own arguments:
+	// paths are absolute. It is nil unless the call is allowed.
+	Args json.RawMessage
+	// Hidden says to answer as if the tool did not exist.
+	Hidden bool
+	// Message is what to tell the agent of a refusal.
+	Message string
+	// Reason is for the operator, and may reveal the policy.
+	Reason string
+	// Effect is "allow", "deny" or "ask".
+	Effect string
+	// Rule is the rule that decided, and ID names the decision.
+	Rule, ID string
+}
+
+// Check decides a call. If the decision point fails or is slow, or ctx ends, the
+// call is denied. So is one that needs a person's approval, for now.
+func (g *Guard) Check(ctx context.Context, call Call) Decision {
+	answer := g.decide(ctx, call)
+	d := Decision{
+		Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
+		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(),
+	}
+	switch d.Effect {
+	case pb.EffectAllow:
+		d.Allowed, d.Args = true, call.Args
+		if rewritten := answer.GetArgsJson(); rewritten != "" {
+			d.Args = json.RawMessage(rewritten)
+		}
+		if shadow := answer.GetShadow(); shadow != nil && shadow.GetEffect() != pb.EffectAllow {
+			g.report(ctx, "shadow mode let a call through", call, shadow)
+		}
+		return d
+	case pb.EffectAsk:
+		d.Message += " This version of Interlock cannot collect approvals, so the call was refused."
+	}
+	g.report(ctx, "refused a call", call, answer)
+	return d
+}
+
+func (g *Guard) decide(ctx context.Context, call Call) *pb.DecideResponse {
+	request := &pb.DecideRequest{
+		Tool: call.Tool, ArgsJson: string(call.Args), InputSchemaJson: valid(string(call.Schema)),
+		Server: g.server, Cwd: cmp.Or(call.Root, g.root), Session: call.Session, Principal: g.principal(ctx),
+	}
+	if !utf8.Valid(call.Args) || !utf8.ValidString(call.Tool) { // gRPC could not carry it
+		return wire.Invalid(errors.New("the call is not valid UTF-8"))
+	}
+	ctx, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
+	answer, err := g.decider.Decide(ctx, request)
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		switch answer.GetEffect() {
+		case pb.EffectAllow, pb.EffectAsk, pb.EffectDeny:
+			return answer
+		}
+		err = fmt.Errorf("its answer has the effect %q", answer.GetEffect())
+	}
+	return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")
+}
+
+func (g *Guard) report(ctx context.Context, what string, call Call, d *pb.DecideResponse) {
+	g.log.WarnContext(ctx, what, "tool", fmt.Sprintf("%.128s", call.Tool), "effect", d.GetEffect(),
+		"rule", d.GetRule(), "reason", d.GetReason(), "decision", d.GetId())
+}

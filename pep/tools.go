@@ -1,0 +1,65 @@
+package pep
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Tool is a tool as its server lists it.
+type Tool struct {
+	Name string
+	// Schema is its inputSchema.
+	Schema json.RawMessage
+}
+
+// Visible says, for each of the tools, whether to list it in a session. It logs
+// each hidden tool once, with the way to admit it. On an error, list none.
+func (g *Guard) Visible(ctx context.Context, session string, tools []Tool) ([]bool, error) {
+	request := &pb.FilterToolsRequest{Server: g.server, Session: session, Principal: g.principal(ctx)}
+	for _, tool := range tools {
+		request.Tools = append(request.Tools, &pb.Tool{Name: valid(tool.Name), InputSchemaJson: valid(string(tool.Schema))})
+	}
+	limited, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
+	answer, err := g.decider.FilterTools(limited, request)
+	if err == nil && len(answer.GetTools()) != len(tools) {
+		err = fmt.Errorf("it answered for %d tools of %d", len(answer.GetTools()), len(tools))
+	}
+	if err != nil {
+		g.log.WarnContext(ctx, "cannot filter the tool list", "rule", RuleUnavailable, "reason", err)
+		return nil, fmt.Errorf("the decision point failed: %w", err)
+	}
+	visible := make([]bool, len(tools))
+	for i, tool := range answer.GetTools() {
+		visible[i] = tool.GetVisible()
+	}
+	g.reportHidden(ctx, answer.GetTools())
+	return visible, nil
+}
+
+// valid makes text fit for a proto string.
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// maxReported bounds the memory spent on a server that keeps inventing tools.
+const maxReported = 10_000
+
+func (g *Guard) reportHidden(ctx context.Context, tools []*pb.ToolVisibility) {
+	byReason := map[string][]string{}
+	g.mu.Lock()
+	for _, tool := range tools {
+		if name := tool.GetName(); !tool.GetVisible() && !g.reported[name] && len(g.reported) < maxReported {
+			g.reported[name] = true
+			byReason[tool.GetReason()] = append(byReason[tool.GetReason()], name)
+		}
+	}
+	g.mu.Unlock()
+	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
+		g.log.WarnContext(ctx, "hiding tools", "tools", strings.Join(byReason[reason], ", "), "because", reason)
+	}
+}
