@@ -10,13 +10,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -143,20 +141,19 @@ func (g *Guard) decide(ctx context.Context, call Call) *pb.DecideResponse {
 		Tool: call.Tool, ArgsJson: string(call.Args), InputSchemaJson: valid(string(call.Schema)),
 		Server: g.server, Cwd: cmp.Or(call.Root, g.root), Session: call.Session, Principal: g.principal(ctx),
 	}
-	if !utf8.Valid(call.Args) || !utf8.ValidString(call.Tool) { // gRPC could not carry it
-		return wire.Invalid(errors.New("the call is not valid UTF-8"))
+	if err := checkRequest(request); err != nil {
+		return wire.Invalid(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
 	answer, err := g.decider.Decide(ctx, request)
 	if err = cmp.Or(err, ctx.Err()); err == nil {
-		switch answer.GetEffect() {
-		case pb.EffectAllow, pb.EffectAsk, pb.EffectDeny:
-			return answer
-		}
-		err = fmt.Errorf("its answer has the effect %q", answer.GetEffect())
+		err = checkAnswer(answer)
 	}
-	return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")
+	if err != nil {
+		return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")
+	}
+	return answer
 }
 
 func (g *Guard) report(ctx context.Context, what string, call Call, d *pb.DecideResponse) {

@@ -1,6 +1,7 @@
 package pep
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -28,8 +29,8 @@ func (g *Guard) Visible(ctx context.Context, session string, tools []Tool) ([]bo
 	limited, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
 	answer, err := g.decider.FilterTools(limited, request)
-	if err == nil && len(answer.GetTools()) != len(tools) {
-		err = fmt.Errorf("it answered for %d tools of %d", len(answer.GetTools()), len(tools))
+	if err = cmp.Or(err, limited.Err()); err == nil {
+		err = checkTools(request, answer)
 	}
 	if err != nil {
 		g.log.WarnContext(ctx, "cannot filter the tool list", "rule", RuleUnavailable, "reason", err)

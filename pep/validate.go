@@ -1,0 +1,47 @@
+package pep
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// checkRequest refuses what gRPC could not carry, so that an embedded decision
+// point and a dialled one give the same answer.
+func checkRequest(request *pb.DecideRequest) error {
+	if len(request.GetArgsJson()) > pb.MaxMessageSize {
+		return fmt.Errorf("the arguments are larger than %d MiB", pb.MaxMessageSize>>20)
+	}
+	for _, text := range [...]string{request.GetTool(), request.GetArgsJson(), request.GetSession(), request.GetCwd()} {
+		if !utf8.ValidString(text) {
+			return errors.New("the call is not valid UTF-8")
+		}
+	}
+	return nil
+}
+
+// checkAnswer refuses an answer that cannot be carried out as it stands. Adapters
+// put rewritten arguments straight into a message.
+func checkAnswer(answer *pb.DecideResponse) error {
+	switch effect := answer.GetEffect(); effect {
+	case pb.EffectAllow, pb.EffectAsk, pb.EffectDeny:
+	default:
+		return fmt.Errorf("its answer has the effect %q", effect)
+	}
+	if args := answer.GetArgsJson(); answer.GetArgs() != nil || args != "" && (args[0] != '{' || !json.Valid([]byte(args))) {
+		return errors.New("the arguments in its answer are not the text of a JSON object")
+	}
+	return nil
+}
+
+func checkTools(request *pb.FilterToolsRequest, answer *pb.FilterToolsResponse) error {
+	sameName := func(asked *pb.Tool, got *pb.ToolVisibility) bool { return asked.GetName() == got.GetName() }
+	if !slices.EqualFunc(request.GetTools(), answer.GetTools(), sameName) {
+		return errors.New("its answer is not about the tools in the question")
+	}
+	return nil
+}
