@@ -1,0 +1,125 @@
+package mcpgo
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/interlock/interlock/pep"
+)
+
+// A ticket is what a hook tells the filter about a request. mcp-go runs filters
+// for lists and for calls alike, and does not say which.
+type ticket struct {
+	// call is nil for a list. The filter sees it as the last hook left it.
+	call *mcp.CallToolRequest
+	// allowed is the task tool that the guard allowed, if any, with args.
+	allowed string
+	args    json.RawMessage
+}
+
+func (p *protector) beforeList(ctx context.Context, _ any, _ *mcp.ListToolsRequest) {
+	p.issue(ctx, new(ticket))
+}
+
+func (p *protector) beforeCall(ctx context.Context, _ any, request *mcp.CallToolRequest) {
+	if server.ServerFromContext(ctx) != p.server { // servers can share hooks
+		return
+	}
+	t := &ticket{call: request}
+	if p.skipsMiddleware(ctx, request) {
+		p.decideTask(ctx, t)
+	}
+	p.issue(ctx, t)
+}
+
+// issue keeps a ticket until its request ends. A hook cannot add to the context,
+// but the protocol information already there is allocated for each request.
+func (p *protector) issue(ctx context.Context, t *ticket) {
+	key := server.RequestProtocolInfoFromContext(ctx)
+	p.tickets.Store(key, t)
+	context.AfterFunc(ctx, func() { p.tickets.Delete(key) })
+}
+
+func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+	if found, ok := ctx.Value(lookupKey{}).(*[]mcp.Tool); ok {
+		*found = append(*found, tools...)
+		return nil
+	}
+	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
+	switch t, _ := stored.(*ticket); {
+	case t == nil:
+		return p.listable(ctx, p.withoutTaskTools(ctx, tools))
+	case t.call == nil:
+		return p.listable(ctx, tools)
+	default:
+		return keep(tools, func(tool mcp.Tool) bool { return p.callable(ctx, t, tool) })
+	}
+}
+
+// listable returns no tools if the decision point fails.
+func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+	tools = keep(tools, func(tool mcp.Tool) bool { return tool.Name != refusalTool.Name })
+	listed := make([]mcp.Tool, 0, len(tools))
+	if visible, err := p.visible(ctx, tools...); err == nil {
+		for i, tool := range tools {
+			if visible[i] {
+				listed = append(listed, tool)
+			}
+		}
+	}
+	return listed
+}
+
+// callable says whether a call may go on, or must answer as an unknown tool. To
+// leave hidden tools to the middleware would let mcp-go's earlier checks, of the
+// schema and of task support, give them away.
+func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool {
+	if p.skipsMiddleware(ctx, t.call) || tool.Name == refusalTool.Name {
+		return t.admitsTask(tool.Name)
+	}
+	if !p.hidden(ctx, tool) {
+		return true
+	}
+	params := t.call.Params
+	p.check(ctx, tool, &params) // so that the attempt is on record
+	return false
+}
+
+// hidden is false if the decision point fails, so that the agent is told of the
+// outage and not that the tool is gone.
+func (p *protector) hidden(ctx context.Context, tool mcp.Tool) bool {
+	visible, err := p.visible(ctx, tool)
+	return err == nil && !visible[0]
+}
+
+func (p *protector) visible(ctx context.Context, tools ...mcp.Tool) ([]bool, error) {
+	described := make([]pep.Tool, len(tools))
+	for i, tool := range tools {
+		described[i] = pep.Tool{Name: tool.Name, Schema: schema(tool)}
+	}
+	return p.guard.Visible(ctx, sessionID(ctx), described)
+}
+
+// withoutTaskTools is for a request with no ticket: either it was cancelled, or
+// the hooks are gone and nothing has decided a call to a task tool.
+func (p *protector) withoutTaskTools(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
+	if ctx.Err() == nil {
+		p.unhooked.Do(func() {
+			slog.ErrorContext(ctx, "task tools are unavailable: the server's hooks were replaced after mcpgo.Protect")
+		})
+	}
+	return keep(tools, func(tool mcp.Tool) bool {
+		_, plain := p.plainTool(ctx, tool.Name)
+		return plain
+	})
+}
+
+// keep copies, since another filter may own tools.
+func keep(tools []mcp.Tool, wanted func(mcp.Tool) bool) []mcp.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(tool mcp.Tool) bool { return !wanted(tool) })
+}

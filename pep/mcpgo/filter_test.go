@@ -1,0 +1,54 @@
+package mcpgo_test
+
+import (
+	"testing"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+)
+
+func TestHiddenToolsAnswerAsUnknown(t *testing.T) {
+	eachKind(t, []string{"pay", "deploy", "disabled", "unlisted"}, func(_ *testing.T, a *agent) {
+		a.lists("deploy", "pay")
+		a.allowed("pay", `{}`)
+		for _, a.asTask = range []bool{false, true} {
+			for _, name := range []string{"disabled", "unlisted", "interlock.refusal"} {
+				a.unknown(name, `{}`)
+				a.unknown(name, `{"note":1}`) // which schema validation would object to
+				a.unknown(name, `[]`)
+			}
+		}
+	}, server.WithInputSchemaValidation())
+}
+
+func TestCallToAHiddenToolIsOnRecord(t *testing.T) {
+	eachKind(t, []string{"disabled"}, func(t *testing.T, a *agent) {
+		a.call("disabled", `{"note":"hi"}`)
+		if _, decided := a.f.take(); len(decided) != 1 || decided[0].GetArgsJson() != `{"note":"hi"}` {
+			t.Errorf("decided %v, want the one call", decided)
+		}
+	})
+}
+
+func TestToolStaysHiddenWhenOnlyTheFilterFails(t *testing.T) {
+	f := newFixture(t)
+	f.AddTool(tool("disabled"), f.handle)
+	f.AddTool(tool("pay"), f.handle)
+	f.protect()
+	f.filterDown.Store(true)
+	a := f.connect()
+	a.unknown("disabled", `{}`)
+	a.allowed("pay", `{}`)
+}
+
+func TestToolWithAnUnencodableSchemaIsHidden(t *testing.T) {
+	f := newFixture(t)
+	broken := tool("deploy")
+	broken.InputSchema.Properties["note"] = map[string]any{"default": make(chan int)}
+	f.protect()
+	a := f.connectWithSession()
+	must(t, f.AddSessionTools(a.GetSessionId(),
+		server.ServerTool{Tool: broken, Handler: f.handle}, server.ServerTool{Tool: mcp.NewTool("pay"), Handler: f.handle}))
+	a.lists("pay")
+	a.unknown("deploy", `{}`)
+}

@@ -1,0 +1,113 @@
+// Package mcpgo puts a [pep.Guard] in front of every tool of a
+// github.com/mark3labs/mcp-go server, with no change to its handlers.
+package mcpgo
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/interlock/interlock/pep"
+)
+
+// Protect has guard decide each tool call to s before it runs. It covers plain,
+// session and task tools, whether they were added before or after.
+//
+// A handler gets the arguments that were checked. A refusal is an isError result
+// whose _meta["interlock/decision"] holds the decision's id, effect and rule. A
+// tool that the policy hides is left out of lists and answers as an unknown one.
+//
+// Call Protect once, before serving, and after adding your own middleware and
+// hooks. Middleware added later runs after the check, so any change it makes to
+// the arguments is unchecked. If [server.WithHooks] is applied later, task tools
+// become unavailable.
+func Protect(s *server.MCPServer, guard *pep.Guard) {
+	p := &protector{server: s, guard: guard}
+	s.Use(p.middleware)
+	server.WithToolFilter(p.filter)(s)
+	s.AddTaskTool(refusalTool, refuseTask)
+	if s.GetHooks() == nil {
+		server.WithHooks(new(server.Hooks))(s)
+	}
+	s.GetHooks().AddBeforeListTools(p.beforeList)
+	s.GetHooks().AddBeforeCallTool(p.beforeCall)
+}
+
+// A protector guards one server. mcp-go takes a call through hooks, filters and
+// middleware, in that order, and none of them is enough alone: a hook cannot
+// refuse, a filter cannot see arguments, and task tools skip middleware.
+type protector struct {
+	server   *server.MCPServer
+	guard    *pep.Guard
+	tickets  sync.Map // a request's *server.RequestProtocolInfo to its *ticket
+	unhooked sync.Once
+}
+
+func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFunc {
+	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		tool, found := p.plainTool(ctx, request.Params.Name)
+		if !found {
+			return nil, server.NewHandlerError(unknownToolError(request.Params.Name))
+		}
+		switch d := p.check(ctx, tool, &request.Params); {
+		case d.Allowed:
+			return next(ctx, request)
+		case d.Hidden:
+			return nil, server.NewHandlerError(unknownToolError(tool.Name))
+		default:
+			return refusal(d), nil
+		}
+	}
+}
+
+// check decides a call. If it is allowed, params then holds what was checked.
+func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) pep.Decision {
+	args, err := readArguments(params)
+	if err != nil {
+		return invalid(err)
+	}
+	d := p.guard.Check(ctx, pep.Call{Tool: tool.Name, Args: args, Schema: schema(tool), Session: sessionID(ctx)})
+	if d.Allowed {
+		if err := setArguments(params, d.Args); err != nil {
+			return invalid(err)
+		}
+	}
+	return d
+}
+
+// plainTool finds the tool, if any, that a call would reach through middleware.
+func (p *protector) plainTool(ctx context.Context, name string) (mcp.Tool, bool) {
+	if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithTools); ok {
+		if tool, ok := session.GetSessionTools()[name]; ok {
+			return tool.Tool, true
+		}
+	}
+	if tool := p.server.GetTool(name); tool != nil {
+		return tool.Tool, true
+	}
+	return mcp.Tool{}, false
+}
+
+// schema returns a tool's inputSchema. For one that cannot be encoded it returns
+// text that is not JSON, so that the decision point refuses the tool.
+func schema(tool mcp.Tool) json.RawMessage {
+	if tool.RawInputSchema != nil {
+		return tool.RawInputSchema
+	}
+	text, err := json.Marshal(tool.InputSchema)
+	if err != nil {
+		return fmt.Appendf(nil, "unencodable: %v", err)
+	}
+	return text
+}
+
+func sessionID(ctx context.Context) string {
+	if session := server.ClientSessionFromContext(ctx); session != nil {
+		return session.SessionID()
+	}
+	return ""
+}

@@ -1,0 +1,83 @@
+package mcpgo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pep"
+)
+
+// refusalTool takes the place of a task tool whose call is refused, so that the
+// client gets the task it asked for, with the refusal as its result. It is a task
+// tool itself, which keeps it out of the server's ListTools and SetTools.
+var refusalTool = mcp.NewTool("interlock.refusal", mcp.WithTaskSupport(mcp.TaskSupportRequired))
+
+// refuseTask takes a Decision as its arguments, which no client can send.
+func refuseTask(_ context.Context, request mcp.CallToolRequest) (*mcp.CreateTaskResult, error) {
+	d, ok := request.Params.Arguments.(pep.Decision)
+	if !ok {
+		return nil, errors.New("the call was refused")
+	}
+	result := refusal(d)
+	return &mcp.CreateTaskResult{Result: result.Result, Content: result.Content, IsError: true}, nil
+}
+
+// skipsMiddleware reports whether a call could run a handler from AddTaskTool.
+func (p *protector) skipsMiddleware(ctx context.Context, request *mcp.CallToolRequest) bool {
+	if request.Params.Task == nil {
+		return false
+	}
+	_, plain := p.plainTool(ctx, request.Params.Name)
+	return !plain
+}
+
+// decideTask either records an allow on the ticket or redirects a refused call.
+// For an unknown or hidden tool it does neither, and the filter stops the call.
+func (p *protector) decideTask(ctx context.Context, t *ticket) {
+	params := &t.call.Params
+	tool, found := p.taskTool(ctx, params.Name)
+	if !found {
+		return
+	}
+	switch d := p.check(ctx, tool, params); {
+	case d.Allowed:
+		t.allowed, t.args = tool.Name, bytes.Clone(d.Args)
+	case !d.Hidden && !p.hidden(ctx, tool): // a malformed call is refused before its tool is judged
+		params.Name, params.Arguments, params.RawArguments = refusalTool.Name, d, nil
+	}
+}
+
+// admitsTask reports whether the call is still as decideTask left it. Hooks that
+// were added later have run since.
+func (t *ticket) admitsTask(name string) bool {
+	params := t.call.Params
+	if name == refusalTool.Name {
+		_, redirected := params.Arguments.(pep.Decision)
+		return redirected
+	}
+	return t.allowed != "" && name == t.allowed && bytes.Equal(params.RawArguments, t.args) && agree(t.args, params.Arguments)
+}
+
+// lookupKey marks the context of taskTool's request. Its value is a *[]mcp.Tool,
+// for the filter to fill.
+type lookupKey struct{}
+
+// taskTool finds a task tool, for its schema. mcp-go shows task tools only to
+// filters, so this sends the server a tools/list.
+func (p *protector) taskTool(ctx context.Context, name string) (mcp.Tool, bool) {
+	var tools []mcp.Tool
+	list := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":"interlock-%s","method":"tools/list"}`, wire.NewID(time.Now()))
+	p.server.HandleMessage(context.WithValue(ctx, lookupKey{}, &tools), list)
+	i := slices.IndexFunc(tools, func(tool mcp.Tool) bool { return tool.Name == name })
+	if i < 0 || name == refusalTool.Name {
+		return mcp.Tool{}, false
+	}
+	return tools[i], true
+}
