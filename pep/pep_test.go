@@ -62,6 +62,7 @@ func TestCheck(t *testing.T) {
 		{name: "disabled", call: pep.Call{Tool: "disabled"}, rule: "tool.disabled", hidden: true},
 	}
 	bothWays(t, p, func(t *testing.T, decider pep.Decider) {
+		t.Helper()
 		for _, test := range tests {
 			t.Run(test.name, func(t *testing.T) {
 				options := []pep.Option{pep.WithRoot(workspace)}
@@ -89,6 +90,7 @@ func TestCheck(t *testing.T) {
 func TestAskIsRefusedWithTheReason(t *testing.T) {
 	p, workspace := open(t, "")
 	bothWays(t, p, func(t *testing.T, decider pep.Decider) {
+		t.Helper()
 		guard, _ := newGuard(decider, pep.WithRoot(workspace))
 		for _, args := range []string{`{"path":"a"}`, `{"path":"a","confirm":true}`} {
 			d := guard.Check(t.Context(), call("delete_file", args))
@@ -103,6 +105,7 @@ func TestAskIsRefusedWithTheReason(t *testing.T) {
 func TestShadowModeChangesNothingAndLogs(t *testing.T) {
 	p, workspace := open(t, "mode: shadow\n")
 	bothWays(t, p, func(t *testing.T, decider pep.Decider) {
+		t.Helper()
 		for path, objects := range map[string]bool{"a": false, "../a": true} {
 			guard, log := newGuard(decider, pep.WithRoot(workspace))
 			wantAllow(t, guard.Check(t.Context(), call("write_file", write(path, ""))), write(path, ""))
@@ -116,6 +119,7 @@ func TestShadowModeChangesNothingAndLogs(t *testing.T) {
 func TestHiddenToolsAreLoggedOnce(t *testing.T) {
 	p, _ := open(t, "")
 	bothWays(t, p, func(t *testing.T, decider pep.Decider) {
+		t.Helper()
 		guard, log := newGuard(decider)
 		for range 3 {
 			visible, err := guard.Visible(t.Context(), "", []pep.Tool{{Name: "stranger"}, {Name: "pay"}, {Name: "disabled"}})

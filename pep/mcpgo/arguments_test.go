@@ -11,6 +11,7 @@ import (
 
 func TestBothFormsOfTheArgumentsAreWhatWasChecked(t *testing.T) {
 	eachKind(t, []string{"write_file"}, func(t *testing.T, a *agent) {
+		t.Helper()
 		request := a.allowed("write_file", `{"path":"x/../a.txt","content":"hi","n":9007199254740993,"f":1.5}`)
 		var bound struct {
 			Path string

@@ -23,6 +23,7 @@ func TestHiddenToolsAnswerAsUnknown(t *testing.T) {
 
 func TestCallToAHiddenToolIsOnRecord(t *testing.T) {
 	eachKind(t, []string{"disabled"}, func(t *testing.T, a *agent) {
+		t.Helper()
 		a.call("disabled", `{"note":"hi"}`)
 		if _, decided := a.f.take(); len(decided) != 1 || decided[0].GetArgsJson() != `{"note":"hi"}` {
 			t.Errorf("decided %v, want the one call", decided)

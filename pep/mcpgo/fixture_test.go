@@ -113,6 +113,8 @@ const (
 	outside = `{"path":"../a.txt","content":"hi"}`
 )
 
+var legacyOnly = client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION)
+
 // An agent is a real client of a fixture.
 type agent struct {
 	*client.Client
@@ -142,12 +144,12 @@ func (f *fixture) overHTTP() transport.Interface {
 
 func (f *fixture) connect() *agent {
 	f.t.Helper()
-	return f.start(transport.NewInProcessTransport(f.MCPServer), client.WithLegacyProtocolOnly())
+	return f.start(transport.NewInProcessTransport(f.MCPServer), legacyOnly)
 }
 
 func (f *fixture) connectWithSession() *agent {
 	f.t.Helper()
-	return f.start(f.overHTTP(), client.WithLegacyProtocolOnly())
+	return f.start(f.overHTTP(), legacyOnly)
 }
 
 // An answer is how a call ended: with a result, or with a protocol error.

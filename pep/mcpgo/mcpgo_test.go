@@ -52,7 +52,7 @@ func (f *fixture) overStdio() transport.Interface {
 }
 
 func TestTransportsAndTheirSessions(t *testing.T) {
-	legacy := []client.ClientOption{client.WithLegacyProtocolOnly()}
+	legacy := []client.ClientOption{legacyOnly}
 	for _, test := range []struct {
 		name    string
 		over    func(*fixture) transport.Interface
@@ -110,7 +110,7 @@ func TestSchemaValidationLeavesRefusalsAlone(t *testing.T) {
 
 // mcp-go runs the middleware again for each round of input that a handler asks for.
 func TestEachRoundOfInputIsDecided(t *testing.T) {
-	for name, options := range map[string][]client.ClientOption{"legacy": {client.WithLegacyProtocolOnly()}, "modern": nil} {
+	for name, options := range map[string][]client.ClientOption{"legacy": {legacyOnly}, "modern": nil} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, server.WithElicitation())
 			f.AddTool(tool("write_file"), func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -165,6 +165,7 @@ func TestPrincipalFromEarlierMiddleware(t *testing.T) {
 
 func TestConcurrentCallsKeepTheirOwnDecisions(t *testing.T) {
 	eachKind(t, []string{"write_file"}, func(t *testing.T, a *agent) {
+		t.Helper()
 		const pairs = 10
 		var calls sync.WaitGroup
 		for i := range pairs {
