@@ -101,7 +101,7 @@ func checkFields(object rawjson.Object, message protoreflect.MessageDescriptor) 
 		case object[:i].Get(member.Name) != nil:
 			return fmt.Errorf("the field %q occurs twice", member.Name)
 		case field.Message() != nil && field.Message().ParentFile() == message.ParentFile():
-			if err := checkFields(object.Object(member.Name), field.Message()); err != nil {
+			if err := checkFields(object.Inner(member.Name), field.Message()); err != nil {
 				return fmt.Errorf("%s: %w", member.Name, err)
 			}
 		case field.Kind() == protoreflect.StringKind && !field.IsList() && member.Value.Kind() != '"' && member.Value.Kind() != 'n':

@@ -98,8 +98,8 @@ func (o Object) Get(name string) Value {
 	return nil
 }
 
-// Object returns the object under a name. It is empty if there is none.
-func (o Object) Object(name string) Object {
+// Inner returns the object under a name. It is empty if there is none.
+func (o Object) Inner(name string) Object {
 	inner, _ := ParseObject(o.Get(name))
 	return inner
 }

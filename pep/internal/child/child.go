@@ -1,0 +1,104 @@
+// Package child runs a server, and ends it together with all that it started.
+package child
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+const (
+	// exitTime is how long a server gets to end by itself, and termTime how much
+	// longer once it has been told to.
+	exitTime = 2500 * time.Millisecond
+	termTime = time.Second
+	// quietTime ends the output of a dead server, should a process that escaped
+	// its tree still hold the pipe.
+	quietTime = 200 * time.Millisecond
+)
+
+// A Process is a running server. Writing goes to its standard input, and reading
+// comes from its standard output.
+type Process struct {
+	io.WriteCloser
+	cmd    *exec.Cmd
+	output *os.File
+	exited chan struct{}
+	gone   chan struct{} // the whole tree
+}
+
+// Start starts a command that has no standard input or output set. The caller
+// must call Stop.
+func Start(cmd *exec.Cmd) (*Process, error) {
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	// Wait would close the pipe from StdoutPipe before it has been read to its end.
+	output, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	cmd.Stdout, cmd.SysProcAttr, cmd.WaitDelay = theirs, attributes(), quietTime
+	p := &Process{WriteCloser: input, cmd: cmd, output: output, exited: make(chan struct{}), gone: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		runtime.LockOSThread() // Linux kills the child when the thread that started it ends
+		err := cmd.Start()
+		if started <- err; err == nil {
+			_ = cmd.Wait() // Stop reports the status
+			close(p.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, errors.Join(err, output.Close())
+	}
+	return p, nil
+}
+
+// Read returns io.EOF when the server has no more to say.
+func (p *Process) Read(b []byte) (int, error) {
+	select {
+	case <-p.gone:
+		p.limitRead()
+	default:
+	}
+	n, err := p.output.Read(b)
+	if err != nil {
+		p.output.Close()
+		return n, io.EOF
+	}
+	return n, nil
+}
+
+func (p *Process) limitRead() {
+	_ = p.output.SetReadDeadline(time.Now().Add(quietTime)) // it fails once the pipe is closed
+}
+
+// Exited is closed when the server's own process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Stop ends the process tree within four seconds. It first calls finish, which
+// should close the server's input, and gives the server time to end by itself,
+// unless hurry is closed. The status is the server's own, as a shell reports it,
+// or 0 if the server had to be ended.
+func (p *Process) Stop(finish func(), hurry <-chan struct{}) (status int) {
+	tree := descendants(p.cmd.Process.Pid) // now, while they still have a parent
+	go finish()
+	select {
+	case <-p.exited:
+		status = exitStatus(p.cmd.ProcessState)
+	case <-hurry:
+	case <-time.After(exitTime):
+		tree = append(tree, descendants(p.cmd.Process.Pid)...)
+	}
+	end(p.cmd.Process, tree)
+	<-p.exited
+	close(p.gone)
+	p.limitRead()
+	return status
+}

@@ -1,0 +1,53 @@
+package proxy
+
+import "sync"
+
+// maxQueued is how many messages may wait before the client is no longer read.
+const maxQueued = 256
+
+// A queue lets calls be decided at the same time, yet reach the server in the
+// order that they were sent. Only one goroutine may add to it.
+type queue struct {
+	slots chan struct{}
+	mu    sync.Mutex
+	last  chan struct{} // closed when all that was added has been done
+}
+
+func newQueue() *queue {
+	q := &queue{slots: make(chan struct{}, maxQueued), last: make(chan struct{})}
+	close(q.last)
+	return q
+}
+
+// add starts prepare at once, and runs what it returns when its turn comes.
+func (q *queue) add(prepare func() (finish func())) {
+	q.slots <- struct{}{}
+	done := make(chan struct{})
+	q.mu.Lock()
+	turn := q.last
+	q.last = done
+	q.mu.Unlock()
+	go func() {
+		finish := prepare()
+		<-turn
+		finish()
+		close(done)
+		<-q.slots
+	}()
+}
+
+// then runs finish after all that was added before.
+func (q *queue) then(finish func()) {
+	if isClosed(q.drained()) {
+		finish()
+	} else {
+		q.add(func() func() { return finish })
+	}
+}
+
+// drained is closed when all that has been added so far is done.
+func (q *queue) drained() <-chan struct{} {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.last
+}
