@@ -28,7 +28,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(decideCommand(), serveCommand())
+	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), decideCommand(), benchCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

@@ -133,17 +133,15 @@ func (v *Evaluator) run(input value.Value, out *Verdict, compiled bool) bool {
 			if r.program.Run(input, (*sink)(out)) != nil {
 				return false
 			}
-		} else if err := r.reference.evaluate(input, (*sink)(out)); err != nil {
+			continue
+		}
+		out.OnOPA = true
+		if err := r.reference.evaluate(input, (*sink)(out)); err != nil {
 			out.err = err
 			break
 		}
 	}
 	return true
-}
-
-// Compiled reports whether all the rules run as compiled code.
-func (v *Evaluator) Compiled() bool {
-	return !slices.ContainsFunc(v.runners, func(r runner) bool { return r.program == nil })
 }
 
 // CouldAdmit reports whether one of the user's allow rules could hold for an

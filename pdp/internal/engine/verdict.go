@@ -46,6 +46,8 @@ type Verdict struct {
 	// Findings holds every finding of the winning effect, sorted. It is never
 	// empty.
 	Findings []Finding
+	// OnOPA says that OPA evaluated some or all of the rules.
+	OnOPA bool
 
 	entries       []entry // of the ruleset being evaluated
 	userAllows    bool
@@ -55,7 +57,8 @@ type Verdict struct {
 }
 
 func (v *Verdict) reset() {
-	v.Effect, v.Findings, v.userAllows, v.defaultEffect, v.err = none, v.Findings[:0], false, none, nil
+	v.Effect, v.Findings, v.OnOPA = none, v.Findings[:0], false
+	v.userAllows, v.defaultEffect, v.err = false, none, nil
 }
 
 func (v *Verdict) add(effect Effect, finding Finding) {

@@ -24,9 +24,6 @@ type Call struct {
 // Evaluate runs the engine on the call.
 func (c *Call) Evaluate(out *engine.Verdict) { c.tool.evaluator().Evaluate(c.Input, out) }
 
-// Compiled reports whether all the rules for this call are compiled.
-func (c *Call) Compiled() bool { return c.tool.evaluator().Compiled() }
-
 var (
 	inputShape     = value.NewShape("tool", "args", "facts", "principal", "settings", "state", "now", "cwd", "stage", "kind", "server", "session")
 	principalShape = value.NewShape("roles", "scopes", "id")
@@ -34,7 +31,8 @@ var (
 	noState        = value.NewShape("labels").Object(value.Array())
 )
 
-// Prepare reads a request and gathers its facts.
+// Prepare reads a request and gathers its facts. After an error, the Call holds
+// at most its tool.
 func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 	if err := checkStage(request); err != nil {
 		return Call{}, err
@@ -45,12 +43,12 @@ func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 	}
 	args, err := readArgs(request)
 	if err != nil {
-		return Call{}, err
+		return Call{tool: t}, err
 	}
 	cwd := g.cwd
 	if request.GetCwd() != "" {
 		if cwd, err = disk.Absolute(request.GetCwd(), g.cwd, g.env.Home); err != nil {
-			return Call{}, fmt.Errorf("cwd: %w", err)
+			return Call{tool: t}, fmt.Errorf("cwd: %w", err)
 		}
 	}
 	principal := anonymous

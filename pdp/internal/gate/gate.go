@@ -77,6 +77,9 @@ func Open(path *string, options Options) (*Gate, error) {
 // Revision names the policy by its content.
 func (g *Gate) Revision() string { return g.policy.Revision }
 
+// Rules returns what the engine evaluates beside the library.
+func (g *Gate) Rules() engine.Policy { return g.policy.Rules }
+
 var verdicts = sync.Pool{New: func() any { return new(engine.Verdict) }}
 
 // Decide always has an answer: whatever goes wrong is a deny.
@@ -95,7 +98,9 @@ func (g *Gate) Decide(request *pb.DecideRequest) (decision *pb.DecideResponse) {
 		return g.soften(wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only."))
 	}
 	if err != nil {
-		return wire.Invalid(err)
+		decision = wire.Invalid(err)
+		decision.Hidden = call.tool != nil && call.tool.hidden() != ""
+		return g.soften(decision)
 	}
 	verdict := verdicts.Get().(*engine.Verdict)
 	defer verdicts.Put(verdict)

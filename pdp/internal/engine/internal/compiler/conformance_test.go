@@ -62,6 +62,7 @@ func TestOPACases(t *testing.T) {
 }
 
 func loadCases(t *testing.T) []cases.TestCase {
+	t.Helper()
 	var all []cases.TestCase
 	err := fs.WalkDir(testdata.V1, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

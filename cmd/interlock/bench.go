@@ -1,0 +1,120 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock/interlock/internal/calljson"
+	"github.com/interlock/interlock/internal/timing"
+	"github.com/interlock/interlock/pdp"
+	"github.com/interlock/interlock/pdp/authoring"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+func benchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench [FILE]",
+		Short: "Time a policy on your own calls, compiled and on OPA",
+		Long:  "Time a policy on the calls in FILE or standard input, which are in the format of `interlock decide`.",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	policy := cmd.Flags().String("policy", "", policyUsage)
+	asJSON := cmd.Flags().Bool("json", false, "print one JSON object")
+	each := cmd.Flags().Duration("time", time.Second, "how long to spend on each measurement")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("policy") && *policy == "" {
+			return errors.New("the policy's path is empty")
+		}
+		calls, err := readCalls(args)
+		if err != nil {
+			return err
+		}
+		report, err := measure(*policy, calls, *each)
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return json.NewEncoder(os.Stdout).Encode(report)
+		}
+		return report.print(os.Stdout)
+	}
+	return cmd
+}
+
+func readCalls(args []string) ([]*pb.DecideRequest, error) {
+	in, err := openInput(args)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	var calls []*pb.DecideRequest
+	for reader := calljson.NewReader(in); ; {
+		switch call, err := reader.Next(); {
+		case err == nil:
+			calls = append(calls, call)
+		case !errors.Is(err, io.EOF):
+			return nil, fmt.Errorf("%s: %w", in.Name(), err)
+		case len(calls) == 0:
+			return nil, fmt.Errorf("%s holds no calls", in.Name())
+		default:
+			return calls, nil
+		}
+	}
+}
+
+type benchReport struct {
+	Calls     int            `json:"calls"`
+	Effects   map[string]int `json:"effects"`
+	Fallbacks int            `json:"fallbacks"`
+	Compiled  timing.Summary `json:"compiled"`
+	OPA       timing.Summary `json:"opa"`
+	Decide    timing.Summary `json:"decide"`
+}
+
+func measure(policy string, calls []*pb.DecideRequest, each time.Duration) (*benchReport, error) {
+	compiled, err := authoring.NewWorkload(policy, pdp.EngineCompiled, calls)
+	if err != nil {
+		return nil, err
+	}
+	opa, err := authoring.NewWorkload(policy, pdp.EngineOPA, calls)
+	if err != nil {
+		return nil, err
+	}
+	report := &benchReport{Calls: len(calls), Effects: map[string]int{}}
+	for i := range calls {
+		outcome := compiled.Evaluate(i)
+		if outcome.Rule == "engine.budget" { // OPA runs without a budget here
+			return nil, fmt.Errorf("call %d: the rules run out of time", i+1)
+		}
+		if report.Effects[outcome.Effect]++; outcome.OnOPA {
+			report.Fallbacks++
+		}
+	}
+	times := timing.Compare(len(calls), each,
+		func(i int) { compiled.Evaluate(i) }, func(i int) { opa.Evaluate(i) }, func(i int) { compiled.Decide(i) })
+	report.Compiled, report.OPA, report.Decide = times[0], times[1], times[2]
+	return report, nil
+}
+
+func (r *benchReport) print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintf(table, "%d calls: %d allow, %d ask, %d deny; %d fell back to OPA\n\n",
+		r.Calls, r.Effects[pb.EffectAllow], r.Effects[pb.EffectAsk], r.Effects[pb.EffectDeny], r.Fallbacks)
+	fmt.Fprintln(table, "\tp50\tp99\tincludes")
+	row := func(name string, s timing.Summary, includes string) {
+		fmt.Fprintf(table, "%s\t%v\t%v\t%s\n", name, time.Duration(s.P50), time.Duration(s.P99), includes)
+	}
+	row("compiled", r.Compiled, "the rules, on parsed input")
+	row("opa", r.OPA, "the same, as an OPA prepared query with its index")
+	row("decide", r.Decide, "parsing, path resolution, the compiled rules and the answer")
+	fmt.Fprintf(table, "\nAt p50, OPA takes %.0f times as long. Each time includes one reading of the clock.\n",
+		float64(r.OPA.P50)/float64(max(r.Compiled.P50, 1)))
+	return table.Flush()
+}
