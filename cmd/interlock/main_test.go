@@ -1,0 +1,101 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this binary on the PATH under these names.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"interlock": main, "stubborn": stubborn})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("GORACE", quickExit)
+			env.Setenv("SOCKET", "unix://"+filepath.Join(shortTempDir(t), "s"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await},
+	})
+}
+
+// quickExit stops the race detector from adding a second to each process.
+const quickExit = "atexit_sleep_ms=0"
+
+// expectStatus is `status N COMMAND…`.
+func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
+	if err := ts.Exec(args[1], args[2:]...); fmt.Sprint(err) != "exit status "+args[0] {
+		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+}
+
+// await is `await ADDRESS`. It returns once a decision point answers there.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	if !eventually(func() bool { return exec.Command("interlock", "decide", "--pdp", args[0]).Run() == nil }) {
+		ts.Fatalf("nothing answers at %s", args[0])
+	}
+}
+
+func eventually(holds func() bool) bool {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if holds() {
+			return true
+		}
+	}
+	return false
+}
+
+// shortTempDir is for sockets, whose paths must be short.
+func shortTempDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "il") //nolint:usetesting // TempDir holds the test's name
+	check(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// need skips a test that lacks a tool, unless INTERLOCK_TEST_ALL is set.
+func need(t *testing.T, what string, err error) {
+	t.Helper()
+	if err != nil && os.Getenv("INTERLOCK_TEST_ALL") != "" {
+		t.Fatalf("this test needs %s: %v", what, err)
+	}
+	if err != nil {
+		t.Skipf("this test needs %s: %v", what, err)
+	}
+}
+
+// node runs a script from testdata/node, and returns its output.
+func node(t *testing.T, script string, args ...string) string {
+	t.Helper()
+	_, err := exec.LookPath("node")
+	need(t, "Node", err)
+	_, err = os.Stat("testdata/node/node_modules")
+	need(t, "`npm ci` in cmd/interlock/testdata/node", err)
+	_, err = os.ReadFile(filepath.Join("testdata/node", script)) // so that an edit voids a cached result
+	check(t, err)
+	cmd := exec.CommandContext(t.Context(), "node", append([]string{script}, args...)...)
+	cmd.Dir, cmd.Env = "testdata/node", append(os.Environ(), "GORACE="+quickExit)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+	return string(out)
+}
