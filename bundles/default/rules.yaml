@@ -22,6 +22,6 @@ forbidden_dirs:
 # Files that other programs run without being asked.
 read_only_dirs:
   - "**/.git/{hooks,config}"
-  - "~/.{profile,bashrc,bash_profile,zshrc,zprofile,zshenv}"
+  - "**/.{profile,bashrc,bash_profile,zshrc,zprofile,zshenv}"
 
 other_hosts: ask

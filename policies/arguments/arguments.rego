@@ -1,5 +1,6 @@
 # METADATA
 # description: Arguments that cannot be judged.
+# entrypoint: true
 package interlock_lib.arguments
 
 deny contains {

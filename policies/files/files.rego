@@ -1,5 +1,6 @@
 # METADATA
 # description: Where a tool may read and write, and how much.
+# entrypoint: true
 package interlock_lib.files
 
 import data.interlock_config as config
@@ -88,9 +89,15 @@ ask contains {
 } if {
 	some path in input.facts.paths
 	path.incomplete
+	_globs_apply(path)
 }
 
 _changes := {"write", "edit", "delete"}
+
+# Plain entries need no walk. Some protected files are always given by globs.
+_globs_apply(path) if path.role in _changes
+
+_globs_apply(_) if config.forbidden.pattern
 
 _allowed(key) if folders.cover(config.allowed, key)
 

@@ -7,12 +7,14 @@ package interlock_lib.folders
 
 # METADATA
 # description: The key is at or below an entry of the list.
+# scope: document
 cover(list, key) if strings.any_prefix_match(key, list.prefixes)
 
 cover(list, key) if regex.match(list.pattern, key)
 
 # METADATA
 # description: Using the path touches something at or below an entry of the list.
+# scope: document
 reached(list, path) if {
 	some key in path.keys
 	cover(list, key)

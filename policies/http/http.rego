@@ -1,5 +1,6 @@
 # METADATA
 # description: Which hosts a tool may reach, and by which methods.
+# entrypoint: true
 package interlock_lib.http
 
 import data.interlock_config as config

@@ -1,5 +1,6 @@
 # METADATA
 # description: Which tools may be called at all, and in which mode.
+# entrypoint: true
 package interlock_lib.tools
 
 import data.interlock_config as config
