@@ -111,8 +111,12 @@ func (g *gathering) visit(arg *policy.Arg, v *value.Value, steps []string) {
 		} else if !arg.Optional {
 			g.fault("missing", "the argument %s is missing", arg.Key)
 		}
-	default:
+	case len(steps) == 0:
 		g.fault("type", "the argument %s must be a string", arg.Key)
+	case steps[0] == policy.Each:
+		g.fault("type", "the argument %s needs an array before its []", arg.Key)
+	default:
+		g.fault("type", "the argument %s needs an object that holds %s", arg.Key, steps[0])
 	}
 }
 

@@ -95,6 +95,7 @@ func (g *gathering) lookBelow() {
 // receive records that the content of a folder may be moved or copied to p.
 func (p *path) receive(source path) {
 	p.below = append(p.below, source.below...)
+	p.incomplete = p.incomplete || source.incomplete
 	p.overwrites = p.overwrites || p.IsDir && slices.ContainsFunc(source.below, func(relative string) bool {
 		info, err := os.Lstat(filepath.Join(p.Real, relative))
 		return err == nil && !info.IsDir()
@@ -124,19 +125,22 @@ func (g *gathering) pathFacts() []value.Value {
 	return facts
 }
 
-// keys returns the key of everything that p touches, its real path's first.
+// keys returns the key of everything that p touches, under each of p's names.
+// Its real path's is the first.
 func (p *path) keys() []value.Value {
 	keys := make([]value.Value, 0, 1+len(p.below))
-	add := func(path string) { keys = append(keys, value.String(disk.Key(path, p.Folds))) }
+	add := func(path string) {
+		keys = append(keys, value.String(disk.Key(path, p.Folds)))
+		for _, relative := range p.below {
+			keys = append(keys, value.String(disk.Key(filepath.Join(path, relative), p.Folds)))
+		}
+	}
 	add(p.Real)
 	if p.Entry != p.Real {
 		add(p.Entry)
 	}
 	if p.Path != p.Real && p.Path != p.Entry {
 		add(p.Path)
-	}
-	for _, relative := range p.below {
-		add(filepath.Join(p.Real, relative))
 	}
 	return keys
 }

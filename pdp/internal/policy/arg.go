@@ -44,6 +44,9 @@ var (
 )
 
 func (r *reader) args(f field) []Arg {
+	if isNull(f.node) {
+		r.errorf(f.key, "args is empty: give each argument its role, or write args: {} to drop those of a built-in profile")
+	}
 	var args []Arg
 	seen := map[string]bool{}
 	for _, arg := range r.fields(f) {

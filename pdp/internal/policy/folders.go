@@ -75,12 +75,7 @@ func (m *folderMaker) add(l *folderList, entry string) error {
 		}
 	}
 	if strings.HasPrefix(entry, "**") {
-		for _, pattern := range patterns {
-			if rest, ok := strings.CutPrefix(pattern, anyFolders); ok {
-				pattern = "/" + rest
-			}
-			l.patterns = append(l.patterns, pattern+"/")
-		}
+		l.addAnywhere(patterns)
 		return nil
 	}
 	if !strings.ContainsAny(entry, `*?\`) {
@@ -90,6 +85,21 @@ func (m *folderMaker) add(l *folderList, entry string) error {
 		}
 	}
 	return m.addPatterns(l, folder, patterns)
+}
+
+// addAnywhere adds a glob that starts with **, as for addPatterns.
+func (l *folderList) addAnywhere(patterns [2]string) {
+	unanchored := func(pattern string) string {
+		if rest, ok := strings.CutPrefix(pattern, anyFolders); ok {
+			pattern = "/" + rest
+		}
+		return pattern + "/"
+	}
+	l.patterns = append(l.patterns, unanchored(patterns[0]))
+	if patterns[1] != patterns[0] {
+		// Without the anchor, **/Public would match public on every disk.
+		l.patterns = append(l.patterns, "^"+disk.FoldedPrefix+".*"+unanchored(patterns[1]))
+	}
 }
 
 // spellings returns a path as written and as it really is, since calls are

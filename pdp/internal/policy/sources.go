@@ -168,6 +168,9 @@ func (s *sources) readArchive() error {
 			return fmt.Errorf("%s: %w", s.path, err)
 		}
 		relative := filepath.Clean(strings.TrimLeft(member.Path(), "/"))
+		if filepath.Dir(relative) != "." && slices.Contains(settingsNames, strings.ToLower(filepath.Base(relative))) {
+			return fmt.Errorf("%s: %s would be ignored: put the settings at the top of the archive", s.path, relative)
+		}
 		if add := s.adder(relative); add != nil {
 			var content bytes.Buffer
 			if _, err := member.Read(&content, maxFileSize+1); err != nil && !errors.Is(err, io.EOF) {
@@ -180,6 +183,9 @@ func (s *sources) readArchive() error {
 	}
 }
 
+// To Rego a lone CR ends no line, so a comment would hide the rules after it.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // decode adds a file with its text as any editor would show it.
 func decode(content io.Reader, f file, add func(file) error) error {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
@@ -189,6 +195,6 @@ func decode(content io.Reader, f file, add func(file) error) error {
 	if len(text) > maxFileSize {
 		return fmt.Errorf("%s: larger than %d MiB", f.name, maxFileSize>>20)
 	}
-	f.text = strings.ReplaceAll(string(text), "\r\n", "\n")
+	f.text = lineEnds.Replace(string(text))
 	return add(f)
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ type entry struct {
 	mode, safety string
 	args         []Arg
 	hasArgs      bool
+	isGlob       bool
 }
 
 // A toolTable finds the most specific entry for a tool.
@@ -32,7 +34,7 @@ type toolTable struct {
 func (r *reader) tools(f field) *toolTable {
 	table := &toolTable{exact: map[string]*entry{}}
 	for _, tool := range r.fields(f) {
-		e := &entry{key: tool.name}
+		e := &entry{key: tool.name, isGlob: strings.ContainsAny(tool.name, "*?[")}
 		r.mapping(tool, keys{
 			"enabled":    func(f field) { e.disabled = !r.boolean(f) },
 			"mode":       func(f field) { e.mode = r.choice(f, modes...) },
@@ -40,10 +42,10 @@ func (r *reader) tools(f field) *toolTable {
 			"args":       func(f field) { e.args, e.hasArgs = r.args(f), true },
 			"rate_limit": r.later,
 		})
-		if _, err := path.Match(e.key, ""); err != nil || e.key == "" {
+		if _, err := path.Match(e.key, ""); err != nil || e.key == "" || e.key != strings.TrimSpace(e.key) {
 			r.errorf(tool.key, "%q is not a tool's name or a valid glob", e.key)
 		}
-		if strings.ContainsAny(e.key, "*?[") {
+		if e.isGlob {
 			table.globs = append(table.globs, e)
 		} else {
 			table.exact[e.key] = e
@@ -55,19 +57,18 @@ func (r *reader) tools(f field) *toolTable {
 	return table
 }
 
+var wildcard = regexp.MustCompile(`[*?]|\[[^\]]*\]`)
+
 // specificity ranks a glob by how much of the tool's name it fixes, then how
 // much of the server's. Between equals, the stricter entry wins.
 func (e *entry) specificity() []int {
-	fixed := func(glob string) int { return len(glob) - strings.Count(glob, "*") - strings.Count(glob, "?") }
-	server, name, found := strings.Cut(e.key, "/")
-	if !found {
-		server, name = "", server
-	}
+	fixed := wildcard.ReplaceAllString(e.key, "")
+	slash := strings.LastIndexByte(fixed, '/')
 	strictness := slices.Index(modes, e.mode)
 	if e.disabled {
 		strictness = len(modes)
 	}
-	return []int{fixed(name), fixed(server), strictness}
+	return []int{len(fixed[slash+1:]), max(slash, 0), strictness}
 }
 
 func (t *toolTable) find(server, name string) *entry {
@@ -77,21 +78,33 @@ func (t *toolTable) find(server, name string) *entry {
 	if e := t.exact[server+"/"+name]; e != nil {
 		return e
 	}
-	// A slash in a name must neither pass for a server's nor stop a *.
-	server, name = strings.ReplaceAll(server, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")
-	if e := t.exact[name]; e != nil {
+	// A slash in a tool's name must not pass for a server's.
+	if e := t.exact[name]; e != nil && !strings.Contains(name, "/") {
 		return e
 	}
 	for _, e := range t.globs {
-		subject := name
-		if strings.Contains(e.key, "/") {
-			subject = server + "/" + name
-		}
-		if matched, _ := path.Match(e.key, subject); matched { // checked when it was read
+		if e.matches(server, name) {
 			return e
 		}
 	}
 	return nil
+}
+
+// matches tries each slash in the key as the one after the server's name, since
+// the names of servers and of tools can hold slashes too.
+func (e *entry) matches(server, name string) bool {
+	for i := range len(e.key) {
+		if e.key[i] == '/' && matchName(e.key[:i], server) && matchName(e.key[i+1:], name) {
+			return true
+		}
+	}
+	return !strings.Contains(e.key, "/") && matchName(e.key, name)
+}
+
+// matchName is path.Match with a slash as a character like any other.
+func matchName(glob, name string) bool {
+	matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")) // checked when it was read
+	return matched
 }
 
 func profileFiles() []file {

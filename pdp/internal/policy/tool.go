@@ -33,7 +33,7 @@ func (s *Settings) Tool(server, name string, schema value.Value) Tool {
 		t.Admitted, t.Disabled, safety = true, e.disabled, e.safety
 		mode = cmp.Or(e.mode, s.safetyModes[e.safety], s.defaultMode, profileMode, "auto")
 		if e.hasArgs {
-			t.Args = e.args
+			t.Args = e.override(t.Args)
 		}
 	} else if profileMode != "" && !t.Unfit && (s.tools == nil || s.admitProfiled) {
 		t.Admitted, mode = true, profileMode
@@ -54,12 +54,29 @@ func (s *Settings) Tool(server, name string, schema value.Value) Tool {
 	return t
 }
 
+// override returns the entry's roles, in place of a profile's. A glob that gives
+// roles is not written with every tool in mind that it matches, so the profile's
+// other roles stay in force for the calls that have those arguments.
+func (e *entry) override(profiled []Arg) []Arg {
+	if !e.isGlob || len(e.args) == 0 {
+		return e.args
+	}
+	args := slices.Clone(e.args)
+	for _, arg := range profiled {
+		if !slices.ContainsFunc(e.args, func(own Arg) bool { return own.Steps[0] == arg.Steps[0] }) {
+			arg.Optional = true
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
 // fit adapts a profile's arguments to a tool's schema. A role stays in force
 // wherever it can apply, so that an odd schema turns off as little as possible.
 func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
 	for _, arg := range args {
 		present, typed := describes(schema, arg.Steps)
-		unfit = unfit || (!present || !typed) && !arg.Optional && arg.Role != Content
+		unfit = unfit || arg.Role != Content && (!typed || !present && !arg.Optional)
 		arg.Optional = arg.Optional || !present
 		if typed {
 			kept = append(kept, arg)

@@ -57,15 +57,27 @@ func (r *reader) document(text string) (field, error) {
 	}
 }
 
-var unquotedGlob = regexp.MustCompile(`(?m)(^\s*(- )?|[\[,]\s*)\*[*./]`)
+// hints names the usual causes of syntax errors, which the parser does not.
+var hints = []struct {
+	sign *regexp.Regexp
+	text string
+}{
+	{regexp.MustCompile(`(?m)(^\s*(- )?|[\[,]\s*)\*[*./]`), "a value that starts with * needs quotes"},
+	{regexp.MustCompile("(?m)^```"), "remove the ``` lines"},
+	{regexp.MustCompile(`(?m)^\s*//`), "a comment starts with #, not //"},
+	{regexp.MustCompile(`\x{a0}`), "the file holds a no-break space, which is not a space to YAML"},
+	{regexp.MustCompile(`(?m)^ *\t+[\w-]`), "indent with spaces, not tabs"},
+}
 
 func (r *reader) syntaxError(err error, text string) error {
 	message := r.file + ": " + strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := yamlLine.FindStringSubmatch(err.Error()); m != nil {
 		message = r.file + ":" + m[1] + ":" + err.Error()[len(m[0]):]
 	}
-	if unquotedGlob.MatchString(text) {
-		message += " (a value that starts with * needs quotes)"
+	for _, hint := range hints {
+		if at := hint.sign.FindStringIndex(text); at != nil {
+			message += fmt.Sprintf(" (line %d: %s)", 1+strings.Count(text[:at[1]], "\n"), hint.text)
+		}
 	}
 	return errors.New(message)
 }
@@ -147,8 +159,9 @@ func (r *reader) boolean(f field) bool {
 
 func (r *reader) count(f field, unit string) int64 {
 	var n int64
-	if f.node.ShortTag() != "!!int" || f.node.Decode(&n) != nil || n < 0 {
-		r.errorf(f.node, "%s must be a whole number of %s, not %q", f.name, unit, f.node.Value)
+	octal := len(f.node.Value) > 1 && f.node.Value[0] == '0' // to some readers of YAML
+	if f.node.ShortTag() != "!!int" || f.node.Decode(&n) != nil || n < 0 || octal {
+		r.errorf(f.node, "%s must be a whole number of %s, with no quotes, unit or leading 0, not %q", f.name, unit, f.node.Value)
 	}
 	return n
 }

@@ -31,6 +31,7 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
 		// A worker keeps its stack, which a new goroutine would grow for each call.
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)
+	defer s.Stop() // a listener that fails leaves connections and workers behind
 	pb.RegisterDecisionServiceServer(s, service{gate: g})
 	status := health.NewServer()
 	status.SetServingStatus(pb.DecisionService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
