@@ -24,7 +24,7 @@ type PDP struct{ gate *gate.Gate }
 type Engine string
 
 const (
-	// EngineCompiled, the default, runs rules as compiled Go.
+	// EngineCompiled runs rules as compiled Go. It is the default.
 	EngineCompiled Engine = "compiled"
 	// EngineOPA runs them as OPA prepared queries.
 	EngineOPA Engine = "opa"
