@@ -2,6 +2,8 @@ package peers.files
 
 path := input.facts.paths[0]
 
+default rule := "tool.default"
+
 rule := "args.missing" if {
 	count(input.facts.faults) > 0
 } else := "file.size" if {
@@ -24,4 +26,4 @@ rule := "args.missing" if {
 	path.overwrites
 } else := "tool.auto" if {
 	input.tool == "write_file"
-} else := "tool.default"
+}

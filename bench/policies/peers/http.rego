@@ -4,6 +4,8 @@ url := input.facts.urls[0]
 
 ports := {"http": 80, "https": 443}
 
+default rule := "tool.default"
+
 rule := "args.missing" if {
 	count(input.facts.faults) > 0
 } else := "http.url" if {
@@ -17,7 +19,7 @@ rule := "args.missing" if {
 	not url.scheme in {"http", "https"}
 } else := "tool.auto" if {
 	input.tool == "fetch"
-} else := "tool.default"
+}
 
 allowed if {
 	url.host in {"api.example.com", "auth.example.com", "cdn.example.com", "docs.example.com"}

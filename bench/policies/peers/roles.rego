@@ -6,6 +6,8 @@ permissions := {
 	"support": {"lookup_order", "refund", "send_email"},
 }
 
+default rule := "tool.default"
+
 rule := "export.size" if {
 	input.tool == "export_report"
 	input.args.rows > 10000
@@ -19,4 +21,4 @@ rule := "export.size" if {
 } else := "role.permits" if {
 	some role in input.principal.roles
 	input.tool in permissions[role]
-} else := "tool.default"
+}
