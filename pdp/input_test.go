@@ -74,7 +74,7 @@ func TestInput(t *testing.T) {
 		"args": {"path": "$DIR/link/a", "content": "hé"},
 		"principal": {"id": "agent", "roles": ["dev"], "scopes": []},
 		"state": {"labels": []},
-		"settings": {"admitted": true, "enabled": true, "mode": "ask", "safety": "high", "roles": ["content", "write"]},
+		"settings": {"admitted": true, "enabled": true, "mode": "ask", "safety": "high", "arg_roles": ["content", "write"]},
 		"facts": {"urls": [], "methods": [], "faults": [], "content_size": 3, "paths": [{
 			"arg": "path", "role": "write", "path": "$DIR/link/a", "real": "$DIR/dir/a",
 			"exists": true, "is_dir": false, "overwrites": true, "subtree": false, "incomplete": false

@@ -83,7 +83,7 @@ func (p *PDP) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Decide
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return p.gate.Decide(request), nil
+	return p.gate.Decide(ctx, request), nil
 }
 
 // FilterTools says which of a server's tools to show to an agent.

@@ -97,7 +97,7 @@ func TestBrokenRego(t *testing.T) {
 		`default allow := true`:     "set of findings",
 		`deny contains "text"`:      "set of findings",
 		`label contains "a"`:        "reserved",
-		`obligation contains "a"`:   "reserved",
+		`obligation contains "a"`:   "a set of objects",
 	} {
 		create(t, "own.rego", "package interlock\n\n"+line+"\n")
 		refused(t, "own.rego", "own.rego:3:", cause)

@@ -9,5 +9,5 @@ import "embed"
 // FS holds the library's Rego with its tests, and input.schema.json, the JSON
 // Schema of what a rule sees as input.
 //
-//go:embed */*.rego input.schema.json
+//go:embed */*.rego *.schema.json
 var FS embed.FS

@@ -3,6 +3,7 @@
 package authoring
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -65,7 +66,9 @@ func (w *Workload) Evaluate(i int) Outcome {
 
 // Decide takes the i-th call all the way: it parses the arguments, resolves the
 // paths, runs the engine and builds the answer.
-func (w *Workload) Decide(i int) *pb.DecideResponse { return w.gate.Decide(w.requests[i]) }
+func (w *Workload) Decide(i int) *pb.DecideResponse {
+	return w.gate.Decide(context.Background(), w.requests[i])
+}
 
 // Input returns what rules see as input on the i-th call.
 func (w *Workload) Input(i int) json.RawMessage { return w.calls[i].Input.AppendJSON(nil) }

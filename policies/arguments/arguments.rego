@@ -16,7 +16,7 @@ ask contains {
 	"reason": "the tool takes SQL, which this version does not parse",
 	"message": "SQL needs a person's approval.",
 } if {
-	"sql" in input.settings.roles
+	"sql" in input.settings.arg_roles
 }
 
 ask contains {
@@ -24,5 +24,5 @@ ask contains {
 	"reason": "the tool takes a shell command, which this version does not parse",
 	"message": "Commands need a person's approval.",
 } if {
-	"shell" in input.settings.roles
+	"shell" in input.settings.arg_roles
 }

@@ -3,7 +3,7 @@ package interlock_lib.arguments_test
 import data.interlock_lib.arguments
 
 test_sound_arguments_pass if {
-	result := arguments with input as {"facts": {"faults": []}, "settings": {"roles": ["read", "url"]}}
+	result := arguments with input as {"facts": {"faults": []}, "settings": {"arg_roles": ["read", "url"]}}
 	result == {"deny": set(), "ask": set()}
 }
 
@@ -17,7 +17,7 @@ test_each_fault_denies if {
 }
 
 test_sql_asks if {
-	result := arguments.ask with input.settings.roles as ["sql"]
+	result := arguments.ask with input.settings.arg_roles as ["sql"]
 	result == {{
 		"rule": "sql.unchecked",
 		"reason": "the tool takes SQL, which this version does not parse",
@@ -26,7 +26,7 @@ test_sql_asks if {
 }
 
 test_a_command_asks if {
-	result := arguments.ask with input.settings.roles as ["shell"]
+	result := arguments.ask with input.settings.arg_roles as ["shell"]
 	result == {{
 		"rule": "shell.unchecked",
 		"reason": "the tool takes a shell command, which this version does not parse",

@@ -5,7 +5,6 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -52,11 +51,28 @@ type Options struct {
 
 // An Engine is safe for concurrent use.
 type Engine struct {
-	options    Options
-	library    *ruleset
+	options Options
+	stages  [len(stageNames)]stage
+}
+
+// A Stage is one of the three gates. Each has rules of its own.
+type Stage int
+
+// The stages.
+const (
+	Tool Stage = iota
+	Input
+	Output
+)
+
+var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output"}
+
+// A stage does its work on first use, since many processes never need it.
+type stage struct {
+	library    func() (*ruleset, error)
 	user       *ruleset // nil without rules of the user's own
-	userRunner runner
-	evaluators sync.Map // a tool's settings as JSON, to func() *Evaluator
+	userRunner func() runner
+	evaluators sync.Map // what is known, as JSON, to func() *Evaluator
 }
 
 // New checks and prepares a policy. An error names the file and line.
@@ -64,35 +80,62 @@ func New(policy Policy, options Options) (*Engine, error) {
 	if options.Budget == 0 {
 		options.Budget = DefaultBudget
 	}
-	library, err := loadLibrary(policy.Config, options)
+	e := &Engine{options: options}
+	for i := range e.stages {
+		s := &e.stages[i]
+		s.library = sync.OnceValues(func() (*ruleset, error) { return loadLibrary(Stage(i), policy.Config, options) })
+		s.userRunner = sync.OnceValue(func() runner { return e.compile(s.user, nil) })
+	}
+	var loading sync.WaitGroup
+	var errLibrary error
+	loading.Go(func() { _, errLibrary = e.stages[Tool].library() })
+	users, err := loadUser(policy, options)
+	for i, user := range users {
+		if e.stages[i].user = user; user != nil {
+			e.stages[i].userRunner() // so that a fallback is reported now
+		}
+	}
+	if loading.Wait(); errLibrary != nil {
+		return nil, errLibrary
+	}
 	if err != nil {
-		return nil, fmt.Errorf("rule library: %w", err)
-	}
-	e := &Engine{options: options, library: library}
-	if e.user, err = loadUser(policy, options); err != nil {
 		return nil, err
-	}
-	if e.user != nil {
-		e.userRunner = e.compile(e.user, value.Value{})
 	}
 	return e, nil
 }
 
-// An Evaluator decides the calls of all tools that have the same settings.
-type Evaluator struct{ runners []runner }
+// An Evaluator decides the inputs of one stage that have the same settings.
+type Evaluator struct {
+	runners []runner
+	err     error // it denies all of them
+}
 
-// For returns the Evaluator for inputs whose settings field is settings. It
-// specialises the library on first use.
-func (e *Engine) For(settings value.Value) *Evaluator {
-	get, _ := e.evaluators.LoadOrStore(string(settings.AppendJSON(nil)), sync.OnceValue(func() *Evaluator {
-		runners := []runner{e.compile(e.library, value.NewShape("settings").Object(settings))}
-		if e.user != nil {
-			runners = append(runners, e.userRunner)
+// For returns the Evaluator for inputs with the given settings, and with the
+// fields of fixed, an object or undefined, among their facts. It specialises the
+// library on first use.
+func (e *Engine) For(at Stage, settings, fixed value.Value) *Evaluator {
+	s := &e.stages[at]
+	key := settings.AppendJSON(nil)
+	if fixed.Defined() {
+		key = fixed.AppendJSON(key)
+	}
+	get, _ := s.evaluators.LoadOrStore(string(key), sync.OnceValue(func() *Evaluator {
+		library, err := s.library()
+		if err != nil {
+			return &Evaluator{err: err}
 		}
-		return &Evaluator{runners}
+		known := append(compiler.Fields(fixed, "facts"), compiler.Part{Path: []string{"settings"}, Value: settings})
+		runners := []runner{e.compile(library, known)}
+		if s.user != nil {
+			runners = append(runners, s.userRunner())
+		}
+		return &Evaluator{runners: runners}
 	}))
 	return get.(func() *Evaluator)()
 }
+
+// HasRules reports whether the user's Rego has rules for a stage.
+func (e *Engine) HasRules(at Stage) bool { return e.stages[at].user != nil }
 
 // A runner evaluates one ruleset.
 type runner struct {
@@ -100,7 +143,7 @@ type runner struct {
 	program *compiler.Program // nil if the rules run on OPA
 }
 
-func (e *Engine) compile(rules *ruleset, known value.Value) runner {
+func (e *Engine) compile(rules *ruleset, known []compiler.Part) runner {
 	r := runner{ruleset: rules}
 	if e.options.Mode != Compiled {
 		return r
@@ -127,6 +170,7 @@ func (v *Evaluator) Evaluate(input value.Value, out *Verdict) {
 // run reports false if a compiled program left the call to OPA.
 func (v *Evaluator) run(input value.Value, out *Verdict, compiled bool) bool {
 	out.reset()
+	out.err = v.err
 	for _, r := range v.runners {
 		out.entries = r.entries
 		if compiled && r.program != nil {
@@ -147,21 +191,22 @@ func (v *Evaluator) run(input value.Value, out *Verdict, compiled bool) bool {
 // CouldAdmit reports whether one of the user's allow rules could hold for an
 // input with the known fields. In doubt, it could.
 func (e *Engine) CouldAdmit(known value.Value) bool {
-	if e.user == nil {
+	user := e.stages[Tool].user
+	if user == nil {
 		return false
 	}
-	allow := slices.IndexFunc(e.user.entries, func(en entry) bool { return en.effect == Allow })
+	allow := slices.IndexFunc(user.entries, func(en entry) bool { return en.effect == Allow })
 	if allow < 0 {
 		return false
 	}
-	plan, err := e.user.plan()
-	return err != nil || !plan.Empty(allow, compiler.Options{Known: known, Budget: e.options.Budget})
+	plan, err := user.plan()
+	return err != nil || !plan.Empty(allow, compiler.Options{Known: compiler.Fields(known), Budget: e.options.Budget})
 }
 
 // Arguments returns the names that the user's rules read from input.args.
 func (e *Engine) Arguments() []string {
-	if e.user == nil {
+	if !e.HasRules(Tool) {
 		return nil
 	}
-	return argumentsRead(e.user.compiled)
+	return argumentsRead(e.stages[Tool].user.compiled.Compiler)
 }

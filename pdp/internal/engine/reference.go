@@ -23,7 +23,7 @@ type reference struct {
 	caches cache.InterQueryValueCache // set for the Baseline only
 }
 
-func newReference(compiled *ast.Compiler, refs []ast.Ref, data value.Value, options Options) *reference {
+func newReference(compiled *checked, refs []ast.Ref, data value.Value, options Options) *reference {
 	r := &reference{budget: options.Budget}
 	if options.Mode == Baseline {
 		config, _ := cache.ParseCachingConfig(nil) // the defaults cannot be invalid
@@ -34,8 +34,10 @@ func newReference(compiled *ast.Compiler, refs []ast.Ref, data value.Value, opti
 		for _, ref := range refs {
 			body.Append(ast.NewExpr(ast.NewTerm(ref)))
 		}
+		compiled.Lock()
+		defer compiled.Unlock()
 		return rego.New(
-			rego.Compiler(compiled),
+			rego.Compiler(compiled.Compiler),
 			rego.Store(inmem.NewFromASTObject(data.Term().Value.(ast.Object))),
 			rego.Query(body.String()),
 			rego.StrictBuiltinErrors(true),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -20,34 +21,45 @@ import (
 // The library and the user's Rego are separate rulesets, so neither can add to
 // or replace the other's rules.
 type ruleset struct {
-	compiled  *ast.Compiler
+	compiled  *checked
 	entries   []entry
 	plan      func() (*compiler.Plan, error)
 	reference *reference
 }
 
-// An entry is one deny, ask, allow or otherwise set.
+// An entry is one deny, ask, allow, otherwise or obligation set.
 type entry struct {
 	ref    ast.Ref
 	effect Effect
 	admits bool // it is the user's allow set
 }
 
-func newRuleset(compiled *ast.Compiler, entries []entry, data value.Value, options Options) *ruleset {
+// checked is modules that OPA has accepted. Preparing a query changes OPA's
+// compiler, so that takes the lock.
+type checked struct {
+	*ast.Compiler
+	sync.Mutex
+}
+
+func newRuleset(compiled *checked, entries []entry, data value.Value, options Options) *ruleset {
 	refs := make([]ast.Ref, len(entries))
 	for i, e := range entries {
 		refs[i] = e.ref
 	}
 	return &ruleset{
-		compiled:  compiled,
-		entries:   entries,
-		plan:      sync.OnceValues(func() (*compiler.Plan, error) { return compiler.NewPlan(compiled, refs, data) }),
+		compiled: compiled,
+		entries:  entries,
+		plan: sync.OnceValues(func() (*compiler.Plan, error) {
+			compiled.Lock()
+			defer compiled.Unlock()
+			return compiler.NewPlan(compiled.Compiler, refs, data)
+		}),
 		reference: newReference(compiled, refs, data, options),
 	}
 }
 
 // findEntries returns those of a package's sets that have rules.
-func findEntries(compiled *ast.Compiler, pkg ast.Ref, effects ...Effect) []entry {
+func findEntries(compiled *checked, pkg ast.Ref, effects ...Effect) []entry {
 	var entries []entry
 	for _, effect := range effects {
 		ref := pkg.Append(ast.StringTerm(effect.String()))
@@ -70,14 +82,20 @@ var Library = sync.OnceValue(func() []Source {
 	return sources
 })
 
-func loadLibrary(config value.Value, options Options) (*ruleset, error) {
-	modules, err := parse(Library())
+// stageOf returns the stage of a library file. The families input and output are
+// the text gates, and all others are the tool gate.
+func stageOf(source Source) Stage {
+	return Stage(max(0, slices.Index(stageNames[:], path.Base(path.Dir(source.Name)))))
+}
+
+func loadLibrary(at Stage, config value.Value, options Options) (*ruleset, error) {
+	modules, err := parse(slices.DeleteFunc(slices.Clone(Library()), func(s Source) bool { return stageOf(s) != at }))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("rule library: %w", err)
 	}
 	compiled, err := check(newCompiler(options), modules)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("rule library: %w", err)
 	}
 	packages := map[string]ast.Ref{}
 	for _, module := range modules {
@@ -85,7 +103,7 @@ func loadLibrary(config value.Value, options Options) (*ruleset, error) {
 	}
 	var entries []entry
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
-		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none)...)
+		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none, obligation)...)
 	}
 	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(config), options), nil
 }
@@ -126,11 +144,11 @@ func parse(sources []Source) (map[string]*ast.Module, error) {
 	return modules, nil
 }
 
-func check(c *ast.Compiler, modules map[string]*ast.Module) (*ast.Compiler, error) {
+func check(c *ast.Compiler, modules map[string]*ast.Module) (*checked, error) {
 	if c.Compile(modules); c.Failed() {
 		return nil, explain(c.Errors)
 	}
-	return c, nil
+	return &checked{Compiler: c}, nil
 }
 
 // explain gives each of OPA's errors a line of its own that starts with its

@@ -12,56 +12,66 @@ import (
 	"github.com/interlock/interlock/policies"
 )
 
-var userPackage = ast.MustParseRef("data.interlock")
+// userPackages holds the package of the user's rules for each stage.
+var userPackages = [len(stageNames)]ast.Ref{
+	Tool:   ast.MustParseRef("data.interlock"),
+	Input:  ast.MustParseRef("data.interlock.input"),
+	Output: ast.MustParseRef("data.interlock.output"),
+}
 
 // reserved holds names that would look as if they had an effect.
 var reserved = []ast.Ref{
 	ast.MustParseRef("data.interlock.label"),
-	ast.MustParseRef("data.interlock.obligation"),
-	ast.MustParseRef("data.interlock.input"),
-	ast.MustParseRef("data.interlock.output"),
+	ast.MustParseRef("data.interlock.input.label"),
+	ast.MustParseRef("data.interlock.output.label"),
 	ast.MustParseRef("data.interlock_lib"),
 	ast.MustParseRef("data.interlock_config"),
 }
 
-// loadUser returns nil if the policy has no Rego.
-func loadUser(policy Policy, options Options) (*ruleset, error) {
+// loadUser returns the user's rules for each stage that has any.
+func loadUser(policy Policy, options Options) (rulesets [len(stageNames)]*ruleset, err error) {
 	if len(policy.Modules) == 0 {
-		return nil, nil
+		return rulesets, nil
 	}
-	modules, err := parse(policy.Modules)
+	data := policy.Data
+	if !data.Defined() {
+		data = value.New(value.KindObject)
+	}
+	compiled, err := checkUser(policy.Modules, data, options)
+	if err != nil {
+		return rulesets, err
+	}
+	err = fmt.Errorf("%v: no deny, ask or allow rule is in package interlock, interlock.input or interlock.output, "+
+		"so this Rego would decide nothing", compiled.Modules[policy.Modules[0].Name].Package.Location)
+	for at, pkg := range userPackages {
+		entries := findEntries(compiled, pkg, Deny, Ask, Allow, obligation)
+		for i := range entries {
+			entries[i].admits = entries[i].effect == Allow
+		}
+		if len(entries) > 0 {
+			rulesets[at], err = newRuleset(compiled, entries, data, options), nil
+		}
+	}
+	return rulesets, err
+}
+
+func checkUser(sources []Source, data value.Value, options Options) (*checked, error) {
+	modules, err := parse(sources)
 	if err != nil {
 		return nil, err
 	}
-	for _, source := range policy.Modules {
+	for _, source := range sources {
 		for _, rule := range modules[source.Name].Rules {
 			if err := checkHead(rule); err != nil {
 				return nil, fmt.Errorf("%v: %w", rule.Location, err)
 			}
 		}
 	}
-	data := policy.Data
-	if !data.Defined() {
-		data = value.New(value.KindObject)
-	}
-	schemas, err := inputSchema()
+	schemas, err := inputSchema(modules)
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := check(newCompiler(options).WithSchemas(schemas).WithPathConflictsCheck(occupied(data)), modules)
-	if err != nil {
-		return nil, err
-	}
-
-	entries := findEntries(compiled, userPackage, Deny, Ask, Allow)
-	if len(entries) == 0 {
-		return nil, fmt.Errorf("%v: no deny, ask or allow rule is in package interlock, so this Rego would decide nothing",
-			modules[policy.Modules[0].Name].Package.Location)
-	}
-	for i := range entries {
-		entries[i].admits = entries[i].effect == Allow
-	}
-	return newRuleset(compiled, entries, data, options), nil
+	return check(newCompiler(options).WithSchemas(schemas).WithPathConflictsCheck(occupied(data)), modules)
 }
 
 // checkHead refuses a rule whose name promises more than its form delivers.
@@ -72,19 +82,25 @@ func checkHead(rule *ast.Rule) error {
 			return fmt.Errorf("%v is reserved, and has no effect in this version", name)
 		}
 	}
-	for _, effect := range []Effect{Deny, Ask, Allow} {
-		set := userPackage.Append(ast.StringTerm(effect.String()))
-		if ref.HasPrefix(set) && (len(ref) > len(set) || rule.Head.RuleKind() != ast.MultiValue || !mayBeFinding(rule.Head.Key)) {
-			return fmt.Errorf(`%[1]s is a set of findings: write %[1]s contains {"rule": "…", "reason": "…"} if { … }`, effect)
+	for _, pkg := range userPackages {
+		for _, effect := range []Effect{Deny, Ask, Allow, obligation} {
+			set, key, form := pkg.Append(ast.StringTerm(effect.String())), "rule", `findings: write %[1]s contains {"rule": "…", "reason": "…"}`
+			if effect == obligation {
+				key, form = "type", `objects: write %[1]s contains {"type": "…"}`
+			}
+			if ref.HasPrefix(set) && (len(ref) > len(set) || rule.Head.RuleKind() != ast.MultiValue || !mayHave(rule.Head.Key, key)) {
+				return fmt.Errorf("%[1]s is a set of "+form+" if { … }", effect)
+			}
 		}
 	}
 	return nil
 }
 
-func mayBeFinding(element *ast.Term) bool {
+// mayHave reports whether a term could be an object with a key.
+func mayHave(element *ast.Term, key string) bool {
 	switch v := element.Value.(type) {
 	case ast.Object:
-		return v.Get(ast.StringTerm("rule")) != nil || slices.ContainsFunc(v.Keys(), func(key *ast.Term) bool { return !ast.IsScalar(key.Value) })
+		return v.Get(ast.StringTerm(key)) != nil || slices.ContainsFunc(v.Keys(), func(key *ast.Term) bool { return !ast.IsScalar(key.Value) })
 	case ast.Var, ast.Ref, ast.Call, *ast.ObjectComprehension:
 		return true
 	default:
@@ -92,14 +108,28 @@ func mayBeFinding(element *ast.Term) bool {
 	}
 }
 
-func inputSchema() (*ast.SchemaSet, error) {
-	text, err := policies.FS.ReadFile("input.schema.json")
-	var schema any
-	if err := errors.Join(err, json.Unmarshal(text, &schema)); err != nil {
-		return nil, err
+// inputSchema returns the type of the input in each stage that has a package
+// among the modules. Any rule may serve any of those stages.
+func inputSchema(modules map[string]*ast.Module) (*ast.SchemaSet, error) {
+	names := []string{"input.schema.json"}
+	for _, module := range modules {
+		if module.Package.Path.HasPrefix(userPackages[Input]) || module.Package.Path.HasPrefix(userPackages[Output]) {
+			names = []string{"input.schema.json", "text.schema.json"}
+		}
+	}
+	schemas := make([]any, len(names))
+	for i, name := range names {
+		text, err := policies.FS.ReadFile(name)
+		if err := errors.Join(err, json.Unmarshal(text, &schemas[i])); err != nil {
+			return nil, err
+		}
 	}
 	set := ast.NewSchemaSet()
-	set.Put(ast.SchemaRootRef, schema)
+	if len(schemas) == 1 {
+		set.Put(ast.SchemaRootRef, schemas[0])
+	} else {
+		set.Put(ast.SchemaRootRef, map[string]any{"anyOf": schemas})
+	}
 	return set, nil
 }
 

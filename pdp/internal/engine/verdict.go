@@ -19,9 +19,10 @@ const (
 	Allow
 	Ask
 	Deny
+	obligation // not an effect, but named and gathered like one
 )
 
-var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny"}
+var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny", obligation: "obligation"}
 
 // String returns the effect's name, which is also the name of its set of rules.
 func (e Effect) String() string { return effectNames[e] }
@@ -46,6 +47,9 @@ type Verdict struct {
 	// Findings holds every finding of the winning effect, sorted. It is never
 	// empty.
 	Findings []Finding
+	// Obligations holds what must be done to the call before it goes on: objects
+	// with a string under "type", sorted and distinct. It is empty for a deny.
+	Obligations []value.Value
 	// OnOPA says that OPA evaluated some or all of the rules.
 	OnOPA bool
 
@@ -58,7 +62,7 @@ type Verdict struct {
 
 func (v *Verdict) reset() {
 	v.Effect, v.Findings, v.OnOPA = none, v.Findings[:0], false
-	v.userAllows, v.defaultEffect, v.err = false, none, nil
+	v.Obligations, v.userAllows, v.defaultEffect, v.err = v.Obligations[:0], false, none, nil
 }
 
 func (v *Verdict) add(effect Effect, finding Finding) {
@@ -85,6 +89,12 @@ func (v *Verdict) conclude() {
 		v.Effect = Deny
 		v.Findings = append(v.Findings[:0], Finding{rule, v.err.Error(), "The policy could not be evaluated for this call."})
 	}
+	if v.Effect == Deny {
+		v.Obligations = v.Obligations[:0]
+	} else if len(v.Obligations) > 1 {
+		slices.SortFunc(v.Obligations, value.Compare)
+		v.Obligations = slices.CompactFunc(v.Obligations, value.Equal)
+	}
 	if len(v.Findings) > 1 {
 		slices.SortFunc(v.Findings, func(a, b Finding) int {
 			return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
@@ -98,13 +108,20 @@ type sink Verdict
 func (s *sink) Result(position int, set value.Value) {
 	v, e := (*Verdict)(s), &s.entries[position]
 	for _, element := range set.Values() {
+		if e.effect == obligation {
+			if !element.Field("type").IsString() {
+				v.err = fmt.Errorf(`%s holds something other than {"type": "…", …}`, e.ref)
+			}
+			v.Obligations = append(v.Obligations, element.Clone())
+			continue
+		}
 		finding, ok := findingOf(element)
 		switch {
 		case !ok:
 			v.err = fmt.Errorf(`%s holds something other than {"rule": "…", "reason": "…"}`, e.ref)
 		case e.effect == none:
 			v.byDefault = finding
-			v.defaultEffect = Effect(max(0, slices.Index(effectNames[:], element.Field("effect").Str())))
+			v.defaultEffect = Effect(max(0, slices.Index(effectNames[:obligation], element.Field("effect").Str())))
 		default:
 			v.userAllows = v.userAllows || e.admits
 			v.add(e.effect, finding)

@@ -81,6 +81,21 @@ func (t *Gatherer) Gather(args value.Value, cwd string) (facts value.Value, rewr
 		value.Int(int64(g.contentSize)), g.cwdKey()), g.rewritten
 }
 
+// Fixed returns the facts that are the same for all of the tool's calls: the
+// lists that none of its arguments can add to. The engine drops their rules.
+func (t *Gatherer) Fixed() value.Value {
+	fixed := value.New(value.KindObject)
+	emptyWithout := func(fact string, fills func(policy.Role) bool) {
+		if !slices.ContainsFunc(t.tool.Args, func(arg policy.Arg) bool { return fills(arg.Role) }) {
+			fixed.Put(value.String(fact), none)
+		}
+	}
+	emptyWithout("paths", policy.Role.IsPath)
+	emptyWithout("urls", func(role policy.Role) bool { return role == policy.URL })
+	emptyWithout("methods", func(role policy.Role) bool { return role == policy.Method })
+	return fixed
+}
+
 func list(items []value.Value) value.Value {
 	if len(items) == 0 {
 		return none

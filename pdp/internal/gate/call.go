@@ -68,7 +68,7 @@ func checkStage(request *pb.DecideRequest) error {
 	switch stage := request.GetStage(); stage {
 	case "", "tool":
 	case "input", "output":
-		return fmt.Errorf("%w: this version does not check the %s stage", errors.ErrUnsupported, stage)
+		return fmt.Errorf("the call is for the %s gate, not the tool gate", stage)
 	default:
 		return fmt.Errorf("the stage must be tool, input or output, not %.40q", stage)
 	}

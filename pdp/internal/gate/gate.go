@@ -3,6 +3,7 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -21,7 +22,7 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// RuleUnsupported denies a stage or a kind of call that has no rules yet.
+// RuleUnsupported denies a kind of call that has no rules yet.
 const RuleUnsupported = "call.unsupported"
 
 // A Gate decides calls under one revision of a policy. It is safe for
@@ -33,6 +34,7 @@ type Gate struct {
 	cwd     string
 	inRules []string
 	tools   toolCache
+	text    *textGates
 	log     *slog.Logger
 }
 
@@ -68,6 +70,9 @@ func Open(path *string, options Options) (*Gate, error) {
 		return nil, err
 	}
 	g.inRules = g.engine.Arguments()
+	if g.text, err = newTextGates(g); err != nil {
+		return nil, err
+	}
 	if g.policy.Shadow {
 		g.log.Warn("the policy is in shadow mode: it blocks nothing")
 	}
@@ -83,7 +88,7 @@ func (g *Gate) Rules() engine.Policy { return g.policy.Rules }
 var verdicts = sync.Pool{New: func() any { return new(engine.Verdict) }}
 
 // Decide always has an answer: whatever goes wrong is a deny.
-func (g *Gate) Decide(request *pb.DecideRequest) (decision *pb.DecideResponse) {
+func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) (decision *pb.DecideResponse) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			decision = wire.Deny(engine.RuleError, fmt.Sprint("panic: ", cause), "The call could not be decided.")
@@ -93,6 +98,9 @@ func (g *Gate) Decide(request *pb.DecideRequest) (decision *pb.DecideResponse) {
 	}()
 
 	now := time.Now()
+	if stage := request.GetStage(); stage == "input" || stage == "output" {
+		return g.soften(g.text.decide(ctx, request, now))
+	}
 	call, err := g.Prepare(request, now)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return g.soften(wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only."))

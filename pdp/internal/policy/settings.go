@@ -12,6 +12,7 @@ type Settings struct {
 	Debug    bool   // tell agents the whole reason
 	Default  string // the effect for a call that nothing admits
 	AllowCwd bool
+	Text     TextSettings
 
 	allowedDirs, forbiddenDirs, readOnlyDirs []located
 	maxFileSize                              int64 // negative for no limit
@@ -41,6 +42,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		otherHosts: "deny", allowedMethods: []string{"GET", "HEAD"},
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
+		Text:        defaultText(),
 	}
 	if source == nil {
 		return s, true, nil
@@ -72,7 +74,12 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"approval": func(f field) { r.approval(f, &s) },
 		"servers":  func(f field) { r.servers(f, &s) },
 
-		"allowed_commands": r.later, "sql": r.later, "input": r.later, "output": r.later,
+		"allowed_commands": r.later, "sql": r.later,
+
+		"input":           func(f field) { r.input(f, &s.Text) },
+		"output":          func(f field) { r.output(f, &s.Text) },
+		"judge":           func(f field) { r.judge(f, &s.Text) },
+		"trusted_callers": func(f field) { r.trustedCallers(f, &s.Text) },
 	})
 	return s, isNull(root.node), errors.Join(r.errs...)
 }

@@ -23,6 +23,7 @@ type entry struct {
 	args         []Arg
 	hasArgs      bool
 	isGlob       bool
+	output       *ToolOutput
 }
 
 // A toolTable finds the most specific entry for a tool.
@@ -40,6 +41,7 @@ func (r *reader) tools(f field) *toolTable {
 			"mode":       func(f field) { e.mode = r.choice(f, modes...) },
 			"safety":     func(f field) { e.safety = r.choice(f, "low", "medium", "high") },
 			"args":       func(f field) { e.args, e.hasArgs = r.args(f), true },
+			"output":     func(f field) { e.output = r.toolOutput(f) },
 			"rate_limit": r.later,
 		})
 		if _, err := path.Match(e.key, ""); err != nil || e.key == "" || e.key != strings.TrimSpace(e.key) {

@@ -15,11 +15,13 @@ type Tool struct {
 	// Remote says that the tool's paths are not on this disk.
 	Remote bool
 	Args   []Arg
+	// Output is what its entry says of its results, or nil.
+	Output *ToolOutput
 	// Settings is what rules see as input.settings.
 	Settings value.Value
 }
 
-var settingsShape = value.NewShape("admitted", "enabled", "roles", "mode", "safety")
+var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety")
 
 // Tool resolves a tool's entry and profile. Schema is its inputSchema, if known.
 func (s *Settings) Tool(server, name string, schema value.Value) Tool {
@@ -30,7 +32,7 @@ func (s *Settings) Tool(server, name string, schema value.Value) Tool {
 		profileMode = profile.mode
 	}
 	if e := s.tools.find(server, name); e != nil {
-		t.Admitted, t.Disabled, safety = true, e.disabled, e.safety
+		t.Admitted, t.Disabled, t.Output, safety = true, e.disabled, e.output, e.safety
 		mode = cmp.Or(e.mode, s.safetyModes[e.safety], s.defaultMode, profileMode, "auto")
 		if e.hasArgs {
 			t.Args = e.override(t.Args)

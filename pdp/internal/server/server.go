@@ -54,8 +54,8 @@ type service struct {
 	gate *gate.Gate
 }
 
-func (s service) Decide(_ context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	return s.gate.Decide(request), nil
+func (s service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	return s.gate.Decide(ctx, request), nil
 }
 
 func (s service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, pb.DecideResponse]) error {
@@ -67,7 +67,7 @@ func (s service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(s.gate.Decide(request)); err != nil {
+		if err := stream.Send(s.gate.Decide(stream.Context(), request)); err != nil {
 			return err
 		}
 	}

@@ -225,6 +225,25 @@ func (v Value) With(key, val Value) Value {
 	return out
 }
 
+// Clone returns a copy of v that shares no collection with it.
+func (v Value) Clone() Value {
+	if !v.IsCollection() {
+		return v
+	}
+	out := New(v.kind)
+	for i, element := range v.Values() {
+		switch v.kind {
+		case KindArray:
+			out.Append(element.Clone())
+		case KindObject:
+			out.Put(v.Keys()[i].Clone(), element.Clone())
+		default:
+			out.Put(element.Clone(), Value{})
+		}
+	}
+	return out
+}
+
 // Mark returns the number that SetMark left on a collection, or 0.
 func (v Value) Mark() int32 {
 	if !v.IsCollection() {

@@ -345,7 +345,11 @@ type DecideResponse struct {
 	// The call's `id`.
 	CallId string `protobuf:"bytes,15,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
 	// For an "ask" that a person can answer: what to give to AwaitApproval.
-	ApprovalId    string `protobuf:"bytes,16,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	ApprovalId string `protobuf:"bytes,16,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// What the text gates found, whether or not it changed the effect.
+	Findings []*Finding `protobuf:"bytes,17,rep,name=findings,proto3" json:"findings,omitempty"`
+	// At the tool stage: the call's risk tier, "low", "medium" or "high".
+	Risk          string `protobuf:"bytes,18,opt,name=risk,proto3" json:"risk,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -492,6 +496,92 @@ func (x *DecideResponse) GetApprovalId() string {
 	return ""
 }
 
+func (x *DecideResponse) GetFindings() []*Finding {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *DecideResponse) GetRisk() string {
+	if x != nil {
+		return x.Risk
+	}
+	return ""
+}
+
+// Finding is one kind of thing found in one place. It never holds what was found.
+type Finding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as "email", "secret" or "injection".
+	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Where in a result it is. Empty for a text.
+	Field string `protobuf:"bytes,2,opt,name=field,proto3" json:"field,omitempty"`
+	Count int32  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
+	// For an injection: "strong" or "weak".
+	Strength      string `protobuf:"bytes,4,opt,name=strength,proto3" json:"strength,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Finding) Reset() {
+	*x = Finding{}
+	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Finding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Finding) ProtoMessage() {}
+
+func (x *Finding) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Finding.ProtoReflect.Descriptor instead.
+func (*Finding) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Finding) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Finding) GetField() string {
+	if x != nil {
+		return x.Field
+	}
+	return ""
+}
+
+func (x *Finding) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *Finding) GetStrength() string {
+	if x != nil {
+		return x.Strength
+	}
+	return ""
+}
+
 // FilterToolsRequest holds a server's tool list, or a page of it.
 type FilterToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -505,7 +595,7 @@ type FilterToolsRequest struct {
 
 func (x *FilterToolsRequest) Reset() {
 	*x = FilterToolsRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	mi := &file_interlock_v1_decision_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -517,7 +607,7 @@ func (x *FilterToolsRequest) String() string {
 func (*FilterToolsRequest) ProtoMessage() {}
 
 func (x *FilterToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	mi := &file_interlock_v1_decision_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -530,7 +620,7 @@ func (x *FilterToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterToolsRequest.ProtoReflect.Descriptor instead.
 func (*FilterToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{4}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *FilterToolsRequest) GetTools() []*Tool {
@@ -573,7 +663,7 @@ type Tool struct {
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[5]
+	mi := &file_interlock_v1_decision_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -585,7 +675,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[5]
+	mi := &file_interlock_v1_decision_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -598,7 +688,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{5}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Tool) GetName() string {
@@ -626,7 +716,7 @@ type FilterToolsResponse struct {
 
 func (x *FilterToolsResponse) Reset() {
 	*x = FilterToolsResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[6]
+	mi := &file_interlock_v1_decision_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +728,7 @@ func (x *FilterToolsResponse) String() string {
 func (*FilterToolsResponse) ProtoMessage() {}
 
 func (x *FilterToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[6]
+	mi := &file_interlock_v1_decision_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +741,7 @@ func (x *FilterToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterToolsResponse.ProtoReflect.Descriptor instead.
 func (*FilterToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{6}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *FilterToolsResponse) GetTools() []*ToolVisibility {
@@ -674,14 +764,16 @@ type ToolVisibility struct {
 	Name    string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	Visible bool                   `protobuf:"varint,2,opt,name=visible,proto3" json:"visible,omitempty"`
 	// For the operator: why the tool is hidden, and how to admit it.
-	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// If set, a line to add to the tool's description: the rules that its calls meet.
+	RulesNote     string `protobuf:"bytes,4,opt,name=rules_note,json=rulesNote,proto3" json:"rules_note,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ToolVisibility) Reset() {
 	*x = ToolVisibility{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[7]
+	mi := &file_interlock_v1_decision_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -693,7 +785,7 @@ func (x *ToolVisibility) String() string {
 func (*ToolVisibility) ProtoMessage() {}
 
 func (x *ToolVisibility) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[7]
+	mi := &file_interlock_v1_decision_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -706,7 +798,7 @@ func (x *ToolVisibility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolVisibility.ProtoReflect.Descriptor instead.
 func (*ToolVisibility) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{7}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ToolVisibility) GetName() string {
@@ -730,6 +822,13 @@ func (x *ToolVisibility) GetReason() string {
 	return ""
 }
 
+func (x *ToolVisibility) GetRulesNote() string {
+	if x != nil {
+		return x.RulesNote
+	}
+	return ""
+}
+
 // WatchToolsRequest names whose tool list to watch.
 type WatchToolsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -742,7 +841,7 @@ type WatchToolsRequest struct {
 
 func (x *WatchToolsRequest) Reset() {
 	*x = WatchToolsRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[8]
+	mi := &file_interlock_v1_decision_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +853,7 @@ func (x *WatchToolsRequest) String() string {
 func (*WatchToolsRequest) ProtoMessage() {}
 
 func (x *WatchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[8]
+	mi := &file_interlock_v1_decision_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +866,7 @@ func (x *WatchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchToolsRequest.ProtoReflect.Descriptor instead.
 func (*WatchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{8}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *WatchToolsRequest) GetServer() string {
@@ -801,7 +900,7 @@ type WatchToolsResponse struct {
 
 func (x *WatchToolsResponse) Reset() {
 	*x = WatchToolsResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[9]
+	mi := &file_interlock_v1_decision_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -813,7 +912,7 @@ func (x *WatchToolsResponse) String() string {
 func (*WatchToolsResponse) ProtoMessage() {}
 
 func (x *WatchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[9]
+	mi := &file_interlock_v1_decision_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -826,7 +925,7 @@ func (x *WatchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchToolsResponse.ProtoReflect.Descriptor instead.
 func (*WatchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{9}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchToolsResponse) GetRevision() string {
@@ -846,7 +945,7 @@ type AwaitApprovalRequest struct {
 
 func (x *AwaitApprovalRequest) Reset() {
 	*x = AwaitApprovalRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[10]
+	mi := &file_interlock_v1_decision_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +957,7 @@ func (x *AwaitApprovalRequest) String() string {
 func (*AwaitApprovalRequest) ProtoMessage() {}
 
 func (x *AwaitApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[10]
+	mi := &file_interlock_v1_decision_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +970,7 @@ func (x *AwaitApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitApprovalRequest.ProtoReflect.Descriptor instead.
 func (*AwaitApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{10}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AwaitApprovalRequest) GetApprovalId() string {
@@ -891,7 +990,7 @@ type AwaitApprovalResponse struct {
 
 func (x *AwaitApprovalResponse) Reset() {
 	*x = AwaitApprovalResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[11]
+	mi := &file_interlock_v1_decision_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -903,7 +1002,7 @@ func (x *AwaitApprovalResponse) String() string {
 func (*AwaitApprovalResponse) ProtoMessage() {}
 
 func (x *AwaitApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[11]
+	mi := &file_interlock_v1_decision_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -916,7 +1015,7 @@ func (x *AwaitApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitApprovalResponse.ProtoReflect.Descriptor instead.
 func (*AwaitApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AwaitApprovalResponse) GetDecision() *DecideResponse {
@@ -938,7 +1037,7 @@ type ReportOutcomeRequest struct {
 
 func (x *ReportOutcomeRequest) Reset() {
 	*x = ReportOutcomeRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[12]
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -950,7 +1049,7 @@ func (x *ReportOutcomeRequest) String() string {
 func (*ReportOutcomeRequest) ProtoMessage() {}
 
 func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[12]
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -963,7 +1062,7 @@ func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeRequest.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ReportOutcomeRequest) GetDecisionId() string {
@@ -989,7 +1088,7 @@ type ReportOutcomeResponse struct {
 
 func (x *ReportOutcomeResponse) Reset() {
 	*x = ReportOutcomeResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1001,7 +1100,7 @@ func (x *ReportOutcomeResponse) String() string {
 func (*ReportOutcomeResponse) ProtoMessage() {}
 
 func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1014,7 +1113,7 @@ func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeResponse.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{14}
 }
 
 var File_interlock_v1_decision_proto protoreflect.FileDescriptor
@@ -1049,7 +1148,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xf6\x03\n" +
+	"tracestate\"\xbd\x04\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1069,8 +1168,15 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x06shadow\x18\x0e \x01(\v2\x1c.interlock.v1.DecideResponseR\x06shadow\x12\x17\n" +
 	"\acall_id\x18\x0f \x01(\tR\x06callId\x12\x1f\n" +
 	"\vapproval_id\x18\x10 \x01(\tR\n" +
-	"approvalIdB\a\n" +
-	"\x05_text\"\xa7\x01\n" +
+	"approvalId\x121\n" +
+	"\bfindings\x18\x11 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x12\n" +
+	"\x04risk\x18\x12 \x01(\tR\x04riskB\a\n" +
+	"\x05_text\"e\n" +
+	"\aFinding\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05field\x18\x02 \x01(\tR\x05field\x12\x14\n" +
+	"\x05count\x18\x03 \x01(\x05R\x05count\x12\x1a\n" +
+	"\bstrength\x18\x04 \x01(\tR\bstrength\"\xa7\x01\n" +
 	"\x12FilterToolsRequest\x12(\n" +
 	"\x05tools\x18\x01 \x03(\v2\x12.interlock.v1.ToolR\x05tools\x12\x16\n" +
 	"\x06server\x18\x02 \x01(\tR\x06server\x12\x18\n" +
@@ -1081,11 +1187,13 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\"e\n" +
 	"\x13FilterToolsResponse\x122\n" +
 	"\x05tools\x18\x01 \x03(\v2\x1c.interlock.v1.ToolVisibilityR\x05tools\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\tR\brevision\"V\n" +
+	"\brevision\x18\x02 \x01(\tR\brevision\"u\n" +
 	"\x0eToolVisibility\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\avisible\x18\x02 \x01(\bR\avisible\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"|\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1d\n" +
+	"\n" +
+	"rules_note\x18\x04 \x01(\tR\trulesNote\"|\n" +
 	"\x11WatchToolsRequest\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x125\n" +
@@ -1123,54 +1231,56 @@ func file_interlock_v1_decision_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_decision_proto_rawDescData
 }
 
-var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_interlock_v1_decision_proto_goTypes = []any{
 	(*DecideRequest)(nil),         // 0: interlock.v1.DecideRequest
 	(*Principal)(nil),             // 1: interlock.v1.Principal
 	(*TraceContext)(nil),          // 2: interlock.v1.TraceContext
 	(*DecideResponse)(nil),        // 3: interlock.v1.DecideResponse
-	(*FilterToolsRequest)(nil),    // 4: interlock.v1.FilterToolsRequest
-	(*Tool)(nil),                  // 5: interlock.v1.Tool
-	(*FilterToolsResponse)(nil),   // 6: interlock.v1.FilterToolsResponse
-	(*ToolVisibility)(nil),        // 7: interlock.v1.ToolVisibility
-	(*WatchToolsRequest)(nil),     // 8: interlock.v1.WatchToolsRequest
-	(*WatchToolsResponse)(nil),    // 9: interlock.v1.WatchToolsResponse
-	(*AwaitApprovalRequest)(nil),  // 10: interlock.v1.AwaitApprovalRequest
-	(*AwaitApprovalResponse)(nil), // 11: interlock.v1.AwaitApprovalResponse
-	(*ReportOutcomeRequest)(nil),  // 12: interlock.v1.ReportOutcomeRequest
-	(*ReportOutcomeResponse)(nil), // 13: interlock.v1.ReportOutcomeResponse
-	(*structpb.Struct)(nil),       // 14: google.protobuf.Struct
+	(*Finding)(nil),               // 4: interlock.v1.Finding
+	(*FilterToolsRequest)(nil),    // 5: interlock.v1.FilterToolsRequest
+	(*Tool)(nil),                  // 6: interlock.v1.Tool
+	(*FilterToolsResponse)(nil),   // 7: interlock.v1.FilterToolsResponse
+	(*ToolVisibility)(nil),        // 8: interlock.v1.ToolVisibility
+	(*WatchToolsRequest)(nil),     // 9: interlock.v1.WatchToolsRequest
+	(*WatchToolsResponse)(nil),    // 10: interlock.v1.WatchToolsResponse
+	(*AwaitApprovalRequest)(nil),  // 11: interlock.v1.AwaitApprovalRequest
+	(*AwaitApprovalResponse)(nil), // 12: interlock.v1.AwaitApprovalResponse
+	(*ReportOutcomeRequest)(nil),  // 13: interlock.v1.ReportOutcomeRequest
+	(*ReportOutcomeResponse)(nil), // 14: interlock.v1.ReportOutcomeResponse
+	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
 }
 var file_interlock_v1_decision_proto_depIdxs = []int32{
-	14, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
+	15, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
 	1,  // 1: interlock.v1.DecideRequest.principal:type_name -> interlock.v1.Principal
-	14, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
+	15, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
 	2,  // 3: interlock.v1.DecideRequest.trace:type_name -> interlock.v1.TraceContext
-	14, // 4: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
-	14, // 5: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
+	15, // 4: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
+	15, // 5: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
 	3,  // 6: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
-	5,  // 7: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
-	1,  // 8: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
-	7,  // 9: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
-	1,  // 10: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
-	3,  // 11: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
-	0,  // 12: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
-	0,  // 13: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
-	4,  // 14: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
-	8,  // 15: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
-	10, // 16: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
-	12, // 17: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
-	3,  // 18: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
-	3,  // 19: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
-	6,  // 20: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
-	9,  // 21: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
-	11, // 22: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
-	13, // 23: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
-	18, // [18:24] is the sub-list for method output_type
-	12, // [12:18] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	4,  // 7: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
+	6,  // 8: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
+	1,  // 9: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
+	8,  // 10: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
+	1,  // 11: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
+	3,  // 12: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
+	0,  // 13: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
+	0,  // 14: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
+	5,  // 15: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
+	9,  // 16: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
+	11, // 17: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
+	13, // 18: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
+	3,  // 19: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
+	3,  // 20: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
+	7,  // 21: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
+	10, // 22: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
+	12, // 23: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
+	14, // 24: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
+	19, // [19:25] is the sub-list for method output_type
+	13, // [13:19] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_decision_proto_init() }
@@ -1186,7 +1296,7 @@ func file_interlock_v1_decision_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_decision_proto_rawDesc), len(file_interlock_v1_decision_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

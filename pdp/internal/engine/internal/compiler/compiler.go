@@ -16,6 +16,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -68,10 +69,25 @@ func NewPlan(compiled *ast.Compiler, entries []ast.Ref, data value.Value) (*Plan
 	return p, nil
 }
 
+// A Part is the value at one place in the input.
+type Part struct {
+	Path  []string
+	Value value.Value
+}
+
+// Fields returns the fields of an object, as parts of the input below a path.
+func Fields(object value.Value, path ...string) []Part {
+	parts := make([]Part, object.Len())
+	for i, key := range object.Keys() {
+		parts[i] = Part{append(slices.Clip(path), key.Str()), object.Values()[i]}
+	}
+	return parts
+}
+
 // Options says what Compile may assume.
 type Options struct {
-	// Known is an object of the input's fields that are the same in every run.
-	Known value.Value
+	// Known holds the parts of the input that are the same in every run.
+	Known []Part
 	// Budget is the time allowed for compiling, and again for each run.
 	Budget time.Duration
 

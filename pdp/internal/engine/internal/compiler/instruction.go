@@ -11,6 +11,7 @@ type register struct {
 	parent   *register
 	field    string
 	children map[string]*register
+	known    value.Value // its value, if that is the same in every run
 
 	reads   int  // by live instructions
 	aliased bool // some fact may point here

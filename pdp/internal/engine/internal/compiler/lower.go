@@ -210,11 +210,10 @@ func (l *lowering) dot(target *register, source, key operand) {
 	case source.known() && source.constant.Len() == 0:
 		l.jump(i.fail)
 	case !source.known() && source.register.input && key.constant.IsString():
-		if known := l.options.Known.Field(key.constant.Str()); known.Defined() && source.register == l.input {
-			l.move(target, operand{constant: known})
+		if i.target = source.register.child(key.constant.Str()); i.target.known.Defined() {
+			l.move(target, operand{constant: i.target.known})
 			return
 		}
-		i.target = source.register.child(key.constant.Str())
 		l.compute(i)
 		l.move(target, operand{register: i.target})
 	default:

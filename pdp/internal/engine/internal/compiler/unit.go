@@ -34,10 +34,18 @@ type variants struct {
 var dynamic = operand{register: new(register)}
 
 func newUnit(p *Plan, options Options) *unit {
+	input := &register{input: true}
+	for _, part := range options.Known {
+		r := input
+		for _, field := range part.Path {
+			r = r.child(field)
+		}
+		r.known = part.Value
+	}
 	return &unit{
 		plan:      p,
 		options:   options,
-		input:     &register{input: true},
+		input:     input,
 		instances: map[*function]*variants{},
 		clock:     clock{budget: options.Budget},
 	}
