@@ -1,10 +1,11 @@
-// Package bundles embeds the ready policies and the built-in profiles.
+// Package bundles holds the ready policies, and embeds what a decision point
+// needs of them.
 package bundles
 
 import "embed"
 
-// FS holds a folder for each ready policy, and in profiles a file for each
+// FS holds the default policy, and in profiles a file for each
 // well-known server, in the format of a policy's tools key.
 //
-//go:embed default profiles
+//go:embed default/rules.yaml profiles
 var FS embed.FS
