@@ -74,12 +74,14 @@ func (v *Verdict) add(effect Effect, finding Finding) {
 	}
 }
 
+var errUndecided = errors.New("no rule decided the call")
+
 func (v *Verdict) conclude() {
 	if v.defaultEffect > v.Effect && !v.userAllows {
 		v.add(v.defaultEffect, v.byDefault)
 	}
 	if v.err == nil && v.Effect == none {
-		v.err = errors.New("no rule decided the call")
+		v.err = errUndecided
 	}
 	if v.err != nil {
 		rule := RuleError

@@ -13,17 +13,14 @@
 package compiler
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/ir"
-	"github.com/open-policy-agent/opa/v1/rego"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -136,31 +133,4 @@ func (p *Plan) unsupported(stmt ir.Stmt, what string) {
 		what = fmt.Sprintf("%s:%d: %s", p.policy.Static.Files[at.File].Value, at.Row, what)
 	}
 	panic(stop{errors.New(what)})
-}
-
-// OPA's planner is internal. It hands its result only to a registered target,
-// so this target passes it on through the context.
-type planTarget struct{}
-
-const targetName = "interlock-plan"
-
-func init() { rego.RegisterPlugin(targetName, planTarget{}) }
-
-func (planTarget) IsTarget(name string) bool { return name == targetName }
-
-func (t planTarget) PrepareForEval(ctx context.Context, policy *ir.Policy, _ ...rego.PrepareOption) (rego.TargetPluginEval, error) {
-	*ctx.Value(t).(*ir.Policy) = *policy
-	return nil, nil
-}
-
-func planRules(compiled *ast.Compiler, entries []ast.Ref) (_ *ir.Policy, err error) {
-	defer catch(&err)
-	query := make([]string, len(entries))
-	for i, entry := range entries {
-		query[i] = "_ = " + entry.String()
-	}
-	policy := new(ir.Policy)
-	_, err = rego.New(rego.Compiler(compiled), rego.Target(targetName), rego.Query(strings.Join(query, ";"))).
-		PrepareForEval(context.WithValue(context.Background(), planTarget{}, policy))
-	return policy, err
 }

@@ -13,6 +13,8 @@ type register struct {
 	children map[string]*register
 	known    value.Value // its value, if that is the same in every run
 
+	keys []operand // what it has been looked up by
+
 	reads   int  // by live instructions
 	aliased bool // some fact may point here
 	slot    int32

@@ -79,6 +79,7 @@ func (l *lowering) statement(stmt ir.Stmt) {
 	case *ir.LenStmt:
 		l.length(l.target(s.Target), l.read(s.Source))
 	case *ir.DotStmt:
+		l.checkPattern(s)
 		l.dot(l.target(s.Target), l.read(s.Source), l.read(s.Key))
 
 	case *ir.EqualStmt:
@@ -192,6 +193,19 @@ func (l *lowering) length(target *register, source operand) {
 		return
 	}
 	l.compute(&instruction{op: opLen, target: target, args: []operand{source}})
+}
+
+// checkPattern refuses an object pattern that could name one key twice. The IR
+// would take it to match an object with some other key. The look-ups of one
+// pattern share their target.
+func (l *lowering) checkPattern(s *ir.DotStmt) {
+	target, key := l.target(s.Target), l.read(s.Key)
+	for _, other := range target.keys {
+		if !key.known() || !other.known() || value.Equal(key.constant, other.constant) {
+			l.plan.unsupported(s, "a comparison with an object that has several keys, one of them variable")
+		}
+	}
+	target.keys = append(target.keys, key)
 }
 
 func (l *lowering) dot(target *register, source, key operand) {
