@@ -2,6 +2,7 @@ package value
 
 import (
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -47,7 +48,25 @@ func Strings(texts []string) Value {
 type Shape []Value
 
 // NewShape returns the shape with the given distinct keys.
-func NewShape(keys ...string) Shape { return Strings(keys).Values() }
+func NewShape(keys ...string) Shape {
+	shape := make(Shape, len(keys))
+	for i, key := range keys {
+		first, _ := shapeKeys.LoadOrStore(key, key)
+		shape[i] = String(first.(string))
+	}
+	return shape
+}
+
+var shapeKeys sync.Map
+
+// Key returns name in the memory that shapes have it in, if any do. [Value.Field]
+// then finds it by its address.
+func Key(name string) string {
+	if first, ok := shapeKeys.Load(name); ok {
+		return first.(string)
+	}
+	return name
+}
 
 // Object returns an object with one value for each of the shape's keys, and
 // takes ownership of vals. Undefined values at the end are left out, and so
@@ -166,7 +185,7 @@ func (c *collection) findString(s string) int {
 		return -1
 	}
 	for i := range c.keys {
-		if k := &c.keys[i]; k.n == int64(len(s)) && k.kind == KindString && k.text() == s {
+		if k := &c.keys[i]; k.Is(s) {
 			return i
 		}
 	}

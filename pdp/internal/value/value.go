@@ -108,7 +108,13 @@ func (v Value) Str() string {
 }
 
 // Is reports whether v is the string s.
-func (v Value) Is(s string) bool { return v.kind == KindString && v.text() == s }
+func (v Value) Is(s string) bool {
+	if v.n != int64(len(s)) || v.kind != KindString {
+		return false
+	}
+	// The first two tests settle most cases without a call.
+	return v.ptr == unsafe.Pointer(unsafe.StringData(s)) || s == "" || *(*byte)(v.ptr) == s[0] && v.text() == s
+}
 
 // text must be called on a KindString or KindDecimal only.
 func (v Value) text() string { return unsafe.String((*byte)(v.ptr), int(v.n)) }

@@ -82,6 +82,7 @@ type instance struct {
 	// rules holds the first instruction of each rule. They run in order.
 	rules []*instruction
 	code  []*instruction
+	size  int // of code, with that of the functions that it calls
 
 	constant  value.Value // the result, if it is known
 	undefined bool        // there is never a result

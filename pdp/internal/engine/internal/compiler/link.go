@@ -1,18 +1,15 @@
 package compiler
 
-import (
-	"slices"
+import "github.com/interlock/interlock/pdp/internal/value"
 
-	"github.com/interlock/interlock/pdp/internal/value"
-)
-
-// A linker gives registers their slots and turns instructions into nodes.
+// A linker gives registers their slots and turns instances into routines.
 type linker struct {
 	*unit
 	program   *Program
 	constants map[value.Value]int32
 	routines  map[*instance]*routine
 	preloaded map[*register]bool
+	all       []*node
 }
 
 func link(u *unit, entries []*instance) *Program {
@@ -31,8 +28,11 @@ func link(u *unit, entries []*instance) *Program {
 			r := k.routine(in)
 			k.program.entries = append(k.program.entries, entry{position, r, r.result})
 		case !in.undefined && (!in.constant.IsCollection() || in.constant.Len() > 0):
-			k.program.entries = append(k.program.entries, entry{position, nil, k.operand(operand{constant: in.constant})})
+			k.program.entries = append(k.program.entries, entry{position, nil, k.constant(in.constant)})
 		}
+	}
+	for _, n := range k.all {
+		n.next, n.fail, n.onFalse = n.next.onward(), n.fail.onward(), n.onFalse.onward()
 	}
 	k.program.routines = len(k.routines)
 	return k.program
@@ -50,14 +50,11 @@ func (k *linker) slot(r *register) int32 {
 	return r.slot
 }
 
-func (k *linker) operand(o operand) int32 {
-	if !o.known() {
-		return k.slot(o.register)
+func (k *linker) constant(v value.Value) int32 {
+	if _, ok := k.constants[v]; !ok {
+		k.constants[v] = k.newSlot(v)
 	}
-	if _, ok := k.constants[o.constant]; !ok {
-		k.constants[o.constant] = k.newSlot(o.constant)
-	}
-	return k.constants[o.constant]
+	return k.constants[v]
 }
 
 func (k *linker) routine(in *instance) *routine {
@@ -69,22 +66,23 @@ func (k *linker) routine(in *instance) *routine {
 	for _, param := range in.params {
 		r.params = append(r.params, k.slot(param))
 	}
+	if in.startsEmpty() {
+		r.initial, in.rules = noMembers, in.rules[1:]
+	}
 	subject, guards := findGuards(in.rules)
 	if subject != nil {
 		k.preload(subject)
 		r.subject, r.guarded = subject.slot, map[string][]*node{}
 	}
-
 	k.usePreloaded(in)
-	nodes := make(map[*instruction]*node, len(in.code))
-	for _, i := range in.code {
-		nodes[i] = new(node)
-	}
-	for _, i := range in.code {
-		k.fill(nodes[i], i, nodes)
+
+	f := &frame{linker: k, instance: in, nodes: map[position]*node{}, apart: subject != nil}
+	if subject == nil {
+		r.first = f.start(0, false)
+		return r
 	}
 	for rank, rule := range in.rules {
-		first := nodes[resolve(rule)]
+		first := f.start(rank, false)
 		if first == nil {
 			continue
 		}
@@ -100,23 +98,12 @@ func (k *linker) routine(in *instance) *routine {
 	return r
 }
 
-func (k *linker) fill(n *node, i *instruction, nodes map[*instruction]*node) {
-	next := resolve(i.next)
-	n.next, n.fail, n.builtin = nodes[next], nodes[resolve(i.fail)], i.builtin
-	n.onFalse = n.next
-	if i.op == opBuiltin || i.op == opCall {
-		// Most calls are followed by a test that the result is not false.
-		if next != nil && next.op == opNotEqual && next.args[0].register == i.target && next.args[1].constant.IsFalse() {
-			n.next, n.onFalse = nodes[resolve(next.next)], nodes[resolve(next.fail)]
-		}
+// startsEmpty reports whether the first rule only makes the set that the others
+// add to. Most sets stay empty, so a run makes one when it has a member.
+func (in *instance) startsEmpty() bool {
+	if len(in.rules) == 0 {
+		return false
 	}
-	if i.target != nil {
-		n.target = k.slot(i.target)
-	}
-	for _, arg := range i.args {
-		n.args = append(n.args, k.operand(arg))
-	}
-	first := slices.Concat(n.args, []int32{0, 0, 0})
-	n.a, n.b, n.c = first[0], first[1], first[2]
-	n.step = k.stepFor(i, n)
+	i := in.rules[0]
+	return i.op == opMake && i.kind == value.KindSet && i.mark == 0 && i.target == in.result && i.next == nil
 }

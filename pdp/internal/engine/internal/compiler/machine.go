@@ -47,8 +47,8 @@ type machine struct {
 
 // A Sink receives the results of a run.
 type Sink interface {
-	// Result is called for each entry of the plan, except ones that are sure to
-	// be undefined or empty. A collection is valid during the call only.
+	// Result is called for each entry of the plan, except perhaps for ones that
+	// are undefined or empty. A collection is valid during the call only.
 	Result(entry int, v value.Value)
 }
 
@@ -71,7 +71,9 @@ func (p *Program) Run(input value.Value, sink Sink) (err error) {
 		if e.routine != nil && m.ran[e.routine.id] != m.run {
 			m.call(e.routine)
 		}
-		sink.Result(e.position, m.slots[e.slot])
+		if result := m.slots[e.slot]; result != noMembers {
+			sink.Result(e.position, result)
+		}
 	}
 	m.arena.Reset()
 	m.context = nil
@@ -81,24 +83,29 @@ func (p *Program) Run(input value.Value, sink Sink) (err error) {
 
 // A routine is a linked instance.
 type routine struct {
-	id     int
-	params []int32
-	result int32
-	rules  []*node
-	// If guarded is set, it holds the rules that only run for one string in the
-	// slot subject, and rules holds the others.
+	id      int
+	params  []int32
+	result  int32
+	initial value.Value // the result before any rule has run
+	first   *node       // it leads through all the rules
+
+	// In place of first: the rules that only run for one string in the slot
+	// subject, and the others.
 	guarded map[string][]*node
 	subject int32
+	rules   []*node
 }
 
 func (m *machine) call(r *routine) {
 	m.ran[r.id] = m.run
-	m.slots[r.result] = value.Value{}
+	m.slots[r.result] = r.initial
+	if r.guarded == nil {
+		m.follow(r.first)
+		return
+	}
 	var guarded []*node
-	if r.guarded != nil {
-		if subject := m.slots[r.subject]; subject.IsString() {
-			guarded = r.guarded[subject.Str()]
-		}
+	if subject := m.slots[r.subject]; subject.IsString() {
+		guarded = r.guarded[subject.Str()]
 	}
 	for _, rule := range r.rules {
 		for len(guarded) > 0 && guarded[0].rank < rule.rank {
@@ -125,21 +132,26 @@ type step func(*machine, *node) *node
 type node struct {
 	step            step
 	next, fail      *node
-	onFalse         *node // for a call: next, or fail if the result must hold
+	onFalse         *node // for a call or a look-up: next, or fail if the result must hold
 	a, b, c, target int32
 	rank            int32 // for the first node of a rule: its place among the rules
+	skips           bool  // it only leads to next
 	text            string
 	args            []int32
 	builtin         *builtin
 }
 
-// yield ends a call with a defined result.
+// yield ends a call or a look-up.
 func (n *node) yield(m *machine, result value.Value) *node {
 	m.slots[n.target] = result
-	if result.IsFalse() {
+	switch {
+	case !result.Defined():
+		return n.fail
+	case result.IsFalse():
 		return n.onFalse
+	default:
+		return n.next
 	}
-	return n.next
 }
 
 // answer ends a call with a boolean.

@@ -42,7 +42,7 @@ func (k *linker) preload(part *register) {
 	if !k.preloaded[part] {
 		k.preload(part.parent)
 		k.preloaded[part] = true
-		k.program.preload = append(k.program.preload, load{k.slot(part), k.slot(part.parent), part.field})
+		k.program.preload = append(k.program.preload, load{k.slot(part), k.slot(part.parent), value.Key(part.field)})
 	}
 }
 
@@ -122,7 +122,7 @@ func guard(i *instruction) (part *register, texts []string) {
 		allowed = []value.Value{i.args[1].constant}
 	case i.op == opBuiltin && i.builtin.name == "internal.member_2" && i.args[1].known():
 		test := i.next
-		if test == nil || test.op != opNotEqual || test.fail != nil || test.args[0].register != i.target || !test.args[1].constant.IsFalse() {
+		if !testsTruth(test, i.target) || test.fail != nil {
 			return nil, nil
 		}
 		allowed = i.args[1].constant.Values()

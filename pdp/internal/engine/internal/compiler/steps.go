@@ -26,7 +26,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 		return stepLen
 	case opDot:
 		if key := i.args[1].constant; key.IsString() {
-			n.text = key.Str()
+			n.text = value.Key(key.Str())
 			return stepField
 		}
 		return stepDot
@@ -88,7 +88,13 @@ func stepAppend(m *machine, n *node) *node {
 	return n.next
 }
 
+// noMembers stands for a set until that gets a member.
+var noMembers = value.New(value.KindSet)
+
 func stepPut(m *machine, n *node) *node {
+	if m.slots[n.target] == noMembers {
+		m.slots[n.target] = m.arena.New(value.KindSet)
+	}
 	ensure(put(m.slots[n.target], m.slots[n.a], m.slots[n.b]))
 	return n.next
 }
@@ -137,16 +143,13 @@ func field(source value.Value, name string) value.Value {
 }
 
 func stepField(m *machine, n *node) *node {
-	found := field(m.slots[n.a], n.text)
-	m.slots[n.target] = found
-	return n.branch(found.Defined())
+	return n.yield(m, field(m.slots[n.a], n.text))
 }
 
 func stepDot(m *machine, n *node) *node {
 	found, sure := lookup(m.slots[n.a], m.slots[n.b])
 	ensure(sure)
-	m.slots[n.target] = found
-	return n.branch(found.Defined())
+	return n.yield(m, found)
 }
 
 func stepEqual(m *machine, n *node) *node { return n.branch(value.Equal(m.slots[n.a], m.slots[n.b])) }
@@ -159,15 +162,42 @@ func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
 }
 
+func stepFirst(m *machine, n *node) *node {
+	if m.slots[n.a].Len() == 0 {
+		return n.fail
+	}
+	return n.visit(m, 0)
+}
+
 func stepScan(m *machine, n *node) *node {
-	source, at := m.slots[n.a], m.slots[n.b].Int()
-	if int(at) >= source.Len() {
+	at := m.slots[n.b].Int()
+	if int(at) >= m.slots[n.a].Len() {
 		return n.fail
 	}
 	m.clock.tick()
-	m.slots[n.b] = value.Int(at + 1)
-	m.slots[n.c], m.slots[n.target] = source.Entry(int(at))
+	return n.visit(m, at)
+}
+
+// visit begins a turn of a loop.
+func (n *node) visit(m *machine, at int64) *node {
+	slots := m.slots
+	slots[n.b] = value.Int(at + 1)
+	if source := slots[n.a]; source.Kind() == value.KindArray {
+		slots[n.c], slots[n.target] = value.Int(at), source.Values()[at]
+	} else {
+		slots[n.c], slots[n.target] = source.Entry(int(at))
+	}
 	return n.next
+}
+
+func stepSkip(_ *machine, n *node) *node { return n.next }
+
+// stepReturn ends a copy of a function, and leaves it without a result for its
+// next use.
+func stepReturn(m *machine, n *node) *node {
+	result := m.slots[n.a]
+	m.slots[n.a] = value.Value{}
+	return n.yield(m, result)
 }
 
 // stepCall runs a routine, unless its last call in this run had the same
@@ -184,10 +214,7 @@ func stepCall(r *routine) step {
 			m.clock.tick()
 			m.call(r)
 		}
-		if result := m.slots[r.result]; result.Defined() {
-			return n.yield(m, result)
-		}
-		return n.fail
+		return n.yield(m, m.slots[r.result])
 	}
 }
 
@@ -203,8 +230,5 @@ func stepBuiltin(m *machine, n *node) *node {
 	result, err := n.builtin.call(m.context, args)
 	m.clock.check()
 	ensure(err == nil)
-	if !result.Defined() {
-		return n.fail
-	}
 	return n.yield(m, result)
 }

@@ -3,7 +3,6 @@ package compiler
 import (
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ir"
 
@@ -117,7 +116,12 @@ func (u *unit) specialise(f *function, args []operand) *instance {
 		in.constant, in.undefined = result.constant, !result.constant.Defined()
 	}
 	in.prune()
-	in.raises = slices.ContainsFunc(in.code, func(i *instruction) bool { return i.raises })
+	for _, i := range in.code {
+		in.raises = in.raises || i.raises
+		if in.size++; i.op == opCall && len(i.callee.params) > 0 {
+			in.size = min(in.size+i.callee.size, maxStatements)
+		}
+	}
 	return in
 }
 

@@ -66,11 +66,17 @@ func (p *Pattern) Match(s string) bool {
 	if at == nil || s == "" {
 		return p.exact.MatchString(s)
 	}
-	for i := 0; i < len(s) && !at.settled; i++ {
+	for i := 0; i < len(s); i++ {
 		if s[i] >= utf8.RuneSelf {
 			return p.exact.MatchString(s)
 		}
 		next := at.next[s[i]].Load()
+		if next == at {
+			continue // as for most bytes: the next look-up need not wait for this one
+		}
+		if at.settled {
+			break
+		}
 		if next == nil {
 			if next = p.extend(at, s[i]); next == nil {
 				return p.exact.MatchString(s)

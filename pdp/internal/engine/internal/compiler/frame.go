@@ -1,0 +1,149 @@
+package compiler
+
+import "slices"
+
+// A frame turns the instructions of an instance into nodes: those of its
+// routine, or of a copy that takes the place of one call.
+type frame struct {
+	*linker
+	instance *instance
+	nodes    map[position]*node
+	apart    bool // a rule does not lead on to the next
+
+	// For a copy: the slots of the call's arguments, and the node that ends it.
+	// While there is no result, the end leads straight to that node's fail.
+	arguments map[*register]int32
+	ending    *node
+}
+
+// A position is a point in a run of the instance.
+type position struct {
+	*instruction
+	rule      int
+	hasResult bool // in a copy: the result may have been set
+}
+
+func (f *frame) start(rule int, hasResult bool) *node {
+	switch {
+	case rule < len(f.instance.rules):
+		return f.node(position{f.instance.rules[rule], rule, hasResult})
+	case f.ending == nil || hasResult:
+		return f.ending
+	default:
+		return f.ending.fail
+	}
+}
+
+func (f *frame) operand(o operand) int32 {
+	if o.known() {
+		return f.constant(o.constant)
+	}
+	if slot, ok := f.arguments[o.register]; ok {
+		return slot
+	}
+	return f.slot(o.register)
+}
+
+// node returns the node that does the work at a position. One node stands for
+// the runs of instructions that are most common.
+func (f *frame) node(at position) *node {
+	at.instruction = resolve(at.instruction)
+	switch n := f.nodes[at]; {
+	case n != nil:
+		return n
+	case at.instruction == nil && f.apart:
+		return nil
+	case at.instruction == nil:
+		return f.start(at.rule+1, at.hasResult)
+	}
+	f.spend()
+	n, i := new(node), at.instruction
+	f.nodes[at], f.all = n, append(f.all, n)
+	loop := startsLoop(i)
+	if loop != nil {
+		i = loop
+	}
+	if i.target != nil {
+		n.target = f.slot(i.target)
+	}
+	for _, arg := range i.args {
+		n.args = append(n.args, f.operand(arg))
+	}
+	first := slices.Concat(n.args, []int32{0, 0, 0})
+	n.a, n.b, n.c, n.builtin = first[0], first[1], first[2], i.builtin
+
+	after := func(next *instruction) *node {
+		return f.node(position{next, at.rule, at.hasResult || f.ending != nil && i.target == f.instance.result})
+	}
+	if test := resolve(i.next); (i.op == opBuiltin || i.op == opCall || i.op == opDot) && testsTruth(test, i.target) {
+		n.next, n.onFalse = after(test.next), after(test.fail)
+	} else {
+		n.next = after(i.next)
+		n.onFalse = n.next
+	}
+	n.fail = after(i.fail)
+
+	switch {
+	case loop != nil:
+		n.c, n.step = f.slot(i.key), stepFirst
+	case i.op == opCall && i.callee.fitsInline():
+		f.inline(n, i.callee)
+	default:
+		n.step = f.stepFor(i, n)
+	}
+	return n
+}
+
+// testsTruth reports whether i tests that r is not false.
+func testsTruth(i *instruction, r *register) bool {
+	return i != nil && i.op == opNotEqual && i.args[0].register == r && i.args[1].constant.IsFalse()
+}
+
+// startsLoop returns the scan that i leads to, if i only sets its cursor, or
+// first tests what the scan would find out by itself.
+func startsLoop(i *instruction) *instruction {
+	next := resolve(i.next)
+	switch {
+	case next == nil:
+	case i.op == opMove && next.op == opScan && next.args[1].register == i.target:
+		return next
+	case i.op == opDefined:
+		if scan := startsLoop(next); scan != nil && scan.args[0] == i.args[0] && resolve(scan.fail) == resolve(i.fail) {
+			return scan
+		}
+	}
+	return nil
+}
+
+// maxInline is the most instructions in a function that is copied into its
+// callers, with those of the functions that it calls.
+const maxInline = 24
+
+// fitsInline reports whether the instance is a small function with one value.
+// A rule is never copied, since its routine runs only once.
+func (in *instance) fitsInline() bool {
+	return len(in.params) > 0 && in.size <= maxInline && !slices.ContainsFunc(in.code, func(i *instruction) bool {
+		return i.target == in.result && i.op != opMove && i.op != opMoveOnce
+	})
+}
+
+// inline makes the node of a call lead into a copy of the callee.
+func (f *frame) inline(call *node, callee *instance) {
+	f.usePreloaded(callee)
+	ending := *call
+	ending.a, ending.step = f.slot(callee.result), stepReturn
+	inner := &frame{linker: f.linker, instance: callee, nodes: map[position]*node{}, arguments: map[*register]int32{}, ending: &ending}
+	for at, param := range callee.params {
+		inner.arguments[param] = call.args[at]
+	}
+	f.all = append(f.all, &ending)
+	call.next, call.step, call.skips = inner.start(0, false), stepSkip, true
+}
+
+// onward returns the first node at or after n that does something.
+func (n *node) onward() *node {
+	for n != nil && n.skips {
+		n = n.next
+	}
+	return n
+}
