@@ -2,30 +2,62 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/cedar-policy/cedar-go"
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
 )
 
 // A peer returns the ID of the rule that decides the i-th call. Each gets the
 // facts that our rules get, already in its own representation.
 type peer func(i int) string
 
+// celVariables holds each variable's value for a call that lacks it.
+var celVariables = map[string]any{
+	"tool": "", "roles": []any{}, "faults": []any{}, "error": "", "key": "", "content_size": 0, "overwrites": false,
+	"scheme": "", "host": "", "port": 0, "methods": []any{}, "rows": 0, "amount": 0, "to": "",
+}
+
 func celPeer(w *workload) peer {
-	object := cel.MapType(cel.StringType, cel.DynType)
-	env := must(cel.NewEnv(cel.Variable("tool", cel.StringType), cel.Variable("args", object),
-		cel.Variable("facts", object), cel.Variable("principal", object)))
+	var declarations []cel.EnvOption
+	for name, absent := range celVariables {
+		declared := celValue(absent).Type().(*cel.Type)
+		if _, isList := absent.([]any); isList {
+			declared = cel.ListType(cel.StringType)
+		}
+		declarations = append(declarations, cel.Variable(name, declared))
+	}
+	env := must(cel.NewEnv(declarations...))
 	checked, issues := env.Compile(w.peerPolicy(w.name + ".cel"))
 	program := must(env.Program(must(checked, issues.Err()), cel.EvalOptions(cel.OptOptimize)))
 	inputs := make([]cel.Activation, len(w.calls))
 	for i := range inputs {
-		inputs[i] = must(cel.NewActivation(w.input(i)))
+		variables := maps.Clone(celVariables)
+		maps.Copy(variables, flatten(w.input(i)))
+		for name, v := range variables {
+			variables[name] = celValue(v)
+		}
+		inputs[i] = must(cel.NewActivation(variables))
 	}
 	return func(i int) string {
 		out, _, err := program.Eval(inputs[i])
 		return string(must(out, err).(types.String))
 	}
+}
+
+func celValue(v any) ref.Val {
+	list, isList := v.([]any)
+	if !isList {
+		return types.DefaultTypeAdapter.NativeToValue(v)
+	}
+	elements := make([]ref.Val, len(list))
+	for i := range list {
+		elements[i] = celValue(list[i])
+	}
+	return types.NewRefValList(types.DefaultTypeAdapter, elements)
 }
 
 func cedarPeer(w *workload) peer {
@@ -59,18 +91,24 @@ func cedarPeer(w *workload) peer {
 	}
 }
 
-// cedarContext is flat, since Cedar cannot loop over paths or URLs.
-func cedarContext(input map[string]any) cedar.Record {
-	facts, flat := input["facts"].(map[string]any), cedar.RecordMap{}
-	objects := append([]any{input["args"], facts}, facts["paths"].([]any)...)
-	for _, object := range append(objects, facts["urls"].([]any)...) {
-		for key, v := range object.(map[string]any) {
-			if key != "paths" && key != "urls" {
-				flat[cedar.String(key)] = cedarValue(v)
-			}
-		}
+// flatten puts the facts of a call's one path or URL beside its other facts and
+// its arguments. Cedar cannot loop, and CEL is several times faster if it need not.
+func flatten(input object) object {
+	facts, flat := input["facts"].(object), object{"tool": input["tool"], "roles": input["principal"].(object)["roles"]}
+	for _, part := range slices.Concat([]any{input["args"], facts}, facts["paths"].([]any), facts["urls"].([]any)) {
+		maps.Copy(flat, part.(object))
 	}
-	return cedar.NewRecord(flat)
+	delete(flat, "paths")
+	delete(flat, "urls")
+	return flat
+}
+
+func cedarContext(input object) cedar.Record {
+	record := cedar.RecordMap{}
+	for key, v := range flatten(input) {
+		record[cedar.String(key)] = cedarValue(v)
+	}
+	return cedar.NewRecord(record)
 }
 
 func cedarValue(v any) cedar.Value {

@@ -41,7 +41,7 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 	valid := 0
 	for range 20000 {
 		expression := join(r, 7, "a", "b", "K", ".", "*", "+", "?", "|", "^", "$", "(a|b)", "(^a|$)", "[^a]",
-			`\b`, "(?i)", "(?s)", "(?m)", "{2}", "é", `\z`, `\n`, "(", ")")
+			`\b`, "(?i)", "(?s)", "(?m)", "{2}", "é", "[^é]", `\pL`, "s", `\z`, `\n`, "(", ")")
 		want, wantErr := regexp.Compile(expression)
 		got, err := NewPattern(expression)
 		if (err == nil) != (wantErr == nil) {
@@ -52,7 +52,7 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 		}
 		valid++
 		for range 12 {
-			s := join(r, 6, "a", "a", "b", "b", "k", "A", "\n", " ", "é", "\u212a")
+			s := join(r, 6, "a", "a", "b", "b", "k", "A", "\n", " ", "é", "ü", "\u212a", "ſ", "\xff", "\x00")
 			if got.Match(s) != want.MatchString(s) {
 				t.Fatalf("%q on %q: got %v", expression, s, got.Match(s))
 			}
