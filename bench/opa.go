@@ -26,7 +26,7 @@ func (w *workload) modules() map[string]string {
 			modules[name] = string(must(policies.FS.ReadFile(name)))
 		}
 	}
-	for _, path := range must(filepath.Glob(filepath.Join(w.dir, "*.rego"))) {
+	for _, path := range w.ownRego() {
 		modules[filepath.Base(path)] = string(must(os.ReadFile(path)))
 	}
 	return modules

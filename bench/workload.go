@@ -25,6 +25,7 @@ const distinctCalls = 256
 // A workload is a policy on disk and calls to decide under it.
 type workload struct {
 	name, dir     string
+	policy        string // dir, or its settings file if it has no Rego
 	calls         []*pb.DecideRequest
 	compiled, opa *authoring.Workload
 }
@@ -57,17 +58,22 @@ func newWorkload(parent, name string, calls int, generate generator) (*workload,
 }
 
 func openWorkload(name, dir string, calls int, generate generator) (w *workload, err error) {
-	w = &workload{name: name, dir: dir}
+	w = &workload{name: name, dir: dir, policy: dir}
+	if len(w.ownRego()) == 0 {
+		w.policy = filepath.Join(dir, "rules.yaml")
+	}
 	r := rand.New(rand.NewPCG(1, 2))
 	for i := range calls {
 		w.calls = append(w.calls, generate(r, dir, i))
 	}
-	if w.compiled, err = authoring.NewWorkload(dir, pdp.EngineCompiled, w.calls); err != nil {
+	if w.compiled, err = authoring.NewWorkload(w.policy, pdp.EngineCompiled, w.calls); err != nil {
 		return nil, err
 	}
-	w.opa, err = authoring.NewWorkload(dir, pdp.EngineOPA, w.calls)
+	w.opa, err = authoring.NewWorkload(w.policy, pdp.EngineOPA, w.calls)
 	return w, err
 }
+
+func (w *workload) ownRego() []string { return must(filepath.Glob(filepath.Join(w.dir, "*.rego"))) }
 
 func writeFiles(dir string, files map[string]string) error {
 	for name, text := range files {

@@ -31,16 +31,42 @@ type index struct {
 // New returns an empty array, object or set.
 func New(kind Kind) Value { return new(collection).as(kind) }
 
-// Array returns an array that takes ownership of elements.
-func Array(elements ...Value) Value { return (&collection{vals: elements}).as(KindArray) }
+// Array returns an array of the elements.
+func Array(elements ...Value) Value { return holding(elements).as(KindArray) }
+
+// holding returns a collection with a copy of vals. A small one is in one piece
+// of memory, which is quicker to make and to read.
+func holding(vals []Value) *collection {
+	var c *collection
+	switch n := len(vals); {
+	case n <= 1:
+		whole := new(withRoom[[1]Value])
+		c, whole.vals = &whole.collection, whole.room[:0]
+	case n <= 6:
+		whole := new(withRoom[[6]Value])
+		c, whole.vals = &whole.collection, whole.room[:0]
+	case n <= 12:
+		whole := new(withRoom[[12]Value])
+		c, whole.vals = &whole.collection, whole.room[:0]
+	default:
+		c = new(collection)
+	}
+	c.vals = append(c.vals, vals...)
+	return c
+}
+
+type withRoom[T any] struct {
+	collection
+	room T
+}
 
 // Strings returns an array of strings.
 func Strings(texts []string) Value {
-	elements := make([]Value, len(texts))
-	for i, text := range texts {
-		elements[i] = String(text)
+	array := Array()
+	for _, text := range texts {
+		array.Append(String(text))
 	}
-	return Array(elements...)
+	return array
 }
 
 // A Shape is the keys of many small objects, so that they need not each build
@@ -68,21 +94,21 @@ func Key(name string) string {
 	return name
 }
 
-// Object returns an object with one value for each of the shape's keys, and
-// takes ownership of vals. Undefined values at the end are left out, and so
-// are others, at the cost of a copy of the keys.
+// Object returns an object with one value for each of the shape's keys.
+// Undefined values at the end are left out, and so are others, at the cost of a
+// copy of the keys.
 func (s Shape) Object(vals ...Value) Value {
 	for len(vals) > 0 && !vals[len(vals)-1].Defined() {
 		vals = vals[:len(vals)-1]
 	}
-	keys := slices.Clip(s[:len(vals)])
+	c := holding(vals)
+	c.keys = slices.Clip(s[:len(vals)])
 	for i := len(vals) - 1; i >= 0; i-- {
 		if !vals[i].Defined() {
-			keys = slices.Concat(keys[:i], keys[i+1:])
-			vals = slices.Delete(vals, i, i+1)
+			c.keys, c.vals = slices.Concat(c.keys[:i], c.keys[i+1:]), slices.Delete(c.vals, i, i+1)
 		}
 	}
-	return (&collection{keys: keys, vals: vals}).as(KindObject)
+	return c.as(KindObject)
 }
 
 // Len returns the number of entries in a collection, and 0 for other values.

@@ -123,10 +123,13 @@ func (p *parser) collection(kind Kind, closing jsontext.Kind) (Value, error) {
 	if _, err := p.decoder.ReadToken(); err != nil {
 		return Value{}, err
 	}
-	v := New(kind)
+	var v Value
 	if kind == KindObject && p.decoder.PeekKind() != closing {
-		room := make([]Value, 6) // most objects have few keys
-		v.items().keys, v.items().vals = room[:0:3], room[3:3]
+		whole := new(withRoom[[6]Value]) // most objects have few keys
+		whole.keys, whole.vals = whole.room[:0:3], whole.room[3:3]
+		v = whole.as(kind)
+	} else {
+		v = New(kind)
 	}
 	for p.decoder.PeekKind() != closing {
 		var key Value

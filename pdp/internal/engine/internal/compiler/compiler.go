@@ -96,11 +96,11 @@ type Options struct {
 func (p *Plan) Compile(options Options) (_ *Program, err error) {
 	defer catch(&err)
 	u := newUnit(p, options)
-	entries := make([]*instance, len(p.entries))
-	for i, f := range p.entries {
-		entries[i] = u.entry(f)
-	}
-	return link(u, entries), nil
+	entries := u.entries()
+	lists := scannedTwice(entries)
+	program := link(u, entries)
+	program.single = u.singleForm(lists)
+	return program, nil
 }
 
 // Empty reports whether the i-th entry is sure to be an empty collection,

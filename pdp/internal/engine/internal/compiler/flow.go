@@ -89,7 +89,13 @@ func hidesFailure(block *ir.Block) bool {
 }
 
 func (l *lowering) scan(s *ir.ScanStmt) {
-	if source := l.local(s.Source); source.known() && source.constant.Len() == 0 {
+	switch source := l.local(s.Source); {
+	case source.known() && source.constant.Len() == 0:
+		return
+	case !source.known() && source.register.element != nil:
+		l.move(l.target(s.Key), operand{constant: value.Int(0)})
+		l.move(l.target(s.Value), operand{register: source.register.element})
+		l.block(s.Block)
 		return
 	}
 	// What the body writes may differ from one turn to the next. If nothing in

@@ -1,6 +1,10 @@
 package compiler
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
 
 // A frame turns the instructions of an instance into nodes: those of its
 // routine, or of a copy that takes the place of one call.
@@ -12,8 +16,9 @@ type frame struct {
 
 	// For a copy: the slots of the call's arguments, and the node that ends it.
 	// While there is no result, the end leads straight to that node's fail.
-	arguments map[*register]int32
-	ending    *node
+	arguments  map[*register]int32
+	ending     *node
+	onlyTested bool // the caller reads the result just to see that it is not false
 }
 
 // A position is a point in a run of the instance.
@@ -56,6 +61,9 @@ func (f *frame) node(at position) *node {
 	case at.instruction == nil:
 		return f.start(at.rule+1, at.hasResult)
 	}
+	if next, ok := f.shortcut(at); ok {
+		return next
+	}
 	f.spend()
 	n, i := new(node), at.instruction
 	f.nodes[at], f.all = n, append(f.all, n)
@@ -75,7 +83,7 @@ func (f *frame) node(at position) *node {
 	after := func(next *instruction) *node {
 		return f.node(position{next, at.rule, at.hasResult || f.ending != nil && i.target == f.instance.result})
 	}
-	if test := resolve(i.next); (i.op == opBuiltin || i.op == opCall || i.op == opDot) && testsTruth(test, i.target) {
+	if test := resolve(i.next); testsTruth(test, i.subject()) {
 		n.next, n.onFalse = after(test.next), after(test.fail)
 	} else {
 		n.next = after(i.next)
@@ -87,16 +95,38 @@ func (f *frame) node(at position) *node {
 	case loop != nil:
 		n.c, n.step = f.slot(i.key), stepFirst
 	case i.op == opCall && i.callee.fitsInline():
-		f.inline(n, i.callee)
+		f.inline(n, i.callee, i.target.reads == 0 || i.target.reads == 1 && testsTruth(resolve(i.next), i.target))
 	default:
 		n.step = f.stepFor(i, n)
 	}
 	return n
 }
 
+// shortcut skips the end of a copy where that only returns true to a caller that
+// only tests it.
+func (f *frame) shortcut(at position) (next *node, ok bool) {
+	if f.ending == nil || !f.onlyTested || at.hasResult || at.rule < len(f.instance.rules)-1 || resolve(at.next) != nil ||
+		at.target != f.instance.result || at.args[0].constant != value.Bool(true) {
+		return nil, false
+	}
+	return f.ending.next, true
+}
+
+// subject returns the register whose being false a node can branch on, if any.
+func (i *instruction) subject() *register {
+	switch i.op {
+	case opBuiltin, opCall, opDot:
+		return i.target
+	case opDefined:
+		return i.args[0].register
+	default:
+		return nil
+	}
+}
+
 // testsTruth reports whether i tests that r is not false.
 func testsTruth(i *instruction, r *register) bool {
-	return i != nil && i.op == opNotEqual && i.args[0].register == r && i.args[1].constant.IsFalse()
+	return i != nil && r != nil && i.op == opNotEqual && i.args[0].register == r && i.args[1].constant.IsFalse()
 }
 
 // startsLoop returns the scan that i leads to, if i only sets its cursor, or
@@ -122,17 +152,20 @@ const maxInline = 24
 // fitsInline reports whether the instance is a small function with one value.
 // A rule is never copied, since its routine runs only once.
 func (in *instance) fitsInline() bool {
-	return len(in.params) > 0 && in.size <= maxInline && !slices.ContainsFunc(in.code, func(i *instruction) bool {
+	return in.isFunction && in.size <= maxInline && !slices.ContainsFunc(in.code, func(i *instruction) bool {
 		return i.target == in.result && i.op != opMove && i.op != opMoveOnce
 	})
 }
 
 // inline makes the node of a call lead into a copy of the callee.
-func (f *frame) inline(call *node, callee *instance) {
+func (f *frame) inline(call *node, callee *instance, onlyTested bool) {
 	f.usePreloaded(callee)
 	ending := *call
 	ending.a, ending.step = f.slot(callee.result), stepReturn
-	inner := &frame{linker: f.linker, instance: callee, nodes: map[position]*node{}, arguments: map[*register]int32{}, ending: &ending}
+	inner := &frame{
+		linker: f.linker, instance: callee, nodes: map[position]*node{},
+		arguments: map[*register]int32{}, ending: &ending, onlyTested: onlyTested,
+	}
 	for at, param := range callee.params {
 		inner.arguments[param] = call.args[at]
 	}

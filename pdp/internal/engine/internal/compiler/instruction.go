@@ -12,6 +12,8 @@ type register struct {
 	field    string
 	children map[string]*register
 	known    value.Value // its value, if that is the same in every run
+	present  bool        // it is loaded and found defined before a run starts
+	element  *register   // its only element, if it is taken to be a list of one
 
 	keys []operand // what it has been looked up by
 
@@ -76,9 +78,10 @@ type instruction struct {
 
 // An instance is a function specialised for its static arguments.
 type instance struct {
-	id     int32
-	params []*register // for the arguments that are not static
-	result *register
+	id         int32
+	isFunction bool        // and not a rule
+	params     []*register // for the arguments that are not static
+	result     *register
 	// rules holds the first instruction of each rule. They run in order.
 	rules []*instruction
 	code  []*instruction

@@ -21,14 +21,16 @@ func link(u *unit, entries []*instance) *Program {
 		preloaded: map[*register]bool{u.input: true},
 	}
 	u.input.slot = inputSlot
+	for _, list := range u.singles {
+		k.preload(list.element)
+	}
 	k.preloadCommon(entries)
 	for position, in := range entries {
 		switch {
 		case in.raises || !in.undefined && !in.constant.Defined():
-			r := k.routine(in)
-			k.program.entries = append(k.program.entries, entry{position, r, r.result})
+			k.program.entries = append(k.program.entries, entry{position: position, routine: k.routine(in)})
 		case !in.undefined && (!in.constant.IsCollection() || in.constant.Len() > 0):
-			k.program.entries = append(k.program.entries, entry{position, nil, k.constant(in.constant)})
+			k.program.constants = append(k.program.constants, entry{position: position, constant: in.constant})
 		}
 	}
 	for _, n := range k.all {

@@ -228,7 +228,9 @@ func (l *lowering) dot(target *register, source, key operand) {
 			l.move(target, operand{constant: i.target.known})
 			return
 		}
-		l.compute(i)
+		if !i.target.present {
+			l.compute(i)
+		}
 		l.move(target, operand{register: i.target})
 	default:
 		l.compute(i)

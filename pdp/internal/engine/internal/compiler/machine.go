@@ -12,12 +12,14 @@ import (
 
 // A Program is a compiled plan. It is safe for concurrent use.
 type Program struct {
-	preload  []load // parts of the input that many rules read, parents first
-	entries  []entry
-	initial  []value.Value // the slots, with the constants filled in
-	routines int
-	budget   time.Duration
-	machines sync.Pool
+	single    *Program // a faster form for some inputs, or nil
+	preload   []load   // parts of the input that many rules read, parents first
+	entries   []entry
+	constants []entry       // the entries that have one value
+	initial   []value.Value // the slots, with the constants filled in
+	routines  int
+	budget    time.Duration
+	machines  sync.Pool
 }
 
 // inputSlot holds the input. Slot 0 stays undefined.
@@ -26,12 +28,13 @@ const inputSlot = 1
 type load struct {
 	slot, parent int32
 	field        string
+	only         bool // in place of a field: the element of a list that must have just one
 }
 
 type entry struct {
 	position int
-	routine  *routine // nil if the slot holds a constant
-	slot     int32
+	routine  *routine
+	constant value.Value
 }
 
 // A machine is the memory of one run.
@@ -55,30 +58,61 @@ type Sink interface {
 // Run evaluates the plan's entries on one input. After an error, what the sink
 // has received means nothing.
 func (p *Program) Run(input value.Value, sink Sink) (err error) {
-	m, _ := p.machines.Get().(*machine)
-	if m == nil {
-		m = &machine{slots: slices.Clone(p.initial), ran: make([]uint64, p.routines)}
-	}
 	defer catch(&err) // a machine that stopped half-way is not used again
+	if p.single == nil || !p.single.run(input, sink) {
+		p.run(input, sink)
+	}
+	return nil
+}
+
+// run reports false, and does nothing, if the program is not for such an input.
+func (p *Program) run(input value.Value, sink Sink) bool {
+	if len(p.entries) > 0 || len(p.preload) > 0 {
+		m, _ := p.machines.Get().(*machine)
+		if m == nil {
+			m = &machine{slots: slices.Clone(p.initial), ran: make([]uint64, p.routines)}
+		}
+		fits := m.load(input, p.preload)
+		if fits {
+			m.evaluate(p, sink)
+		}
+		if p.machines.Put(m); !fits {
+			return false
+		}
+	}
+	for i := range p.constants {
+		sink.Result(p.constants[i].position, p.constants[i].constant)
+	}
+	return true
+}
+
+func (m *machine) load(input value.Value, parts []load) bool {
+	slots := m.slots
+	slots[inputSlot] = input
+	for i := range parts {
+		if l := &parts[i]; !l.only {
+			slots[l.slot] = field(slots[l.parent], l.field)
+		} else if slots[l.slot] = only(slots[l.parent]); !slots[l.slot].Defined() {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *machine) evaluate(p *Program, sink Sink) {
 	m.run++
 	m.clock = clock{budget: p.budget}
-	m.slots[inputSlot] = input
-	for i := range p.preload {
-		l := &p.preload[i]
-		m.slots[l.slot] = field(m.slots[l.parent], l.field)
-	}
-	for _, e := range p.entries {
-		if e.routine != nil && m.ran[e.routine.id] != m.run {
-			m.call(e.routine)
+	for i := range p.entries {
+		r := p.entries[i].routine
+		if m.ran[r.id] != m.run {
+			m.call(r)
 		}
-		if result := m.slots[e.slot]; result != noMembers {
-			sink.Result(e.position, result)
+		if result := m.slots[r.result]; result != noMembers {
+			sink.Result(p.entries[i].position, result)
 		}
 	}
 	m.arena.Reset()
 	m.context = nil
-	p.machines.Put(m)
-	return nil
 }
 
 // A routine is a linked instance.
@@ -144,6 +178,10 @@ type node struct {
 // yield ends a call or a look-up.
 func (n *node) yield(m *machine, result value.Value) *node {
 	m.slots[n.target] = result
+	return n.judge(result)
+}
+
+func (n *node) judge(result value.Value) *node {
 	switch {
 	case !result.Defined():
 		return n.fail

@@ -16,22 +16,14 @@ const maxPreloads = 8
 func (k *linker) preloadCommon(entries []*instance) {
 	var parts []*register
 	uses := map[*register]int{}
-	seen := map[*instance]bool{}
-	for todo := slices.Clone(entries); len(todo) > 0; todo = todo[1:] {
-		if seen[todo[0]] {
-			continue
-		}
-		seen[todo[0]] = true
-		for _, i := range todo[0].code {
-			if i.op == opCall {
-				todo = append(todo, i.callee)
-			} else if i.op == opDot && i.target.input {
-				if uses[i.target]++; uses[i.target] == 2 {
-					parts = append(parts, i.target)
-				}
+	eachInstruction(entries, func(i *instruction) {
+		// What goes into a new collection is mostly for a finding, which is rare.
+		if i.op == opDot && i.target.input && (i.next == nil || i.next.op != opMake) {
+			if uses[i.target]++; uses[i.target] == 2 {
+				parts = append(parts, i.target)
 			}
 		}
-	}
+	})
 	slices.SortStableFunc(parts, func(a, b *register) int { return cmp.Compare(uses[b], uses[a]) })
 	for _, part := range parts[:min(len(parts), maxPreloads)] {
 		k.preload(part)
@@ -42,7 +34,7 @@ func (k *linker) preload(part *register) {
 	if !k.preloaded[part] {
 		k.preload(part.parent)
 		k.preloaded[part] = true
-		k.program.preload = append(k.program.preload, load{k.slot(part), k.slot(part.parent), value.Key(part.field)})
+		k.program.preload = append(k.program.preload, load{k.slot(part), k.slot(part.parent), value.Key(part.field), part == part.parent.element})
 	}
 }
 

@@ -46,8 +46,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 	case opIs:
 		return stepIs(i.kind)
 	case opDefined:
-		n.next, n.fail = n.fail, n.next
-		return stepIs(value.KindUndefined)
+		return stepDefined
 	case opScan:
 		n.c = k.slot(i.key)
 		return stepScan
@@ -157,6 +156,8 @@ func stepEqual(m *machine, n *node) *node { return n.branch(value.Equal(m.slots[
 func stepEqualString(m *machine, n *node) *node { return n.branch(m.slots[n.a].Is(n.text)) }
 
 func stepIdentical(m *machine, n *node) *node { return n.branch(m.slots[n.a] == m.slots[n.b]) }
+
+func stepDefined(m *machine, n *node) *node { return n.judge(m.slots[n.a]) }
 
 func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }

@@ -17,6 +17,7 @@ type unit struct {
 	plan      *Plan
 	options   Options
 	input     *register
+	singles   []*register // the lists that are taken to have one element
 	instances map[*function]*variants
 	count     int32
 	spent     int
@@ -48,6 +49,14 @@ func newUnit(p *Plan, options Options) *unit {
 		instances: map[*function]*variants{},
 		clock:     clock{budget: options.Budget},
 	}
+}
+
+func (u *unit) entries() []*instance {
+	entries := make([]*instance, len(u.plan.entries))
+	for i, f := range u.plan.entries {
+		entries[i] = u.entry(f)
+	}
+	return entries
 }
 
 func (u *unit) entry(f *function) *instance {
@@ -88,7 +97,7 @@ func (u *unit) instanceOf(f *function, args []operand) *instance {
 
 func (u *unit) specialise(f *function, args []operand) *instance {
 	u.count++
-	in := &instance{id: u.count, result: new(register)}
+	in := &instance{id: u.count, result: new(register), isFunction: len(f.Params) > 2} // all take input and data
 	l := &lowering{unit: u, instance: in, function: f, facts: facts{in.result: {}}}
 	shared := map[ir.Local]operand{f.Return: {register: in.result}}
 	for i, param := range f.Params {
@@ -118,7 +127,7 @@ func (u *unit) specialise(f *function, args []operand) *instance {
 	in.prune()
 	for _, i := range in.code {
 		in.raises = in.raises || i.raises
-		if in.size++; i.op == opCall && len(i.callee.params) > 0 {
+		if in.size++; i.op == opCall && i.callee.isFunction {
 			in.size = min(in.size+i.callee.size, maxStatements)
 		}
 	}

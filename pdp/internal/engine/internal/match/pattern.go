@@ -20,9 +20,11 @@ const maxStates = 2048
 // regexp the patterns with word or line boundaries, and the texts in which it
 // matters which rune beyond ASCII stands somewhere.
 type Pattern struct {
-	exact   *regexp.Regexp
-	program *syntax.Prog
-	start   *state // nil if the automaton cannot express the pattern
+	exact     *regexp.Regexp
+	program   *syntax.Prog
+	literal   string
+	isLiteral bool   // the pattern matches literal, anywhere, and nothing else
+	start     *state // nil if the automaton cannot express the pattern
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -57,6 +59,9 @@ func NewPattern(expression string) (*Pattern, error) {
 		return nil, err
 	}
 	p := &Pattern{exact: exact, program: program, states: map[string]*state{}}
+	// In the text, an invalid byte counts as the replacement character.
+	p.literal = string(tree.Rune)
+	p.isLiteral = tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(p.literal, utf8.RuneError)
 	if !slices.ContainsFunc(program.Inst, needsNeighbours) {
 		p.start = p.state(p.follow([]uint32{uint32(program.Start)}, syntax.EmptyBeginText))
 	}
@@ -69,6 +74,9 @@ func needsNeighbours(inst syntax.Inst) bool {
 
 // Match reports whether s holds a match.
 func (p *Pattern) Match(s string) bool {
+	if p.isLiteral {
+		return strings.Contains(s, p.literal)
+	}
 	at := p.start
 	if at == nil || s == "" {
 		return p.exact.MatchString(s)
