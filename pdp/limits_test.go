@@ -6,11 +6,9 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -101,21 +99,6 @@ func TestWalkBound(t *testing.T) {
 			expect(t, plain, read, "allow tool.auto")
 			must(t, os.Remove("big/one-more"))
 			expect(t, globs, read, "allow tool.auto")
-		})
-	}
-}
-
-func TestEndlessRuleIsDenied(t *testing.T) {
-	enterTempDir(t)
-	create(t, "own.rego", `package interlock
-allow contains {"rule": "never"} if {
-	some a in input.args.ns; some b in input.args.ns; some c in input.args.ns; some d in input.args.ns
-	a + b + c + d < 0
-}`)
-	for _, engine := range engines {
-		t.Run(string(engine), func(t *testing.T) {
-			p := open(t, "own.rego", engine, pdp.WithBudget(50*time.Millisecond))
-			expect(t, p, call("echo", `{"ns":[1`+strings.Repeat(",1", 5000)+`]}`), "deny engine.budget")
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 var (
 	cases     = flag.Int("cases", 20_000, "how many generated cases to compare")
+	shortest  = flag.Int("shortest", 1, "show the shortest of so many policies on which the engines differ")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first generated policy")
 )
 
@@ -23,21 +24,18 @@ const inputsPerPolicy = 20
 func TestGeneratedPolicies(t *testing.T) {
 	var compared, refused, fellBack, errs, handedOver, decided int
 	var differences []string
-	for seed := *firstSeed; compared < *cases && len(differences) < 20; seed++ {
+	for seed := *firstSeed; compared < *cases && len(differences) < *shortest; seed++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		source, data := g.policy(), g.document()
-		e := &Engine{options: Options{Budget: time.Minute}}
-		users, err := loadUser(Policy{Modules: []Source{{"p.rego", source}}, Data: parseJSON(t, data)}, e.options)
+		compiled, reference, err := evaluators(Policy{Modules: []Source{{"p.rego", source}}, Data: parseJSON(t, data)}, Options{Budget: time.Minute})
 		if err != nil {
 			refused++
 			continue
 		}
-		compiled := &Evaluator{runners: []runner{e.compile(users[Tool], nil)}}
 		if compiled.runners[0].program == nil {
 			fellBack++
 			continue
 		}
-		reference := &Evaluator{runners: []runner{{ruleset: users[Tool]}}}
 		var got, want Verdict
 		for range inputsPerPolicy {
 			input := fmt.Sprintf(`{"tool": %s, "args": %s}`, g.json(text, 0), g.document())

@@ -19,6 +19,14 @@ func (c *clock) tick() {
 	}
 }
 
+// charge comes before a step that reads so many bytes. A few long ones can use
+// up the budget between two ticks.
+func (c *clock) charge(bytes int) {
+	if bytes > maxNativeText {
+		c.check()
+	}
+}
+
 func (c *clock) check() {
 	if c.expired() {
 		panic(stop{ErrBudget})

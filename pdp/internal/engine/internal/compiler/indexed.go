@@ -115,6 +115,7 @@ func stepMatch(index matcher, arg int) step {
 		if !text.IsString() {
 			return stepBuiltin(m, n)
 		}
+		m.clock.charge(len(text.Str()))
 		return n.answer(m, index.Match(text.Str()))
 	}
 }

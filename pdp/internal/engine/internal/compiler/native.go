@@ -69,6 +69,7 @@ func textTest(test func(a, b string) bool) step {
 		if !a.IsString() || !b.IsString() {
 			return stepBuiltin(m, n)
 		}
+		m.clock.charge(len(a.Str()))
 		return n.answer(m, test(a.Str(), b.Str()))
 	}
 }
@@ -89,6 +90,7 @@ func textMap(change func(string) string) step {
 		if !a.IsString() {
 			return stepBuiltin(m, n)
 		}
+		m.clock.charge(len(a.Str()))
 		return n.yield(m, value.String(change(a.Str())))
 	}
 }
@@ -98,6 +100,7 @@ func nativeCount(m *machine, n *node) *node {
 	case a.IsCollection():
 		return n.yield(m, value.Int(int64(a.Len())))
 	case a.IsString():
+		m.clock.charge(len(a.Str()))
 		return n.yield(m, value.Int(int64(utf8.RuneCountInString(a.Str()))))
 	default:
 		return stepBuiltin(m, n)

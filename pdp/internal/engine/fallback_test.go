@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+)
+
+// evaluators returns the user's rules compiled, and on OPA alone.
+func evaluators(policy Policy, options Options) (compiled, reference *Evaluator, err error) {
+	users, err := loadUser(policy, Options{Budget: time.Minute})
+	if err != nil {
+		return nil, nil, err
+	}
+	e := &Engine{options: options}
+	return &Evaluator{runners: []runner{e.compile(users[Tool], nil)}}, &Evaluator{runners: []runner{{ruleset: users[Tool]}}}, nil
+}
+
+func module(rules string) Policy {
+	return Policy{Modules: []Source{{"p.rego", "package interlock\n" + rules}}}
+}
+
+func TestFallbacksAreDetected(t *testing.T) {
+	exploding := "f0(x) := count(x)\n"
+	for i := range 40 {
+		exploding += fmt.Sprintf(`f%d(x) := f%[2]d(concat("", [x, "a"])) + f%[2]d(concat("", [x, "b"]))`+"\n", i+1, i)
+	}
+	for _, test := range []struct{ body, helpers, reason, want string }{
+		{`not {input.args.a: 1} == {"a": 1, "b": 2}`, "", "p.rego:2: a comparison of two literals", "own"},
+		{`not {x | x := to_number(input.args.a)}`, "", "p.rego:2: a comprehension that stands alone", RuleError},
+		{`k := input.args.a; not input.args.o == {k: 1, "b": 2}`, "", "p.rego:2: a comparison with an object", "own"},
+		{`not costly`, exploding + `costly if { input.args.b; f40("") > 0 }`, "out of time", "own"},
+	} {
+		var reason error
+		options := Options{Budget: 200 * time.Millisecond, OnFallback: func(err error) { reason = err }}
+		rules, _, err := evaluators(module(`deny contains {"rule": "own"} if { `+test.body+" }\n"+test.helpers), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got Verdict
+		rules.Evaluate(parseJSON(t, `{"args": {"a": "x", "o": {}}}`), &got)
+		if !strings.Contains(fmt.Sprint(reason), test.reason) || !got.OnOPA || got.Findings[0].Rule != test.want {
+			t.Errorf("%s: got %v for the reason %v, want %s for %q", test.body, got.Findings, reason, test.want, test.reason)
+		}
+	}
+}
+
+// OPA's partial evaluation or its rule index changes the answer of each of these.
+func TestErrorsAreNotOptimisedAway(t *testing.T) {
+	for _, body := range []string{
+		"conflict",
+		"not count(input.args.text) == data.text; to_number(input.args.text)",
+		"to_number(input.args.text) > 1; data.off",
+		`startswith(input.args.n, "/x")`,
+		`endswith(input.args.n, "x")`,
+		`glob.match("a*", ["/"], input.args.n)`,
+		`strings.any_prefix_match(input.args.n, ["/x"])`,
+	} {
+		policy := module(`allow contains {"rule": "own"} if { ` + body + " }\nconflict := 1 if input.args.n\nconflict := 2 if input.args.text")
+		policy.Data = parseJSON(t, `{"off": false, "text": "a"}`)
+		compiled, reference, err := evaluators(policy, Options{Budget: time.Minute})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, rules := range []*Evaluator{compiled, reference} {
+			var got Verdict
+			if rules.Evaluate(parseJSON(t, `{"args": {"n": 1, "text": "abc"}}`), &got); !strings.Contains(got.Findings[0].Reason, "eval_") {
+				t.Errorf("%s: got %v, want an error of evaluation", body, got.Findings)
+			}
+		}
+	}
+}
