@@ -23,11 +23,12 @@ const separator = string(filepath.Separator)
 // A Disk is the file system of this process. It is safe for concurrent use.
 type Disk struct {
 	lstat   func(string) (fs.FileInfo, error)
-	folding sync.Map // a device's number, to whether it ignores case
+	direct  func(string) (isDirect, exists bool) // nil to look at every name
+	folding sync.Map                             // a device's number, to whether it ignores case
 }
 
 // New returns the file system of this process.
-func New() *Disk { return &Disk{lstat: os.Lstat} }
+func New() *Disk { return &Disk{lstat: os.Lstat, direct: direct} }
 
 // Absolute expands a leading ~, joins a relative path to cwd, and removes . and
 // .. as text. If home is empty, a leading ~ is an error.
@@ -75,7 +76,7 @@ func (d *Disk) Resolve(path string) (Place, error) {
 	volume := filepath.VolumeName(path)
 	w := walker{disk: d, at: volume + separator}
 	place := Place{Path: path, Entry: w.at}
-	for rest := strings.TrimPrefix(path[len(volume):], separator); rest != ""; {
+	for rest := strings.TrimPrefix(path[max(len(volume), w.skip(path)):], separator); rest != ""; {
 		name, after, _ := strings.Cut(rest, separator)
 		folder := w.at
 		stored, err := w.enter(name, true)
@@ -108,6 +109,26 @@ type walker struct {
 	// The last folder that exists. It is empty for the root.
 	folder     string
 	folderInfo fs.FileInfo
+}
+
+// skip moves straight to a path's folder, if that exists and no link is on the
+// way. It returns how many bytes of the path it has passed.
+func (w *walker) skip(path string) int {
+	cut := strings.LastIndex(path, separator)
+	if cut <= 0 || w.disk.direct == nil {
+		return 0
+	}
+	isDirect, exists := w.disk.direct(path)
+	if !isDirect {
+		return 0
+	}
+	info, err := w.disk.lstat(path[:cut])
+	if err != nil || !info.IsDir() {
+		return 0
+	}
+	w.at, w.folder, w.folderInfo = path[:cut], path[:cut], info
+	w.missing = !exists && isASCII(path[cut:]) // another name may exist in another form
+	return cut
 }
 
 // enter moves to a name in the current folder, and returns the name as stored.

@@ -94,3 +94,21 @@ func TestLinksThatDependOnTheProcess(t *testing.T) {
 		t.Errorf("got %+v", place)
 	}
 }
+
+func TestShortcutAgreesWithTheWalk(t *testing.T) {
+	dir := tempDir(t)
+	err := errors.Join(os.Symlink("work", dir+"/link"), os.Symlink("gone", dir+"/dangling"), os.Symlink("../empty", dir+"/work/link"),
+		os.Symlink("loop", dir+"/loop"), os.Mkdir(dir+"/work/e\u0301", 0o755))
+	if err != nil {
+		t.Fatal(err)
+	}
+	names := []string{"", "work", "link", "dangling", "loop", "notes.txt", "new", "\u00e9", "e\u0301"}
+	quick, slow := New(), &Disk{lstat: os.Lstat}
+	for i := range len(names) * len(names) * len(names) {
+		path := filepath.Join(dir, names[i%len(names)], names[i/len(names)%len(names)], names[i/len(names)/len(names)])
+		got, gotErr := quick.Resolve(path)
+		if want, wantErr := slow.Resolve(path); got != want || (gotErr == nil) != (wantErr == nil) {
+			t.Errorf("%s: got %+v, %v; want %+v, %v", path, got, gotErr, want, wantErr)
+		}
+	}
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package disk
+
+func direct(string) (isDirect, exists bool) { return false, false }
