@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	_ "github.com/interlock/interlock/cmd/interlock/internal/quickstart"
 )
 
 func main() { os.Exit(run()) }
