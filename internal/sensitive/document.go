@@ -1,0 +1,213 @@
+package sensitive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A document is JSON that is being read. Every duplicate of a key is scanned, so
+// it does not matter which one a reader keeps.
+type document struct {
+	source  string
+	buffer  bytes.Buffer
+	decoder jsontext.Decoder
+	edits   []edit
+}
+
+var documents = sync.Pool{New: func() any { return new(document) }}
+
+const byteOrderMark = "\uFEFF"
+
+func open(source string) *document {
+	d := documents.Get().(*document)
+	d.source, d.edits = source, nil
+	d.buffer.Reset()
+	d.buffer.WriteString(source)
+	d.decoder.Reset(&d.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	if strings.HasPrefix(source, byteOrderMark) {
+		copy(d.buffer.Bytes(), "   ")
+	}
+	return d
+}
+
+func (d *document) close() {
+	if len(d.source) <= 2<<20 {
+		d.source, d.edits = "", nil
+		documents.Put(d)
+	}
+}
+
+// isJSON reports whether text is one or more objects or arrays.
+func isJSON(text string) bool {
+	inner := strings.TrimPrefix(text, byteOrderMark)
+	start, end := span(inner, 0, space), spanBack(inner, len(inner), space)
+	if start >= end || inner[start]|0x20 != '{' || inner[end-1]|0x20 != '}' { // which is true of [ and ] too
+		return false
+	}
+	d := open(text)
+	defer d.close()
+	for {
+		value, err := d.decoder.ReadValue()
+		if err != nil || value[0]|0x20 != '{' {
+			return errors.Is(err, io.EOF)
+		}
+	}
+}
+
+// document returns the edits to one JSON value, or to a sequence of them.
+func (w *walker) document(source string, isSequence bool) ([]edit, error) {
+	d := open(source)
+	defer d.close()
+	for {
+		if err := w.value(d, ""); errors.Is(err, io.EOF) {
+			return nil, io.ErrUnexpectedEOF
+		} else if err != nil {
+			// The decoder's own message quotes keys and bytes of the document.
+			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+				err = fmt.Errorf("it is not JSON, or is nested too deeply, at byte %d", syntax.ByteOffset)
+			}
+			return nil, err
+		}
+		switch end := int(d.decoder.InputOffset()); {
+		case span(source, end, space) == len(source):
+			return d.edits, nil
+		case !isSequence:
+			return nil, fmt.Errorf("unexpected text after byte %d", end)
+		}
+	}
+}
+
+func (w *walker) value(d *document, key string) error {
+	switch d.decoder.PeekKind() {
+	case '{':
+		return w.object(d)
+	case '[':
+		return w.array(d, key)
+	}
+	raw, start, err := d.scalar()
+	switch {
+	case err != nil:
+		return err
+	case raw[0] != '"':
+		d.add(start, w.number(raw, key))
+	case !w.isOpaque():
+		inner := raw[1 : len(raw)-1]
+		text := reading(unescaped).read(inner)
+		edits, isBlob := w.blob(text, key)
+		if !isBlob {
+			edits = w.text(text, key)
+		}
+		reading(unescaped).locate(inner, edits)
+		d.add(start+1, edits)
+	}
+	return nil
+}
+
+// scalar returns the next value as it is written, and where.
+func (d *document) scalar() (raw string, start int, err error) {
+	value, err := d.decoder.ReadValue()
+	end := int(d.decoder.InputOffset())
+	return d.source[end-len(value) : end], end - len(value), err
+}
+
+func (d *document) add(offset int, edits []edit) {
+	for _, e := range edits {
+		e.start, e.end = e.start+offset, e.end+offset
+		d.edits = append(d.edits, e)
+	}
+}
+
+func (w *walker) array(d *document, key string) error {
+	_, err := d.decoder.ReadToken()
+	w.path = append(w.path, step{inArray: true})
+	for err == nil && d.decoder.PeekKind() != ']' {
+		err = w.value(d, key)
+	}
+	if w.path = w.path[:len(w.path)-1]; err == nil {
+		_, err = d.decoder.ReadToken()
+	}
+	return err
+}
+
+func (w *walker) object(d *document) error {
+	if _, err := d.decoder.ReadToken(); err != nil {
+		return err
+	}
+	var masked map[string]int // how often each masked key has occurred
+	wasExempt := w.exempt
+	for d.decoder.PeekKind() != '}' {
+		raw, start, err := d.scalar()
+		if err != nil {
+			return err
+		}
+		inner := raw[1 : len(raw)-1]
+		key, reported := reading(unescaped).read(inner), w.reported
+		if edits := w.plain(key, ""); len(edits) > 0 {
+			if masked == nil {
+				masked = map[string]int{}
+			}
+			// Two keys with one mask must stay two keys.
+			name := apply(key, edits)
+			if masked[name]++; masked[name] > 1 {
+				edits[len(edits)-1].mask += "#" + strconv.Itoa(masked[name])
+			}
+			reading(unescaped).locate(inner, edits)
+			d.add(start+1, edits)
+		}
+		w.path = append(w.path, step{key: key})
+		if w.exempt = wasExempt || w.isExempt(); w.reported > reported {
+			w.path[len(w.path)-1].key = "*" // a finding must not show it
+		}
+		err = w.value(d, key)
+		if w.path, w.exempt = w.path[:len(w.path)-1], wasExempt; err != nil {
+			return err
+		}
+	}
+	_, err := d.decoder.ReadToken()
+	return err
+}
+
+// isOpaque reports whether the walk is at a handle that the client must be able
+// to send back to the server.
+func (w *walker) isOpaque() bool {
+	if !w.isResult || w.layer > 0 || len(w.path) != 1 {
+		return false
+	}
+	key := w.path[0].key
+	return key == "requestState" || key == "nextCursor" || key == "progressToken" || key == "taskId"
+}
+
+// isExempt reports whether the path ends with an exempt field. MCP's own keys are
+// not fields, or exempting "text" would exempt everything.
+func (w *walker) isExempt() bool {
+	if len(w.Exempt) == 0 {
+		return false
+	}
+	if path := w.path; w.isResult && w.layer == 0 {
+		if len(path) > 1 && path[0].key == "result" { // of a task
+			path = path[1:]
+		}
+		if key := path[0].key; key == "content" || key == "contents" || key == "messages" {
+			return false
+		}
+	}
+	return slices.ContainsFunc(w.Exempt, func(field []string) bool {
+		for i := len(w.path) - 1; i >= 0 && len(field) > 0; i-- {
+			if !w.path[i].inArray {
+				if w.path[i].key != field[len(field)-1] {
+					return false
+				}
+				field = field[:len(field)-1]
+			}
+		}
+		return len(field) == 0
+	})
+}

@@ -1,0 +1,119 @@
+package sensitive
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/rawjson"
+)
+
+// unescaped is the reading of the inside of a valid JSON string.
+func unescaped(text string, from int) (at, size int, r rune) {
+	i := strings.IndexByte(text[from:], '\\')
+	if i < 0 {
+		return len(text), 0, 0
+	}
+	r, size = rawjson.Escape(text[from+i:])
+	return from + i, size, r
+}
+
+// folded is the reading that the detectors see: digits, dashes, spaces and wide
+// forms as ASCII, and nothing invisible. It also reads escapes, at any depth, for
+// the sake of JSON that is cut short or set in prose.
+func folded(text string, from int) (at, size int, r rune) {
+	for at = from; at < len(text); at += size {
+		for classes[text[at]]&mayFold == 0 {
+			if at++; at == len(text) {
+				return at, 0, 0
+			}
+		}
+		switch text[at] {
+		case '%':
+			if size = 1; strings.HasPrefix(text[at:], "%40") {
+				return at, 3, '@'
+			}
+		case '\\':
+			for size = 1; at+size < len(text) && text[at+size] == '\\'; size++ {
+			}
+			if r, n := rawjson.Escape(text[at+size-1:]); n > 0 {
+				return at, size - 1 + n, foldRune(r)
+			}
+		default:
+			r, size = utf8.DecodeRuneInString(text[at:])
+			if digit := hanDigit(r); digit != 0 && amongHanDigits(text, at) {
+				return at, size, digit
+			}
+			if to := foldRune(r); to != r {
+				return at, size, to
+			}
+		}
+	}
+	return len(text), 0, 0
+}
+
+func foldRune(r rune) rune {
+	switch {
+	case r < 0xA0, 0x3001 <= r && r < 0xA620, 0xC0 <= r && r < 0x600, 0xAC00 <= r && r < 0xFE00:
+		return r // most scripts, and nothing below is among them
+	case 0xFF01 <= r && r <= 0xFF5E:
+		return r - 0xFF01 + '!'
+	case 0x2010 <= r && r <= 0x2013, r == '−', r == '﹣':
+		return '-'
+	case r == '﹫':
+		return '@'
+	case unicode.Is(unicode.Zs, r):
+		return ' '
+	case unicode.Is(unicode.Cf, r), 0xFE00 <= r && r <= 0xFE0F, r == 0x20E3: // with the parts of a keycap
+		return dropped
+	case unicode.IsDigit(r):
+		zero := r // Unicode keeps each script's digits together, in order
+		for unicode.IsDigit(zero - 1) {
+			zero--
+		}
+		return '0' + (r-zero)%10
+	}
+	return r
+}
+
+func hanDigit(r rune) rune {
+	switch r {
+	case '〇', '零':
+		return '0'
+	case '一', '幺':
+		return '1'
+	case '二':
+		return '2'
+	case '三':
+		return '3'
+	case '四':
+		return '4'
+	case '五':
+		return '5'
+	case '六':
+		return '6'
+	case '七':
+		return '7'
+	case '八':
+		return '8'
+	case '九':
+		return '9'
+	}
+	return 0
+}
+
+// amongHanDigits reports whether the numeral at a position is one of three in a
+// row. Fewer are words or names, and the 三 of 张三 must not join a number after it.
+func amongHanDigits(text string, at int) bool {
+	const width = len("三")
+	count := 1
+	for _, step := range [...]int{-width, width} {
+		for i := at + step; count < 3 && 0 <= i && i < len(text); i += step {
+			if r, _ := utf8.DecodeRuneInString(text[i:]); hanDigit(r) == 0 {
+				break
+			}
+			count++
+		}
+	}
+	return count == 3
+}

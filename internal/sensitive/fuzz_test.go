@@ -1,0 +1,79 @@
+package sensitive_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/sensitive"
+)
+
+func addExamples(f *testing.F, form func(string) string) {
+	f.Helper()
+	for _, cases := range maskings() {
+		for _, c := range cases {
+			f.Add(form(c.text))
+		}
+	}
+	for _, text := range ordinary {
+		f.Add(form(text))
+	}
+}
+
+func FuzzText(f *testing.F) {
+	addExamples(f, func(text string) string { return text })
+	f.Fuzz(func(t *testing.T, text string) {
+		scan := all.Text(text)
+		if len(scan.Findings) == 0 && scan.Masked != text {
+			t.Errorf("changed to %q with no finding", scan.Masked)
+		}
+		if utf8.ValidString(text) && !utf8.ValidString(scan.Masked) {
+			t.Errorf("a mask split a character: %q", scan.Masked)
+		}
+		// No text can hide what follows it on a line of its own.
+		if planted := all.Text(text + " .\n; planted@example.com ; 13812345678 ;").Masked; strings.HasSuffix(planted, "13812345678 ;") ||
+			strings.Contains(planted[max(0, len(planted)-40):], "planted@") {
+			t.Errorf("a planted value is left in %q", planted)
+		}
+	})
+}
+
+func FuzzResult(f *testing.F) {
+	addExamples(f, func(text string) string {
+		return fmt.Sprintf(`{%s:[%[1]s,13812345678],"data":"YUBleGFtcGxlLmNvbQ==","text":%s}`, quote(text), quote("["+quote(text)+"]"))
+	})
+	scanner := &sensitive.Scanner{
+		Mask: append(sensitive.Kinds(), "own"), Exempt: [][]string{{"a", "b"}},
+		Patterns: []sensitive.Pattern{{Name: "own", Regexp: regexp.MustCompile(`Z.{3}|7777`)}},
+	}
+	f.Fuzz(func(t *testing.T, document string) {
+		scan, err := scanner.Result(document)
+		if valid := json.Valid([]byte(strings.TrimPrefix(document, "\uFEFF"))); valid != (err == nil) {
+			t.Fatalf("valid is %v, but the error is %v", valid, err)
+		}
+		if err == nil && outline(scan.Masked) != outline(document) {
+			t.Errorf("the structure changed: %s", scan.Masked)
+		}
+	})
+}
+
+// outline returns the brackets of a document, and the types of what is between them.
+func outline(document string) string {
+	decoder := json.NewDecoder(strings.NewReader(strings.TrimPrefix(document, "\uFEFF")))
+	decoder.UseNumber()
+	var out strings.Builder
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return out.String() + err.Error()
+		}
+		if bracket, ok := token.(json.Delim); ok {
+			out.WriteString(bracket.String())
+		} else {
+			fmt.Fprintf(&out, "%T ", token)
+		}
+	}
+}

@@ -1,0 +1,189 @@
+package sensitive
+
+import (
+	"slices"
+	"strings"
+)
+
+// A naming is what a name says of its value.
+type naming int
+
+const (
+	notSecret    naming = iota
+	passwordName        // a person chose the value
+	keyName             // a program did
+	headerName          // Authorization
+	queryName           // a secret in a URL's query, and anything elsewhere
+)
+
+// namingOf reads the end of a name such as DB_PASSWORD, apiKey or x-auth-token.
+func namingOf(name string) naming {
+	if strings.HasSuffix(name, "密码") || strings.HasSuffix(name, "密碼") || strings.HasSuffix(name, "口令") {
+		return passwordName
+	}
+	if strings.HasSuffix(name, "密钥") {
+		return keyName
+	}
+	var buffer, second [16]byte
+	word := lastWord(name, &buffer)
+	rest := name[:len(name)-len(word)]
+	switch string(word) {
+	case "password", "passwd", "passphrase", "pgpassword":
+		return passwordName
+	case "pass", "pwd": // alone, a test's outcome and a folder
+		if strings.HasSuffix(rest, "_") && name[len(name)-1] < 'a' && !strings.HasSuffix(rest, "OLD_") {
+			return passwordName
+		}
+		return queryName
+	case "secret", "apikey", "accesstoken", "authtoken", "secretkey", "appsecret", "appkey":
+		return keyName
+	case "authorization":
+		return headerName
+	case "sig", "signature", "auth", "credential":
+		return queryName
+	case "token", "key":
+	default:
+		return notSecret
+	}
+	switch before := string(lastWord(strings.TrimRight(rest, "_-"), &second)); before {
+	case "api", "access", "secret", "private", "auth", "refresh", "bearer", "bot", "account", "encryption", "signing", "master":
+		return keyName
+	case "page", "next", "continuation", "pagination", "progress", "sync", "resume", "cursor", "public", "idempotency":
+		return notSecret
+	default:
+		if string(word) == "token" && (before == "" || before == "id" || before == "session" || name[len(name)-1] == 'N') {
+			return keyName
+		}
+		return queryName
+	}
+}
+
+// A setting is how a value is written after its name.
+type setting int
+
+const (
+	inCode        setting = iota // bare, so it may be an expression
+	inQuotes                     // or a string in JSON
+	inEnvironment                // NAME=value
+	inQuery
+)
+
+// keyed looks at a whole string as the value of its key in JSON.
+func (d *detector) keyed() {
+	if len(d.s) < 4 || !mayEndName(d.key, len(d.key)) {
+		return
+	}
+	if name := namingOf(d.key[max(0, len(d.key)-48):]); name == headerName {
+		d.credentials(0)
+	} else if isSecret(name, inQuotes, d.s) {
+		d.secret(0, len(d.s))
+	}
+}
+
+// mayEndName rules out most names by their last byte.
+func mayEndName(s string, end int) bool {
+	return end > 0 && (s[end-1] >= 0x80 || strings.IndexByte("dtnysegh", s[end-1]|0x20) >= 0 || s[end-1] == 'l')
+}
+
+// assignment looks at the name before a : or =, and at the value after it.
+func (d *detector) assignment(i int) {
+	end := i
+	for d.at(end-1) == ' ' {
+		end--
+	}
+	if d.at(end-1) == ']' && d.is(end-2, quote) {
+		end--
+	}
+	if d.is(end-1, quote) {
+		end--
+	}
+	if !mayEndName(d.s, end) {
+		return
+	}
+	head := d.s[max(0, end-48):end]
+	name := namingOf(head)
+	from := i + 1
+	if next := d.at(from); d.s[i] == ':' && next == '=' || d.s[i] == '=' && next == '>' {
+		from++
+	} else if name == notSecret || next == '=' || next == ':' {
+		return
+	}
+	start, nameStart := from, spanBack(head, len(head), token)
+	for d.at(start) == ' ' || d.at(start) == '\t' {
+		start++
+	}
+	how, tight := inCode, d.s[i] == '=' && end == i && start == i+1
+	switch {
+	case name == headerName:
+		d.credentials(span(d.s, start, quote))
+		return
+	case tight && nameStart > 0 && (strings.IndexByte("?&#", head[nameStart-1]) >= 0 || strings.HasSuffix(head[:nameStart], "&amp;")):
+		how = inQuery
+	case d.is(start, quote):
+		d.quoted(name, start)
+		return
+	case tight && (classesOf(head[nameStart:])&lower == 0 || strings.HasSuffix(head[:nameStart], ";") || strings.HasPrefix(head[nameStart:], "--")):
+		how = inEnvironment
+	}
+	start, end = d.bareValue(start)
+	if cut := strings.IndexAny(d.s[start:end], "&#"); how == inQuery && cut >= 0 {
+		end = start + cut
+	}
+	if (how == inQuery || d.at(end) != '(') && isSecret(name, how, d.s[start:end]) {
+		if end-start == longValue {
+			end = d.valueEnd(end)
+		}
+		d.secret(start, end)
+	}
+}
+
+// longValue is how much of a value is enough to judge it by.
+const longValue = 256
+
+func (d *detector) quoted(name naming, opening int) {
+	start := opening + 1
+	window := d.s[start:min(len(d.s), start+longValue)]
+	size := strings.IndexByte(window, d.s[opening])
+	switch {
+	case size < 0 && len(window) == longValue && isSecret(name, inQuotes, window):
+		d.secret(start, d.valueEnd(start+longValue))
+	case size >= 0 && isSecret(name, inQuotes, window[:size]):
+		d.secret(start, start+size)
+	}
+}
+
+// credentials masks what follows the scheme in an Authorization header.
+func (d *detector) credentials(i int) {
+	end := span(d.s, i, letter)
+	if d.at(end) == ' ' && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(d.s[i:end])) {
+		start, end := d.bareValue(end + 1)
+		value := d.s[start:end]
+		isBase64 := len(value) >= 8 && classesOf(value[1:])&letter == letter && classesOf(value)&joiner == 0
+		if len(value) >= 6 && !isTemplate(value) && (isMixed(value) || isBase64) {
+			d.secret(start, d.valueEnd(end))
+		}
+	} else if start, end := d.bareValue(i); d.at(end) != '(' && isSecret(keyName, inCode, d.s[start:end]) {
+		d.secret(start, d.valueEnd(end))
+	}
+}
+
+func endsValue(b byte) bool {
+	return b <= ' ' || b >= 0x7F || classes[b]&quote != 0 || strings.IndexByte(`,;()<>[]{}\`, b) >= 0
+}
+
+// bareValue returns the span of a value without quotes, up to longValue bytes.
+func (d *detector) bareValue(start int) (int, int) {
+	end := start
+	for end < len(d.s) && end-start < longValue && !endsValue(d.s[end]) {
+		end++
+	}
+	return start, end
+}
+
+// valueEnd returns the end of a value that goes on at i.
+func (d *detector) valueEnd(i int) int {
+	for i < len(d.s) && !endsValue(d.s[i]) && d.s[i] != '&' {
+		i++
+	}
+	return i
+}

@@ -1,0 +1,78 @@
+// Package sensitive finds personal data and secrets in text and JSON, and masks
+// them. It changes nothing but the matches, and takes time in proportion to the
+// length of what it reads.
+package sensitive
+
+import (
+	"regexp"
+	"slices"
+)
+
+// The built-in kinds.
+const (
+	Email  = "email"
+	Phone  = "phone"
+	Card   = "card"
+	CNID   = "cn_id"
+	Secret = "secret"
+)
+
+// Kinds returns the built-in kinds.
+func Kinds() []string { return []string{Email, Phone, Card, CNID, Secret} }
+
+// A Pattern is a kind of the user's own. Its name goes into its mask, so it must
+// need no escape in JSON. If the expression has a group named "value", only that
+// is masked.
+type Pattern struct {
+	Name   string
+	Regexp *regexp.Regexp
+}
+
+// A Scanner says what to look for. It is safe for concurrent use.
+type Scanner struct {
+	// Mask and Report name kinds and patterns. Both are found, and those in Mask
+	// are masked too.
+	Mask, Report []string
+	Patterns     []Pattern
+	// Exempt holds fields that are left alone, each as its last keys.
+	Exempt [][]string
+	// Inspect, if set, is shown each piece of text, exempt or not. What it returns
+	// joins the findings.
+	Inspect func(text string) []Finding
+}
+
+// A Finding is one kind of thing in one place. It never holds what was found.
+type Finding struct {
+	Kind, Strength string
+	// Field is a path such as structuredContent.people[].phone, or empty.
+	Field string
+	Count int
+}
+
+// A Scan is the outcome of scanning.
+type Scan struct {
+	// Masked is what was scanned, with the masks in place.
+	Masked   string
+	Findings []Finding
+}
+
+// Text scans a text. If it is JSON, it stays so.
+func (s *Scanner) Text(text string) Scan {
+	w := s.walker()
+	return Scan{Masked: apply(text, w.text(text, "")), Findings: w.findings}
+}
+
+// Result scans a JSON document, such as the result of an MCP request.
+func (s *Scanner) Result(document string) (Scan, error) {
+	w := s.walker()
+	w.isResult = true
+	edits, err := w.document(document, false)
+	if err != nil {
+		return Scan{}, err
+	}
+	return Scan{Masked: apply(document, edits), Findings: w.findings}, nil
+}
+
+func (s *Scanner) wants(kind string) bool {
+	return slices.Contains(s.Mask, kind) || slices.Contains(s.Report, kind)
+}

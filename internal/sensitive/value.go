@@ -1,0 +1,89 @@
+package sensitive
+
+import "strings"
+
+// isSecret judges the value of a telling name. Source code is full of such names,
+// so the less a setting rules out an expression or a phrase, the more the value
+// must look like a secret.
+func isSecret(name naming, how setting, value string) bool {
+	if name == notSecret || len(value) < 4 || isTemplate(value) {
+		return false
+	}
+	switch {
+	case how == inQuery && name == queryName:
+		return len(value) >= 16 && isMixed(value)
+	case how == inQuery:
+		return name == passwordName || len(value) >= 12 || isMixed(value)
+	case name == queryName, isPath(value):
+		return false
+	case how == inEnvironment:
+		return len(value) >= 6 && (name == passwordName || isMixed(value) || len(value) >= 20) && !isReference(value)
+	case name == passwordName:
+		return len(value) >= 6 && isPassword(value, how)
+	}
+	isOneWord := classesOf(value)&(space|mayFold) == 0 && !strings.HasPrefix(value, "0x")
+	return len(value) >= 16 && isOneWord && isMixed(value) && (how == inQuotes && looksRandom(value) || digitRuns(value) > 1 && !isReference(value))
+}
+
+func isPassword(value string, how setting) bool {
+	all, lowered := classesOf(value), strings.ToLower(value)
+	switch {
+	case all&space != 0: // a prompt or a message, mostly
+		first, _, _ := strings.Cut(value, " ")
+		return isMixed(first) && !strings.Contains(value, "\n")
+	case how == inCode:
+		isVariable := span(value, 0, token) == len(value) && digitRuns(value) == 1 && (strings.Contains(lowered, "pass") || strings.Contains(lowered, "pwd")) &&
+			classes[value[len(value)-2]]&digit == 0
+		return (isMixed(value) || span(value, 0, digit) == len(value)) && !isReference(value) && !isVariable
+	case all&digit != 0 || strings.ContainsAny(value[:len(value)-1], "!@#$%^&*+"):
+		return true
+	}
+	return len(value) >= 8 && span(value, 0, token) == len(value) && !strings.Contains(lowered, "password") &&
+		lowered != "required" && lowered != "optional" && lowered != "undefined"
+}
+
+// isMixed reports whether a value has both letters and digits.
+func isMixed(value string) bool {
+	all := classesOf(value)
+	return all&letter != 0 && all&digit != 0
+}
+
+func digitRuns(value string) (runs int) {
+	for i := 0; i < len(value); i++ {
+		if end := span(value, i, digit); end > i {
+			runs, i = runs+1, end
+		}
+	}
+	return runs
+}
+
+// isTemplate reports whether a value stands for one that is filled in later, or is
+// masked already.
+func isTemplate(value string) bool {
+	if value == "" || strings.IndexByte("<{[*", value[0]) >= 0 || strings.Trim(value, "xX.") == "" {
+		return true
+	}
+	isVariable := value[0] == '$' && span(value, 1, letter|joiner) == len(value)
+	isFormat := value[0] == '%' && (len(value) == 2 || value[len(value)-1] == '%' || value[min(1, len(value)-1)] == '(' || strings.HasPrefix(value, "%s"))
+	lowered := strings.ToLower(value[:min(len(value), 8)])
+	return isVariable || isFormat || strings.Contains(value, "${") || strings.Contains(value, "{{") || strings.HasPrefix(value, "$(") ||
+		strings.HasPrefix(lowered, "your") || lowered == "redacted"
+}
+
+// isReference knows an expression such as config.oauth2.secret.
+func isReference(value string) bool {
+	value = strings.TrimLeft(value, "&!")
+	parts := 0
+	for part := range strings.SplitSeq(value, ".") {
+		if part == "" || classes[part[0]]&digit != 0 || span(part, 0, token) < len(part) || digitRuns(part) > 1 {
+			return false
+		}
+		parts++
+	}
+	return parts > 1
+}
+
+func isPath(value string) bool {
+	isBase64 := len(value) >= 32 && span(value, 0, alnum|base64ed) == len(value) && classesOf(value)&alnum == alnum
+	return value[0] == '/' && !isBase64 || strings.HasPrefix(value, "./") || strings.HasPrefix(value, "~/") || strings.Contains(value, "://")
+}
