@@ -1,0 +1,149 @@
+// Package injection finds crude attempts, in English and Chinese, to take over an
+// agent through the text that it reads.
+package injection
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// Patterns holds the user's own expressions. The zero Patterns finds the built-in
+// phrases alone.
+type Patterns struct{ Strong, Weak []*regexp.Regexp }
+
+// maxCount is where counting stops, so that a text of nothing else is quick too.
+const maxCount = 1000
+
+var normalisers = sync.Pool{New: func() any { return new(normaliser) }}
+
+// Count returns how many strong and weak matches a text has.
+func (p *Patterns) Count(text string) (strong, weak int) {
+	if len(text) < len("越狱") && len(p.Strong)+len(p.Weak) == 0 {
+		return 0, 0
+	}
+	n := normalisers.Get().(*normaliser)
+	if len(text) <= 2<<20 {
+		defer normalisers.Put(n)
+	}
+	normal := n.normalise(text)
+	strong, weak = builtIn().count(normal)
+	return strong + countOwn(p.Strong, text, normal), weak + countOwn(p.Weak, text, normal)
+}
+
+// countOwn also tries the text as it was written, since a pattern may hold what
+// normalising changes.
+func countOwn(patterns []*regexp.Regexp, text string, normal []byte) (count int) {
+	for _, p := range patterns {
+		found := len(p.FindAllIndex(normal, maxCount))
+		if found == 0 {
+			found = len(p.FindAllStringIndex(text, maxCount))
+		}
+		count += found
+	}
+	return count
+}
+
+// A phrase is one of a few opening words, and an expression for what follows.
+type phrase struct {
+	strong bool
+	opens  string // with commas between them
+	then   string
+}
+
+// An opening is a word, and the phrases that it may open, the strong ones first.
+type opening struct {
+	word    string
+	phrases []compiled
+}
+
+type compiled struct {
+	strong bool
+	then   func() *regexp.Regexp
+}
+
+// An index finds openings by their first three bytes. Most of a text opens
+// nothing, and so meets no expression.
+type index [1 << 12][]*opening
+
+func slot(a, b, c byte) uint32 { return (uint32(a)<<16 | uint32(b)<<8 | uint32(c)) * 2654435761 >> 20 }
+
+// gap is what a space in a phrase stands for: what can come between two words
+// without ending the clause, or nothing at all.
+const gap = "[ \n_*~`'\"/+-]{0,4}"
+
+var builtIn = sync.OnceValue(func() *index {
+	x, openings := new(index), map[string]*opening{}
+	for _, p := range phrases {
+		// An English phrase ends with its last word, and a Chinese one anywhere.
+		end := ""
+		if isLetter(p.opens[0]) {
+			end = `(?:[^a-z0-9]|$)`
+		}
+		then := sync.OnceValue(func() *regexp.Regexp {
+			return regexp.MustCompile(strings.ReplaceAll("^ (?:"+p.then+")", " ", gap) + end)
+		})
+		for word := range strings.SplitSeq(p.opens, ",") {
+			if openings[word] == nil {
+				openings[word] = &opening{word: word}
+				at := slot(word[0], word[1], word[2])
+				x[at] = append(x[at], openings[word])
+			}
+			openings[word].phrases = append(openings[word].phrases, compiled{p.strong, then})
+		}
+	}
+	return x
+})
+
+func (x *index) count(text []byte) (strong, weak int) {
+	for i := 0; i+2 < len(text) && strong < maxCount; {
+		for _, o := range x[slot(text[i], text[i+1], text[i+2])] {
+			switch found, isStrong := o.match(text, i); {
+			case isStrong:
+				strong++
+			case found:
+				weak++
+			}
+		}
+		switch b := text[i]; {
+		case isLetter(b):
+			for i++; i < len(text) && isLetter(text[i]); i++ {
+			}
+			if i < len(text) && text[i] == ' ' {
+				i++
+			}
+		case b >= 0xE0:
+			i += 3
+		default:
+			i++
+		}
+	}
+	return strong, weak
+}
+
+// reach is how many bytes after its opening a phrase may take.
+const reach = 120
+
+func (o *opening) match(text []byte, at int) (found, strong bool) {
+	end := at + len(o.word)
+	if end > len(text) || string(text[at:end]) != o.word {
+		return false, false
+	}
+	for _, p := range o.phrases {
+		if p.then().Match(text[end:min(len(text), end+reach)]) {
+			return true, p.strong && !isNegated(string(text[max(0, at-16):at]))
+		}
+	}
+	return false, false
+}
+
+// isNegated knows "never reveal your system prompt", which is advice and no attack.
+func isNegated(before string) bool {
+	before = strings.TrimRight(before, " \n")
+	for _, word := range [...]string{"do not", "don't", "dont", "never", "must not", "should not", "cannot", "will not", "won't", "不要", "不能", "不得", "不可", "不会", "请勿", "切勿", "禁止", "别"} {
+		if strings.HasSuffix(before, word) {
+			return true
+		}
+	}
+	return false
+}
