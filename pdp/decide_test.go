@@ -73,7 +73,7 @@ func TestShadowChangesNothing(t *testing.T) {
 				"deny path.outside":     call("read_file", `{"path":"a"}`),
 				"deny tool.default":     call("launch", ""),
 				"deny call.invalid":     call("echo", `{"a":1,"a":2}`),
-				"deny call.unsupported": {Stage: "output"},
+				"deny call.unsupported": {Tool: "echo", Kind: "prompt"},
 			} {
 				d := expect(t, p, request, "allow mode.shadow")
 				if outcome(d.GetShadow()) != want || d.GetArgsJson() != "" || d.GetHidden() || d.GetMessage() != "" {

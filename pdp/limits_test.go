@@ -49,7 +49,7 @@ func TestMalformedCallsAndLimits(t *testing.T) {
 		{"bad schema", &pb.DecideRequest{Tool: "echo", InputSchemaJson: "{"}, invalid},
 
 		{"the tool stage", &pb.DecideRequest{Tool: "echo", Stage: "tool", Kind: "tool"}, allowed},
-		{"another stage", &pb.DecideRequest{Tool: "echo", Stage: "output"}, "deny call.unsupported"},
+		{"another stage", &pb.DecideRequest{Tool: "echo", Stage: "output"}, invalid},
 		{"another kind", &pb.DecideRequest{Tool: "echo", Kind: "resource"}, "deny call.unsupported"},
 		{"unknown stage", &pb.DecideRequest{Tool: "echo", Stage: "Tool"}, invalid},
 		{"unknown kind", &pb.DecideRequest{Tool: "echo", Kind: "tools"}, invalid},

@@ -57,8 +57,6 @@ func TestBrokenSettings(t *testing.T) {
 		`allowed_methods: [GET POST]`:             "not an HTTP method",
 		`allowed_commands: [ls]`:                  "not enforced",
 		`sql: {read_only: true}`:                  "not enforced",
-		`input: {max_length: 1}`:                  "not enforced",
-		`output: {mask: [email]}`:                 "not enforced",
 		`tools: {a: {rate_limit: 1/s}}`:           "not enforced",
 		"---\ndefault: deny":                      "second YAML document",
 		`tools: {"a ": {mode: deny}}`:             "not a tool's name",

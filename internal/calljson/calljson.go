@@ -120,9 +120,20 @@ type decision struct {
 	Message  string        `json:"message"`
 	Revision string        `json:"revision"`
 	Args     rawjson.Value `json:"args,omitzero"`
+	Text     *string       `json:"text,omitzero"`
+	Result   rawjson.Value `json:"result,omitzero"`
+	Findings []finding     `json:"findings,omitzero"`
+	Risk     string        `json:"risk,omitzero"`
 	Hidden   bool          `json:"hidden,omitzero"`
 	Shadow   *decision     `json:"shadow,omitzero"`
 	CallID   string        `json:"call_id,omitzero"`
+}
+
+type finding struct {
+	Kind     string `json:"kind"`
+	Field    string `json:"field,omitzero"`
+	Count    int32  `json:"count"`
+	Strength string `json:"strength,omitzero"`
 }
 
 func fromProto(d *pb.DecideResponse) *decision {
@@ -132,16 +143,23 @@ func fromProto(d *pb.DecideResponse) *decision {
 	out := &decision{
 		ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Rules: d.GetRules(), Reason: d.GetReason(), Message: d.GetMessage(),
 		Revision: d.GetRevision(), Hidden: d.GetHidden(), Shadow: fromProto(d.GetShadow()), CallID: d.GetCallId(),
+		Text: d.Text, Risk: d.GetRisk(),
 	}
 	if d.GetArgsJson() != "" {
 		out.Args = rawjson.Value(d.GetArgsJson())
+	}
+	if d.GetResultJson() != "" {
+		out.Result = rawjson.Value(d.GetResultJson())
+	}
+	for _, f := range d.GetFindings() {
+		out.Findings = append(out.Findings, finding{f.GetKind(), f.GetField(), f.GetCount(), f.GetStrength()})
 	}
 	return out
 }
 
 // Write writes a decision as one line.
 func Write(out io.Writer, d *pb.DecideResponse) error {
-	line, err := json.Marshal(fromProto(d), jsontext.AllowInvalidUTF8(true))
+	line, err := json.Marshal(fromProto(d), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
 	if err != nil {
 		return err
 	}

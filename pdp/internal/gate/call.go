@@ -51,10 +51,7 @@ func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 			return Call{tool: t}, fmt.Errorf("cwd: %w", err)
 		}
 	}
-	principal := anonymous
-	if p := request.GetPrincipal(); p != nil {
-		principal = principalShape.Object(value.Strings(p.GetRoles()), value.Strings(p.GetScopes()), value.StringIfAny(p.GetId()))
-	}
+	principal := principalOf(request)
 	gathered, rewritten := t.facts.Gather(args, cwd)
 	return Call{
 		Input: inputShape.Object(value.String(request.GetTool()), args, gathered, principal, t.Settings, noState,
@@ -62,6 +59,14 @@ func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
 		tool: t, args: args, rewritten: rewritten,
 	}, nil
+}
+
+func principalOf(request *pb.DecideRequest) value.Value {
+	p := request.GetPrincipal()
+	if p == nil {
+		return anonymous
+	}
+	return principalShape.Object(value.Strings(p.GetRoles()), value.Strings(p.GetScopes()), value.StringIfAny(p.GetId()))
 }
 
 func checkStage(request *pb.DecideRequest) error {

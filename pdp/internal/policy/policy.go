@@ -117,6 +117,5 @@ func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
 	if p.maxFileSize >= 0 {
 		config.Put(value.String("max_file_size"), value.Int(p.maxFileSize))
 	}
-	p.Text.configure(config)
 	return config, nil
 }

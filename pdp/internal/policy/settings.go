@@ -81,6 +81,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"judge":           func(f field) { r.judge(f, &s.Text) },
 		"trusted_callers": func(f field) { r.trustedCallers(f, &s.Text) },
 	})
+	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)
 }
 

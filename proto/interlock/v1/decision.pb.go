@@ -42,14 +42,16 @@ type DecideRequest struct {
 	Principal *Principal `protobuf:"bytes,7,opt,name=principal,proto3" json:"principal,omitempty"`
 	// Chosen by the enforcement point, and the same when it retries a call.
 	Id string `protobuf:"bytes,8,opt,name=id,proto3" json:"id,omitempty"`
-	// "tool" (default), "input" or "output". This version denies the last two.
+	// "tool" (default), "input" or "output".
 	Stage string `protobuf:"bytes,9,opt,name=stage,proto3" json:"stage,omitempty"`
-	// "tool" (default), "resource" or "prompt". This version denies the last two.
+	// "tool" (default), "resource" or "prompt": what is asked for, or what an output
+	// is the result of. At the output stage also "message", for an error or anything
+	// else that a server sends. The tool stage denies all but "tool".
 	Kind string `protobuf:"bytes,10,opt,name=kind,proto3" json:"kind,omitempty"`
 	// At the input and output stages: the text to check.
 	Text *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
-	// At the output stage: a result to check. Set at most one of `result` and
-	// `result_json`.
+	// At the output stage: a result to check. Set exactly one of `text`, `result`
+	// and `result_json`.
 	Result *structpb.Struct `protobuf:"bytes,12,opt,name=result,proto3" json:"result,omitempty"`
 	// The result as JSON text.
 	ResultJson string `protobuf:"bytes,13,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
@@ -513,12 +515,15 @@ func (x *DecideResponse) GetRisk() string {
 // Finding is one kind of thing found in one place. It never holds what was found.
 type Finding struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Such as "email", "secret" or "injection".
+	// "email", "phone", "card", "cn_id", "secret", the name of a pattern,
+	// "injection", "unlisted_field" or "judge".
 	Kind string `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
-	// Where in a result it is. Empty for a text.
+	// Where in the JSON it is, such as "structuredContent.people[].phone". Empty
+	// for plain text.
 	Field string `protobuf:"bytes,2,opt,name=field,proto3" json:"field,omitempty"`
 	Count int32  `protobuf:"varint,3,opt,name=count,proto3" json:"count,omitempty"`
-	// For an injection: "strong" or "weak".
+	// For an injection: "strong" or "weak". For the judge: its answer, "safe" or
+	// "unsafe", or "error".
 	Strength      string `protobuf:"bytes,4,opt,name=strength,proto3" json:"strength,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

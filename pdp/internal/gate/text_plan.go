@@ -1,0 +1,93 @@
+package gate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/interlock/interlock/internal/sensitive"
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/shape"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A planKey has no part that a caller can invent, so plans are few.
+type planKey struct {
+	stage   engine.Stage
+	own     *policy.ToolOutput
+	trusted bool
+}
+
+// A textPlan is all that can be worked out about a text before reading it.
+type textPlan struct {
+	planKey
+	scanner sensitive.Scanner
+	kinds   []string     // all that could be masked
+	shape   *shape.Rules // nil if any shape will do
+	// ownRules says that the user has rules for this stage. They may read any fact,
+	// so all are gathered.
+	ownRules  bool
+	settings  value.Value
+	evaluator *engine.Evaluator
+}
+
+var textSettingsShape = value.NewShape("trusted", "injection", "mask", "block", "max_length")
+
+func (t *textGates) plan(key planKey) *textPlan {
+	if p, ok := t.plans.Load(key); ok {
+		return p.(*textPlan)
+	}
+	settings := &t.policy.Text
+	output := settings.Output(key.own)
+	p := &textPlan{planKey: key, ownRules: t.engine.HasRules(key.stage), kinds: sensitive.Kinds()}
+	p.scanner.Patterns = output.Patterns
+	for _, pattern := range output.Patterns {
+		p.kinds = append(p.kinds, pattern.Name)
+	}
+
+	var maxLength value.Value
+	var block []string
+	injection := settings.Injection
+	if key.stage == engine.Output {
+		p.scanner.Mask, p.scanner.Exempt, p.shape, block = output.Mask, output.Exempt, output.Shape, output.Block
+		if injection != policy.Off {
+			injection = "flag"
+		}
+	} else if settings.MaxLength >= 0 {
+		maxLength = value.Int(settings.MaxLength)
+	}
+	if injection == policy.Off && (p.ownRules || t.judge != nil) {
+		injection = "flag"
+	}
+	if key.stage == engine.Output {
+		injection = cmp.Or(output.Injection, injection)
+	}
+
+	if p.scanner.Report = block; p.ownRules {
+		p.scanner.Report = slices.Clone(p.kinds)
+	}
+	if key.trusted {
+		p.scanner.Mask, p.scanner.Report, block, injection = nil, nil, nil, policy.Off
+	}
+	if injection != policy.Off {
+		p.scanner.Inspect = t.injections
+	}
+	p.settings = textSettingsShape.Object(value.Bool(key.trusted), value.String(injection), value.Strings(p.scanner.Mask), value.Strings(block), maxLength)
+	p.evaluator = t.engine.For(key.stage, p.settings, value.Value{})
+	t.plans.Store(key, p)
+	return p
+}
+
+// The kinds of finding that are not sensitive values.
+const (
+	kindInjection = "injection"
+	kindUnlisted  = "unlisted_field"
+)
+
+func (t *textGates) injections(text string) []sensitive.Finding {
+	strong, weak := t.policy.Text.Patterns.Count(text)
+	if strong+weak == 0 {
+		return nil
+	}
+	return []sensitive.Finding{{Kind: kindInjection, Strength: "strong", Count: strong}, {Kind: kindInjection, Strength: "weak", Count: weak}}
+}
