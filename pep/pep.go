@@ -1,5 +1,6 @@
 // Package pep is Interlock's policy enforcement point. A [Guard] asks a decision
-// point about each call, and turns every failure into a refusal.
+// point about each tool call, input and output, and turns every failure into a
+// refusal.
 //
 // The decision point is either in this process, from pdp.Open, or in another,
 // from [Dial]. With the second, a program links neither OPA nor a database.
@@ -92,13 +93,19 @@ type Call struct {
 	Root string
 }
 
-// A Decision is what to do with a call. The zero Decision refuses it.
+// A Decision is what to do with a call, a message or a result. The zero Decision refuses it.
 type Decision struct {
-	// Allowed says to run the tool, with Args.
+	// Allowed says to run the tool with Args, or to pass on Text or Result.
 	Allowed bool
 	// Args is what was checked, and may differ from the call's own arguments:
 	// paths are absolute. It is nil unless the call is allowed.
 	Args json.RawMessage
+	// Text and Result are what was checked at the input or output gate, with its
+	// masks. They are empty unless it is allowed.
+	Text   string
+	Result json.RawMessage
+	// Findings is what those gates found, whatever the effect.
+	Findings []*pb.Finding
 	// Hidden says to answer as if the tool did not exist.
 	Hidden bool
 	// Message is what to tell the agent of a refusal.
@@ -114,33 +121,40 @@ type Decision struct {
 // Check decides a call. If the decision point fails or is slow, or ctx ends, the
 // call is denied. So is one that needs a person's approval, for now.
 func (g *Guard) Check(ctx context.Context, call Call) Decision {
-	answer := g.decide(ctx, call)
-	d := Decision{
-		Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
-		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(),
-	}
-	switch d.Effect {
-	case pb.EffectAllow:
-		d.Allowed, d.Args = true, call.Args
-		if rewritten := answer.GetArgsJson(); rewritten != "" {
-			d.Args = json.RawMessage(rewritten)
+	d, answer := g.decide(ctx, &pb.DecideRequest{
+		Tool: call.Tool, ArgsJson: string(call.Args), InputSchemaJson: valid(string(call.Schema)),
+		Cwd: cmp.Or(call.Root, g.root), Session: call.Session,
+	})
+	if d.Allowed {
+		if d.Args = call.Args; answer.GetArgsJson() != "" {
+			d.Args = json.RawMessage(answer.GetArgsJson())
 		}
-		if shadow := answer.GetShadow(); shadow != nil && shadow.GetEffect() != pb.EffectAllow {
-			g.report(ctx, "shadow mode let a call through", call, shadow)
-		}
-		return d
-	case pb.EffectAsk:
-		d.Message += " This version of Interlock cannot collect approvals, so the call was refused."
 	}
-	g.report(ctx, "refused a call", call, answer)
 	return d
 }
 
-func (g *Guard) decide(ctx context.Context, call Call) *pb.DecideResponse {
-	request := &pb.DecideRequest{
-		Tool: call.Tool, ArgsJson: string(call.Args), InputSchemaJson: valid(string(call.Schema)),
-		Server: g.server, Cwd: cmp.Or(call.Root, g.root), Session: call.Session, Principal: g.principal(ctx),
+// decide serves every stage. It leaves it to the caller to say what to forward.
+func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest) (Decision, *pb.DecideResponse) {
+	request.Server, request.Principal = g.server, g.principal(ctx)
+	answer := g.ask(ctx, request)
+	d := Decision{
+		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
+		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
 	}
+	if d.Effect == pb.EffectAsk {
+		d.Message += " This version of Interlock cannot collect approvals, so the call was refused."
+	}
+	if !d.Allowed {
+		g.report(ctx, "refused a call", request, answer)
+	} else if shadow := answer.GetShadow(); shadow != nil && shadow.GetEffect() != pb.EffectAllow {
+		g.report(ctx, "shadow mode let a call through", request, shadow)
+	} else if shadow.GetText()+shadow.GetResultJson() != "" {
+		g.report(ctx, "shadow mode left an output unmasked", request, shadow)
+	}
+	return d, answer
+}
+
+func (g *Guard) ask(ctx context.Context, request *pb.DecideRequest) *pb.DecideResponse {
 	if err := checkRequest(request); err != nil {
 		return wire.Invalid(err)
 	}
@@ -150,13 +164,17 @@ func (g *Guard) decide(ctx context.Context, call Call) *pb.DecideResponse {
 	if err = cmp.Or(err, ctx.Err()); err == nil {
 		err = checkAnswer(answer)
 	}
-	if err != nil {
-		return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")
+	if err == nil {
+		return answer
 	}
-	return answer
+	advice := "The policy could not be consulted. Try again later."
+	if request.GetStage() == "output" {
+		advice = "The output was withheld: the policy could not be consulted. What produced it has already run."
+	}
+	return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), advice)
 }
 
-func (g *Guard) report(ctx context.Context, what string, call Call, d *pb.DecideResponse) {
-	g.log.WarnContext(ctx, what, "tool", fmt.Sprintf("%.128s", call.Tool), "effect", d.GetEffect(),
-		"rule", d.GetRule(), "reason", d.GetReason(), "decision", d.GetId())
+func (g *Guard) report(ctx context.Context, what string, request *pb.DecideRequest, d *pb.DecideResponse) {
+	g.log.WarnContext(ctx, what, "stage", cmp.Or(request.GetStage(), "tool"), "tool", fmt.Sprintf("%.128s", request.GetTool()),
+		"effect", d.GetEffect(), "rule", d.GetRule(), "reason", d.GetReason(), "decision", d.GetId())
 }

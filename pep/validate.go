@@ -16,6 +16,9 @@ func checkRequest(request *pb.DecideRequest) error {
 	if len(request.GetArgsJson()) > pb.MaxMessageSize {
 		return fmt.Errorf("the arguments are larger than %d MiB", pb.MaxMessageSize>>20)
 	}
+	if len(request.GetText())+len(request.GetResultJson()) > pb.MaxMessageSize {
+		return fmt.Errorf("the text or result is larger than %d MiB", pb.MaxMessageSize>>20)
+	}
 	for _, text := range [...]string{request.GetTool(), request.GetArgsJson(), request.GetSession(), request.GetCwd()} {
 		if !utf8.ValidString(text) {
 			return errors.New("the call is not valid UTF-8")
@@ -25,7 +28,7 @@ func checkRequest(request *pb.DecideRequest) error {
 }
 
 // checkAnswer refuses an answer that cannot be carried out as it stands. Adapters
-// put rewritten arguments straight into a message.
+// put rewritten arguments and results straight into a message.
 func checkAnswer(answer *pb.DecideResponse) error {
 	switch effect := answer.GetEffect(); effect {
 	case pb.EffectAllow, pb.EffectAsk, pb.EffectDeny:
@@ -34,6 +37,9 @@ func checkAnswer(answer *pb.DecideResponse) error {
 	}
 	if args := answer.GetArgsJson(); answer.GetArgs() != nil || args != "" && (args[0] != '{' || !json.Valid([]byte(args))) {
 		return errors.New("the arguments in its answer are not the text of a JSON object")
+	}
+	if result := answer.GetResultJson(); answer.GetResult() != nil || result != "" && !json.Valid([]byte(result)) {
+		return errors.New("the result in its answer is not JSON text")
 	}
 	return nil
 }

@@ -96,9 +96,10 @@ func (w *walker) value(d *document, key string) error {
 	switch {
 	case err != nil:
 		return err
+	case w.isOpaque():
 	case raw[0] != '"':
 		d.add(start, w.number(raw, key))
-	case !w.isOpaque():
+	default:
 		inner := raw[1 : len(raw)-1]
 		text := reading(unescaped).read(inner)
 		edits, isBlob := w.blob(text, key)
@@ -182,7 +183,7 @@ func (w *walker) isOpaque() bool {
 		return false
 	}
 	key := w.path[0].key
-	return key == "requestState" || key == "nextCursor" || key == "progressToken" || key == "taskId"
+	return key == "requestState" || key == "nextCursor" || key == "progressToken" || key == "taskId" || key == "requestId"
 }
 
 // isExempt reports whether the path ends with an exempt field. MCP's own keys are

@@ -68,9 +68,11 @@ func (f *fixture) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.De
 	if f.down.Load() {
 		return nil, errors.New("down")
 	}
-	f.mu.Lock()
-	f.decided = append(f.decided, request)
-	f.mu.Unlock()
+	if request.GetStage() != "output" {
+		f.mu.Lock()
+		f.decided = append(f.decided, request)
+		f.mu.Unlock()
+	}
 	return f.policy.Decide(ctx, request)
 }
 
@@ -93,7 +95,7 @@ func (f *fixture) handleTask(ctx context.Context, request mcp.CallToolRequest) (
 	return &mcp.CreateTaskResult{Content: result.Content}, err
 }
 
-// take returns what ran and what was decided since the last take.
+// take returns what ran and the calls that were decided since the last take.
 func (f *fixture) take() (ran []mcp.CallToolRequest, decided []*pb.DecideRequest) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

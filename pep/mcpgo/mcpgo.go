@@ -12,6 +12,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 // Protect has guard decide each tool call to s before it runs. It covers plain,
@@ -21,13 +22,19 @@ import (
 // whose _meta["interlock/decision"] holds the decision's id, effect and rule. A
 // tool that the policy hides is left out of lists and answers as an unknown one.
 //
+// What the handlers of tools, resources and prompts return, errors included, goes
+// through the output gate. Notifications do not: mcp-go has no hook for them.
+//
 // Call Protect once, before serving, and after adding your own middleware and
 // hooks. Middleware added later runs after the check, so any change it makes to
-// the arguments is unchecked. If [server.WithHooks] is applied later, task tools
+// the arguments is unchecked, and so is what earlier middleware adds to a result.
+// If [server.WithHooks] is applied later, task tools
 // become unavailable.
 func Protect(s *server.MCPServer, guard *pep.Guard) {
 	p := &protector{server: s, guard: guard}
 	s.Use(p.middleware)
+	server.WithResourceHandlerMiddleware(p.resourceMiddleware)(s)
+	server.WithPromptHandlerMiddleware(p.promptMiddleware)(s)
 	server.WithToolFilter(p.filter)(s)
 	s.AddTaskTool(refusalTool, refuseTask)
 	if s.GetHooks() == nil {
@@ -35,6 +42,8 @@ func Protect(s *server.MCPServer, guard *pep.Guard) {
 	}
 	s.GetHooks().AddBeforeListTools(p.beforeList)
 	s.GetHooks().AddBeforeCallTool(p.beforeCall)
+	s.GetHooks().AddAfterComplete(p.afterComplete)
+	p.hookTaskOutput(s.GetHooks())
 }
 
 // A protector guards one server. mcp-go takes a call through hooks, filters and
@@ -44,6 +53,7 @@ type protector struct {
 	server   *server.MCPServer
 	guard    *pep.Guard
 	tickets  sync.Map // a request's *server.RequestProtocolInfo to its *ticket
+	tasks    tasks.Tools
 	unhooked sync.Once
 }
 
@@ -55,7 +65,11 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		}
 		switch d := p.check(ctx, tool, &request.Params); {
 		case d.Allowed:
-			return next(ctx, request)
+			result, err := next(ctx, request)
+			if err != nil {
+				return nil, p.handlerError(ctx, tool.Name, err)
+			}
+			return p.toolResult(ctx, tool.Name, result), nil
 		case d.Hidden:
 			return nil, server.NewHandlerError(unknownToolError(tool.Name))
 		default:

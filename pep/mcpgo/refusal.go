@@ -14,13 +14,15 @@ import (
 // output schema even in an error.
 func refusal(d pep.Decision) *mcp.CallToolResult {
 	result := mcp.NewToolResultError(d.Message)
-	result.Meta = &mcp.Meta{AdditionalFields: map[string]any{
-		"interlock/decision": map[string]any{"id": d.ID, "effect": d.Effect, "rule": d.Rule},
-	}}
+	result.Meta = &mcp.Meta{AdditionalFields: decisionMeta(d)}
 	return result
 }
 
-// invalid refuses a call whose arguments cannot pass between Go and JSON.
+func decisionMeta(d pep.Decision) map[string]any {
+	return map[string]any{"interlock/decision": map[string]any{"id": d.ID, "effect": d.Effect, "rule": d.Rule}}
+}
+
+// invalid refuses a call whose arguments or result cannot pass between Go and JSON.
 func invalid(err error) pep.Decision {
 	d := wire.Invalid(err)
 	return pep.Decision{ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Message: d.GetMessage()}

@@ -44,10 +44,12 @@ func (s *session) call(m message) {
 			case decision.Hidden:
 				s.answer(m.id, failure(m.id, codeInvalidParams, "Unknown tool: "+name))
 			case !decision.Allowed:
-				s.answer(m.id, success(m.id, refusal(decision, params)))
+				s.answer(m.id, success(m.id, refusal(decision, isModern(params))))
 			case bytes.Equal(decision.Args, call.Args):
+				s.requests.add(m.id, s.originOf(m, params))
 				s.server.send(m.text)
 			default:
+				s.requests.add(m.id, s.originOf(m, params))
 				s.server.send(m.With("params", params.With("arguments", rawjson.Value(decision.Args)).JSON()).JSON())
 			}
 		}
@@ -56,11 +58,14 @@ func (s *session) call(m message) {
 
 // refusal has no structuredContent, which clients would check against the tool's
 // outputSchema.
-func refusal(d pep.Decision, params rawjson.Object) rawjson.Value {
+func refusal(d pep.Decision, modern bool) rawjson.Value {
 	var resultType string
-	if params.Inner("_meta").Get("io.modelcontextprotocol/protocolVersion") != nil {
+	if modern {
 		resultType = `"resultType":"complete",`
 	}
-	return fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}],"isError":true,"_meta":{"interlock/decision":{"id":%s,"effect":%s,"rule":%s}}}`,
-		resultType, rawjson.Quote(d.Message), rawjson.Quote(d.ID), rawjson.Quote(d.Effect), rawjson.Quote(d.Rule))
+	return fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}],"isError":true,"_meta":%s}`, resultType, rawjson.Quote(d.Message), decisionMeta(d))
+}
+
+func decisionMeta(d pep.Decision) rawjson.Value {
+	return fmt.Appendf(nil, `{"interlock/decision":{"id":%s,"effect":%s,"rule":%s}}`, rawjson.Quote(d.ID), rawjson.Quote(d.Effect), rawjson.Quote(d.Rule))
 }

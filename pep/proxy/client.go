@@ -84,7 +84,10 @@ func (s *session) request(m message) {
 			(*cancel.(*context.CancelFunc))()
 		}
 		s.batches.settle(id, nil)
+		// An answer that comes all the same is checked under the general settings.
+		defer s.queue.then(func() { s.requests.take(id) })
 	}
+	s.requests.add(m.id, s.originOf(m, m.Inner("params")))
 	s.queue.then(func() { s.server.send(m.text) })
 }
 

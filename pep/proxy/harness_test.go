@@ -42,8 +42,10 @@ const testPolicy = `
 allowed_dirs: [./work]
 forbidden_dirs: [./work/private]
 admit: profiled
+output: {mask: [email, secret], block: [card]}
 tools:
   lookup:
+  strict: {output: {block: [email]}}
   wipe: {enabled: false}
 `
 

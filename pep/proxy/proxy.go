@@ -2,7 +2,8 @@
 // process with.
 //
 // It relays JSON as it was written, and changes only what a decision asks it to:
-// the arguments of a call, and the tools in a list.
+// the arguments of a call, the tools in a list, and the masks in what the server
+// sends.
 package proxy
 
 import (
@@ -82,7 +83,7 @@ func Stdio(ctx context.Context, guard *pep.Guard, command []string, options Opti
 		server.Close()
 	}, ctx.Done())
 	select {
-	case <-serverDone:
+	case <-s.delivered(serverDone):
 	case <-ctx.Done():
 	}
 	return status, nil

@@ -2,10 +2,10 @@ package proxy
 
 import "sync"
 
-// maxQueued is how many messages may wait before the client is no longer read.
+// maxQueued is how many messages may wait before their sender is no longer read.
 const maxQueued = 256
 
-// A queue lets calls be decided at the same time, yet reach the server in the
+// A queue lets messages be decided at the same time, yet go on in the
 // order that they were sent. Only one goroutine may add to it.
 type queue struct {
 	slots chan struct{}
@@ -50,4 +50,20 @@ func (q *queue) drained() <-chan struct{} {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.last
+}
+
+// A pool does work in no order. Only one goroutine may add to it.
+type pool struct {
+	slots chan struct{}
+	group sync.WaitGroup
+}
+
+func newPool() *pool { return &pool{slots: make(chan struct{}, maxQueued)} }
+
+func (p *pool) add(work func()) {
+	p.slots <- struct{}{}
+	p.group.Go(func() {
+		work()
+		<-p.slots
+	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/internal/sensitive"
 )
 
 // fromServer passes on protocol messages, and logs whatever else a server prints.
@@ -18,19 +19,29 @@ func (s *session) fromServer(line []byte) {
 		messages[i], _ = parse(text) // empty if it is not an object
 	}
 	if len(messages) == 0 || slices.ContainsFunc(messages, isNoise) {
-		s.log.Info("the server printed a line that is not a message", "line", mask(line))
+		s.log.Info("the server printed a line that is not a message", "line", loggable(line))
 		return
 	}
 	for _, m := range messages {
 		if m.isResponse() {
-			s.answer(m.id, s.filter(m))
+			s.respond(m)
 			continue
 		}
 		if m.method == "roots/list" {
 			s.roots.askedByServer(m.id)
 		}
-		s.client.send(m.text)
+		s.notify(m)
 	}
+}
+
+// maxLogged is the most bytes of a server's stray line that reach the log.
+const maxLogged = 2 << 10
+
+// loggable masks every kind, whatever the policy, which is not asked about logs.
+func loggable(line []byte) string {
+	// It looks past the cut, so as to know a value that straddles it.
+	masked := (&sensitive.Scanner{Mask: sensitive.Kinds()}).Text(string(line[:min(len(line), 2*maxLogged)])).Masked
+	return masked[:min(len(masked), maxLogged)]
 }
 
 // isNoise is true of a JSON log line too.
@@ -44,6 +55,7 @@ func (s *session) longFromServer(long *lines.TooLongError) {
 		// The server may not read until its own output has been read.
 		go s.server.send(failure(m.id, codeInvalidRequest, "Interlock did not forward this message: "+long.Error()))
 	default:
+		s.requests.take(m.id)
 		s.answer(m.id, failure(m.id, codeInternal, "The server answered, but Interlock did not forward it: "+long.Error()))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 // A session is the conversation between one client and one server. One goroutine
@@ -21,7 +22,11 @@ type session struct {
 	log            *slog.Logger
 	client, server *writer
 	roots          *roots
-	queue          *queue
+	queue          *queue // on its way to the server
+	notices        *queue // the server's notifications and requests
+	responses      *pool  // the server's, while they are checked
+	requests       openRequests
+	tasks          tasks.Tools
 	batches        batches
 	tools          toolLists
 	undecided      sync.Map // the ID of a call that has not been forwarded, to its *context.CancelFunc
@@ -29,7 +34,8 @@ type session struct {
 
 func newSession(ctx context.Context, guard *pep.Guard, roots *roots, client, server io.Writer, log *slog.Logger) *session {
 	return &session{
-		ctx: ctx, id: wire.NewID(time.Now()), guard: guard, log: log, roots: roots, queue: newQueue(),
+		ctx: ctx, id: wire.NewID(time.Now()), guard: guard, log: log, roots: roots,
+		queue: newQueue(), notices: newQueue(), responses: newPool(),
 		client: &writer{out: client, broken: make(chan struct{})},
 		server: &writer{out: server, broken: make(chan struct{})},
 	}
@@ -40,6 +46,18 @@ func (s *session) answer(id, response rawjson.Value) {
 	if !s.batches.settle(id, response) {
 		s.client.send(response)
 	}
+}
+
+// delivered is closed when the server is done, and all that it sent is passed on.
+func (s *session) delivered(serverDone <-chan struct{}) <-chan struct{} {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		<-serverDone
+		<-s.notices.drained()
+		s.responses.group.Wait()
+	}()
+	return done
 }
 
 // A writer writes whole messages, one at a time.

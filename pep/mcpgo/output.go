@@ -1,0 +1,168 @@
+package mcpgo
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"reflect"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/interlock/interlock/pep"
+)
+
+// checkOutput decides on a value as it will be sent. If that is allowed but has
+// changed, it gives the new JSON to replace, whose error refuses it after all.
+func (p *protector) checkOutput(ctx context.Context, kind pep.Kind, tool string, value any, replace func(json.RawMessage) error) pep.Decision {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return invalid(errors.New("the result cannot be written as JSON"))
+	}
+	// A handler may answer just as its time runs out. The guard has its own limit.
+	d := p.guard.CheckResult(context.WithoutCancel(ctx), pep.Result{JSON: text, Kind: kind, Tool: tool, Session: sessionID(ctx)})
+	if d.Allowed && !bytes.Equal(d.Result, text) && replace(d.Result) != nil {
+		return invalid(errors.New("the masked result cannot be read back"))
+	}
+	return d
+}
+
+// toolResult returns a result as it may be sent. It never changes the handler's
+// own, which may be shared.
+func (p *protector) toolResult(ctx context.Context, tool string, result *mcp.CallToolResult) *mcp.CallToolResult {
+	if result == nil {
+		return nil
+	}
+	d := p.checkOutput(ctx, pep.KindTool, tool, result, func(text json.RawMessage) error {
+		result = new(mcp.CallToolResult)
+		return errors.Join(json.Unmarshal(text, result), exactMeta(text, &result.Result))
+	})
+	if !d.Allowed {
+		return refusal(d)
+	}
+	return result
+}
+
+// exactMeta reads _meta again, since mcp-go rounds its large integers.
+func exactMeta(text json.RawMessage, into *mcp.Result) error {
+	var result struct {
+		Meta map[string]any `json:"_meta"`
+	}
+	if into.Meta == nil {
+		return nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	err := decoder.Decode(&result)
+	into.Meta = mcp.NewMetaFromMap(result.Meta)
+	return err
+}
+
+func (p *protector) resourceMiddleware(next server.ResourceHandlerFunc) server.ResourceHandlerFunc {
+	return func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
+		contents, err := next(ctx, request)
+		if err != nil {
+			return nil, p.handlerError(ctx, "", err)
+		}
+		d := p.checkOutput(ctx, pep.KindResource, "", mcp.ReadResourceResult{Contents: contents}, func(text json.RawMessage) error {
+			result, err := mcp.ParseReadResourceResult(&text)
+			if err == nil {
+				contents = result.Contents
+			}
+			return err
+		})
+		if !d.Allowed {
+			return nil, withheld(d)
+		}
+		return contents, nil
+	}
+}
+
+func (p *protector) promptMiddleware(next server.PromptHandlerFunc) server.PromptHandlerFunc {
+	return func(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
+		result, err := next(ctx, request)
+		if err != nil || result == nil {
+			return nil, p.handlerError(ctx, "", err)
+		}
+		d := p.checkOutput(ctx, pep.KindPrompt, "", result, func(text json.RawMessage) (err error) {
+			result, err = mcp.ParseGetPromptResult(&text)
+			return err
+		})
+		if !d.Allowed {
+			return nil, withheld(d)
+		}
+		return result, nil
+	}
+}
+
+func (p *protector) afterComplete(ctx context.Context, _ any, _ *mcp.CompleteRequest, result *mcp.CompleteResult) {
+	if server.ServerFromContext(ctx) != p.server { // servers can share hooks
+		return
+	}
+	var masked mcp.Completion
+	d := p.checkOutput(ctx, pep.KindMessage, "", result.Completion, func(text json.RawMessage) error {
+		err := json.Unmarshal(text, &masked)
+		result.Completion = masked
+		return err
+	})
+	if !d.Allowed {
+		result.Completion = mcp.Completion{Values: []string{}}
+	}
+}
+
+// handlerError returns an error as it may be sent. One that needs no mask stays
+// the same value, for the sake of hooks and middleware that test it.
+func (p *protector) handlerError(ctx context.Context, tool string, err error) error {
+	if err == nil {
+		return nil
+	}
+	details, cause := detailsOf(err), err
+	d := p.checkOutput(ctx, pep.KindMessage, tool, details, func(text json.RawMessage) error {
+		var masked struct {
+			Message string
+			Data    json.RawMessage
+		}
+		failed := json.Unmarshal(text, &masked)
+		if details.Message, details.Data = masked.Message, nil; masked.Data != nil {
+			details.Data = masked.Data
+		}
+		err = server.NewHandlerError(&rpcError{details: details, cause: cause})
+		return failed
+	})
+	if !d.Allowed {
+		return withheld(d)
+	}
+	return err
+}
+
+// detailsOf returns what mcp-go would send for a handler's error.
+func detailsOf(err error) mcp.JSONRPCErrorDetails {
+	// Only an error from NewHandlerError sets its own code and data, and its type
+	// has no exported name.
+	exposed := reflect.New(reflect.TypeOf(server.NewHandlerError(unknownToolError(""))))
+	if errors.As(err, exposed.Interface()) {
+		if provider, ok := errors.AsType[server.JSONRPCErrorProvider](exposed.Elem().Interface().(error)); ok {
+			return provider.JSONRPCError().Error
+		}
+	}
+	return mcp.NewJSONRPCErrorDetails(mcp.INTERNAL_ERROR, err.Error(), nil)
+}
+
+// An rpcError is a JSON-RPC error in place of a handler's own.
+type rpcError struct {
+	details mcp.JSONRPCErrorDetails
+	cause   error
+}
+
+func (e *rpcError) Error() string { return e.details.Message }
+
+// Is stands in for Unwrap, through which mcp-go could find the text again.
+func (e *rpcError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+func (e *rpcError) JSONRPCError() mcp.JSONRPCError { return mcp.JSONRPCError{Error: e.details} }
+
+// withheld is the error in place of what cannot be an isError result.
+func withheld(d pep.Decision) error {
+	return server.NewHandlerError(&rpcError{details: mcp.NewJSONRPCErrorDetails(mcp.INTERNAL_ERROR, d.Message, decisionMeta(d))})
+}

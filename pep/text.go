@@ -1,0 +1,82 @@
+package pep
+
+import (
+	"context"
+	"encoding/json"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Message is a text on its way to an agent, or from one. Only Text is required.
+type Message struct {
+	Text string
+	// Tool names what an output is from, a tool or an agent. The output key of that
+	// entry under tools then applies.
+	Tool string
+	// Session names the conversation.
+	Session string
+}
+
+// CheckInput decides whether an agent may be given a message, be it from a person
+// or from another agent. If so, give it the decision's Text.
+func (g *Guard) CheckInput(ctx context.Context, m Message) Decision {
+	return g.checkText(ctx, "input", m)
+}
+
+// CheckOutput decides whether a message may leave an agent or a tool. If so, pass
+// on the decision's Text, which has the masks.
+func (g *Guard) CheckOutput(ctx context.Context, m Message) Decision {
+	return g.checkText(ctx, "output", m)
+}
+
+func (g *Guard) checkText(ctx context.Context, stage string, m Message) Decision {
+	text := valid(m.Text)
+	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session})
+	if d.Allowed {
+		if d.Text = text; answer.Text != nil {
+			d.Text = answer.GetText()
+		}
+	}
+	return d
+}
+
+// Kind says what a [Result] is the result of.
+type Kind string
+
+// The kinds. Rules on the shape of data apply to KindTool alone.
+const (
+	KindTool     Kind = "tool"
+	KindResource Kind = "resource"
+	KindPrompt   Kind = "prompt"
+	// KindMessage is an error, a notification or anything else that a server sends.
+	KindMessage Kind = "message"
+)
+
+// A Result is JSON on its way to an agent. Only JSON is required.
+type Result struct {
+	// JSON is an MCP result, or data of any other shape.
+	JSON json.RawMessage
+	// Kind defaults to KindTool.
+	Kind Kind
+	// Tool names the tool that it is from.
+	Tool string
+	// Session names the conversation.
+	Session string
+}
+
+// CheckResult decides whether an agent may see a result. If so, pass on the
+// decision's Result, which has the masks.
+func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
+	document := valid(string(r.JSON))
+	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session})
+	switch {
+	case !d.Allowed:
+	case answer.GetResultJson() != "":
+		d.Result = json.RawMessage(answer.GetResultJson())
+	case document != string(r.JSON):
+		d.Result = json.RawMessage(document)
+	default:
+		d.Result = r.JSON
+	}
+	return d
+}
