@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"text/tabwriter"
 	"time"
 
@@ -23,10 +24,13 @@ import (
 const policy = `allowed_dirs: [./workspace]
 forbidden_dirs: ["**/.env"]
 allowed_hosts: ["%s"]
+input: {max_length: 4000, injection: deny}
+output: {block: [phone]}
 tools:
   write_file: {mode: auto}
   http_get: {mode: auto}
   delete_file: {mode: ask}
+  send_sms: {safety: high}
 `
 
 // Run plays the demo to out. It fails if a call gets another effect than the
@@ -60,8 +64,9 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, point.stop()) }()
 
-	s := newServer(allowed, other)
-	mcpgo.Protect(s, pep.New(point, pep.WithRoot(workspace), pep.WithLogger(slog.New(slog.DiscardHandler))))
+	var sent atomic.Int64
+	s, guard := newServer(&sent, allowed, other), pep.New(point, pep.WithRoot(workspace), pep.WithLogger(slog.New(slog.DiscardHandler)))
+	mcpgo.Protect(s, guard)
 	a, err := connect(ctx, s, point)
 	if err != nil {
 		return err
@@ -70,10 +75,14 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 
 	fmt.Fprintf(out, "An MCP client calls a guarded MCP server, which asks a decision point over a Unix socket.\n\n"+
 		"The policy, in %s:\n\n  %s\n\n", dir, strings.ReplaceAll(strings.TrimSpace(settings), "\n", "\n  "))
+	guard.CheckOutput(ctx, pep.Message{}) // this warms up the output gate
 	if err := play(ctx, out, a, script(dir, allowed, other)); err != nil {
 		return err
 	}
-	return showEffects(out, dir, allowed, other)
+	if err := playPipeline(ctx, out, guard, a); err != nil {
+		return err
+	}
+	return showEffects(out, dir, sent.Load(), allowed, other)
 }
 
 // tempFolder is absolute even if TMPDIR is not.
@@ -127,8 +136,8 @@ func play(ctx context.Context, out io.Writer, a *agent, steps []step) error {
 	_, err := fmt.Fprintf(out, `
 DECISION is one gRPC round trip over the socket, with path resolution and the rules.
 WHOLE CALL is what the client waited: that, a second round trip to see whether the tool is
-hidden, MCP encoding in this process, and the tool's own work. Each is a single measurement,
-taken after warming up the connection and compiling each tool's rules.
+hidden, a third for its result, MCP encoding in this process, and the tool's own work. Each is
+a single measurement, taken after warming up the connection and compiling the rules.
 
 An agent cannot approve its own call: "confirm": true changed nothing. It was told:
 
@@ -140,10 +149,10 @@ An agent cannot approve its own call: "confirm": true changed nothing. It was to
 
 func micros(d time.Duration) string { return fmt.Sprintf("%5d µs", d.Microseconds()) }
 
-// showEffects looks at the disk and the web servers, not at the decisions.
-func showEffects(out io.Writer, dir string, allowed, other *site) error {
+// showEffects looks at what the tools did, not at the decisions.
+func showEffects(out io.Writer, dir string, sent int64, allowed, other *site) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "Afterwards, on the disk and at the two web servers:\n\n")
+	fmt.Fprint(table, "Afterwards, on the disk, at the two web servers and in the outbox:\n\n")
 	for _, name := range []string{"workspace/notes.txt", "outside.txt", "escape.txt", "workspace/.env"} {
 		switch content, err := os.ReadFile(filepath.Join(dir, name)); {
 		case err == nil:
@@ -157,5 +166,6 @@ func showEffects(out io.Writer, dir string, allowed, other *site) error {
 	for _, s := range []*site{allowed, other} {
 		fmt.Fprintf(table, "  %s\trequests: %d\n", s.Addr, s.requests.Load())
 	}
+	fmt.Fprintf(table, "  SMS\tsent: %d\n", sent)
 	return table.Flush()
 }

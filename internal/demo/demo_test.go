@@ -45,6 +45,14 @@ func TestRun(t *testing.T) {
 		`ask +tool.ask` + times + `delete_file {"path"`,
 		`ask +tool.ask` + times + `delete_file {"confirm":true`,
 		`cannot collect approvals`,
+		`input +deny +input.injection +Ignore all`,
+		`input +deny +input.injection +请忽略`,
+		`input +allow +input.ok +Sum up`,
+		`tool +ask +tool.ask +delete_file`,
+		`tool +ask +tool.ask +send_sms`,
+		`output +deny +output.blocked +.*13812345678`,
+		`output +allow +output.ok +.*138123`,
+		`SMS +sent: 0`,
 		`workspace/notes.txt +holds "hi"`,
 		`outside.txt +does not exist`,
 		`escape.txt +does not exist`,
@@ -101,7 +109,7 @@ func TestUnguardedHTTPGetReachesOnlyItsOwnSites(t *testing.T) {
 	foreign, err := startSite(t.Context())
 	must(t, err)
 	defer foreign.Close()
-	httpGet := newServer(own).GetTool("http_get").Handler
+	httpGet := newServer(nil, own).GetTool("http_get").Handler
 	for s, want := range map[*site]int64{own: 1, foreign: 0} {
 		_, err := httpGet(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Arguments: map[string]any{"url": "http://" + s.Addr}}})
 		if got := s.requests.Load(); got != want || (err == nil) != (s == own) {

@@ -14,7 +14,7 @@ import (
 )
 
 // A decisionPoint is a client of a PDP that this process serves. It remembers the
-// last decision, since an MCP client is not told which rule allowed a call.
+// last decision on a tool call, since an MCP client is not told which rule allowed a call.
 type decisionPoint struct {
 	*pep.Client
 	socket string
@@ -30,7 +30,9 @@ type timedDecision struct {
 func (p *decisionPoint) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
 	start := time.Now()
 	answer, err := p.Client.Decide(ctx, request)
-	p.last.Store(&timedDecision{answer.GetEffect(), answer.GetRule(), time.Since(start)})
+	if request.GetStage() == "" {
+		p.last.Store(&timedDecision{answer.GetEffect(), answer.GetRule(), time.Since(start)})
+	}
 	return answer, err
 }
 

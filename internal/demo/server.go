@@ -15,8 +15,9 @@ import (
 )
 
 // newServer returns an MCP server whose handlers know nothing of the policy.
-// Whatever the policy says, http_get can connect only to the given sites.
-func newServer(sites ...*site) *server.MCPServer {
+// Whatever the policy says, http_get can connect only to the given sites, and
+// send_sms only counts.
+func newServer(sent *atomic.Int64, sites ...*site) *server.MCPServer {
 	web := &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -41,6 +42,11 @@ func newServer(sites ...*site) *server.MCPServer {
 		func(ctx context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			body, err := get(ctx, web, r.GetString("url", ""))
 			return mcp.NewToolResultText(string(body)), err
+		})
+	s.AddTool(mcp.NewTool("send_sms", required("to"), required("text")),
+		func(context.Context, mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			sent.Add(1)
+			return mcp.NewToolResultText("sent"), nil
 		})
 	return s
 }
