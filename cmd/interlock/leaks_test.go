@@ -1,0 +1,10 @@
+package main
+
+import "testing"
+
+func TestRealServersLeakNothing(t *testing.T) {
+	t.Parallel()
+	for _, engine := range []string{"compiled", "opa"} {
+		node(t, "leaks.js", engine)
+	}
+}
