@@ -59,6 +59,7 @@ type decisionCase struct {
 	request *pb.DecideRequest
 	outcome string
 	hidden  bool
+	risk    string
 	reason  string // a part of it
 	forward string // the rewritten arguments, "unchanged", or empty for either
 }
@@ -86,6 +87,10 @@ func parseCase(t *testing.T, line string) decisionCase {
 			c.request.Server = setting
 		case "role":
 			c.request.Principal = &pb.Principal{Id: "agent", Roles: []string{setting}}
+		case "scopes":
+			c.request.Principal = &pb.Principal{Id: "agent", Roles: c.request.GetPrincipal().GetRoles(), Scopes: strings.Split(setting, ",")}
+		case "risk":
+			c.risk = setting
 		case "schema":
 			schema, err := os.ReadFile(setting)
 			must(t, err)
@@ -146,6 +151,7 @@ func (c decisionCase) check(d *pb.DecideResponse, forwarded, dir string) (proble
 	}
 	expect(outcome(d) == c.outcome, "got "+outcome(d)+": "+d.GetReason())
 	expect(slices.Index(d.GetRules(), d.GetRule()) == 0, "rule is not the first of rules")
+	expect(c.risk == "" || d.GetRisk() == c.risk, "the risk is "+d.GetRisk())
 	expect(d.GetHidden() == c.hidden, "hidden is wrong")
 	expect(strings.Contains(d.GetReason(), c.reason), "the reason is "+d.GetReason())
 

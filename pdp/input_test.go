@@ -75,7 +75,7 @@ func TestInput(t *testing.T) {
 		"principal": {"id": "agent", "roles": ["dev"], "scopes": []},
 		"state": {"labels": []},
 		"settings": {"admitted": true, "enabled": true, "mode": "ask", "safety": "high", "arg_roles": ["content", "write"]},
-		"facts": {"urls": [], "methods": [], "faults": [], "content_size": 3, "paths": [{
+		"facts": {"urls": [], "methods": [], "faults": [], "content_size": 3, "risk": "high", "paths": [{
 			"arg": "path", "role": "write", "path": "$DIR/link/a", "real": "$DIR/dir/a",
 			"exists": true, "is_dir": false, "overwrites": true, "subtree": false, "incomplete": false
 		}]}

@@ -25,6 +25,48 @@ func refused(t *testing.T, path string, parts ...string) {
 	}
 }
 
+func TestBrokenToolGateSettings(t *testing.T) {
+	enterTempDir(t)
+	for _, c := range [][2]string{
+		{`allowed_commands: ["npm run test:*"]`, "only the leading words"},
+		{`allowed_commands: ["cd src && make"]`, "one command"},
+		{`allowed_commands: rg`, "must be a list"},
+		{`sql: {dialect: sqlite}`, "one of postgres"},
+		{`sql: {readonly: true}`, `(did you mean "read_only"?)`},
+		{`sql: {max_rows: 0}`, "leave it out for no cap"},
+		{`sql: {forbidden_statements: [DROP TABLE]}`, "one of select"},
+		{`sql: {forbidden_tables: [db.public.users]}`, "name or schema.name"},
+		{`sql: {forbidden_tables: ["audit_%"]}`, "with * for any text"},
+		{`sql: {allowed_functions: ["st_*"]}`, "one function's name"},
+		{`sensitive_hosts: ["https://example.com"]`, "no scheme or path"},
+		{`tools: {a: {args: {skip: exclude}}}`, "an array of globs"},
+		{`tools: {a: {aliases: [b]}, b: {}}`, "an entry of its own"},
+		{`tools: {a: {aliases: [c]}, b: {aliases: [c]}}`, "already an alias of a"},
+		{`tools: {"a*": {aliases: [b]}}`, "a glob cannot"},
+		{`tools: {a: {requires: {roles: []}}}`, "would require nothing"},
+		{`tools: {a: {requires: {}}}`, "give it roles or scopes"},
+		{`tools: {a: {requires: {role: [x]}}}`, `(did you mean "roles"?)`},
+		{`tools: {a: {windows: []}}`, "must be a list"},
+		{`tools: {a: {windows: [{days: [sat]}]}}`, "needs a zone"},
+		{`tools: {a: {windows: [{zone: EST}]}}`, "the name of a place"},
+		{`tools: {a: {windows: [{zone: UTC, from: 10pm, to: "23:00"}]}}`, "24-hour clock"},
+		{`tools: {a: {windows: [{zone: UTC, from: "22:00"}]}}`, "both from and to"},
+		{`tools: {a: {windows: [{zone: UTC, days: [weekend]}]}}`, "not a day"},
+		{`tools: {a: {outside_windows: ask}}`, "without windows"},
+		{`tools: {a: {schema: {to: {type: string}}}}`, "goes under properties"},
+		{`tools: {a: {schema: {properties: {to: {max_length: 3}}}}}`, `(did you mean "maxLength"?)`},
+		{`tools: {a: {schema: {properties: {to: {type: text}}}}}`, "properties.to.type must be one of"},
+		{`tools: {a: {schema: {properties: {to: {pattern: "(?!a)"}}}}}`, "RE2"},
+		{`tools: {a: {schema: {properties: {to: {format: e-mail}}}}}`, `(did you mean "email"?)`},
+		{`tools: {a: {schema: {$ref: "https://example.com/a.json"}}}`, "must stay inside the schema"},
+		{`tools: {a: {schema: {$ref: "other.json"}}}`, "must stay inside the schema"},
+		{`tools: {a: {schema: &s {not: *s}}}`, "holds itself"},
+	} {
+		create(t, "rules.yaml", "debug: false\n"+c[0]+"\n")
+		refused(t, "rules.yaml", "rules.yaml:2:", c[1])
+	}
+}
+
 func TestBrokenSettings(t *testing.T) {
 	enterTempDir(t)
 	for line, cause := range map[string]string{
@@ -55,8 +97,6 @@ func TestBrokenSettings(t *testing.T) {
 		`allowed_hosts: ["https://example.com"]`:  "no scheme or path",
 		`allowed_hosts: ["api.*.com"]`:            "not a host",
 		`allowed_methods: [GET POST]`:             "not an HTTP method",
-		`allowed_commands: [ls]`:                  "not enforced",
-		`sql: {read_only: true}`:                  "not enforced",
 		`tools: {a: {rate_limit: 1/s}}`:           "not enforced",
 		"---\ndefault: deny":                      "second YAML document",
 		`tools: {"a ": {mode: deny}}`:             "not a tool's name",

@@ -9,7 +9,7 @@ create_directory: {mode: auto, args: {path: write}}
 move_file: {mode: ask, args: {source: delete, destination: write}}
 list_directory: {mode: auto, args: {path: list}}
 list_directory_with_sizes: {mode: auto, args: {path: list}}
-directory_tree: {mode: auto, args: {path: list}}
-search_files: {mode: auto, args: {path: list}}
+directory_tree: {mode: auto, args: {path: search, "excludePatterns[]?": exclude}}
+search_files: {mode: auto, args: {path: search, "excludePatterns[]?": exclude}}
 get_file_info: {mode: auto, args: {path: list}}
 list_allowed_directories: {mode: auto}

@@ -10,19 +10,3 @@ deny contains {
 } if {
 	some fault in input.facts.faults
 }
-
-ask contains {
-	"rule": "sql.unchecked",
-	"reason": "the tool takes SQL, which this version does not parse",
-	"message": "SQL needs a person's approval.",
-} if {
-	"sql" in input.settings.arg_roles
-}
-
-ask contains {
-	"rule": "shell.unchecked",
-	"reason": "the tool takes a shell command, which this version does not parse",
-	"message": "Commands need a person's approval.",
-} if {
-	"shell" in input.settings.arg_roles
-}

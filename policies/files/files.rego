@@ -23,6 +23,7 @@ deny contains {
 	some path in input.facts.paths
 	key := path.key
 	not _allowed(key)
+	not path.word
 }
 
 deny contains {
@@ -92,10 +93,35 @@ ask contains {
 	_globs_apply(path)
 }
 
+ask contains {
+	"rule": "path.outside",
+	"reason": sprintf("the command names %s, which is outside allowed_dirs", [path.real]),
+	"message": "The command names, or runs in, a path outside the allowed folders.",
+} if {
+	"shell" in input.settings.arg_roles
+	some path in input.facts.paths
+	key := path.key
+	not _allowed(key)
+}
+
+ask contains {
+	"rule": concat(".", ["path", name]),
+	"reason": sprintf("the command names %s, and may change it", [path.real]),
+	"message": "The command names a path that it must not change.",
+} if {
+	"shell" in input.settings.arg_roles
+	some name, list in {"read_only": config.read_only, "protected": config.protected}
+	some path in input.facts.paths
+	path.role == "mention"
+	folders.reached(list, path)
+}
+
 _changes := {"write", "edit", "delete"}
 
 # Plain entries need no walk. Some protected files are always given by globs.
 _globs_apply(path) if path.role in _changes
+
+_globs_apply(path) if path.role == "search"
 
 _globs_apply(_) if config.forbidden.pattern
 

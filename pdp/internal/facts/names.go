@@ -28,7 +28,7 @@ func fold(key string) string {
 	return strings.ToLower(key)
 }
 
-func knownNames(args []policy.Arg, schema value.Value, inRules []string) *names {
+func knownNames(args []policy.Arg, inRules []string, schemas ...value.Value) *names {
 	root := &names{inRules: map[string]bool{}}
 	for _, arg := range args {
 		at := root
@@ -36,7 +36,9 @@ func knownNames(args []policy.Arg, schema value.Value, inRules []string) *names 
 			at = at.step(step)
 		}
 	}
-	root.addSchema(schema)
+	for _, schema := range schemas {
+		root.addSchema(schema)
+	}
 	for _, key := range inRules {
 		root.inRules[fold(key)] = true
 	}

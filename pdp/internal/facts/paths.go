@@ -20,11 +20,16 @@ type path struct {
 	overwrites bool
 	subtree    bool
 	incomplete bool
+
+	word  bool // of a command
+	apart bool // nothing is copied or moved to it or from it
+	// For a search: something forbidden is below it, and the tool can leave that out.
+	reveals, excludable bool
 }
 
 func (g *gathering) resolve(arg *policy.Arg, written string) path {
 	p := path{arg: arg}
-	absolute, err := disk.Absolute(written, g.cwd, g.Home)
+	absolute, err := disk.Absolute(written, g.base, g.Home)
 	switch {
 	case err != nil:
 		p.Path, p.err = clip(written), err
@@ -42,14 +47,21 @@ func (g *gathering) resolve(arg *policy.Arg, written string) path {
 
 func (g *gathering) addPath(arg *policy.Arg, v *value.Value) {
 	p := g.resolve(arg, v.Str())
+	if p.err == nil && !g.tool.Remote && p.Path != v.Str() {
+		*v, g.Rewritten = value.String(p.Path), true
+	}
+	if p.err == nil && arg.Role == policy.Cwd {
+		g.base = p.Path
+	}
+	if p.err == nil && arg.Role == policy.Search {
+		g.search(&p)
+	}
+	g.record(p)
+}
+
+func (g *gathering) record(p path) {
 	g.paths = append(g.paths, p)
-	if p.err != nil || g.tool.Remote {
-		return
-	}
-	if p.Path != v.Str() {
-		*v, g.rewritten = value.String(p.Path), true
-	}
-	if arg.Role == policy.Delete && p.Entry != p.Real {
+	if p.arg.Role == policy.Delete && p.Entry != p.Real {
 		// Some servers delete a link's target and others the link, so both count.
 		p.Real, p.IsDir = p.Entry, false
 		g.paths = append(g.paths, p)
@@ -67,13 +79,13 @@ func (g *gathering) lookBelow() {
 			p.below, complete = disk.Below(p.Real, MaxItems-g.walked)
 			g.walked, p.incomplete = g.walked+len(p.below), !complete
 		}
-		if p.Exists && (p.arg.Role == policy.Read || p.arg.Role == policy.Delete) {
+		if p.Exists && !p.apart && (p.arg.Role == policy.Read || p.arg.Role == policy.Delete) {
 			sources = append(sources, *p)
 		}
 	}
 	room := 2 * MaxItems // a source can land in two places
 	for i := range len(g.paths) {
-		if p := g.paths[i]; p.arg.Role != policy.Write || p.err != nil || p.Exists && !p.IsDir {
+		if p := g.paths[i]; p.arg.Role != policy.Write || p.apart || p.err != nil || p.Exists && !p.IsDir {
 			continue
 		}
 		for _, source := range sources {
@@ -85,6 +97,7 @@ func (g *gathering) lookBelow() {
 			if g.paths[i].IsDir {
 				// Like mv and cp, the tool may put the source inside the folder.
 				inside := g.resolve(g.paths[i].arg, filepath.Join(g.paths[i].Path, filepath.Base(source.Path)))
+				inside.word = g.paths[i].word
 				inside.receive(source)
 				g.paths = append(g.paths, inside)
 			}
@@ -104,7 +117,7 @@ func (p *path) receive(source path) {
 
 var (
 	// The keys that the library reads most come first.
-	pathShape = value.NewShape("key", "role", "keys", "subtree", "overwrites", "incomplete", "real", "path", "arg", "exists", "is_dir")
+	pathShape = value.NewShape("key", "role", "keys", "subtree", "overwrites", "incomplete", "real", "path", "arg", "exists", "is_dir", "word", "reveals", "excludable")
 	badPath   = value.NewShape("role", "arg", "path", "error")
 )
 
@@ -118,9 +131,18 @@ func (g *gathering) pathFacts() []value.Value {
 			continue
 		}
 		keys := p.keys()
-		facts[i] = pathShape.Object(keys[0], role, value.Array(keys...),
-			value.Bool(p.subtree), value.Bool(p.overwrites), value.Bool(p.incomplete),
-			value.String(p.Real), value.String(p.Path), arg, value.Bool(p.Exists), value.Bool(p.IsDir))
+		fields := []value.Value{
+			keys[0], role, value.Array(keys...), value.Bool(p.subtree), value.Bool(p.overwrites), value.Bool(p.incomplete),
+			value.String(p.Real), value.String(p.Path), arg, value.Bool(p.Exists), value.Bool(p.IsDir),
+		}
+		if p.word || p.reveals {
+			fields = append(fields, flag(p.word), flag(p.reveals), flag(p.excludable))
+		}
+		facts[i] = pathShape.Object(fields...)
+		if dirs := g.SensitiveDirs; dirs != nil && !g.sensitive {
+			g.sensitive = slices.ContainsFunc(keys, func(key value.Value) bool { return dirs.Cover(key.Str()) }) ||
+				p.subtree && len(dirs.Below(keys[0].Str())) > 0 || p.incomplete && p.subtree && dirs.HasGlobs()
+		}
 	}
 	return facts
 }

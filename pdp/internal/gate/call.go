@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -16,9 +17,9 @@ type Call struct {
 	// Input is what rules see as input.
 	Input value.Value
 
-	tool      *tool
-	args      value.Value
-	rewritten bool
+	tool     *tool
+	args     value.Value
+	gathered facts.Gathered
 }
 
 // Evaluate runs the engine on the call.
@@ -52,12 +53,12 @@ func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 		}
 	}
 	principal := principalOf(request)
-	gathered, rewritten := t.facts.Gather(args, cwd)
+	gathered := t.facts.Gather(args, cwd, now)
 	return Call{
-		Input: inputShape.Object(value.String(request.GetTool()), args, gathered, principal, t.Settings, noState,
+		Input: inputShape.Object(value.String(t.Name), args, gathered.Facts, principal, t.Settings, noState,
 			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String("tool"),
 			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
-		tool: t, args: args, rewritten: rewritten,
+		tool: t, args: args, gathered: gathered,
 	}, nil
 }
 

@@ -47,7 +47,7 @@ type Options struct {
 
 // Open loads the policy at a path, or the embedded one if path is nil.
 func Open(path *string, options Options) (*Gate, error) {
-	g := &Gate{env: facts.Environment{Disk: disk.New()}, log: options.Log}
+	g := &Gate{env: facts.Environment{Disk: disk.New(), Log: options.Log}, log: options.Log}
 	var err error
 	if path == nil {
 		g.policy, err = policy.Default(g.env.Disk)
@@ -61,7 +61,7 @@ func Open(path *string, options Options) (*Gate, error) {
 		return nil, err
 	}
 	g.env.Home, _ = os.UserHomeDir() // without one, a path with ~ is denied
-	g.env.CwdKey = g.policy.AllowCwd
+	g.env.CwdKey, g.env.Marks = g.policy.AllowCwd, g.policy.Marks
 	g.engine, err = engine.New(g.policy.Rules, engine.Options{
 		Mode: options.Mode, Budget: options.Budget,
 		OnFallback: func(reason error) { g.log.Warn("some rules run on OPA, which is slower", "because", reason) },
@@ -113,14 +113,18 @@ func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) (decision 
 	verdict := verdicts.Get().(*engine.Verdict)
 	defer verdicts.Put(verdict)
 	call.Evaluate(verdict)
+	if len(verdict.Obligations) > 0 {
+		call.oblige(verdict)
+	}
 
 	decision = g.answer(verdict, wire.NewID(now))
+	decision.Risk = call.gathered.Risk
 	switch {
 	case verdict.Effect == engine.Deny:
 		decision.Hidden = call.tool.hidden() != ""
-	case call.rewritten && request.GetArgs() != nil:
+	case call.gathered.Rewritten && request.GetArgs() != nil:
 		decision.Args = toStruct(call.args)
-	case call.rewritten:
+	case call.gathered.Rewritten:
 		decision.ArgsJson = string(call.args.AppendJSON(make([]byte, 0, len(request.GetArgsJson())+len(g.cwd)+16)))
 	}
 	return g.soften(decision)
@@ -159,7 +163,7 @@ func (g *Gate) soften(d *pb.DecideResponse) *pb.DecideResponse {
 	d.Revision = g.policy.Revision
 	return &pb.DecideResponse{
 		Id: d.Id, Effect: pb.EffectAllow, Rule: rule, Rules: []string{rule},
-		Reason: "the policy is in shadow mode, and blocks nothing", Shadow: d,
+		Reason: "the policy is in shadow mode, and blocks nothing", Risk: d.Risk, Shadow: d,
 	}
 }
 
@@ -167,13 +171,15 @@ func (g *Gate) soften(d *pb.DecideResponse) *pb.DecideResponse {
 func (g *Gate) FilterTools(request *pb.FilterToolsRequest) *pb.FilterToolsResponse {
 	response := &pb.FilterToolsResponse{Revision: g.policy.Revision}
 	for _, listed := range request.GetTools() {
-		var reason string
+		var reason, note string
 		if t, err := g.tool(request.GetServer(), listed.GetName(), listed.GetInputSchemaJson()); err != nil {
 			reason = err.Error()
 		} else {
-			reason = t.hidden()
+			reason, note = t.hidden(), t.Note
 		}
-		response.Tools = append(response.Tools, &pb.ToolVisibility{Name: listed.GetName(), Visible: reason == "" || g.policy.Shadow, Reason: reason})
+		response.Tools = append(response.Tools, &pb.ToolVisibility{
+			Name: listed.GetName(), Visible: reason == "" || g.policy.Shadow, Reason: reason, RulesNote: valid(note),
+		})
 	}
 	return response
 }

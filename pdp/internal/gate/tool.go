@@ -50,7 +50,7 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 			return nil, fmt.Errorf("the tool's schema cannot be read: %w", err)
 		}
 	}
-	t := &tool{Tool: g.policy.Tool(server, name, schema)}
+	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema)}
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
 	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed()) })
 	t.hidden = sync.OnceValue(func() string {
@@ -59,7 +59,7 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 			return "its entry under tools has enabled: false"
 		case t.Admitted || g.policy.Default != "deny":
 			return ""
-		case g.engine.CouldAdmit(knownShape.Object(value.String(key.name), t.Settings, value.StringIfAny(key.server))):
+		case g.engine.CouldAdmit(knownShape.Object(value.String(t.Name), t.Settings, value.StringIfAny(key.server))):
 			return ""
 		case t.Unfit:
 			return "its arguments do not fit the built-in profile of that name; list it under tools, with args"
@@ -82,7 +82,7 @@ type toolCache struct {
 const (
 	toolCacheSize = 64 << 20
 	toolOverhead  = 2 << 10 // roughly what a tool takes beside its schema
-	schemaGrowth  = 16      // roughly what a parsed schema takes for each byte
+	schemaGrowth  = 48      // roughly what a parsed and compiled schema takes for each byte
 )
 
 func (c *toolCache) add(key toolKey, t *tool) {

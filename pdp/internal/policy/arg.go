@@ -12,6 +12,9 @@ type Role string
 const (
 	Read    Role = "read"
 	List    Role = "list"
+	Search  Role = "search"
+	Exclude Role = "exclude"
+	Cwd     Role = "cwd"
 	Write   Role = "write"
 	Edit    Role = "edit"
 	Delete  Role = "delete"
@@ -20,12 +23,17 @@ const (
 	Method  Role = "method"
 	SQL     Role = "sql"
 	Shell   Role = "shell"
+
+	// Mention is for a word of a command that may be a path. No argument has it.
+	Mention Role = "mention"
 )
 
-var roles = []string{"read", "list", "write", "edit", "delete", "content", "url", "method", "sql", "shell"}
+var roles = []string{"read", "list", "search", "exclude", "write", "edit", "delete", "content", "url", "method", "sql", "shell", "cwd"}
 
 // IsPath reports whether an argument of this role names a file or folder.
-func (r Role) IsPath() bool { return r == Read || r == List || r == Write || r == Edit || r == Delete }
+func (r Role) IsPath() bool {
+	return r == Read || r == List || r == Search || r == Write || r == Edit || r == Delete || r == Cwd
+}
 
 // Each is the step that stands for every element of an array.
 const Each = "[]"
@@ -57,7 +65,11 @@ func (r *reader) args(f field) []Arg {
 			r.errorf(arg.key, "%q already has a role", key)
 		}
 		seen[key] = true
-		args = append(args, Arg{key, argStep.FindAllString(key, -1), Role(r.choice(arg, roles...)), optional})
+		steps, role := argStep.FindAllString(key, -1), Role(r.choice(arg, roles...))
+		if role == Exclude && (len(steps) != 2 || steps[1] != Each) {
+			r.errorf(arg.key, `exclude is for an array of globs at the top of the arguments, such as "excludePatterns[]?"`)
+		}
+		args = append(args, Arg{key, steps, role, optional})
 	}
 	return args
 }

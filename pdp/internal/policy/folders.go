@@ -13,14 +13,16 @@ import (
 
 // A folderList matches the keys of the paths at or below its entries.
 type folderList struct {
-	prefixes []string
-	patterns []string // regular expressions
+	prefixes  []string
+	patterns  []string // regular expressions
+	lastNames []string // the same, for the last name in what each pattern matches
 }
 
 var folderShape = value.NewShape("prefixes", "pattern")
 
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+
 func (l *folderList) value() value.Value {
-	distinct := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 	var pattern value.Value
 	if len(l.patterns) > 0 {
 		pattern = value.String("(?s)" + strings.Join(distinct(l.patterns), "|"))
@@ -73,6 +75,7 @@ func (m *folderMaker) add(l *folderList, entry string) error {
 		if patterns[i], err = globPattern(disk.Normal(glob, folds)); err != nil {
 			return err
 		}
+		l.lastNames = append(l.lastNames, lastNamePattern(disk.Normal(glob, folds)))
 	}
 	if strings.HasPrefix(entry, "**") {
 		l.addAnywhere(patterns)

@@ -59,3 +59,14 @@ func globPattern(glob string) (string, error) {
 	}
 	return out.String(), nil
 }
+
+// lastNamePattern returns a regular expression for the last name in any path that
+// a valid glob matches. In doubt, it matches every name.
+func lastNamePattern(glob string) string {
+	last := glob[strings.LastIndexByte(glob, '/')+1:]
+	balanced := strings.Count(last, "{") == strings.Count(last, "}") && strings.Count(last, "[") == strings.Count(last, "]")
+	if pattern, err := globPattern(last); err == nil && balanced && !strings.Contains(last, "**") && !strings.Contains(last, `\`) {
+		return pattern
+	}
+	return ".*"
+}

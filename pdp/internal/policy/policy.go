@@ -22,6 +22,8 @@ type Policy struct {
 	Revision string
 	// Rules is what the engine evaluates.
 	Rules engine.Policy
+	// Marks is what facts need to know of the lists.
+	Marks Marks
 	Settings
 }
 
@@ -99,9 +101,12 @@ func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
 	readOnly, errReadOnly := m.list(p.readOnlyDirs)
 	protected, errProtected := m.protected(s)
 	hosts, errHosts := hostList(p.allowedHosts)
-	if err := errors.Join(errAllowed, errForbidden, errReadOnly, errProtected, errHosts); err != nil {
+	sensitive, errSensitive := m.list(p.sensitiveDirs)
+	_, errSensitiveHosts := hostList(p.sensitiveHosts)
+	if err := errors.Join(errAllowed, errForbidden, errReadOnly, errProtected, errHosts, errSensitive, errSensitiveHosts); err != nil {
 		return value.Value{}, err
 	}
+	p.Marks = Marks{Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
 	config := value.New(value.KindObject)
 	config.Put(value.String("allowed"), allowed.value())
 	config.Put(value.String("forbidden"), forbidden.value())
@@ -114,6 +119,11 @@ func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
 	config.Put(value.String("other_hosts"), value.String(p.otherHosts))
 	config.Put(value.String("methods"), value.Strings(p.allowedMethods))
 	config.Put(value.String("default_effect"), value.String(p.Default))
+	config.Put(value.String("commands"), commandKeys(p.allowedCommands))
+	if p.Marks.SensitiveDirs != nil || p.Marks.SensitiveHosts != nil {
+		modes := p.safetyModes
+		config.Put(value.String("sensitive_modes"), value.NewShape("medium", "high").Object(value.String(modes["medium"]), value.String(modes["high"])))
+	}
 	if p.maxFileSize >= 0 {
 		config.Put(value.String("max_file_size"), value.Int(p.maxFileSize))
 	}

@@ -14,6 +14,8 @@ type Settings struct {
 	AllowCwd bool
 	Text     TextSettings
 
+	describeRules bool
+
 	allowedDirs, forbiddenDirs, readOnlyDirs []located
 	maxFileSize                              int64 // negative for no limit
 	overwrite, delete                        string
@@ -21,6 +23,10 @@ type Settings struct {
 	allowedHosts   []located
 	otherHosts     string
 	allowedMethods []string
+
+	sensitiveDirs, sensitiveHosts []located
+	allowedCommands               [][]string
+	sql                           sqlSettings
 
 	tools         *toolTable // nil without a tools key
 	admitProfiled bool
@@ -43,6 +49,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
 		Text:        defaultText(),
+		sql:         defaultSQL,
 	}
 	if source == nil {
 		return s, true, nil
@@ -52,12 +59,15 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 	if err != nil {
 		return s, false, err
 	}
+	var tools *field // read last, since an entry's sql starts from the file's
 	r.mapping(root, keys{
 		"mode":    func(f field) { s.Shadow = r.choice(f, "enforce", "shadow") == "shadow" },
 		"debug":   func(f field) { s.Debug = r.boolean(f) },
 		"default": func(f field) { s.Default = r.choice(f, effects...) },
 		"admit":   func(f field) { s.admitProfiled = r.choice(f, "listed", "profiled") == "profiled" },
-		"tools":   func(f field) { s.tools = r.tools(f) },
+		"tools":   func(f field) { tools = &f },
+
+		"describe_rules": func(f field) { s.describeRules = r.boolean(f) },
 
 		"allowed_dirs":   func(f field) { s.allowedDirs = r.texts(f) },
 		"allow_cwd":      func(f field) { s.AllowCwd = r.boolean(f) },
@@ -74,13 +84,19 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"approval": func(f field) { r.approval(f, &s) },
 		"servers":  func(f field) { r.servers(f, &s) },
 
-		"allowed_commands": r.later, "sql": r.later,
+		"sensitive_dirs":   func(f field) { s.sensitiveDirs = r.texts(f) },
+		"sensitive_hosts":  func(f field) { s.sensitiveHosts = r.texts(f) },
+		"allowed_commands": func(f field) { s.allowedCommands = r.commands(f) },
+		"sql":              func(f field) { s.sql = r.sql(f, s.sql) },
 
 		"input":           func(f field) { r.input(f, &s.Text) },
 		"output":          func(f field) { r.output(f, &s.Text) },
 		"judge":           func(f field) { r.judge(f, &s.Text) },
 		"trusted_callers": func(f field) { r.trustedCallers(f, &s.Text) },
 	})
+	if tools != nil {
+		s.tools = r.tools(*tools, s.sql)
+	}
 	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/interlock/interlock/bundles"
+	"github.com/interlock/interlock/pdp/internal/schema"
 )
 
 // An entry is one value under tools, or one built-in profile.
@@ -24,16 +25,24 @@ type entry struct {
 	hasArgs      bool
 	isGlob       bool
 	output       *ToolOutput
+
+	schema         *schema.Schema
+	sql            *sqlSettings
+	roles, scopes  []string // of the caller
+	windows        []Window
+	outsideWindows string
 }
 
 // A toolTable finds the most specific entry for a tool.
 type toolTable struct {
-	exact map[string]*entry
-	globs []*entry // the most specific first
+	exact   map[string]*entry
+	globs   []*entry          // the most specific first
+	aliases map[string]string // from a key like those of exact, to a tool's name
 }
 
-func (r *reader) tools(f field) *toolTable {
-	table := &toolTable{exact: map[string]*entry{}}
+func (r *reader) tools(f field, sql sqlSettings) *toolTable {
+	table := &toolTable{exact: map[string]*entry{}, aliases: map[string]string{}}
+	aliases := map[*entry][]located{}
 	for _, tool := range r.fields(f) {
 		e := &entry{key: tool.name, isGlob: strings.ContainsAny(tool.name, "*?[")}
 		r.mapping(tool, keys{
@@ -43,7 +52,17 @@ func (r *reader) tools(f field) *toolTable {
 			"args":       func(f field) { e.args, e.hasArgs = r.args(f), true },
 			"output":     func(f field) { e.output = r.toolOutput(f) },
 			"rate_limit": r.later,
+
+			"aliases":         func(f field) { aliases[e] = r.texts(f) },
+			"schema":          func(f field) { e.schema = r.schema(f) },
+			"sql":             func(f field) { e.sql = new(r.sql(f, sql)) },
+			"requires":        func(f field) { r.requires(f, e) },
+			"windows":         func(f field) { e.windows = r.windows(f) },
+			"outside_windows": func(f field) { e.outsideWindows = r.choice(f, "deny", "ask") },
 		})
+		if e.outsideWindows != "" && e.windows == nil {
+			r.errorf(tool.key, "outside_windows has no effect without windows")
+		}
 		if _, err := path.Match(e.key, ""); err != nil || e.key == "" || e.key != strings.TrimSpace(e.key) {
 			r.errorf(tool.key, "%q is not a tool's name or a valid glob", e.key)
 		}
@@ -53,6 +72,7 @@ func (r *reader) tools(f field) *toolTable {
 			table.exact[e.key] = e
 		}
 	}
+	r.addAliases(table, aliases)
 	slices.SortFunc(table.globs, func(a, b *entry) int {
 		return cmp.Or(slices.Compare(b.specificity(), a.specificity()), cmp.Compare(a.key, b.key))
 	})
@@ -125,7 +145,7 @@ var profiles = sync.OnceValue(func() map[string]*entry {
 	for _, f := range profileFiles() {
 		r := &reader{file: f.name}
 		root, err := r.document(f.text)
-		maps.Copy(all, r.tools(root).exact)
+		maps.Copy(all, r.tools(root, defaultSQL).exact)
 		if err := errors.Join(append(r.errs, err)...); err != nil {
 			panic(fmt.Sprintf("built-in profiles: %v", err))
 		}

@@ -4,40 +4,53 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/interlock/interlock/pdp/internal/schema"
+	"github.com/interlock/interlock/pdp/internal/sql"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // A Tool is what a policy says of one tool.
 type Tool struct {
+	// Name is the tool's own, even if it was called by an alias.
+	Name               string
 	Admitted, Disabled bool
 	// Unfit says that the tool has a profile's name but not its arguments.
 	Unfit bool
 	// Remote says that the tool's paths are not on this disk.
 	Remote bool
 	Args   []Arg
+	// Schema is the one in its entry, or nil.
+	Schema  *schema.Schema
+	Dialect sql.Dialect
+	Windows []Window
+	// Risk is the tier of a call that touches nothing sensitive.
+	Risk string
+	// Note is a line for its description, if the policy asks for one.
+	Note string
 	// Output is what its entry says of its results, or nil.
 	Output *ToolOutput
 	// Settings is what rules see as input.settings.
 	Settings value.Value
 }
 
-var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety")
+var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety", "sql", "requires", "windows")
 
 // Tool resolves a tool's entry and profile. Schema is its inputSchema, if known.
-func (s *Settings) Tool(server, name string, schema value.Value) Tool {
-	var t Tool
-	var profileMode, mode, safety string
-	if profile := profiles()[name]; profile != nil {
-		t.Args, t.Unfit = fit(profile.args, schema)
+func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
+	t := Tool{Name: s.tools.ownName(server, name)}
+	var profileMode, mode string
+	if profile := cmp.Or(profiles()[t.Name], profiles()[name]); profile != nil {
+		t.Args, t.Unfit = fit(profile.args, inputSchema)
 		profileMode = profile.mode
 	}
-	if e := s.tools.find(server, name); e != nil {
-		t.Admitted, t.Disabled, t.Output, safety = true, e.disabled, e.output, e.safety
+	e := s.tools.find(server, t.Name)
+	if e != nil {
+		t.Admitted, t.Disabled, t.Output, t.Schema, t.Windows = true, e.disabled, e.output, e.schema, e.windows
 		mode = cmp.Or(e.mode, s.safetyModes[e.safety], s.defaultMode, profileMode, "auto")
 		if e.hasArgs {
 			t.Args = e.override(t.Args)
 		}
-	} else if profileMode != "" && !t.Unfit && (s.tools == nil || s.admitProfiled) {
+	} else if e = new(entry); profileMode != "" && !t.Unfit && (s.tools == nil || s.admitProfiled) {
 		t.Admitted, mode = true, profileMode
 	}
 	if t.Disabled {
@@ -46,14 +59,41 @@ func (s *Settings) Tool(server, name string, schema value.Value) Tool {
 	remote, named := s.remote[server]
 	t.Remote = remote || !named && s.remote["*"]
 
+	var database *sqlSettings
+	if t.Has(SQL) {
+		database = cmp.Or(e.sql, &s.sql)
+		t.Dialect = database.dialect
+	}
+	t.Risk = cmp.Or(e.safety, t.usualRisk(profileMode, database))
+	if s.describeRules && !s.Shadow {
+		t.Note = s.note(&t, e, mode, database)
+	}
 	roles := make([]string, len(t.Args))
 	for i, arg := range t.Args {
 		roles[i] = string(arg.Role)
 	}
-	slices.Sort(roles)
-	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(slices.Compact(roles)),
-		value.StringIfAny(mode), value.StringIfAny(safety))
+	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(distinct(roles)),
+		value.StringIfAny(mode), value.StringIfAny(e.safety), database.value(), e.requiresValue(), e.windowsValue())
 	return t
+}
+
+// Has reports whether any of the tool's arguments has one of the roles.
+func (t *Tool) Has(roles ...Role) bool {
+	return slices.ContainsFunc(t.Args, func(arg Arg) bool { return slices.Contains(roles, arg.Role) })
+}
+
+// usualRisk is the tier of a tool with no safety. Low is for one known to only read.
+func (t *Tool) usualRisk(profileMode string, database *sqlSettings) string {
+	switch {
+	case t.Has(Delete) || profileMode == "ask":
+		return "high"
+	case t.Has(Write, Edit, Content, Shell) || database != nil && !database.readOnly:
+		return "medium"
+	case t.Has(Read, List, Search, URL, SQL):
+		return "low"
+	default:
+		return "medium"
+	}
 }
 
 // override returns the entry's roles, in place of a profile's. A glob that gives
@@ -78,9 +118,10 @@ func (e *entry) override(profiled []Arg) []Arg {
 func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
 	for _, arg := range args {
 		present, typed := describes(schema, arg.Steps)
-		unfit = unfit || arg.Role != Content && (!typed || !present && !arg.Optional)
+		unfit = unfit || arg.Role != Content && arg.Role != Exclude && (!typed || !present && !arg.Optional)
 		arg.Optional = arg.Optional || !present
-		if typed {
+		// A server would ignore exclusions that it does not know.
+		if typed && (present || arg.Role != Exclude) {
 			kept = append(kept, arg)
 		}
 	}

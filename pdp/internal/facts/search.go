@@ -1,0 +1,134 @@
+package facts
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/shell"
+)
+
+// Limits on the searches of one call. The tool is about to walk the same
+// folders, so this walk can afford to go further than that of a delete.
+const (
+	maxSearched = 250_000 // entries
+	maxHidden   = 1000    // forbidden things below one folder
+)
+
+// A hit is something that a search must not enter.
+type hit struct {
+	relative string // with forward slashes
+	isFolder bool
+}
+
+// search looks below the path of an argument.
+func (g *gathering) search(p *path) {
+	hits := g.forbiddenBelow(p)
+	at := slices.IndexFunc(g.tool.Args, func(arg policy.Arg) bool { return arg.Role == policy.Exclude })
+	p.reveals = len(hits) > 0
+	if p.excludable = p.reveals && at >= 0; !p.excludable {
+		return
+	}
+	r := g.pending()
+	r.excludeArg = g.tool.Args[at].Steps[0]
+	for _, h := range hits {
+		// Given a bare name, some servers leave out every folder of that name.
+		if h.isFolder {
+			r.globs = append(r.globs, literal(h.relative)+"/**")
+		} else {
+			r.globs = append(r.globs, literal(h.relative))
+		}
+	}
+}
+
+// searchWord looks below a folder that a command searches.
+func (g *gathering) searchWord(p *path, named shell.Path, hidden map[shell.Slot][]shell.Name) {
+	for _, h := range g.forbiddenBelow(p) {
+		// The name of a forbidden file is no secret: any listing shows it.
+		p.reveals = p.reveals || h.isFolder || named.Use == shell.Search
+		if named.Slot != (shell.Slot{}) {
+			name := shell.Name{Glob: literal(h.relative[strings.LastIndexByte(h.relative, '/')+1:]), IsFolder: h.isFolder}
+			p.excludable, hidden[named.Slot] = true, append(hidden[named.Slot], name)
+		}
+	}
+}
+
+// forbiddenBelow returns the topmost forbidden things below a folder. A folder
+// that cannot be read may hold some, so it counts as one.
+func (g *gathering) forbiddenBelow(p *path) (hits []hit) {
+	switch {
+	case g.Forbidden == nil:
+	case g.tool.Remote:
+		for _, relative := range g.Forbidden.Below(disk.Key(p.Path, false)) {
+			hits = append(hits, hit{relative, true}, hit{relative, false})
+		}
+	case p.IsDir && !g.Forbidden.Cover(disk.Key(p.Real, p.Folds)):
+		w := searchWalk{gathering: g, root: p, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
+		p.incomplete = !w.folder("") || p.incomplete
+		hits = w.hits
+	}
+	return hits
+}
+
+type searchWalk struct {
+	*gathering
+	root  *path
+	names []string // of the root
+	hits  []hit
+}
+
+func (w *searchWalk) anyKey(relative string, holds func(key string) bool) bool {
+	return slices.ContainsFunc(w.names, func(name string) bool { return holds(disk.Key(filepath.Join(name, relative), w.root.Folds)) })
+}
+
+// folder reports whether it could look at all that matters.
+func (w *searchWalk) folder(relative string) bool {
+	holdsPlain := w.anyKey(relative, func(key string) bool { return len(w.Forbidden.Below(key)) > 0 })
+	if !holdsPlain && !w.Forbidden.HasGlobs() {
+		return true
+	}
+	entries, err := os.ReadDir(filepath.Join(w.root.Real, relative))
+	if err != nil && relative != "" {
+		w.hits = append(w.hits, hit{filepath.ToSlash(relative), true})
+		return true
+	}
+	for _, entry := range entries {
+		if w.searched++; w.searched > maxSearched || len(w.hits) == maxHidden {
+			return false
+		}
+		suspect := holdsPlain || w.Forbidden.MayEndIn(disk.Normal(entry.Name(), w.root.Folds))
+		if !suspect && !entry.IsDir() {
+			continue
+		}
+		if inner := filepath.Join(relative, entry.Name()); suspect && w.anyKey(inner, w.Forbidden.Cover) {
+			w.hits = append(w.hits, hit{filepath.ToSlash(inner), entry.IsDir()})
+		} else if entry.IsDir() && !w.folder(inner) {
+			return false
+		}
+	}
+	return err == nil
+}
+
+// literal returns a glob that matches a path. Globs differ in their marks and
+// escapes, and in what a character is, so a wildcard stands for all in doubt.
+func literal(path string) string {
+	var glob strings.Builder
+	for i, r := range path {
+		switch {
+		case r == utf8.RuneError || r > unicode.MaxASCII && !unicode.IsGraphic(r) || r > unicode.MaxASCII && unicode.IsSpace(r):
+			if !strings.HasSuffix(glob.String(), "*") {
+				glob.WriteByte('*')
+			}
+		case r < ' ' || strings.ContainsRune(`\*?[]{}()!#,'`, r) || r == ' ' && (i == 0 || i == len(path)-1):
+			glob.WriteByte('?')
+		default:
+			glob.WriteRune(r)
+		}
+	}
+	return glob.String()
+}

@@ -1,0 +1,125 @@
+package facts
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/shell"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+var (
+	lineShape    = value.NewShape("arg", "commands", "variables", "unknown")
+	commandShape = value.NewShape("key", "name", "words", "wrapper_key", "wrapped_key")
+)
+
+var useRoles = [...]policy.Role{
+	shell.Mention: policy.Mention, shell.Read: policy.Read, shell.Copy: policy.Read, shell.Search: policy.Search,
+	shell.ListBelow: policy.Search, shell.Write: policy.Write, shell.Edit: policy.Edit, shell.Delete: policy.Delete,
+}
+
+// addShell adds a fact for a command line, and one for each path in it.
+func (g *gathering) addShell(arg *policy.Arg, v *value.Value) {
+	parsed, err := shell.Parse(v.Str(), shell.Environment{Cwd: g.base, Home: g.Home, Remote: g.tool.Remote})
+	if err != nil {
+		g.shell = append(g.shell, unparsed.Object(value.String(arg.Key), value.String(err.Error())))
+		return
+	}
+	if g.items += len(parsed.Paths) + len(parsed.Commands); g.items > MaxItems {
+		g.fault("limit", "the call has more than %d paths and commands", MaxItems)
+		return
+	}
+	hidden := map[shell.Slot][]shell.Name{}
+	for _, named := range parsed.Paths {
+		for _, p := range g.resolveWord(arg, named) {
+			if p.err != nil && p.word {
+				parsed.Unknown = append(parsed.Unknown, fmt.Sprintf("where %s leads", clip(named.Word)))
+				continue
+			}
+			if p.err == nil && p.arg.Role == policy.Search {
+				g.searchWord(&p, named, hidden)
+			}
+			g.record(p)
+		}
+	}
+	if len(hidden) > 0 {
+		g.pending().lines = append(g.pending().lines, line{hidden, v})
+	}
+	if slices.ContainsFunc(parsed.Paths, func(p shell.Path) bool { return p.Use == shell.Write || p.Use == shell.Edit }) {
+		g.contentSize += parsed.Content
+	}
+	commands := value.New(value.KindArray)
+	for _, c := range parsed.Commands {
+		fields := []value.Value{value.String(policy.CommandKey(c.Words)), value.String(clip(c.Words[0])), value.Strings(c.Words)}
+		if len(c.Wrapper) > 0 {
+			fields = append(fields, value.String(policy.CommandKey(c.Wrapper)), value.String(policy.CommandKey(slices.Concat(c.Wrapper, c.Written))))
+		}
+		commands.Append(commandShape.Object(fields...))
+	}
+	g.shell = append(g.shell, lineShape.Object(value.String(arg.Key), commands, value.Strings(parsed.Variables), value.Strings(parsed.Unknown)))
+}
+
+// resolveWord returns the places that a word may stand for. Unlike a path
+// argument it is forwarded as written, so a .. after a link has two readings:
+// the kernel's, and that of a program which cleans the path first.
+func (g *gathering) resolveWord(arg *policy.Arg, named shell.Path) (places []path) {
+	written := named.Word
+	if !filepath.IsAbs(written) {
+		written = named.Folder + string(filepath.Separator) + written
+	}
+	readings := []string{filepath.Clean(written)}
+	if physical := g.physical(written); physical != "" && physical != readings[0] {
+		readings = []string{physical, readings[0]}
+	}
+	for i, reading := range readings {
+		if !named.Redirection && !canExist(reading) {
+			continue
+		}
+		p := g.resolve(&policy.Arg{Key: arg.Key, Role: useRoles[named.Use]}, reading)
+		if (named.IfExists || i > 0) && !p.Exists && !g.tool.Remote {
+			continue
+		}
+		p.word, p.apart = !named.Redirection, named.Redirection || named.Use == shell.Read
+		if named.Use == shell.Read {
+			if p.subtree = false; p.IsDir {
+				p.arg.Role = policy.List
+			}
+		}
+		places = append(places, p)
+	}
+	return places
+}
+
+// physical removes each .. from an absolute path as the kernel does. It returns
+// "" if there is none, or if the kernel would refuse the path.
+func (g *gathering) physical(written string) string {
+	if g.tool.Remote || !strings.Contains(written, "..") || !canExist(written) {
+		return ""
+	}
+	at := filepath.VolumeName(written) + string(filepath.Separator)
+	for name := range strings.SplitSeq(filepath.ToSlash(written[len(at):]), "/") {
+		if name == ".." {
+			place, err := g.Disk.Resolve(at)
+			if err != nil {
+				return at // so that the caller meets the error
+			}
+			at = place.Real
+		}
+		at = filepath.Join(at, name)
+	}
+	return at
+}
+
+// canExist is false for a long message or script, which no file is named.
+func canExist(path string) bool {
+	const maxName, maxPath = 255, 2 * 4096 // a folder, and a word that starts from it
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if len(name) > maxName {
+			return false
+		}
+	}
+	return len(path) <= maxPath
+}

@@ -1,0 +1,57 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// note says in one line what the settings demand of a tool's calls. Like a
+// message, it names no folder, host or table.
+func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) string {
+	var rules []string
+	add := func(applies bool, format string, args ...any) {
+		if applies {
+			rules = append(rules, fmt.Sprintf(format, args...))
+		}
+	}
+	outcome := map[string]string{"ask": "needs approval", "deny": "is refused"}
+	if mode == "deny" {
+		return "Policy: every call is refused."
+	}
+	add(mode == "ask", "every call needs approval")
+	add(!t.Admitted && s.Default == "ask", "a call may need approval")
+	add(e.roles != nil, "the caller needs the role %s", strings.Join(e.roles, " or "))
+	add(e.scopes != nil, "the caller needs the scope %s", strings.Join(e.scopes, " and "))
+	add(e.windows != nil, "a call outside %s %s", describeWindows(e.windows), outcome[cmp.Or(e.outsideWindows, "deny")])
+	if e.schema != nil {
+		add(true, "the arguments must also fit the schema %s", e.schema.Document().AppendJSON(nil))
+	}
+
+	add(t.Has(Read, List, Search, Write, Edit, Delete, Shell), "paths must be in the allowed folders")
+	add(t.Has(Search) && s.forbiddenDirs != nil, "some folders cannot be searched")
+	add(t.Has(Write, Shell) && s.overwrite != "allow", "replacing a file %s", outcome[s.overwrite])
+	add(t.Has(Delete) && s.delete != "allow", "deleting or moving a file %s", outcome[s.delete])
+	add(t.Has(Content) && s.maxFileSize >= 0, "content is at most %d bytes", s.maxFileSize)
+	add(t.Has(URL), "a URL outside the allowed hosts %s", outcome[s.otherHosts])
+	add(t.Has(Method), "methods: %s", cmp.Or(strings.Join(s.allowedMethods, ", "), "none"))
+	if database != nil {
+		add(true, "SQL is read as %s", database.dialect)
+		add(database.readOnly, "read-only queries, with no locks or transactions")
+		add(database.statements != nil, "no %s", strings.ToUpper(strings.Join(database.statements, ", ")))
+		add(database.tables != nil, "some tables are off limits")
+		add(database.maxRows > 0, "a query returns at most %d rows", database.maxRows)
+	}
+	if t.Has(Shell) {
+		commands := make([]string, len(s.allowedCommands))
+		for i, words := range s.allowedCommands {
+			commands[i] = strings.Join(words, " ")
+		}
+		add(true, "allowed commands: %s", cmp.Or(strings.Join(commands, ", "), "none"))
+		add(true, "other commands, variables and substitutions need approval")
+	}
+	if len(rules) == 0 {
+		return ""
+	}
+	return "Policy: " + strings.Join(rules, "; ") + "."
+}

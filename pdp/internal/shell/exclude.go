@@ -1,0 +1,71 @@
+package shell
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// An exclusion is how a search program is told to leave out files and folders,
+// wherever it meets their names.
+type exclusion struct {
+	file, folder string // what comes before the name
+	// The last option that matches a name wins, so ours must follow these.
+	includes names
+}
+
+var (
+	grepExclusion = exclusion{"--exclude=", "--exclude-dir=", "--include"}
+	rgExclusion   = exclusion{"--iglob=!", "--iglob=!", "-g --glob --iglob"}
+)
+
+// A Slot is a place in a line where a search takes options. The zero Slot is none.
+type Slot struct {
+	offset int
+	style  *exclusion
+}
+
+// slot finds the end of an argument after which an option is sure to be read as one.
+func (e *exclusion) slot(options []option, name word) Slot {
+	after := name
+	for _, o := range options {
+		if e.includes.has(o.name) && o.hasValue {
+			after = o.last
+		} else if e.includes.mayMean(o.name) {
+			return Slot{}
+		}
+	}
+	if after.end == 0 {
+		return Slot{}
+	}
+	return Slot{after.end, e}
+}
+
+// A Name is a glob for the last part of a path.
+type Name struct {
+	Glob     string
+	IsFolder bool
+}
+
+// Exclude returns a line in which the search at each slot leaves out some names.
+// A glob must not hold a single quote.
+func Exclude(text string, names map[Slot][]Name) string {
+	var out strings.Builder
+	copied := 0
+	for _, slot := range slices.SortedFunc(maps.Keys(names), func(a, b Slot) int { return cmp.Compare(a.offset, b.offset) }) {
+		var options []string
+		for _, name := range names[slot] {
+			option := slot.style.file
+			if name.IsFolder {
+				option = slot.style.folder
+			}
+			options = append(options, " '"+option+name.Glob+"'")
+		}
+		slices.Sort(options)
+		out.WriteString(text[copied:slot.offset])
+		out.WriteString(strings.Join(slices.Compact(options), ""))
+		copied = slot.offset
+	}
+	return out.String() + text[copied:]
+}

@@ -1,0 +1,88 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// folders is the working folders that the shell may be in. It is empty in a
+// part of the line that cannot be reached.
+type folders []string
+
+func (f folders) and(more folders) folders {
+	for _, folder := range more {
+		if len(f) <= maxFolders && !slices.Contains(f, folder) {
+			f = append(slices.Clip(f), folder)
+		}
+	}
+	return f
+}
+
+// An outcome is where the shell may be after a command succeeds, and after it fails.
+type outcome struct{ ok, failed folders }
+
+func stay(in folders) outcome { return outcome{in, in} }
+
+func (o outcome) either() folders { return o.ok.and(o.failed) }
+
+// orStart lets a part that cannot be reached be checked all the same.
+func (w *walk) orStart(in folders) folders {
+	if len(in) == 0 {
+		return folders{w.Cwd}
+	}
+	return in
+}
+
+func (w *walk) cd(args []word, from string) outcome {
+	here := folders{from}
+	w.moves++
+	for len(args) > 0 && slices.Contains([]string{"-L", "-P", "--"}, args[0].text) {
+		args = args[1:]
+	}
+	if len(args) == 0 && w.Home != "" {
+		args = []word{{text: w.Home}}
+	}
+	if len(args) != 1 || args[0].unknown || args[0].text == "" || strings.ContainsAny(args[0].text[:1], "-+") {
+		w.unknown("the folder that cd goes to")
+		return stay(here)
+	}
+	target := args[0].text
+	to := w.enter(from, target)
+	for _, folder := range to {
+		w.path(Path{Folder: folder, Word: ".", Use: Read})
+	}
+	if _, err := os.Stat(join(from, target) + "/."); err == nil && len(to) == 1 && !w.changed && !w.Remote {
+		return outcome{ok: to}
+	}
+	return outcome{to, here}
+}
+
+// enter returns where a change of folder leads. A shell removes .. as text
+// unless it is told not to, and the kernel follows links first.
+func (w *walk) enter(from, target string) folders {
+	to := folders{filepath.Clean(join(from, target))}
+	if w.Remote {
+		return to
+	}
+	if physical, err := filepath.EvalSymlinks(join(from, target)); err == nil && physical != realFolder(to[0]) {
+		to = append(to, physical)
+	}
+	return to
+}
+
+// join does not clean, since link/.. is not the folder that holds the link.
+func join(folder, word string) string {
+	if filepath.IsAbs(word) {
+		return word
+	}
+	return folder + string(filepath.Separator) + word
+}
+
+func realFolder(folder string) string {
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return resolved
+	}
+	return folder
+}

@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A program is what is known of a common one's arguments. It makes the check
+// sharper both ways: a pattern is not taken for a path, and a write is a write.
+type program struct {
+	use Use // of its operands
+	// The options that take a value: text, a path, a folder to work in, a folder to write in.
+	text, paths, chdir, into names
+
+	textOperands bool
+	// Its first operand is a pattern or a script, unless one of these gives that.
+	patternUnless names
+	lastIsTarget  bool
+	// here says that without operands it works on the current folder.
+	here bool
+
+	recursive names // with these, its use is below
+	below     Use
+	inPlace   names // with these, its use is Edit
+	// With these, it runs another program or follows links to anywhere.
+	unknown names
+	exclude *exclusion
+}
+
+func (p *program) valued() names { return p.text + " " + p.paths + " " + p.chdir + " " + p.into }
+
+func (w *walk) program(name string, words []word, folder string) {
+	args, in := words[1:], folders{folder}
+	if name == "git" {
+		args, in = w.gitOptions(args, folder)
+	}
+	if name == "sed" { // as macOS wants it
+		args = slices.DeleteFunc(slices.Clone(args), func(arg word) bool { return arg.text == "" && !arg.unknown && args[0].text == "-i" })
+	}
+	p, isKnown := programs[name]
+	if len(args) > 0 {
+		if sub, ok := programs[name+" "+args[0].text]; ok {
+			p, isKnown, args = sub, true, args[1:]
+		}
+	}
+	for _, folder := range in {
+		if isKnown && (p.use != Mention || p.text != "" || p.textOperands) {
+			w.knownProgram(&p, words[0], args, folder)
+		} else {
+			w.otherProgram(&p, name, args, folder)
+		}
+	}
+	w.linked = w.linked || name == "ln"
+}
+
+// otherProgram takes every argument for a possible path.
+func (w *walk) otherProgram(p *program, name string, args []word, folder string) {
+	w.changed = true
+	w.path(Path{Folder: folder, Word: ".", Use: Read})
+	in := folders{folder}
+	for i, arg := range args {
+		option, value, attached := strings.Cut(arg.text, "=")
+		if p.unknown.mayMean(option) {
+			w.unknown("what %s %s does", name, option)
+		}
+		if p.chdir.has(option) && !attached && i+1 < len(args) {
+			value = args[i+1].text
+		}
+		if p.chdir.has(option) {
+			in = in.and(w.enter(in[len(in)-1], value))
+		}
+	}
+	for _, folder := range in {
+		w.mention(args, folder)
+	}
+}
+
+func (w *walk) knownProgram(p *program, first word, args []word, folder string) {
+	name := filepath.Base(first.text)
+	options, operands := split(args, p.valued())
+	if option := given(options, p.unknown); option != "" {
+		w.unknown("what %s %s does", name, option)
+	}
+	in, sure, hasTarget := folders{folder}, true, false
+	for _, o := range options {
+		switch {
+		case p.text.has(o.name) && !o.value.globbed:
+		case p.into.has(o.name):
+			w.path(Path{Folder: folder, Word: o.value.text, Use: Write})
+			hasTarget = true
+		case p.chdir.has(o.name):
+			in = in.and(w.enter(in[len(in)-1], o.value.text))
+			fallthrough
+		case o.hasValue:
+			w.mention([]word{o.value}, folder)
+		case len(o.name) == 2 && o.name[1] == '/': // -X/path, for an X that is not known
+			w.guess(o.last.text, folder)
+		}
+		// A name that is cut short may have taken the next argument.
+		sure = sure && (p.valued().has(o.name) || !p.valued().mayMean(o.name))
+	}
+	if p.patternUnless != "" && sure && given(options, p.patternUnless) == "" && len(operands) > 0 && !operands[0].globbed {
+		operands = operands[1:]
+	}
+	path := Path{Use: p.use}
+	if given(options, p.recursive) != "" {
+		path.Use = p.below
+	}
+	if given(options, p.inPlace) != "" {
+		path.Use = Edit
+	}
+	if path.Use == Search && p.exclude != nil && !w.quoted {
+		path.Slot = p.exclude.slot(options, first)
+	}
+	readsInput := w.piped && name == "rg" && given(options, "--files") == ""
+	if len(operands) == 0 && (p.here && !readsInput || path.Use != p.use && path.Use != Edit) {
+		operands = []word{{text: "."}}
+	}
+	w.changed = w.changed || p.use == Mention && !p.textOperands
+	for _, path.Folder = range in {
+		for i, operand := range operands {
+			one := path
+			switch one.Word = operand.text; {
+			case operand.unknown || p.textOperands && !operand.globbed:
+			case p.lastIsTarget && !hasTarget && i == len(operands)-1:
+				one.Use = Write
+				w.path(one)
+			case one.Use == Mention && !p.textOperands:
+				w.guess(one.Word, one.Folder)
+			default:
+				one.Use = max(one.Use, Read)
+				w.path(one)
+				if _, file, ok := strings.Cut(one.Word, ":"); ok && name == "git" { // REVISION:FILE
+					w.path(Path{Folder: one.Folder, Word: file, Use: Read})
+				}
+			}
+		}
+	}
+	if name == "git" {
+		w.path(Path{Folder: folder, Word: ".", Use: Read})
+	}
+}
+
+// gitOptions takes the options before git's subcommand.
+func (w *walk) gitOptions(args []word, folder string) ([]word, folders) {
+	in := folders{folder}
+	for len(args) > 0 && args[0].isOption() {
+		var options []option
+		options, args = nextOptions(args, "-C -c --git-dir --work-tree")
+		for _, o := range options {
+			if w.mention([]word{o.value}, in[len(in)-1]); o.name == "-C" {
+				in = w.enter(in[len(in)-1], o.value.text)
+			} else if !names("--no-pager -P --version --no-optional-locks").has(o.name) {
+				w.unknown("what git %s does", o.name)
+			}
+		}
+	}
+	return args, in
+}

@@ -1,0 +1,154 @@
+// Package shell says what a command line would run and touch. It reads the line
+// as Bash does, runs nothing, and reports what cannot be known without running it.
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Limits on one line.
+const (
+	maxText     = 1 << 20
+	maxSteps    = 2000   // statements and commands
+	maxWrapping = 16     // commands inside commands
+	maxWords    = 10_000 // after expansion, and also entries read for globs
+	maxFolders  = 8      // that one command may run in
+)
+
+// Environment is where a line would run.
+type Environment struct {
+	// Cwd is absolute. Home is empty if it is not known.
+	Cwd, Home string
+	// Remote says that the files are not on this disk.
+	Remote bool
+}
+
+// A Line is what a command line would do.
+type Line struct {
+	Commands []Command
+	Paths    []Path
+	// Variables holds the names of those that it sets.
+	Variables []string
+	// Unknown describes each part that only running it would tell.
+	Unknown []string
+	// Content is the bytes in its here-documents and here-strings.
+	Content int
+}
+
+// A Command is one program or built-in that would run.
+type Command struct {
+	// Words is its name and its arguments, up to the first that is not known.
+	Words []string
+	// Wrapper is the words before it, such as sudo -u bob, and Written all that
+	// follow those.
+	Wrapper, Written []string
+}
+
+// A Use is what a command does with a path.
+type Use int
+
+// The uses.
+const (
+	Mention   Use = iota // anything, since the program is not a known one
+	Read                 // the file, or the names in the folder
+	Copy                 // all that is below it too, to where the line writes
+	Search               // all that is below it, as by grep -r
+	ListBelow            // the names below it, as by find
+	Write
+	Edit
+	Delete
+)
+
+// A Path is a word, or a part of one, that may name a file.
+type Path struct {
+	// Word starts from Folder, unless it is absolute. It is not clean.
+	Folder, Word string
+	Use          Use
+	Redirection  bool
+	// IfExists says that the word is most likely not a path, unless it leads to a file.
+	IfExists bool
+	// Slot is set if a Search can be told to leave names out.
+	Slot Slot
+}
+
+// Parse reads a command line. An error is fit to show to its author.
+func Parse(text string, env Environment) (*Line, error) {
+	if len(text) > maxText {
+		return nil, fmt.Errorf("it is longer than %d MiB", maxText>>20)
+	}
+	w := &walk{Environment: env, seen: map[Path]bool{}}
+	w.script(text, folders{env.Cwd})
+	if w.err != nil {
+		return nil, w.err
+	}
+	return &w.Line, nil
+}
+
+// A walk follows a line in the order that it would run.
+type walk struct {
+	Environment
+	Line
+	err  error
+	seen map[Path]bool
+
+	steps, wrapping, words, entries int
+
+	scripts int  // being read, one inside the other
+	quoted  bool // the text being read has other offsets than the line
+	piped   bool // the command's input is not the tool's
+	changed bool // an earlier command may have changed the disk
+	linked  bool // an earlier command makes a link
+	moves   int  // changes of folder so far
+}
+
+func (w *walk) script(text string, in folders) outcome {
+	// Shells take a carriage return for a letter, and the parser for a space.
+	if strings.ContainsAny(text, "\r\x00") {
+		w.fail(errors.New(`it holds a carriage return or a NUL byte: end lines with \n alone`))
+		return stay(in)
+	}
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(strings.NewReader(text), "")
+	if err != nil {
+		w.fail(errors.New(excerpt(err.Error())))
+		return stay(in)
+	}
+	defer func(was bool) { w.quoted, w.scripts = was, w.scripts-1 }(w.quoted)
+	w.quoted, w.scripts = w.scripts > 0, w.scripts+1
+	return w.list(file.Stmts, in)
+}
+
+func (w *walk) fail(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// step reports whether the walk may go on.
+func (w *walk) step() bool {
+	if w.steps++; w.steps > maxSteps {
+		w.fail(fmt.Errorf("it has more than %d commands", maxSteps/2))
+	}
+	return w.err == nil
+}
+
+func (w *walk) unknown(format string, args ...any) {
+	const enough = 20
+	if what := excerpt(fmt.Sprintf(format, args...)); len(w.Unknown) < enough && !slices.Contains(w.Unknown, what) {
+		w.Unknown = append(w.Unknown, what)
+	}
+}
+
+func (w *walk) sets(variable string) { w.Variables = append(w.Variables, excerpt(variable)) }
+
+func excerpt(text string) string {
+	const most = 120
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "")
+}

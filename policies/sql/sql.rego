@@ -1,0 +1,73 @@
+# METADATA
+# description: What a tool's SQL may do, and how many rows it may return.
+# entrypoint: true
+package interlock_lib.sql
+
+deny contains {
+	"rule": "sql.syntax",
+	"reason": sprintf("%s cannot be read: %s", [statement.arg, statement.error]),
+	"message": sprintf("The SQL cannot be read as %s: %s.", [input.settings.sql.dialect, statement.error]),
+} if {
+	some statement in input.facts.sql
+}
+
+deny contains {
+	"rule": "sql.read_only",
+	"reason": sprintf("the SQL must be read-only, and has %s", [what]),
+	"message": sprintf("Only read-only SQL is allowed, and this has %s.", [what]),
+} if {
+	input.settings.sql.read_only
+	some what in _writes
+}
+
+deny contains {
+	"rule": "sql.statement",
+	"reason": sprintf("%s is in sql.forbidden_statements", [kind]),
+	"message": sprintf("Statements of the kind %s are not allowed.", [kind]),
+} if {
+	some statement in input.facts.sql
+	some kind in statement.kinds
+	kind in input.settings.sql.forbidden_statements
+}
+
+deny contains {
+	"rule": "sql.table",
+	"reason": sprintf("%s is in sql.forbidden_tables", [table.name]),
+	"message": sprintf("The table %s is off limits.", [table.name]),
+} if {
+	some statement in input.facts.sql
+	some table in statement.tables
+	regex.match(input.settings.sql.forbidden_tables, table.key)
+}
+
+ask contains {
+	"rule": "sql.unknown",
+	"reason": sprintf("the SQL has %s, whose effect is not known", [what]),
+	"message": sprintf("The effect of %s is not known.", [what]),
+} if {
+	_restricted
+	some what in _opaque
+}
+
+obligation contains {"type": "limit_rows", "max_rows": input.settings.sql.max_rows}
+
+_restricted if input.settings.sql.read_only
+
+_restricted if input.settings.sql.forbidden_tables
+
+_restricted if count(input.settings.sql.forbidden_statements) > 0
+
+_writes contains input.facts.sql[_].writes[_]
+
+_writes contains call if some call in _calls({"writes", "escapes"})
+
+_opaque contains input.facts.sql[_].opaque[_]
+
+_opaque contains call if some call in _calls({"unknown", "escapes"})
+
+_calls(classes) := {concat("", [function.name, "()"]) |
+	some statement in input.facts.sql
+	some function in statement.functions
+	function.class in classes
+	not function.name in input.settings.sql.allowed_functions
+}
