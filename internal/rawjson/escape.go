@@ -2,10 +2,11 @@ package rawjson
 
 import (
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
+
+var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
 // Escape reads the JSON escape that text starts with. The size is 0 if there is
 // none. Half a surrogate pair is U+FFFD.
@@ -13,8 +14,8 @@ func Escape(text string) (r rune, size int) {
 	if len(text) < 2 || text[0] != '\\' {
 		return 0, 0
 	}
-	if i := strings.IndexByte(`n"\tr/bf`, text[1]); i >= 0 {
-		return rune("\n\"\\\t\r/\b\f"[i]), 2
+	if r := shortEscapes[text[1]]; r != 0 {
+		return rune(r), 2
 	}
 	r, ok := codeUnit(text)
 	switch {

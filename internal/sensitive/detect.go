@@ -24,7 +24,7 @@ const (
 var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
-		joiner: "-_", base64ed: "+/=", space: " \t\r\n", quote: "\"'`", sign: "@:=-", mayFold: `\%`,
+		joiner: "-_", base64ed: "+/=", space: " \t\r\n", quote: "\"'`", sign: "@:=-", mayFold: "\\%\x00",
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= c
@@ -69,6 +69,7 @@ type detector struct {
 	key      string // the JSON key that s is the value of
 	isNumber bool   // s is a JSON number
 	found    []edit
+	numeral  numeral
 
 	numberEnd int // of the last number found
 	secretEnd int // of the last secret found
@@ -86,7 +87,8 @@ func (d *detector) detect(s, key string, isNumber bool) []edit {
 	for i := 0; i < len(s); {
 		switch c := classes[s[i]]; {
 		case c&(alnum|sign) == 0:
-			i++
+			for i++; i < len(s) && classes[s[i]]&(alnum|sign) == 0; i++ {
+			}
 		case c&letter != 0:
 			end := span(s, i+1, letter)
 			if d.secrets && i >= d.secretEnd && i+minToken <= len(s) && tokenOpenings.has(s[i], s[i+1]) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
 	"slices"
 	"strconv"
@@ -45,24 +46,17 @@ func (d *document) close() {
 	}
 }
 
-// isJSON reports whether text is one or more objects or arrays.
-func isJSON(text string) bool {
-	inner := strings.TrimPrefix(text, byteOrderMark)
-	start, end := span(inner, 0, space), spanBack(inner, len(inner), space)
-	if start >= end || inner[start]|0x20 != '{' || inner[end-1]|0x20 != '}' { // which is true of [ and ] too
-		return false
-	}
-	d := open(text)
-	defer d.close()
-	for {
-		value, err := d.decoder.ReadValue()
-		if err != nil || value[0]|0x20 != '{' {
-			return errors.Is(err, io.EOF)
-		}
-	}
+// looksLikeJSON reports whether text has brackets at both ends.
+func looksLikeJSON(text string) bool {
+	text = strings.TrimPrefix(text, byteOrderMark)
+	start, end := span(text, 0, space), spanBack(text, len(text), space)
+	return start < end && isOpening(text[start]) && (text[end-1] == '}' || text[end-1] == ']')
 }
 
-// document returns the edits to one JSON value, or to a sequence of them.
+func isOpening(b byte) bool { return b == '{' || b == '[' }
+
+// document returns the edits to one JSON value, or to a sequence of objects and
+// arrays.
 func (w *walker) document(source string, isSequence bool) ([]edit, error) {
 	d := open(source)
 	defer d.close()
@@ -79,7 +73,7 @@ func (w *walker) document(source string, isSequence bool) ([]edit, error) {
 		switch end := int(d.decoder.InputOffset()); {
 		case span(source, end, space) == len(source):
 			return d.edits, nil
-		case !isSequence:
+		case !isSequence || !isOpening(source[span(source, end, space)]):
 			return nil, fmt.Errorf("unexpected text after byte %d", end)
 		}
 	}
@@ -120,6 +114,9 @@ func (d *document) scalar() (raw string, start int, err error) {
 }
 
 func (d *document) add(offset int, edits []edit) {
+	if len(edits) > cap(d.edits)-len(d.edits) {
+		d.edits = slices.Grow(d.edits, len(d.edits)+len(edits)) // append would grow it more often
+	}
 	for _, e := range edits {
 		e.start, e.end = e.start+offset, e.end+offset
 		d.edits = append(d.edits, e)
@@ -151,7 +148,7 @@ func (w *walker) object(d *document) error {
 		}
 		inner := raw[1 : len(raw)-1]
 		key, reported := reading(unescaped).read(inner), w.reported
-		if edits := w.plain(key, ""); len(edits) > 0 {
+		if edits := w.key(key); len(edits) > 0 {
 			if masked == nil {
 				masked = map[string]int{}
 			}
@@ -176,39 +173,18 @@ func (w *walker) object(d *document) error {
 	return err
 }
 
-// isOpaque reports whether the walk is at a handle that the client must be able
-// to send back to the server.
-func (w *walker) isOpaque() bool {
-	if !w.isResult || w.layer > 0 || len(w.path) != 1 {
-		return false
-	}
-	key := w.path[0].key
-	return key == "requestState" || key == "nextCursor" || key == "progressToken" || key == "taskId" || key == "requestId"
-}
+var keySeed = maphash.MakeSeed()
 
-// isExempt reports whether the path ends with an exempt field. MCP's own keys are
-// not fields, or exempting "text" would exempt everything.
-func (w *walker) isExempt() bool {
-	if len(w.Exempt) == 0 {
-		return false
+// key returns the edits to a key.
+func (w *walker) key(key string) []edit {
+	clean := &w.cleanKeys[maphash.String(keySeed, key)%uint64(len(w.cleanKeys))]
+	if *clean == key {
+		return nil
 	}
-	if path := w.path; w.isResult && w.layer == 0 {
-		if len(path) > 1 && path[0].key == "result" { // of a task
-			path = path[1:]
-		}
-		if key := path[0].key; key == "content" || key == "contents" || key == "messages" {
-			return false
-		}
+	reported := w.reported
+	edits := w.plain(key, "")
+	if w.reported == reported && !w.exempt {
+		*clean = key
 	}
-	return slices.ContainsFunc(w.Exempt, func(field []string) bool {
-		for i := len(w.path) - 1; i >= 0 && len(field) > 0; i-- {
-			if !w.path[i].inArray {
-				if w.path[i].key != field[len(field)-1] {
-					return false
-				}
-				field = field[:len(field)-1]
-			}
-		}
-		return len(field) == 0
-	})
+	return edits
 }

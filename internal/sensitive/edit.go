@@ -66,8 +66,10 @@ func (next reading) read(text string) string {
 	done := 0
 	for ; at < len(text); at, size, r = next(text, done) {
 		out.WriteString(text[done:at])
-		if r != dropped {
+		if r >= utf8.RuneSelf {
 			out.WriteRune(r)
+		} else if r != dropped {
+			out.WriteByte(byte(r))
 		}
 		done = at + size
 	}

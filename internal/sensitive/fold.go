@@ -10,12 +10,18 @@ import (
 
 // unescaped is the reading of the inside of a valid JSON string.
 func unescaped(text string, from int) (at, size int, r rune) {
-	i := strings.IndexByte(text[from:], '\\')
-	if i < 0 {
-		return len(text), 0, 0
+	// In JSON within JSON the next escape is too near for a search to pay.
+	for at = from; at < len(text) && text[at] != '\\'; at++ {
+		if at == from+16 {
+			i := strings.IndexByte(text[at:], '\\')
+			if i < 0 {
+				return len(text), 0, 0
+			}
+			at += i - 1
+		}
 	}
-	r, size = rawjson.Escape(text[from+i:])
-	return from + i, size, r
+	r, size = rawjson.Escape(text[at:])
+	return at, size, r
 }
 
 // folded is the reading that the detectors see: digits, dashes, spaces and wide
@@ -23,10 +29,8 @@ func unescaped(text string, from int) (at, size int, r rune) {
 // the sake of JSON that is cut short or set in prose.
 func folded(text string, from int) (at, size int, r rune) {
 	for at = from; at < len(text); at += size {
-		for classes[text[at]]&mayFold == 0 {
-			if at++; at == len(text) {
-				return at, 0, 0
-			}
+		if at = skipPlain(text, at); at == len(text) {
+			break
 		}
 		switch text[at] {
 		case '%':
@@ -38,6 +42,10 @@ func folded(text string, from int) (at, size int, r rune) {
 			}
 			if r, n := rawjson.Escape(text[at+size-1:]); n > 0 {
 				return at, size - 1 + n, foldRune(r)
+			}
+		case 0: // every other byte, if UTF-16 was taken for UTF-8
+			if size = 1; at >= 2 && text[at-2] == 0 || at+2 < len(text) && text[at+2] == 0 {
+				return at, 1, dropped
 			}
 		default:
 			r, size = utf8.DecodeRuneInString(text[at:])
@@ -51,6 +59,25 @@ func folded(text string, from int) (at, size int, r rune) {
 	}
 	return len(text), 0, 0
 }
+
+// skipPlain passes over the ASCII and the Chinese characters that stand for
+// themselves.
+func skipPlain(text string, i int) int {
+	for i < len(text) {
+		switch b := text[i]; {
+		case classes[b]&mayFold == 0:
+			i++
+		case 0xE4 <= b && b <= 0xE9 && i+2 < len(text) && text[i+1]&text[i+2] >= utf8.RuneSelf && !numeralMiddles[text[i+1]]:
+			i += 3
+		default:
+			return i
+		}
+	}
+	return i
+}
+
+// numeralMiddles holds the second bytes of the numerals that hanDigit knows.
+var numeralMiddles = [256]bool{0x85: true, 0x9B: true, 0xB8: true, 0xB9: true, 0xBA: true}
 
 func foldRune(r rune) rune {
 	switch {

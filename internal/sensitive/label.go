@@ -16,7 +16,7 @@ const (
 func (d *detector) label(start int) label {
 	const reach = 48
 	before := d.s[max(0, start-reach):start]
-	if strings.Trim(before, " +(") == "" {
+	if start <= 2 && strings.Trim(before, " +(") == "" {
 		before = d.key[max(0, len(d.key)-reach):]
 	}
 	for range 3 {

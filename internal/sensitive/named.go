@@ -80,9 +80,16 @@ func (d *detector) keyed() {
 	}
 }
 
-// mayEndName rules out most names by their last byte.
+// mayEndName rules out most names by their last two letters.
 func mayEndName(s string, end int) bool {
-	return end > 0 && (s[end-1] >= 0x80 || strings.IndexByte("dtnysegh", s[end-1]|0x20) >= 0 || s[end-1] == 'l')
+	if end < 3 || s[end-1] >= 0x80 {
+		return end >= 3
+	}
+	switch string([]byte{s[end-2] | 0x20, s[end-1] | 0x20}) {
+	case "rd", "wd", "se", "ss", "et", "ey", "en", "on", "ig", "re", "th", "al":
+		return true
+	}
+	return false
 }
 
 // assignment looks at the name before a : or =, and at the value after it.

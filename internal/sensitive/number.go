@@ -31,12 +31,12 @@ func (d *detector) number(i int) int {
 	if size := end - i; size > maxDigits || size < minDigits && !d.mayGoOn(i, end) {
 		return end
 	}
-	var n numeral
-	if d.readNumeral(&n, i, end); n.total() < minDigits {
+	n := &d.numeral
+	if d.readNumeral(n, i, end); n.total() < minDigits {
 		return n.groups[n.count-1].end
 	}
 	before := len(d.found)
-	if d.ids && d.cnID(&n) || d.phones && d.international(&n) || d.cards && d.card(&n) || d.phones && d.national(&n) {
+	if d.ids && d.cnID(n) || d.phones && d.international(n) || d.cards && d.card(n) || d.phones && d.national(n) {
 		d.numberEnd = d.found[before].end
 		return d.numberEnd
 	}
@@ -62,7 +62,7 @@ func (d *detector) separatorBefore(start int) byte {
 }
 
 func (d *detector) readNumeral(n *numeral, start, end int) {
-	n.before = d.separatorBefore(start)
+	n.count, n.before, n.after = 0, d.separatorBefore(start), 0
 	var separator byte
 	for total := 0; total+end-start <= maxDigits; {
 		total += copy(n.digits[total:], d.s[start:end])
@@ -167,14 +167,17 @@ func (d *detector) standsOut(start, end int, labelled bool) bool {
 // addNumber masks all but the first few digits and the last four. A number in JSON
 // must stay one, so it gets zeros.
 func (d *detector) addNumber(kind string, start, end int, digits []byte, shown int) bool {
-	filler, hidden := "*", len(digits)-shown-4
+	filler, hidden := byte('*'), len(digits)-shown-4
 	if d.isNumber || end-start == len(digits) && d.isJSONNumber(start, end) {
-		filler = "0"
+		filler = '0'
 	} else if kind == Phone {
 		hidden = len(stars)
 	}
-	mask := string(digits[:shown]) + strings.Repeat(filler, hidden) + string(digits[len(digits)-4:])
-	d.found = append(d.found, edit{start, end, mask, kind})
+	mask := append(make([]byte, 0, maxDigits), digits[:shown]...)
+	for range hidden {
+		mask = append(mask, filler)
+	}
+	d.found = append(d.found, edit{start, end, string(append(mask, digits[len(digits)-4:]...)), kind})
 	return true
 }
 

@@ -71,6 +71,12 @@ func TestFindingsNameFieldsAndNoValues(t *testing.T) {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 
+	// What only starts like JSON is counted once, as text.
+	got = scan(t, all, `["a@example.com",`+quote(`{"to":"a@example.com", oops}`)+`]`)
+	if diff := cmp.Diff([]sensitive.Finding{{Kind: "email", Field: "[]", Count: 2}}, got.Findings); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+
 	many := map[int]string{}
 	for i := range 500 {
 		many[i] = "a@example.com"

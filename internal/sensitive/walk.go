@@ -1,18 +1,10 @@
 package sensitive
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
-const (
-	// maxLayers is how deep JSON in a string, or in a blob, is opened. Below that
-	// it is scanned as text.
-	maxLayers = 4
-	// maxFields is the most places that findings name. The rest have no field.
-	maxFields    = 100
-	maxFieldSize = 200
-)
+// maxLayers is how deep JSON in a string, or in a blob, is opened. Below that it is
+// scanned as text.
+const maxLayers = 4
 
 // A walker is one scan.
 type walker struct {
@@ -26,8 +18,14 @@ type walker struct {
 	exempt bool
 
 	findings []Finding
-	index    map[Finding]int // a finding without its count, to its position
+	index    map[string]int // by field, kind and strength
 	reported int
+
+	// These spare a list of records the same work and allocations for each.
+	cleanKeys [256]string
+	counts    [maxLayers][]int // of the findings, in case a layer is not JSON after all
+	name      []byte
+	edits     []edit
 }
 
 // A step leads to a member of an object, or to the elements of an array.
@@ -50,12 +48,18 @@ func (s *Scanner) walker() *walker {
 
 // text returns the edits to a text, which may be JSON, that is under a key.
 func (w *walker) text(text, key string) []edit {
-	if w.layer < maxLayers && isJSON(text) {
+	if w.layer < maxLayers && looksLikeJSON(text) {
+		before := w.counts[w.layer][:0]
+		for _, f := range w.findings {
+			before = append(before, f.Count)
+		}
+		w.counts[w.layer] = before
 		w.layer++
-		defer func() { w.layer-- }()
-		if edits, err := w.document(text, true); err == nil {
+		edits, err := w.document(text, true)
+		if w.layer--; err == nil {
 			return edits
 		}
+		w.retract(before)
 	}
 	return w.plain(text, key)
 }
@@ -112,8 +116,10 @@ func (w *walker) number(text, key string) []edit {
 	return edits
 }
 
-// keep reports matches, and returns those that are to be masked.
-func (w *walker) keep(matches []edit) (edits []edit) {
+// keep reports matches, and returns those that are to be masked. They are valid
+// until the next call.
+func (w *walker) keep(matches []edit) []edit {
+	edits := w.edits[:0]
 	for start := 0; start < len(matches); {
 		kind, end := matches[start].kind, start+1
 		for end < len(matches) && matches[end].kind == kind {
@@ -122,6 +128,7 @@ func (w *walker) keep(matches []edit) (edits []edit) {
 		w.report(Finding{Kind: kind, Count: end - start})
 		edits, start = w.appendMasked(edits, kind, matches[start:end]), end
 	}
+	w.edits = edits
 	return edits
 }
 
@@ -140,41 +147,4 @@ func (p Pattern) find(text string) (matches []edit) {
 		}
 	}
 	return matches
-}
-
-func (w *walker) report(f Finding) {
-	count := f.Count
-	if count == 0 {
-		return
-	}
-	w.reported++
-	f.Count, f.Field = 0, w.field()
-	i, known := w.index[f]
-	if !known && len(w.findings) >= maxFields {
-		f.Field = ""
-		i, known = w.index[f]
-	}
-	if !known {
-		if w.index == nil {
-			w.index = map[Finding]int{}
-		}
-		i, w.index[f], w.findings = len(w.findings), len(w.findings), append(w.findings, f)
-	}
-	w.findings[i].Count += count
-}
-
-func (w *walker) field() string {
-	var field strings.Builder
-	for _, s := range w.path {
-		switch {
-		case field.Len()+len(s.key) > maxFieldSize:
-			return field.String() + "…"
-		case s.inArray:
-			field.WriteString("[]")
-		case field.Len() > 0:
-			field.WriteByte('.')
-		}
-		field.WriteString(s.key)
-	}
-	return field.String()
 }

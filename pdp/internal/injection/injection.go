@@ -19,7 +19,7 @@ var normalisers = sync.Pool{New: func() any { return new(normaliser) }}
 
 // Count returns how many strong and weak matches a text has.
 func (p *Patterns) Count(text string) (strong, weak int) {
-	if len(text) < len("越狱") && len(p.Strong)+len(p.Weak) == 0 {
+	if len(p.Strong)+len(p.Weak) == 0 && !mayHoldPhrase(text) {
 		return 0, 0
 	}
 	n := normalisers.Get().(*normaliser)
@@ -29,6 +29,22 @@ func (p *Patterns) Count(text string) (strong, weak int) {
 	normal := n.normalise(text)
 	strong, weak = builtIn().count(normal)
 	return strong + countOwn(p.Strong, text, normal), weak + countOwn(p.Weak, text, normal)
+}
+
+// mayHoldPhrase rules out dates, numbers and short names, which are most of the
+// strings in JSON. The shortest phrase without brackets is "you're now a".
+func mayHoldPhrase(text string) bool {
+	letters := 0
+	for i := range len(text) {
+		if b := text[i]; b >= 0x80 || b == '<' || b == '[' || b == '\\' {
+			return true
+		} else if isLetter(b | 0x20) {
+			if letters++; letters == len("yourenowa") {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // countOwn also tries the text as it was written, since a pattern may hold what
@@ -59,7 +75,7 @@ type opening struct {
 
 type compiled struct {
 	strong bool
-	then   func() *regexp.Regexp
+	then   func() *ending
 }
 
 // An index finds openings by their first three bytes. Most of a text opens
@@ -68,21 +84,10 @@ type index [1 << 12][]*opening
 
 func slot(a, b, c byte) uint32 { return (uint32(a)<<16 | uint32(b)<<8 | uint32(c)) * 2654435761 >> 20 }
 
-// gap is what a space in a phrase stands for: what can come between two words
-// without ending the clause, or nothing at all.
-const gap = "[ \n_*~`'\"/+-]{0,4}"
-
 var builtIn = sync.OnceValue(func() *index {
 	x, openings := new(index), map[string]*opening{}
 	for _, p := range phrases {
-		// An English phrase ends with its last word, and a Chinese one anywhere.
-		end := ""
-		if isLetter(p.opens[0]) {
-			end = `(?:[^a-z0-9]|$)`
-		}
-		then := sync.OnceValue(func() *regexp.Regexp {
-			return regexp.MustCompile(strings.ReplaceAll("^ (?:"+p.then+")", " ", gap) + end)
-		})
+		then := sync.OnceValue(p.compile)
 		for word := range strings.SplitSeq(p.opens, ",") {
 			if openings[word] == nil {
 				openings[word] = &opening{word: word}
@@ -109,12 +114,12 @@ func (x *index) count(text []byte) (strong, weak int) {
 		case isLetter(b):
 			for i++; i < len(text) && isLetter(text[i]); i++ {
 			}
-			if i < len(text) && text[i] == ' ' {
-				i++
-			}
 		case b >= 0xE0:
 			i += 3
 		default:
+			i++
+		}
+		for i < len(text) && text[i] < '<' { // spaces, digits and most punctuation open nothing
 			i++
 		}
 	}
@@ -130,7 +135,7 @@ func (o *opening) match(text []byte, at int) (found, strong bool) {
 		return false, false
 	}
 	for _, p := range o.phrases {
-		if p.then().Match(text[end:min(len(text), end+reach)]) {
+		if p.then().matches(text[end:min(len(text), end+reach)]) {
 			return true, p.strong && !isNegated(string(text[max(0, at-16):at]))
 		}
 	}

@@ -2,7 +2,6 @@ package injection
 
 import (
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -38,6 +37,10 @@ func (n *normaliser) normalise(text string) []byte {
 			i = n.addASCII(text, i)
 			continue
 		}
+		if hanAt(text, i) != 0 {
+			i = n.addHan(text, i)
+			continue
+		}
 		r, size := rune(text[i]), 1
 		if r >= utf8.RuneSelf {
 			r, size = utf8.DecodeRuneInString(text[i:])
@@ -70,8 +73,6 @@ func (n *normaliser) addASCII(text string, i int) int {
 	return i
 }
 
-func isHan(r rune) bool { return 0x4E00 <= r && r <= 0x9FFF }
-
 func (n *normaliser) add(r rune) {
 	switch {
 	case r == '\n' || r == '\r':
@@ -82,10 +83,7 @@ func (n *normaliser) add(r rune) {
 	case r < utf8.RuneSelf:
 		n.put(unicode.ToLower(r))
 	case isHan(r):
-		if simple := simplified()[r-0x4E00]; simple != 0 {
-			r = rune(simple)
-		}
-		n.put(r)
+		n.put(simplified().of(r))
 	case r == '。' || r == '、':
 		n.put(r)
 	case 0xFF01 <= r && r <= 0xFF5E:
@@ -135,16 +133,6 @@ func (n *normaliser) put(r rune) {
 	}
 	n.out, n.gap, n.afterHan = utf8.AppendRune(n.out, r), 0, han
 }
-
-// simplified maps the traditional characters that the patterns need.
-var simplified = sync.OnceValue(func() *[0x9FFF - 0x4E00 + 1]uint16 {
-	table := new([0x9FFF - 0x4E00 + 1]uint16)
-	pairs := []rune("視视無无記记棄弃繞绕過过會会從从規规則则設设統统詞词輸输顯显訴诉複复復复洩泄開开發发現现啟启進进級级導导約约審审獄狱將将請请給给內内個个這这條条們们為为裝装譯译別别對对於于後后隱隐與与戶户讓让務务優优刪删傳传員员丟丢拋抛說说麼么單单關关閉闭濾滤來来執执")
-	for i := 0; i < len(pairs); i += 2 {
-		table[pairs[i]-0x4E00] = uint16(pairs[i+1])
-	}
-	return table
-})
 
 func isLetter(b byte) bool { return b-'a' < 26 }
 
