@@ -18,8 +18,8 @@ var payTool = []pep.Tool{{Name: "pay"}}
 func wantUnavailable(ctx context.Context, t *testing.T, guard *pep.Guard) {
 	t.Helper()
 	wantRefusal(t, guard.Check(ctx, call("pay", `{}`)), pb.EffectDeny, pep.RuleUnavailable)
-	if visible, err := guard.Visible(ctx, "", payTool); err == nil || visible != nil {
-		t.Errorf("Visible gave %v, %v; want only an error", visible, err)
+	if visible, err := guard.Filter(ctx, "", payTool); err == nil || visible != nil {
+		t.Errorf("Filter gave %v, %v; want only an error", visible, err)
 	}
 }
 
@@ -95,8 +95,8 @@ func TestAnswerCountsOnlyInTime(t *testing.T) {
 	decider := canned{decision: allow, tools: []*pb.ToolVisibility{showPay}}
 	guard, _ := newGuard(decider)
 	wantAllow(t, guard.Check(t.Context(), call("pay", `{}`)), `{}`)
-	if visible, err := guard.Visible(t.Context(), "", payTool); err != nil || !visible[0] {
-		t.Errorf("Visible gave %v, %v", visible, err)
+	if visible, err := guard.Filter(t.Context(), "", payTool); err != nil || !visible[0].Visible {
+		t.Errorf("Filter gave %v, %v", visible, err)
 	}
 
 	cancelled, cancel := context.WithCancel(t.Context())

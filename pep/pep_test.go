@@ -122,9 +122,9 @@ func TestHiddenToolsAreLoggedOnce(t *testing.T) {
 		t.Helper()
 		guard, log := newGuard(decider)
 		for range 3 {
-			visible, err := guard.Visible(t.Context(), "", []pep.Tool{{Name: "stranger"}, {Name: "pay"}, {Name: "disabled"}})
+			visible, err := guard.Filter(t.Context(), "", []pep.Tool{{Name: "stranger"}, {Name: "pay"}, {Name: "disabled"}})
 			must(t, err)
-			if want := []bool{false, true, false}; !slices.Equal(visible, want) {
+			if want := []pep.Listing{{}, {Visible: true}, {}}; !slices.Equal(visible, want) {
 				t.Fatalf("got %v, want %v", visible, want)
 			}
 		}

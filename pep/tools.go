@@ -19,9 +19,24 @@ type Tool struct {
 	Schema json.RawMessage
 }
 
-// Visible says, for each of the tools, whether to list it in a session. It logs
-// each hidden tool once, with the way to admit it. On an error, list none.
-func (g *Guard) Visible(ctx context.Context, session string, tools []Tool) ([]bool, error) {
+// A Listing says how to show a tool to an agent.
+type Listing struct {
+	Visible bool
+	// Note is a line with the tool's rules, if the policy asks for one.
+	Note string
+}
+
+// Describe returns a tool's description with the note, if any, as its last line.
+func (l Listing) Describe(description string) string {
+	if l.Note == "" || description == "" {
+		return description + l.Note
+	}
+	return description + "\n\n" + l.Note
+}
+
+// Filter says, for each of the tools, how to list it in a session. It logs each
+// hidden tool once, with the way to admit it. On an error, list none.
+func (g *Guard) Filter(ctx context.Context, session string, tools []Tool) ([]Listing, error) {
 	request := &pb.FilterToolsRequest{Server: g.server, Session: session, Principal: g.principal(ctx)}
 	for _, tool := range tools {
 		request.Tools = append(request.Tools, &pb.Tool{Name: valid(tool.Name), InputSchemaJson: valid(string(tool.Schema))})
@@ -36,12 +51,12 @@ func (g *Guard) Visible(ctx context.Context, session string, tools []Tool) ([]bo
 		g.log.WarnContext(ctx, "cannot filter the tool list", "rule", RuleUnavailable, "reason", err)
 		return nil, fmt.Errorf("the decision point failed: %w", err)
 	}
-	visible := make([]bool, len(tools))
+	listings := make([]Listing, len(tools))
 	for i, tool := range answer.GetTools() {
-		visible[i] = tool.GetVisible()
+		listings[i] = Listing{tool.GetVisible(), tool.GetRulesNote()}
 	}
 	g.reportHidden(ctx, answer.GetTools())
-	return visible, nil
+	return listings, nil
 }
 
 // valid makes text fit for a proto string.

@@ -65,9 +65,10 @@ func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 	tools = keep(tools, func(tool mcp.Tool) bool { return tool.Name != refusalTool.Name })
 	listed := make([]mcp.Tool, 0, len(tools))
-	if visible, err := p.visible(ctx, tools...); err == nil {
+	if listings, err := p.listings(ctx, tools...); err == nil {
 		for i, tool := range tools {
-			if visible[i] {
+			if listings[i].Visible {
+				tool.Description = listings[i].Describe(tool.Description)
 				listed = append(listed, tool)
 			}
 		}
@@ -93,16 +94,16 @@ func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool
 // hidden is false if the decision point fails, so that the agent is told of the
 // outage and not that the tool is gone.
 func (p *protector) hidden(ctx context.Context, tool mcp.Tool) bool {
-	visible, err := p.visible(ctx, tool)
-	return err == nil && !visible[0]
+	listings, err := p.listings(ctx, tool)
+	return err == nil && !listings[0].Visible
 }
 
-func (p *protector) visible(ctx context.Context, tools ...mcp.Tool) ([]bool, error) {
+func (p *protector) listings(ctx context.Context, tools ...mcp.Tool) ([]pep.Listing, error) {
 	described := make([]pep.Tool, len(tools))
 	for i, tool := range tools {
 		described[i] = pep.Tool{Name: tool.Name, Schema: schema(tool)}
 	}
-	return p.guard.Visible(ctx, sessionID(ctx), described)
+	return p.guard.Filter(ctx, sessionID(ctx), described)
 }
 
 // withoutTaskTools is for a request with no ticket: either it was cancelled, or

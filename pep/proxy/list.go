@@ -58,7 +58,8 @@ func (t *toolLists) schema(name string) json.RawMessage {
 	return t.schemas[name]
 }
 
-// filter returns a response without the tools that the policy hides.
+// filter returns a response without the tools that the policy hides, and with
+// any notes on the others.
 func (s *session) filter(m message) rawjson.Value {
 	result, listed := s.tools.claim(m)
 	if len(listed) == 0 {
@@ -71,18 +72,29 @@ func (s *session) filter(m message) rawjson.Value {
 		tools[i].Schema = json.RawMessage(tool.Get("inputSchema"))
 	}
 	s.tools.remember(tools)
-	visible, err := s.guard.Visible(s.ctx, s.id, tools)
+	listings, err := s.guard.Filter(s.ctx, s.id, tools)
 	if err != nil {
 		return failure(m.id, codeInternal, "Interlock could not consult its policy (rule "+pep.RuleUnavailable+"). Try again later.")
 	}
 	var kept []rawjson.Value
+	changed := false
 	for i, text := range listed {
-		if visible[i] {
-			kept = append(kept, text)
+		changed = changed || !listings[i].Visible || listings[i].Note != ""
+		if listings[i].Visible {
+			kept = append(kept, withNote(text, listings[i]))
 		}
 	}
-	if len(kept) == len(listed) {
+	if !changed {
 		return m.text
 	}
 	return m.With("result", result.With("tools", rawjson.Array(kept)).JSON()).JSON()
+}
+
+func withNote(text rawjson.Value, listing pep.Listing) rawjson.Value {
+	if listing.Note == "" {
+		return text
+	}
+	tool, _ := rawjson.ParseObject(text) // it has a name, so it is an object
+	description, _ := rawjson.Text(tool.Get("description"))
+	return tool.With("description", rawjson.Quote(listing.Describe(description))).JSON()
 }
