@@ -22,8 +22,8 @@ deny contains {
 } if {
 	some path in input.facts.paths
 	key := path.key
-	not _allowed(key)
-	not path.word
+	not allowed(key)
+	not path.word # the shell family asks
 }
 
 deny contains {
@@ -93,29 +93,6 @@ ask contains {
 	_globs_apply(path)
 }
 
-ask contains {
-	"rule": "path.outside",
-	"reason": sprintf("the command names %s, which is outside allowed_dirs", [path.real]),
-	"message": "The command names, or runs in, a path outside the allowed folders.",
-} if {
-	"shell" in input.settings.arg_roles
-	some path in input.facts.paths
-	key := path.key
-	not _allowed(key)
-}
-
-ask contains {
-	"rule": concat(".", ["path", name]),
-	"reason": sprintf("the command names %s, and may change it", [path.real]),
-	"message": "The command names a path that it must not change.",
-} if {
-	"shell" in input.settings.arg_roles
-	some name, list in {"read_only": config.read_only, "protected": config.protected}
-	some path in input.facts.paths
-	path.role == "mention"
-	folders.reached(list, path)
-}
-
 _changes := {"write", "edit", "delete"}
 
 # Plain entries need no walk. Some protected files are always given by globs.
@@ -125,9 +102,12 @@ _globs_apply(path) if path.role == "search"
 
 _globs_apply(_) if config.forbidden.pattern
 
-_allowed(key) if folders.cover(config.allowed, key)
+# METADATA
+# description: The key is in an allowed folder.
+# scope: document
+allowed(key) if folders.cover(config.allowed, key)
 
-_allowed(key) if {
+allowed(key) if {
 	config.allow_cwd
 	startswith(key, input.facts.cwd_key)
 }

@@ -111,17 +111,4 @@ test_a_short_walk_asks_where_a_glob_could_match if {
 	_result(_facts("read", "/w/a", {"incomplete": true}), {}) == set()
 }
 
-# The effect and rule of each finding for a word of a command.
-_word(role, real) := {[effect, finding.rule] | some [effect, finding] in found} if {
-	found := _result(_facts(role, real, {"word": true}), {}) with input.settings.arg_roles as ["shell"]
-}
-
-test_a_word_outside_asks if _word("read", "/etc/a") == {["ask", "path.outside"]}
-
-test_a_forbidden_word_is_denied if _word("mention", "/w/private/a") == {["deny", "path.forbidden"]}
-
-test_a_word_that_may_be_changed_asks if {
-	_word("mention", "/w/rules.yaml") == {["ask", "path.protected"]}
-	_word("mention", "/w/ref/a") == {["ask", "path.read_only"]}
-	_word("read", "/w/ref/a") == set()
-}
+test_a_word_outside_is_left_to_the_shell_family if _result(_facts("read", "/etc/a", {"word": true}), {}) == set()

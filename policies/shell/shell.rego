@@ -1,9 +1,11 @@
 # METADATA
-# description: Which commands may run. The paths in them are for the files family.
+# description: Which commands may run. The files family also looks at the paths in them.
 # entrypoint: true
 package interlock_lib.shell
 
 import data.interlock_config as config
+import data.interlock_lib.files
+import data.interlock_lib.folders
 
 deny contains {
 	"rule": "shell.syntax",
@@ -39,6 +41,29 @@ ask contains {
 } if {
 	some line in input.facts.shell
 	some what in line.unknown
+}
+
+ask contains {
+	"rule": "path.outside",
+	"reason": sprintf("the command names %s, which is outside allowed_dirs", [path.real]),
+	"message": "The command names, or runs in, a path outside the allowed folders.",
+} if {
+	"shell" in input.settings.arg_roles
+	some path in input.facts.paths
+	key := path.key
+	not files.allowed(key)
+}
+
+ask contains {
+	"rule": concat(".", ["path", name]),
+	"reason": sprintf("the command names %s, and may change it", [path.real]),
+	"message": "The command names a path that it must not change.",
+} if {
+	"shell" in input.settings.arg_roles
+	some name, list in {"read_only": config.read_only, "protected": config.protected}
+	some path in input.facts.paths
+	path.role == "mention"
+	folders.reached(list, path)
 }
 
 _allowed(command) if strings.any_prefix_match(command.key, config.commands)

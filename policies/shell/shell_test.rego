@@ -32,3 +32,24 @@ test_variables_and_unknowns_ask if _result({"variables": ["A"], "unknown": ["the
 	["ask", "shell.variable", "The command sets the variable A."],
 	["ask", "shell.unknown", "Only running the command would tell the value of $B."],
 }
+
+_folders := {
+	"allowed": {"prefixes": ["/w/"]},
+	"read_only": {"prefixes": ["/w/ref/"]},
+	"protected": {"prefixes": ["/w/rules.yaml/"]},
+}
+
+# The rules that ask about a word.
+_word(role, key) := {finding.rule | some finding in found} if {
+	facts := {"paths": [{"role": role, "real": key, "key": key, "keys": [key], "word": true}]}
+	call := {"settings": {"arg_roles": ["shell"]}, "facts": facts}
+	found := shell.ask with input as call with data.interlock_config as _folders
+}
+
+test_a_word_outside_asks if _word("read", "/etc/a/") == {"path.outside"}
+
+test_a_word_that_may_be_changed_asks if {
+	_word("mention", "/w/rules.yaml/") == {"path.protected"}
+	_word("mention", "/w/ref/a/") == {"path.read_only"}
+	_word("read", "/w/ref/a/") == set()
+}

@@ -20,6 +20,8 @@ type Policy struct {
 	// Modules is the user's Rego, and Data the object that it reads as data.
 	Modules []Source
 	Data    value.Value
+	// Without names families of the library that no input will need.
+	Without []string
 }
 
 // Source is one file of Rego.
@@ -83,7 +85,7 @@ func New(policy Policy, options Options) (*Engine, error) {
 	e := &Engine{options: options}
 	for i := range e.stages {
 		s := &e.stages[i]
-		s.library = sync.OnceValues(func() (*ruleset, error) { return loadLibrary(Stage(i), policy.Config, options) })
+		s.library = sync.OnceValues(func() (*ruleset, error) { return loadLibrary(Stage(i), policy, options) })
 		s.userRunner = sync.OnceValue(func() runner { return e.compile(s.user, nil) })
 	}
 	var loading sync.WaitGroup

@@ -17,19 +17,20 @@ func (g *gathering) fault(kind, format string, args ...any) {
 	}
 }
 
-// visit follows the remaining steps of an argument's key from v.
-func (g *gathering) visit(arg *policy.Arg, v *value.Value, steps []string) {
+// visit follows the remaining steps of an argument's key from v, which is
+// stored at a place unless it is all of the arguments.
+func (g *gathering) visit(arg *policy.Arg, v value.Value, place *value.Value, steps []string) {
 	switch {
 	case len(steps) == 0 && v.IsString():
-		g.take(arg, v)
+		g.take(arg, place)
 	case len(steps) > 0 && steps[0] == policy.Each && v.Kind() == value.KindArray:
 		for i := range v.Values() {
-			g.visit(arg, &v.Values()[i], steps[1:])
+			g.visit(arg, v.Values()[i], &v.Values()[i], steps[1:])
 		}
 	case len(steps) > 0 && steps[0] != policy.Each && v.Kind() == value.KindObject:
 		// Many clients send null for an optional argument that they leave out.
 		if at := v.Find(value.String(steps[0])); at >= 0 && (!arg.Optional || v.Values()[at].Kind() != value.KindNull) {
-			g.visit(arg, &v.Values()[at], steps[1:])
+			g.visit(arg, v.Values()[at], &v.Values()[at], steps[1:])
 		} else if !arg.Optional {
 			g.fault("missing", "the argument %s is missing", arg.Key)
 		}

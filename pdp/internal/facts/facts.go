@@ -99,7 +99,7 @@ func (t *Gatherer) Gather(args value.Value, cwd string, now time.Time) Gathered 
 	for i := range t.tool.Args {
 		arg := &t.tool.Args[i]
 		before := len(g.methods)
-		g.visit(arg, &args, arg.Steps)
+		g.visit(arg, args, nil, arg.Steps)
 		if arg.Role == policy.Method && len(g.methods) == before {
 			g.methods = append(g.methods, value.String("GET"))
 		}

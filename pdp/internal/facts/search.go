@@ -68,18 +68,19 @@ func (g *gathering) forbiddenBelow(p *path) (hits []hit) {
 			hits = append(hits, hit{relative, true}, hit{relative, false})
 		}
 	case p.IsDir && !g.Forbidden.Cover(disk.Key(p.Real, p.Folds)):
-		w := searchWalk{gathering: g, root: p, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
+		w := searchWalk{forbidden: g.Forbidden, root: p.Place, searched: g.searched, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
 		p.incomplete = !w.folder("") || p.incomplete
-		hits = w.hits
+		hits, g.searched = w.hits, w.searched
 	}
 	return hits
 }
 
 type searchWalk struct {
-	*gathering
-	root  *path
-	names []string // of the root
-	hits  []hit
+	forbidden *policy.Folders
+	root      disk.Place
+	searched  int
+	names     []string // of the root
+	hits      []hit
 }
 
 func (w *searchWalk) anyKey(relative string, holds func(key string) bool) bool {
@@ -88,8 +89,8 @@ func (w *searchWalk) anyKey(relative string, holds func(key string) bool) bool {
 
 // folder reports whether it could look at all that matters.
 func (w *searchWalk) folder(relative string) bool {
-	holdsPlain := w.anyKey(relative, func(key string) bool { return len(w.Forbidden.Below(key)) > 0 })
-	if !holdsPlain && !w.Forbidden.HasGlobs() {
+	holdsPlain := w.anyKey(relative, func(key string) bool { return len(w.forbidden.Below(key)) > 0 })
+	if !holdsPlain && !w.forbidden.HasGlobs() {
 		return true
 	}
 	entries, err := os.ReadDir(filepath.Join(w.root.Real, relative))
@@ -101,11 +102,11 @@ func (w *searchWalk) folder(relative string) bool {
 		if w.searched++; w.searched > maxSearched || len(w.hits) == maxHidden {
 			return false
 		}
-		suspect := holdsPlain || w.Forbidden.MayEndIn(disk.Normal(entry.Name(), w.root.Folds))
+		suspect := holdsPlain || w.forbidden.MayEndIn(disk.Normal(entry.Name(), w.root.Folds))
 		if !suspect && !entry.IsDir() {
 			continue
 		}
-		if inner := filepath.Join(relative, entry.Name()); suspect && w.anyKey(inner, w.Forbidden.Cover) {
+		if inner := filepath.Join(relative, entry.Name()); suspect && w.anyKey(inner, w.forbidden.Cover) {
 			w.hits = append(w.hits, hit{filepath.ToSlash(inner), entry.IsDir()})
 		} else if entry.IsDir() && !w.folder(inner) {
 			return false

@@ -52,7 +52,11 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 	}
 	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema)}
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed()) })
+	rules, err := g.engineFor(&t.Tool)
+	if err != nil {
+		return nil, err
+	}
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed()) })
 	t.hidden = sync.OnceValue(func() string {
 		switch {
 		case t.Disabled:

@@ -67,3 +67,21 @@ func (e *entry) windowsValue() value.Value {
 	}
 	return value.NewShape("outside", "text").Object(value.String(cmp.Or(e.outsideWindows, "deny")), value.String(describeWindows(e.windows)))
 }
+
+func isPlain(args []Arg) bool {
+	return !slices.ContainsFunc(args, func(arg Arg) bool { return arg.Role == SQL || arg.Role == Shell || arg.Role == Search })
+}
+
+func (e *entry) isPlain() bool {
+	return isPlain(e.args) && e.roles == nil && e.scopes == nil && e.windows == nil
+}
+
+func (s *Settings) marksSensitive() bool { return len(s.sensitiveDirs)+len(s.sensitiveHosts) > 0 }
+
+// Plain reports whether every tool is [Tool.Plain], unless its profile makes it not so.
+func (s *Settings) Plain() bool {
+	if s.tools == nil || s.marksSensitive() {
+		return !s.marksSensitive()
+	}
+	return !slices.ContainsFunc(slices.AppendSeq(slices.Clip(s.tools.globs), maps.Values(s.tools.exact)), func(e *entry) bool { return !e.isPlain() })
+}

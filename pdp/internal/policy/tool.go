@@ -25,6 +25,8 @@ type Tool struct {
 	Windows []Window
 	// Risk is the tier of a call that touches nothing sensitive.
 	Risk string
+	// Plain says that no rule on SQL, commands, searches or access can apply.
+	Plain bool
 	// Note is a line for its description, if the policy asks for one.
 	Note string
 	// Output is what its entry says of its results, or nil.
@@ -65,6 +67,7 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
 		t.Dialect = database.dialect
 	}
 	t.Risk = cmp.Or(e.safety, t.usualRisk(profileMode, database))
+	t.Plain = isPlain(t.Args) && e.isPlain() && !s.marksSensitive()
 	if s.describeRules && !s.Shadow {
 		t.Note = s.note(&t, e, mode, database)
 	}
