@@ -33,6 +33,9 @@ func FuzzText(f *testing.F) {
 		if utf8.ValidString(text) && !utf8.ValidString(scan.Masked) {
 			t.Errorf("a mask split a character: %q", scan.Masked)
 		}
+		if all.Overwritten([]byte(text), text) != "" {
+			t.Error("a file cannot be written back as it is")
+		}
 		// No text can hide what follows it on a line of its own.
 		if planted := all.Text(text + " .\n; planted@example.com ; 13812345678 ;").Masked; strings.HasSuffix(planted, "13812345678 ;") ||
 			strings.Contains(planted[max(0, len(planted)-40):], "planted@") {

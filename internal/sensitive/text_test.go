@@ -139,6 +139,9 @@ func TestMasks(t *testing.T) {
 					break
 				}
 			}
+			if lost := all.Overwritten([]byte(c.text), c.want); lost != kind {
+				t.Errorf("writing %q over %q loses %q", c.want, c.text, lost)
+			}
 			if again := all.Text(c.want).Masked; again != c.want {
 				t.Errorf("%q is masked again, to %q", c.want, again)
 			}

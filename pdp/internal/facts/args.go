@@ -44,6 +44,7 @@ func (g *gathering) visit(arg *policy.Arg, v value.Value, place *value.Value, st
 }
 
 func (g *gathering) take(arg *policy.Arg, v *value.Value) {
+	g.noteMasks(arg, v.Str())
 	if arg.Role == policy.Content {
 		g.contentSize += len(v.Str())
 		return

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/schema"
@@ -25,7 +26,9 @@ type Environment struct {
 	// CwdKey asks for the fact of that name.
 	CwdKey bool
 	policy.Marks
-	Log *slog.Logger
+	// Masks makes every mask that the output gate can.
+	Masks *sensitive.Scanner
+	Log   *slog.Logger
 }
 
 // A Gatherer gathers the facts of one tool's calls. It is safe for concurrent
@@ -63,6 +66,7 @@ type gathering struct {
 	paths                 []path
 	urls, methods, faults []value.Value
 	sql, shell            []value.Value
+	masked                []string // the arguments with something like a mask
 	contentSize           int
 	items, walked         int
 	searched              int
@@ -82,7 +86,7 @@ type Gathered struct {
 }
 
 var (
-	factsShape = value.NewShape("paths", "urls", "methods", "faults", "content_size", "risk", "cwd_key", "sql", "shell", "sensitive", "in_window")
+	factsShape = value.NewShape("paths", "urls", "methods", "faults", "content_size", "risk", "cwd_key", "sql", "shell", "sensitive", "in_window", "masks")
 	faultShape = value.NewShape("kind", "detail")
 	urlShape   = value.NewShape("key", "scheme", "host", "port", "arg")
 	badURL     = value.NewShape("arg", "scheme", "error")
@@ -113,8 +117,8 @@ func (t *Gatherer) Gather(args value.Value, cwd string, now time.Time) Gathered 
 		g.Risk = raised[g.Risk]
 	}
 	facts := []value.Value{paths, list(g.urls), list(g.methods), list(g.faults), value.Int(int64(g.contentSize)), value.String(g.Risk), g.cwdKey()}
-	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil { // most calls need not pay for these
-		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now))
+	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil { // most calls need not pay for these
+		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts())
 	}
 	g.Facts = factsShape.Object(facts...)
 	return g.Gathered
@@ -141,6 +145,7 @@ func (t *Gatherer) Fixed() value.Value {
 	emptyWithout("paths", func(role policy.Role) bool { return role.IsPath() || role == policy.Shell })
 	emptyWithout("sql", func(role policy.Role) bool { return role == policy.SQL })
 	emptyWithout("shell", func(role policy.Role) bool { return role == policy.Shell })
+	emptyWithout("masks", isSaved)
 	emptyWithout("urls", func(role policy.Role) bool { return role == policy.URL })
 	emptyWithout("methods", func(role policy.Role) bool { return role == policy.Method })
 	return fixed

@@ -64,6 +64,7 @@ func Open(path *string, options Options) (*Gate, error) {
 	}
 	g.env.Home, _ = os.UserHomeDir() // without one, a path with ~ is denied
 	g.env.CwdKey, g.env.Marks = g.policy.AllowCwd, g.policy.Marks
+	g.env.Masks = g.policy.Masks()
 	if err = g.openEngines(options); err != nil {
 		return nil, err
 	}

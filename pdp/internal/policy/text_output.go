@@ -62,6 +62,31 @@ func (s *TextSettings) Output(own *ToolOutput) Output {
 	return o
 }
 
+// outputs returns every output key.
+func (s *Settings) outputs() []*ToolOutput {
+	outputs := []*ToolOutput{&s.Text.output}
+	if s.tools == nil {
+		return outputs
+	}
+	for _, e := range slices.AppendSeq(slices.Clone(s.tools.globs), maps.Values(s.tools.exact)) {
+		if e.output != nil {
+			outputs = append(outputs, e.output)
+		}
+	}
+	return outputs
+}
+
+// Masks returns a scanner that masks all that the output of any tool can have masked.
+func (s *Settings) Masks() *sensitive.Scanner {
+	all := new(sensitive.Scanner)
+	for _, own := range s.outputs() {
+		all.Mask, all.Patterns = append(all.Mask, s.Text.Output(own).Mask...), append(all.Patterns, own.patterns...)
+	}
+	slices.Sort(all.Mask)
+	all.Mask = slices.Compact(all.Mask)
+	return all
+}
+
 func over[T any](own, top []T) []T {
 	if own != nil {
 		return own
@@ -143,15 +168,7 @@ func (r *reader) fieldPaths(f field) [][]string {
 // checkKinds runs when all is read, since a tool's list may name a pattern that is
 // set further down.
 func (r *reader) checkKinds(s *Settings) {
-	outputs := []*ToolOutput{&s.Text.output}
-	if s.tools != nil {
-		for _, e := range slices.AppendSeq(slices.Clone(s.tools.globs), maps.Values(s.tools.exact)) {
-			if e.output != nil {
-				outputs = append(outputs, e.output)
-			}
-		}
-	}
-	for _, o := range outputs {
+	for _, o := range s.outputs() {
 		known := sensitive.Kinds()
 		for _, p := range slices.Concat(o.patterns, s.Text.output.patterns) {
 			known = append(known, p.Name)

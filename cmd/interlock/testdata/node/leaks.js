@@ -93,6 +93,16 @@ async function connect(t, name, guarded) {
   return { client, work, call, finish };
 }
 
+test("a mask is not saved over the value that it hides", async (t) => {
+  const { work, call } = await connect(t, "filesystem", true);
+  fs.writeFileSync(`${work}/app.conf`, "owner=ops@example.com\nretries=1\n");
+  const read = await call("read_text_file", { path: "app.conf" });
+  assert.match(await call("write_file", { path: "app.conf", content: read.replace("=1", "=2") }, true), /write\.mask.*placeholder/);
+  const diff = await call("edit_file", { path: "app.conf", edits: [{ oldText: "retries=1", newText: "retries=2" }] });
+  assert.ok(diff.includes("o****@example.com") && diff.includes("+retries=2"), diff);
+  assert.equal(fs.readFileSync(`${work}/app.conf`, "utf8"), "owner=ops@example.com\nretries=2\n");
+});
+
 for (const guarded of [false, true]) {
   const way = guarded ? "through the proxy" : "directly";
 

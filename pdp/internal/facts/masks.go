@@ -1,0 +1,78 @@
+package facts
+
+import (
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// maxCompared is the most bytes that one call has read from the files that it would
+// write, and compared with them.
+const maxCompared = 16 << 20
+
+var maskShape = value.NewShape("kind", "certain", "path")
+
+// isSaved reports whether the text of an argument can end up stored.
+func isSaved(role policy.Role) bool {
+	return role == policy.Content || role == policy.Shell || role == policy.SQL
+}
+
+// noteMasks keeps an argument that may be saved, if it has something like a mask.
+func (g *gathering) noteMasks(arg *policy.Arg, text string) {
+	if isSaved(arg.Role) && g.Masks.HasMask(text) {
+		g.masked = append(g.masked, text)
+	}
+}
+
+// maskFacts says whether the call would save one of the output gate's masks over
+// the value that it stands for. No record of masks is kept: a file shows which it
+// has been read as. What cannot be read is judged by the shape of the mask alone.
+func (g *gathering) maskFacts() value.Value {
+	if g.masked == nil {
+		return value.Value{}
+	}
+	text := strings.Join(g.masked, "\n")
+	writesRows := slices.ContainsFunc(g.sql, func(statement value.Value) bool { return statement.Field("writes").Len() > 0 })
+	unseen := writesRows || g.contentSize > 0 && len(g.paths)+len(g.urls)+len(g.shell) == 0
+	room := maxCompared
+	for _, p := range g.paths {
+		if p.err != nil || p.arg.Role != policy.Write && p.arg.Role != policy.Edit {
+			continue
+		}
+		if unseen = unseen || g.tool.Remote; !p.Exists || p.IsDir {
+			continue
+		}
+		old, err := readRegular(p.Real, room)
+		if room -= len(old) + len(text); err != nil {
+			unseen = true
+		} else if kind := g.Masks.Overwritten(old, text); kind != "" {
+			return value.Array(maskShape.Object(value.String(kind), value.Bool(true), value.String(p.Real)))
+		}
+	}
+	if kind := g.Masks.PlainMask(text); unseen && kind != "" {
+		return value.Array(maskShape.Object(value.String(kind), value.Bool(false)))
+	}
+	return value.Value{}
+}
+
+// readRegular returns nothing for a device or a pipe, which holds no data to lose.
+func readRegular(path string, limit int) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil || !info.Mode().IsRegular():
+		return nil, err
+	case info.Size() > int64(limit):
+		return nil, errors.New("the file is too large")
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, info.Size()))
+}
