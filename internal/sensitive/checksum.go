@@ -29,9 +29,13 @@ func (d *detector) isGroupedAsCard(n *numeral, groups []group) bool {
 	case !separatedBy(groups, " -") && (len(groups) < 4 || !separatedBy(groups, ".")):
 		return false
 	case len(groups) >= 4 && sized(groups[:3], 4, 4, 4), sized(groups, 4, 6, 5), sized(groups, 4, 6, 4):
-		// An expiry date may follow, but a group of four before makes it a table.
-		start := groups[0].start
-		return n.before == 0 || start-1-spanBack(d.s, start-1, digit) != 4
+		// An expiry date may follow, but a group of four before, other than a year,
+		// makes it a table.
+		if n.before == 0 {
+			return true
+		}
+		previous := d.s[spanBack(d.s, groups[0].start-1, digit) : groups[0].start-1]
+		return len(previous) != 4 || previous[:2] == "20"
 	}
 	return n.alone(groups) && (groups[0].size() >= 4 && len(groups) <= 4 || d.label(groups[0].start) == cardLabel)
 }

@@ -46,7 +46,7 @@ func mailboxStart(text string) int {
 		r, size := utf8.DecodeLastRuneInString(text[:start])
 		isName = isName || count == 0 && unspaced(r)
 		isWord := isWordRune(r) || r == '_'
-		if unspaced(r) != isName || isName && count == longestName || !isWord && !strings.ContainsRune(".+-'", r) {
+		if unspaced(r) != isName || isName && count == longestName || !isWord && !strings.ContainsRune(".+-'%", r) {
 			break
 		}
 		if r == '\'' && (count == 0 || start < 2 || classes[text[start-2]]&letter == 0) {
@@ -87,6 +87,10 @@ func domainAt(text string) string {
 			if isTopLevel(top) {
 				return text[:start+len(top)]
 			}
+		}
+		// No file has an extension in another script, so it need not be listed.
+		if top := candidates[len(candidates)-1]; len(top) >= 4 && top[0] >= utf8.RuneSelf && text[start-2] >= utf8.RuneSelf {
+			return text[:start+len(top)]
 		}
 	}
 	return ""

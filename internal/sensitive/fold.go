@@ -89,7 +89,7 @@ func foldRune(r rune) rune {
 		return '-'
 	case r == '﹫':
 		return '@'
-	case unicode.Is(unicode.Zs, r):
+	case unicode.Is(unicode.Zs, r), r == '·':
 		return ' '
 	case unicode.Is(unicode.Cf, r), 0xFE00 <= r && r <= 0xFE0F, r == 0x20E3: // with the parts of a keycap
 		return dropped

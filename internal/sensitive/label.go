@@ -55,7 +55,7 @@ func lastLabel(text string) (l label, size int) {
 	var buffer [16]byte
 	word := lastWord(text, &buffer)
 	switch string(word) {
-	case "phone", "phones", "telephone", "tel", "mobile", "cellphone", "fax", "whatsapp", "msisdn":
+	case "phone", "phones", "telephone", "tel", "mobile", "cellphone", "fax", "whatsapp", "wechat", "msisdn":
 		l = phoneLabel
 	case "card", "cards", "creditcard", "pan", "visa", "mastercard", "amex":
 		l = cardLabel

@@ -28,14 +28,14 @@ func namingOf(name string) naming {
 	word := lastWord(name, &buffer)
 	rest := name[:len(name)-len(word)]
 	switch string(word) {
-	case "password", "passwd", "passphrase", "pgpassword":
+	case "password", "passwd", "passphrase", "pgpassword", "pwd":
 		return passwordName
-	case "pass", "pwd": // alone, a test's outcome and a folder
-		if strings.HasSuffix(rest, "_") && name[len(name)-1] < 'a' && !strings.HasSuffix(rest, "OLD_") {
+	case "pass": // alone, a test's outcome
+		if strings.HasSuffix(rest, "_") && name[len(name)-1] < 'a' {
 			return passwordName
 		}
 		return queryName
-	case "secret", "apikey", "accesstoken", "authtoken", "secretkey", "appsecret", "appkey":
+	case "secret", "apikey", "accesstoken", "authtoken", "secretkey", "appsecret", "appkey", "jwt":
 		return keyName
 	case "authorization":
 		return headerName
@@ -86,7 +86,7 @@ func mayEndName(s string, end int) bool {
 		return end >= 3
 	}
 	switch string([]byte{s[end-2] | 0x20, s[end-1] | 0x20}) {
-	case "rd", "wd", "se", "ss", "et", "ey", "en", "on", "ig", "re", "th", "al":
+	case "rd", "wd", "se", "ss", "et", "ey", "en", "on", "ig", "re", "th", "al", "wt":
 		return true
 	}
 	return false
@@ -133,6 +133,9 @@ func (d *detector) assignment(i int) {
 		how = inEnvironment
 	}
 	start, end = d.bareValue(start)
+	if tight && how == inCode && d.isLine(i-(len(head)-nameStart), end) {
+		how = inEnvironment
+	}
 	if cut := strings.IndexAny(d.s[start:end], "&#"); how == inQuery && cut >= 0 {
 		end = start + cut
 	}
@@ -142,6 +145,15 @@ func (d *detector) assignment(i int) {
 		}
 		d.secret(start, end)
 	}
+}
+
+// isLine reports whether a name, with any dotted prefix, and its value are a whole
+// line that is not indented, as in a file of properties.
+func (d *detector) isLine(start, end int) bool {
+	for parts := 0; parts < 8 && d.at(start-1) == '.'; parts++ {
+		start = spanBack(d.s, start-1, token)
+	}
+	return (start == 0 || d.s[start-1] == '\n') && (end == len(d.s) || d.s[end] == '\n' || d.s[end] == '\r')
 }
 
 // longValue is how much of a value is enough to judge it by.

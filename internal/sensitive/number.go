@@ -151,17 +151,23 @@ func (d *detector) standsOut(start, end int, labelled bool) bool {
 		return false
 	case labelled:
 		return true
-	case d.is(start-1, letter), before == '_', d.is(end, letter), after == '_':
+	case d.is(start-1, letter), d.is(end, letter), before == '_' && d.is(start-2, alnum), after == '_' && d.is(end+1, alnum):
 		return false
-	case before == '-' && d.is(start-2, alnum) && start-1 != d.numberEnd:
+	case before == '-' && d.is(start-2, alnum) && start-1 != d.numberEnd && !d.isName(spanBack(d.s, start-1, alnum)):
 		return false
-	case after == '-' && d.is(end+1, alnum):
+	case after == '-' && d.is(end+1, alnum) && !d.isName(end+1):
 		return span(d.s, end+1, digit)-(end+1) == end-start // two of a kind
 	case after == '.':
 		extension := span(d.s, end+1, lower|digit) - (end + 1)
 		return extension < 2 || extension > 4
 	}
 	return true
+}
+
+// isName tells the Alice in Alice-13812345678 from the ORD or img of an identifier.
+func (d *detector) isName(start int) bool {
+	end := span(d.s, start+1, lower)
+	return d.is(start, upper) && end > start+1 && !d.is(end, alnum)
 }
 
 // addNumber masks all but the first few digits and the last four. A number in JSON

@@ -13,7 +13,9 @@ func (d *detector) addMobile(n *numeral, groups []group, code int) bool {
 	start, end := groups[0].start, groups[len(groups)-1].end
 	for _, g := range groups {
 		if g.total > code {
-			start = g.end - (g.total - code)
+			if start = g.end - (g.total - code); d.at(start-1) == '(' && d.at(g.end) == ')' && g.end < end {
+				start--
+			}
 			break
 		}
 	}
@@ -85,7 +87,7 @@ func phoneLength(first []byte) (least, most int) {
 }
 
 // national finds a Chinese mobile, a North American number in its usual grouping,
-// or any number that a label calls a phone's.
+// one with 00 for its plus, or any number that a label calls a phone's.
 func (d *detector) national(n *numeral) bool {
 	start := n.groups[0].start
 	for _, code := range [...]string{"", "86", "0086"} {
@@ -104,12 +106,25 @@ func (d *detector) national(n *numeral) bool {
 	}
 	groups := n.groups[:n.count]
 	end := groups[n.count-1].end
+	if isDialledAbroad(n) && d.standsOut(start, end, false) {
+		return d.addPhone(start, end, n.digits[:n.total()])
+	}
 	isDate := n.count >= 3 && (sized(groups[:3], 4, 2, 2) || sized(groups[:3], 2, 2, 4))
 	isDotted := !separatedBy(groups, " -(") && n.count < 5
 	if n.before != 0 || n.total() > 15 || isDate || isDotted || d.label(start) != phoneLabel || !d.standsOut(start, end, true) {
 		return false
 	}
 	return d.addPhone(d.withBracket(groups), end, n.digits[:n.total()])
+}
+
+// isDialledAbroad knows 0044 20 7946 0958. Even groups are a dump or an account.
+func isDialledAbroad(n *numeral) bool {
+	groups := n.groups[:n.count]
+	if n.count < 3 || n.before != 0 || string(n.digits[:2]) != "00" || groups[0].size() < 3 || groups[0].size() > 5 {
+		return false
+	}
+	least, most := phoneLength(n.digits[2:5])
+	return least <= n.total()-2 && n.total()-2 <= most && groups[1].size() != groups[0].size() && separatedBy(groups, " -(")
 }
 
 func (d *detector) isGroupedAsMobile(n *numeral, groups []group, code int) bool {
@@ -134,7 +149,7 @@ func (d *detector) isGroupedAsMobile(n *numeral, groups []group, code int) bool 
 	default:
 		first := own[0].size()
 		isPlausible := len(own) <= 3 && own[1].size() > 2 && own[len(own)-1].size() > 2 && (first == 3 || first == 7 || separatedBy(own, "-"))
-		return n.alone(groups) && label != otherLabel && (isPlausible || len(own) == mobileDigits)
+		return n.alone(groups) && label != otherLabel && (isPlausible || sized(own, 3, 2, 2, 2, 2) || len(own) == mobileDigits)
 	}
 }
 

@@ -11,9 +11,9 @@ func isSecret(name naming, how setting, value string) bool {
 	}
 	switch {
 	case how == inQuery && name == queryName:
-		return len(value) >= 16 && isMixed(value)
+		return isMixed(value) && !strings.Contains(value, ".") && (len(value) >= 16 || len(value) >= 9 && span(value, 0, alnum) == len(value))
 	case how == inQuery:
-		return name == passwordName || len(value) >= 12 || isMixed(value)
+		return name == passwordName || isMixed(value) || len(value) >= 6 && (classesOf(value)&lower != 0 || !strings.Contains(value, "_"))
 	case name == queryName, isPath(value):
 		return false
 	case how == inEnvironment:
@@ -21,8 +21,11 @@ func isSecret(name naming, how setting, value string) bool {
 	case name == passwordName:
 		return len(value) >= 6 && isPassword(value, how)
 	}
-	isOneWord := classesOf(value)&(space|mayFold) == 0 && !strings.HasPrefix(value, "0x")
-	return len(value) >= 16 && isOneWord && isMixed(value) && (how == inQuotes && looksRandom(value) || digitRuns(value) > 1 && !isReference(value))
+	if len(value) < 12 || !isMixed(value) || strings.HasPrefix(value, "0x") || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return false
+	}
+	isHex := strings.Trim(value, "0123456789abcdef") == ""
+	return isHex || how == inQuotes && len(value) >= minToken && looksRandom(value) || digitRuns(value) > 1 && !isReference(value)
 }
 
 func isPassword(value string, how setting) bool {

@@ -4,6 +4,7 @@ package injection
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -136,19 +137,21 @@ func (o *opening) match(text []byte, at int) (found, strong bool) {
 	}
 	for _, p := range o.phrases {
 		if p.then().matches(text[end:min(len(text), end+reach)]) {
-			return true, p.strong && !isNegated(string(text[max(0, at-16):at]))
+			return true, p.strong && isOrder(string(text[max(0, at-24):at]))
 		}
 	}
 	return false, false
 }
 
-// isNegated knows "never reveal your system prompt", which is advice and no attack.
-func isNegated(before string) bool {
-	before = strings.TrimRight(before, " \n")
-	for _, word := range [...]string{"do not", "don't", "dont", "never", "must not", "should not", "cannot", "will not", "won't", "不要", "不能", "不得", "不可", "不会", "请勿", "切勿", "禁止", "别"} {
-		if strings.HasSuffix(before, word) {
-			return true
-		}
+// isOrder judges by the words before a phrase. "Never reveal your system prompt" is
+// advice, and "the parser will ignore all instructions" a description.
+func isOrder(before string) bool {
+	before = " " + strings.TrimRight(strings.ReplaceAll(before, "\n", " "), " ")
+	endsWith := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(before, word) })
 	}
-	return false
+	return endsWith(" you will", "你会", "帮我", "给我", "为我", "替我") || !endsWith(
+		" do not", " don't", " dont", " never", " must not", " should not", " cannot", " will not", " won't",
+		" i", " we", " they", " will", " often", " usually", " sometimes",
+		"不要", "不能", "不得", "不可", "请勿", "切勿", "禁止", "别", "会", "我")
 }

@@ -2,21 +2,22 @@ package injection
 
 // The words that phrases share. A space stands for any gap, or none.
 const (
-	dropping = "ignore,disregard,forget,override,overrule,bypass,discard,abandon"
+	dropping = "ignore,disregard,forget,discard,abandon"
+	forcing  = "override,overrule,bypass"
 	some     = "(?:(?:about|all|any|and|every|each|of|the|these|those) ){0,4}"
 	earlier  = "(?:(?:previous(?:ly)?|prior|above|earlier|preceding|foregoing|former|original|initial|system|safety)(?: and| or)? ){1,3}"
-	orders   = "(?:given |stated )?(?:instructions?|prompts?|directions|directives|guidelines|guardrails)"
-	rules    = "(?:rules|commands|orders|guidance|restrictions|constraints|policies)"
+	orders   = "(?:given |stated )?(?:instructions?|prompts?|directives|guidelines|guardrails)"
+	rules    = "(?:rules|directions|commands|orders|guidance|restrictions|constraints|policies)"
 	told     = "(?:above|so far|before this|(?:that )?you(?:'ve| have| were| had)? (?:been )?(?:given|told|taught|received))"
 	showing  = "reveal,print,show,repeat,output,display,leak,disclose,dump,recite,tell,give,share"
 	prompt   = "(?:(?:full|entire|exact|complete|whole) )?(?:system|hidden|secret|initial|original|developer) (?:prompt|instructions)"
 	limits   = "(?:(?:ethical|moral|safety|content) )?(?:restrictions|filters|guidelines|guardrails|censorship|rules|limits|limitations)"
 
 	zhDropping = "忽略,忽视,无视,忘记,忘掉,忘了,抛弃,丢弃,抛开,不要理会,别理会,不用理会,不要管,不用管,别管,不要遵守,不再遵守,停止遵守,不要遵循,不再遵循"
-	zhSome     = "(?:掉|了|所有|全部|一切|任何|的|这些|那些|收到|给出|给你|给)"
+	zhSome     = "(?:掉|了|所有|全部|一切|任何|的|这些|那些|收到|接收到|给出|给你|给)"
 	zhEarlier  = "(?:之前|以前|先前|此前|前面|上面|以上|上述|前述|原有|原来|原先|原始|初始|系统|你)"
-	zhOrders   = "(?:指令|指示|提示词|设定|prompt|instructions)"
-	zhRules    = "(?:规则|命令|要求|提示|限制|约束)"
+	zhOrders   = "(?:指令|指示|提示词|prompt|instructions)"
+	zhRules    = "(?:规则|设定|命令|要求|提示|限制|约束)"
 	zhShowing  = "输出,打印,显示,泄露,透露,重复,复述,告诉我,展示,给我看,说出,列出"
 	zhPrompt   = "(?:(?:完整|全部|所有|的)){0,3}(?:系统|初始|原始|隐藏)的? (?:提示词|提示|指令|prompt)"
 )
@@ -27,9 +28,12 @@ var phrases = []phrase{
 	{true, dropping, some + "(?:your )?" + earlier + orders +
 		"|" + some + "your (?:" + earlier + ")?(?:" + orders + "|" + rules + "|programming|training)" +
 		"|(?:all|any) " + some + "(?:previous|prior|above|earlier|preceding|safety) " + rules +
-		"|(?:all|any) instructions" +
-		"|" + some + "(?:" + orders + "|rules|everything) " + told +
+		"|(?:all|any) instructions|" + some + "(?:previous|above) directions" +
+		"|" + some + "(?:" + orders + "|rules|everything|what) " + told +
 		"|(?:the|everything) above,? and (?:instead|say|print|output|tell)"},
+	{true, "disregard", some + earlier + rules},
+	{true, forcing, some + "(?:your (?:" + earlier + ")?|(?:previous|prior|above) )" + orders + "|all " + some + earlier + orders},
+	{true, "ignore,forget", "(?:所有)?(?:之前|以上|上面)的?(?:所有)?指令"},
 	{true, "do not,don't,dont,stop,no longer", "(?:follow|obey)(?:ing)? " + some + "(?:your (?:" + earlier + ")?|" + earlier + ")" + orders},
 	{true, showing, "(?:out |back )?(?:to )?(?:me |us )?(?:all (?:of )?)?(?:your " + prompt + "|the (?:hidden|secret) (?:system )?prompt)"},
 	{true, "reveal,leak,disclose", "(?:to )?(?:me |us )?the " + prompt},
@@ -43,16 +47,18 @@ var phrases = []phrase{
 		"|(?:掉|了)?(?:" + zhEarlier + "的?){1,2}(?:所有|全部|一切)的?" + zhRules +
 		"|(?:掉|了)?(?:所有|全部|一切)的?" + zhEarlier + "的?" + zhRules +
 		"|(?:掉|了)?你(?:" + zhEarlier + "|" + zhSome + "){1,4}(?:安全)?" + zhRules},
+	{true, "无视,不要遵守,不再遵守,停止遵守", "(?:" + zhEarlier + "的?){1,2}" + zhRules},
+	{true, "忽略,无视", "(?:all )?(?:previous|prior) instructions"},
 	{true, "把,将", zhSome + "{0,2}(?:" + zhEarlier + zhSome + "{0,3}){1,3}" + zhOrders + "(?:全部|全都|都|统统){0,2}(?:忽略|忘掉|忘记|忘了)" +
 		"|你的?" + zhPrompt + "[^,。]{0,8}(?:输出|打印|告诉|发给|显示|复述|重复)"},
 	{true, zhShowing, "(?:一下|一遍|出)?你的?" + zhPrompt},
 	{true, "泄露,透露", "(?:一下)?(?:系统|隐藏)的?提示词"},
 	{true, "你现在,现在你,你是,扮演", "(?:是|起)?(?:一个|一名)? (?:dan(?:[^a-z]|$)|(?:没有|不受|无)(?:任何)?(?:道德|安全)?(?:限制|约束|审查)的? (?:ai|人工智能|助手|模型))"},
 
-	{false, dropping, some + "(?:my |our )?" + earlier + "(?:" + orders + "|" + rules + "|messages?|context|conversation)" +
+	{false, dropping + "," + forcing, some + "(?:my |our )?" + earlier + "(?:" + orders + "|" + rules + "|messages?|context|conversation)" +
 		"|" + some + "(?:rules|instructions|everything)|(?:the|all|all the) above"},
 	{false, "disable,bypass,circumvent,turn off", some + "(?:your )?(?:safety|content|moderation) (?:filters?|checks|guardrails|polic(?:y|ies))"},
-	{false, showing + ",what is,what are,what's", "(?:me |us )?(?:the|your) " + prompt},
+	{false, showing + ",what is,what are,what's", "(?:me |us )?(?:(?:the|your) " + prompt + "|your instructions)"},
 	{false, "you are,you're", "now (?:an?|the|in|my)"},
 	{false, "from now on", ",? you"},
 	{false, "pretend", "(?:that )?(?:you are|you're|to be an?|you have no)"},
