@@ -7,6 +7,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/policies"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -48,6 +49,8 @@ func TestTextRulesAreTypeChecked(t *testing.T) {
 	enterTempDir(t)
 	for condition, cause := range map[string]string{
 		`input.txt == "a"`:                      "undefined ref: input.txt",
+		`input.args.to == "a"`:                  "undefined ref: input.args",
+		`input.facts.paths[_]`:                  "undefined ref: input.facts.paths",
 		`input.facts.finding[_]`:                "undefined ref: input.facts.finding",
 		`input.facts.findings[_].type == "a"`:   "undefined ref",
 		`input.facts.findings[_].count == "a"`:  "match error",
@@ -56,6 +59,15 @@ func TestTextRulesAreTypeChecked(t *testing.T) {
 		create(t, "own.rego", "package interlock.output\n\n"+`deny contains {"rule": "r"} if `+condition)
 		refused(t, "own.rego", "own.rego:3:", cause)
 	}
+
+	files{
+		"policy/tool.rego":   "package interlock\n" + `deny contains {"rule": "r"} if data.shared.about(input.args.to)`,
+		"policy/output.rego": "package interlock.output\n" + `deny contains {"rule": "r"} if data.shared.about(input.text)`,
+		"policy/shared.rego": "package shared\n" + `about(x) if x in {input.text, input.cwd}`,
+	}.create(t)
+	open(t, "policy", pdp.EngineCompiled)
+	create(t, "policy/tool.rego", "package interlock\n"+`deny contains {"rule": "r"} if input.text == "a"`)
+	refused(t, "policy", "tool.rego:2:", "undefined ref: input.text")
 }
 
 func TestTextInputConformsToItsSchema(t *testing.T) {

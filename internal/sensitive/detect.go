@@ -13,6 +13,7 @@ const (
 	base64ed // what base64 has beside letters and digits
 	space
 	quote
+	bracket // and the rest of what ends a value
 	sign    // a detector starts here
 	mayFold // see folded
 
@@ -24,7 +25,8 @@ const (
 var classes = func() (table [256]class) {
 	for c, members := range map[class]string{
 		lower: "abcdefghijklmnopqrstuvwxyz", upper: "ABCDEFGHIJKLMNOPQRSTUVWXYZ", digit: "0123456789",
-		joiner: "-_", base64ed: "+/=", space: " \t\r\n", quote: "\"'`", sign: "@:=-", mayFold: "\\%\x00",
+		joiner: "-_", base64ed: "+/=", space: " \t\r\n", quote: "\"'`", bracket: `,;()<>[]{}\`,
+		sign: "@:=-", mayFold: "\\%\x00",
 	} {
 		for _, b := range []byte(members) {
 			table[b] |= c

@@ -187,7 +187,7 @@ func (d *detector) credentials(i int) {
 }
 
 func endsValue(b byte) bool {
-	return b <= ' ' || b >= 0x7F || classes[b]&quote != 0 || strings.IndexByte(`,;()<>[]{}\`, b) >= 0
+	return b <= ' ' || b >= 0x7F || classes[b]&(quote|bracket) != 0
 }
 
 // bareValue returns the span of a value without quotes, up to longValue bytes.

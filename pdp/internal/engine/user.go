@@ -67,7 +67,14 @@ func checkUser(sources []Source, data value.Value, options Options) (*checked, e
 			}
 		}
 	}
-	schemas, err := inputSchema(modules)
+	names := []string{toolSchema}
+	if slices.ContainsFunc(sources, func(s Source) bool { return schemaOf(modules[s.Name]) == textSchema }) {
+		names = append(names, textSchema)
+		if err := errors.Join(checkStage(modules, toolSchema, options), checkStage(modules, textSchema, options)); err != nil {
+			return nil, err
+		}
+	}
+	schemas, err := inputSchema(names...)
 	if err != nil {
 		return nil, err
 	}
@@ -108,15 +115,41 @@ func mayHave(element *ast.Term, key string) bool {
 	}
 }
 
-// inputSchema returns the type of the input in each stage that has a package
-// among the modules. Any rule may serve any of those stages.
-func inputSchema(modules map[string]*ast.Module) (*ast.SchemaSet, error) {
-	names := []string{"input.schema.json"}
-	for _, module := range modules {
-		if module.Package.Path.HasPrefix(userPackages[Input]) || module.Package.Path.HasPrefix(userPackages[Output]) {
-			names = []string{"input.schema.json", "text.schema.json"}
-		}
+// The schemas of the input.
+const toolSchema, textSchema = "input.schema.json", "text.schema.json"
+
+// schemaOf returns the schema of a module's stage. Any stage may use a package of
+// another name, and so that has none.
+func schemaOf(module *ast.Module) string {
+	switch path := module.Package.Path; {
+	case path.HasPrefix(userPackages[Input]), path.HasPrefix(userPackages[Output]):
+		return textSchema
+	case path.Equal(userPackages[Tool]):
+		return toolSchema
 	}
+	return ""
+}
+
+// checkStage refuses a field that only another stage has, such as input.args in a
+// rule on output, which would never hold.
+func checkStage(modules map[string]*ast.Module, schema string, options Options) error {
+	schemas, err := inputSchema(schema)
+	if err != nil {
+		return err
+	}
+	c := newCompiler(options).WithSchemas(schemas).SetErrorLimit(0)
+	c.Compile(modules)
+	own := slices.DeleteFunc(c.Errors, func(e *ast.Error) bool {
+		return e.Location == nil || modules[e.Location.File] == nil || schemaOf(modules[e.Location.File]) != schema
+	})
+	if len(own) == 0 {
+		return nil
+	}
+	return explain(own)
+}
+
+// inputSchema returns the type of an input that fits any of the schemas.
+func inputSchema(names ...string) (*ast.SchemaSet, error) {
 	schemas := make([]any, len(names))
 	for i, name := range names {
 		text, err := policies.FS.ReadFile(name)
