@@ -156,21 +156,19 @@ func (g *generator) partial() {
 	g.rules = append(g.rules, b)
 }
 
-// nested writes rules whose heads reach into one object. They use no other rule:
-// from those, OPA's type checker can build a type that holds itself, and crash.
+// nested writes rules whose heads reach into one object. Their values are plain:
+// from others, OPA's type checker can build a type that holds itself, and crash.
 func (g *generator) nested() {
-	b, rules, functions := binding{g.name("n"), object}, g.rules, g.functions
-	g.rules, g.functions = nil, nil
-	form := one(g, ":=", ":=", "contains")
+	b, form := binding{g.name("n"), object}, one(g, ":=", ":=", "contains")
 	for range 1 + g.IntN(3) {
 		g.line(func() string {
 			body := g.body(1)
 			key := g.term(text, 0)
 			return fmt.Sprintf("%s%s %s %s if { %s }", b.name, one(g, ".a.b", ".b", ".a["+key+"]", "["+key+"].b"),
-				form, g.term(anything, 0), body)
+				form, one(g, "input.args.x", "input.args.o", "data.x", g.constant(anything)), body)
 		})
 	}
-	g.rules, g.functions = append(rules, b), functions
+	g.rules = append(g.rules, b)
 }
 
 func (g *generator) body(depth int) string {
