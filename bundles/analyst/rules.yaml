@@ -1,0 +1,45 @@
+# A read-only analyst: it queries a database and reads files, and changes nothing.
+# Tools that are not listed here are hidden. Give it a read-only database user too.
+
+describe_rules: true
+
+tools:
+  query: {aliases: [run_sql, execute_sql, read_query], args: {sql: sql}}
+  read_file:
+  read_text_file:
+  read_multiple_files:
+  list_directory:
+  list_directory_with_sizes:
+  directory_tree:
+  search_files:
+  get_file_info:
+  list_allowed_directories:
+
+sql:
+  dialect: postgres
+  read_only: true
+  max_rows: 1000
+  # Add your own. These hold credentials, other sessions' queries, or samples of every column.
+  forbidden_tables:
+    - pg_authid
+    - pg_shadow
+    - "pg_user_mapping*"
+    - pg_subscription
+    - "pg_largeobject*"
+    - pg_stat_activity
+    - pg_stat_statements
+    - "pg_statistic*"
+    - "pg_stats*"
+    - "mysql.*"
+
+allow_cwd: true
+read_only_dirs: [/]
+forbidden_dirs:
+  - "**/.env"
+  - "**/.env.*"
+  - "**/.{ssh,gnupg,aws,azure,kube}"
+  - "**/.{netrc,pgpass,my.cnf,git-credentials}"
+  - "**/*.{pem,key,p12,pfx}"
+
+output:
+  mask: [email, phone, card, cn_id, secret]
