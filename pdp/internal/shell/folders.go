@@ -72,6 +72,25 @@ func (w *walk) enter(from, target string) folders {
 	return to
 }
 
+func (w *walk) enterFrom(from folders, target string) (to folders) {
+	for _, folder := range from {
+		to = to.and(w.enter(folder, target))
+	}
+	return w.few(to)
+}
+
+// alsoEnter is for an option such as -C, which moves only some of the arguments.
+func (w *walk) alsoEnter(from folders, target string) folders {
+	return w.few(from.and(w.enterFrom(from, target)))
+}
+
+func (w *walk) few(in folders) folders {
+	if len(in) > maxFolders {
+		w.unknown("the working folder")
+	}
+	return in[:min(len(in), maxFolders)]
+}
+
 // join does not clean, since link/.. is not the folder that holds the link.
 func join(folder, word string) string {
 	if filepath.IsAbs(word) {

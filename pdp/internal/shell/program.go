@@ -68,7 +68,7 @@ func (w *walk) otherProgram(p *program, name string, args []word, folder string)
 			value = args[i+1].text
 		}
 		if p.chdir.has(option) {
-			in = in.and(w.enter(in[len(in)-1], value))
+			in = w.alsoEnter(in, value)
 		}
 	}
 	for _, folder := range in {
@@ -90,7 +90,7 @@ func (w *walk) knownProgram(p *program, first word, args []word, folder string) 
 			w.path(Path{Folder: folder, Word: o.value.text, Use: Write})
 			hasTarget = true
 		case p.chdir.has(o.name):
-			in = in.and(w.enter(in[len(in)-1], o.value.text))
+			in = w.alsoEnter(in, o.value.text)
 			fallthrough
 		case o.hasValue:
 			w.mention([]word{o.value}, folder)
@@ -150,7 +150,7 @@ func (w *walk) gitOptions(args []word, folder string) ([]word, folders) {
 		options, args = nextOptions(args, "-C -c --git-dir --work-tree")
 		for _, o := range options {
 			if w.mention([]word{o.value}, in[len(in)-1]); o.name == "-C" {
-				in = w.enter(in[len(in)-1], o.value.text)
+				in = w.enterFrom(in, o.value.text)
 			} else if !names("--no-pager -P --version --no-optional-locks").has(o.name) {
 				w.unknown("what git %s does", o.name)
 			}

@@ -14,10 +14,12 @@ import (
 // Limits on one line.
 const (
 	maxText     = 1 << 20
-	maxSteps    = 2000   // statements and commands
-	maxWrapping = 16     // commands inside commands
-	maxWords    = 10_000 // after expansion, and also entries read for globs
-	maxFolders  = 8      // that one command may run in
+	maxSteps    = 2000        // statements and commands
+	maxWrapping = 16          // commands inside commands
+	maxWords    = 10_000      // after expansion
+	maxBytes    = 4 * maxText // in those words
+	maxEntries  = 100_000     // read for globs
+	maxFolders  = 8           // that one command may run in
 )
 
 // Environment is where a line would run.
@@ -96,7 +98,7 @@ type walk struct {
 	err  error
 	seen map[Path]bool
 
-	steps, wrapping, words, entries int
+	steps, wrapping, words, bytes, entries int
 
 	scripts int  // being read, one inside the other
 	quoted  bool // the text being read has other offsets than the line

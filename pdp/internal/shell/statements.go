@@ -14,10 +14,7 @@ func (w *walk) statement(s *syntax.Stmt, in folders) outcome {
 	if !w.step() {
 		return stay(in)
 	}
-	if len(in) > maxFolders {
-		w.unknown("the working folder")
-		in = in[:maxFolders]
-	}
+	in = w.few(in)
 	defer func(was bool) { w.piped = was }(w.piped)
 	w.piped = w.piped && !s.Background
 	for _, redirection := range s.Redirs {

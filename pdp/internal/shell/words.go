@@ -63,7 +63,7 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 		},
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil },
 		ReadDir2: func(path string) ([]fs.DirEntry, error) {
-			if globbed = true; w.Remote || w.entries > 10*maxWords {
+			if globbed = true; w.Remote || w.entries > maxEntries {
 				return nil, errors.ErrUnsupported
 			}
 			entries, err := os.ReadDir(path)
@@ -77,14 +77,14 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 	// Whether ** is more than * depends on the shell, so both count.
 	for _, config.GlobStar = range []bool{false, true}[:1+min(1, strings.Count(outsideQuotes(source), "**"))] {
 		for text, err := range expand.FieldsSeq(config, source) {
-			if w.words++; err != nil || w.words > maxWords || strings.IndexByte(text, 0) >= 0 {
+			if w.words, w.bytes = w.words+1, w.bytes+len(text); err != nil || w.words > maxWords || w.bytes > maxBytes || strings.IndexByte(text, 0) >= 0 {
 				w.unknown("what %s expands to", plain)
 				return nil, false, false
 			}
 			texts = append(texts, text)
 		}
 	}
-	if globbed && (w.Remote || w.entries > 10*maxWords || oddGlob().MatchString(plain)) {
+	if globbed && (w.Remote || w.entries > maxEntries || oddGlob().MatchString(plain)) {
 		w.unknown("the files that %s matches", plain)
 	}
 	return texts, globbed, true

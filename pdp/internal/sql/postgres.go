@@ -87,8 +87,12 @@ func (s *Statement) findPostgresLimit(query node, place span) {
 			if end := endOfNumber(place.text, start); start > 0 && end > start {
 				return replace(start, end, most), nil
 			}
-		case query["limitCount"] == nil && (query["limitOffset"] == nil || query["lockingClause"] == nil):
-			return place.append(most), nil
+		case query["limitCount"] == nil:
+			// After an OFFSET, brackets or a lock can leave no room for it.
+			appended := place.append(most)
+			if _, err := postgresTree(place.String() + appended.text); err == nil {
+				return appended, nil
+			}
 		}
 		// A WITH that changes data cannot be moved into a subquery.
 		if slices.ContainsFunc(s.Kinds, func(kind string) bool { return kind != "select" }) {

@@ -1,0 +1,92 @@
+//go:build unix
+
+package shell
+
+import (
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// TestAgainstRealShells runs generated lines whose only program records its
+// arguments and folder. All that a shell did must have been reported, unless the
+// line was reported as unknown.
+func TestAgainstRealShells(t *testing.T) {
+	dir := realFolder(t.TempDir())
+	record := filepath.Join(dir, "record")
+	for _, name := range []string{"bin/probe", "work/a.txt", "work/b c.txt", "work/.hidden", "work/sub/deep/d.txt"} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		script := "#!/bin/sh\nIFS='|'; printf '%s\\n' \"$(pwd -P)|$*\" >>'" + record + "'; [ \"$1\" != fail ]\n"
+		must(t, os.WriteFile(filepath.Join(dir, name), []byte(script), 0o755))
+	}
+	env := Environment{Cwd: filepath.Join(dir, "work"), Home: filepath.Join(dir, "work", "sub")}
+	must(t, os.Symlink("sub/deep", filepath.Join(env.Cwd, "link")))
+
+	for _, name := range []string{"bash", "dash"} {
+		shell, err := exec.LookPath(name)
+		if err != nil && os.Getenv("INTERLOCK_TEST_ALL") == "" {
+			t.Skipf("this test needs %s", name)
+		}
+		must(t, err)
+		g, compared := generator{rand.New(rand.NewPCG(1, 2)), name == "bash"}, 0
+		for range 200 {
+			text := g.line(2)
+			line, err := Parse(text, env)
+			if err != nil {
+				t.Fatalf("%s: %v", text, err)
+			}
+			if len(line.Unknown) > 0 {
+				continue
+			}
+			must(t, os.WriteFile(record, nil, 0o644))
+			cmd := exec.Command(shell, "-c", text)
+			cmd.Dir, cmd.Env = env.Cwd, []string{"HOME=" + env.Home, "PATH=" + filepath.Join(dir, "bin") + ":" + os.Getenv("PATH")}
+			_, _ = cmd.CombinedOutput() // the line may fail; this waits for its background jobs too
+			calls, err := os.ReadFile(record)
+			must(t, err)
+			for call := range strings.Lines(string(calls)) {
+				folder, args, _ := strings.Cut(strings.TrimSuffix(call, "\n"), "|")
+				ran := slices.ContainsFunc(line.Commands, func(c Command) bool { return c.Words[0] == "probe" && strings.Join(c.Words[1:], "|") == args })
+				there := slices.ContainsFunc(line.Paths, func(p Path) bool { return realFolder(p.Folder) == folder })
+				if compared++; !ran || !there {
+					t.Errorf("%s -c %q ran probe %q in %s, but the report is %+v", name, text, args, folder, line)
+				}
+			}
+		}
+		if compared < 150 {
+			t.Errorf("only %d calls by %s were compared", compared, name)
+		}
+	}
+}
+
+type generator struct {
+	*rand.Rand
+	bash bool
+}
+
+func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
+
+func (g generator) word() string {
+	if g.bash && g.IntN(6) == 0 {
+		return g.pick("{a,b}.txt", "x{1..3}", `$'a\x41'`, "{s,l}*")
+	}
+	return g.pick("x", "fail", `'a;b'`, `"a b"`, `a\ b`, `a\;b`, `"a\"b"`, `'a'"b"c`, "*.txt", "*", "*/*", "?.t[x]t", "../*", `"*"`, `\*`,
+		"~", "~/d", `'~'`, "a#b", `"$(cat <<'E'`+"\nsome text\nE\n)\"", "a\\\nb", `"\$x"`, "2>&1", ">/dev/null")
+}
+
+func (g generator) line(depth int) string {
+	if depth == 0 {
+		if g.IntN(4) == 0 {
+			return g.pick("cd sub", "cd link", "cd link/..", "cd -P link/..", "cd nowhere", "cd", "command cd sub", "cd sub </nowhere")
+		}
+		return g.pick("", "", "env ", "nice -n 1 ", "command ", "env -u A -- ") + g.pick("probe", `pro\be`, `"pr"obe`) + " " + g.word() + " " + g.word()
+	}
+	a, b := g.line(depth-1), g.line(depth-1)
+	quoted := "'" + strings.ReplaceAll(a, "'", `'\''`) + "'"
+	return g.pick(a+" && "+b, a+" || "+b, a+"; "+b, a+"\n"+b, a+" | { "+b+"; }", "( "+a+" ) ; "+b, "{ "+a+"; } && "+b, "{ "+a+"; } & "+b,
+		"if "+a+"; then "+b+"; else probe else; fi", "{ ! { "+a+"; }; } && "+b, "eval "+quoted+"; "+b, a+" # ; probe comment\n"+b)
+}

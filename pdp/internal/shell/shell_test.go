@@ -1,0 +1,92 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func must(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
+
+// What lines mean to the rules is tested in pdp/testdata/shell.txtar.
+
+func TestLimits(t *testing.T) {
+	repeat := strings.Repeat
+	env := Environment{Cwd: t.TempDir()}
+	for name, text := range map[string]string{
+		"length":        "echo " + repeat("a", maxText),
+		"subshells":     repeat("( ", 200_000) + "a" + repeat(" )", 200_000),
+		"substitutions": repeat("a $(", 5000) + repeat(")", 5000),
+		"chain":         "a" + repeat("&&a", 300_000),
+		"branches":      "if a; then a; " + repeat("elif a; then a; ", 5000) + "fi",
+		"wrappers":      repeat("env ", 100) + "a",
+		"evals":         repeat("eval ", 100) + "a",
+	} {
+		if _, err := Parse(text, env); err == nil {
+			t.Errorf("%s: no error", name)
+		}
+	}
+	for name, text := range map[string]string{
+		"sequence":   "a {1..999999999}",
+		"braces":     "a " + repeat("{a,b}", 60),
+		"long parts": "a " + repeat("x", 500_000) + repeat("{a,b}", 13),
+		"arithmetic": "a $((1" + repeat("+1", 100_000) + "))",
+		"folders":    "a; cd a; cd b; cd c; cd d; cd e; a",
+	} {
+		if line, err := Parse(text, env); err == nil && len(line.Unknown) == 0 {
+			t.Errorf("%s: nothing is unknown", name)
+		}
+	}
+	if _, err := Parse("cat >a <<'END'\n"+repeat("( $(\n", 100_000)+"END\n"+repeat("a; ", 900), env); err != nil {
+		t.Errorf("a long line that is flat: %v", err)
+	}
+}
+
+// FuzzParse checks that an exclusion adds one argument to a search, and changes
+// nothing else.
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{
+		"rg a | wc -l > out; cd sub && grep -rn a . --include='*.go' -- x", "sudo -u a env B=1 timeout 5 rg -g {a,b} -ig c x",
+		"sh -c 'rg a' `rg b` $(rg c) <(rg d) <<E\n$(rg e)\nE", "find . -exec rg {} + -name '*'", "git -C sub commit -m \"$(cat <<'E'\na\nE\n)\"",
+		"for a in *; do if ! rg\\\n a; then tar -C ~ -xf a.*; fi; done &", "sed -i '' s/a/b/ **/a; cp -t a b 2>&1 &>c", "export A=1; f() { [[ a ]]; }",
+	} {
+		f.Add(seed)
+	}
+	env := Environment{Cwd: f.TempDir(), Home: "/home"}
+	must(f, os.Mkdir(filepath.Join(env.Cwd, "sub"), 0o755))
+	f.Fuzz(func(t *testing.T, text string) {
+		env := env
+		env.Remote = strings.ContainsAny(text, "/~") || strings.Contains(text, "..") // so that globs stay in the folder
+		before, err := Parse(text, env)
+		if err != nil {
+			return
+		}
+		names := map[Slot][]Name{}
+		for _, p := range before.Paths {
+			if p.Slot != (Slot{}) {
+				names[p.Slot] = []Name{{Glob: "left out"}}
+			}
+		}
+		changed := Exclude(text, names)
+		after, err := Parse(changed, env)
+		if err != nil {
+			t.Fatalf("%q: %v", changed, err)
+		}
+		added := 0
+		same := func(was, is Command) bool {
+			kept := slices.DeleteFunc(slices.Clone(is.Words), func(word string) bool { return word == "--iglob=!left out" || word == "--exclude=left out" })
+			added += len(is.Words) - len(kept)
+			return slices.Equal(was.Words, kept)
+		}
+		if !slices.EqualFunc(before.Commands, after.Commands, same) || len(before.Unknown) == 0 && added < len(names) {
+			t.Fatalf("%q runs %q, and not %q", changed, after.Commands, before.Commands)
+		}
+	})
+}
