@@ -25,15 +25,17 @@ func (w *walker) blob(encoded, key string) (edits []edit, isBlob bool) {
 	if err != nil {
 		return nil, false
 	}
+	// A card's number is valid base64 too, and so is a column of them under a title.
+	const line = 64
+	isBlob = len(encoded) > line && classesOf(encoded[:line])&(letter|space) == letter
 	text, charset, isText := decodeText(content)
 	if !isText {
-		// A card's number is valid base64 too, and so are a few on their own lines.
-		return nil, len(encoded) > 64 && classesOf(encoded[:64])&letter != 0
+		return nil, isBlob
 	}
 	w.layer++
 	edits = w.text(text, "")
 	if w.layer--; len(edits) == 0 {
-		return nil, len(encoded) > 64
+		return nil, isBlob
 	}
 	content, _ = charset.NewEncoder().Bytes([]byte(apply(text, edits))) // it was decoded from the same
 	return []edit{{start: 0, end: len(encoded), mask: form.EncodeToString(content)}}, true

@@ -89,7 +89,8 @@ func (d *detector) detect(s, key string, isNumber bool) []edit {
 	for i := 0; i < len(s); {
 		switch c := classes[s[i]]; {
 		case c&(alnum|sign) == 0:
-			for i++; i < len(s) && classes[s[i]]&(alnum|sign) == 0; i++ {
+			for i < len(s) && classes[s[i]]&(alnum|sign) == 0 {
+				i++
 			}
 		case c&letter != 0:
 			end := span(s, i+1, letter)

@@ -38,8 +38,7 @@ func folded(text string, from int) (at, size int, r rune) {
 				return at, 3, '@'
 			}
 		case '\\':
-			for size = 1; at+size < len(text) && text[at+size] == '\\'; size++ {
-			}
+			size = len(text[at:]) - len(strings.TrimLeft(text[at:], `\`))
 			if r, n := rawjson.Escape(text[at+size-1:]); n > 0 {
 				return at, size - 1 + n, foldRune(r)
 			}

@@ -51,6 +51,7 @@ func TestOnlyMatchesChange(t *testing.T) {
 		{blob("blob", "\xb5\xe7\xbb\xb0 13812345678"), blob("blob", "\xb5\xe7\xbb\xb0 138****5678")},
 		{blob("blob", utf16("13812345678")), blob("blob", utf16("138****5678"))},
 		{`{"data":"iVBORw0KGgo/13812345678/` + random + random + `"}`, ""},
+		{`{"data":"Phones` + strings.Repeat(`\n13812345678`, 6) + `"}`, `{"data":"Phones` + strings.Repeat(`\n138****5678`, 6) + `"}`},
 		{`{"data":"4111111111111111"}`, `{"data":"4111********1111"}`},
 	} {
 		if c.want == "" {
@@ -107,8 +108,8 @@ func TestBrokenJSONIsAnErrorThatShowsNoData(t *testing.T) {
 // However many layers of JSON a text is in, it comes out as it does alone.
 func TestLayersChangeNothing(t *testing.T) {
 	chance := rand.New(rand.NewPCG(1, 2))
-	for _, cases := range maskings() {
-		for _, c := range cases {
+	for _, kind := range sensitive.Kinds() {
+		for _, c := range maskings()[kind] {
 			if strings.Contains(c.text, `\`) {
 				continue // it is in a layer already
 			}

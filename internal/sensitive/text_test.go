@@ -183,7 +183,7 @@ var ordinary = []string{
 	`token := lexer.Next(); token = oauth2Token; secret = sha256Sum(data); apiKey: process.env.API_KEY2`,
 	`"password": "Password", "password": "Enter 8 characters", password: "required", "token": "identifier"`,
 	`API_KEY=your_key_here PASSWORD=$DB_PASS TOKEN=${CI_TOKEN} SECRET=/run/secrets/db1 PWD=/home/a1 MAX_TOKEN=100000`,
-	`nextPageToken: "` + random + `", "key": "` + random + `", sha256: ` + random + `, --- PASS: Test1Thing`,
+	`nextPageToken: "` + random + `", "key": "` + random + `", sha256: ` + random + `, --- PASS: Test1Thing, DEPTH_PASS: 0x0B96`,
 	"connect(\n  password=db_password,\n  token=token\n) ?key=report2031.pdf&api_key=API_KEY 0044 2079 4609 img-13812345678",
 	"sk-learn-based-classifier-pipeline task-" + random + " Bearer authentication Authorization: Bearer token ASIAPACIFICREGIONALS",
 	`const header = "-----BEGIN RSA PRIVATE KEY-----" + key + "-----END RSA PRIVATE KEY-----"`,

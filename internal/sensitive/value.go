@@ -37,7 +37,7 @@ func isPassword(value string, how setting) bool {
 	case how == inCode:
 		isVariable := span(value, 0, token) == len(value) && digitRuns(value) == 1 && (strings.Contains(lowered, "pass") || strings.Contains(lowered, "pwd")) &&
 			classes[value[len(value)-2]]&digit == 0
-		return (isMixed(value) || span(value, 0, digit) == len(value)) && !isReference(value) && !isVariable
+		return (isMixed(value) || span(value, 0, digit) == len(value)) && !isReference(value) && !isVariable && !strings.HasPrefix(value, "0x")
 	case all&digit != 0 || strings.ContainsAny(value[:len(value)-1], "!@#$%^&*+"):
 		return true
 	}

@@ -20,6 +20,7 @@ type textCall struct {
 	request *pb.DecideRequest
 	now     time.Time
 	plan    *textPlan
+	tool    string // by its own name, if the call used an alias
 
 	isResult bool
 	subject  string // the text, or the result as JSON
@@ -35,7 +36,7 @@ type textCall struct {
 }
 
 func (t *textGates) prepare(request *pb.DecideRequest, now time.Time) (*textCall, error) {
-	c := &textCall{request: request, now: now}
+	c := &textCall{request: request, now: now, tool: request.GetTool()}
 	if err := c.readSubject(); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func (t *textGates) prepare(request *pb.DecideRequest, now time.Time) (*textCall
 			if err != nil {
 				return nil, err
 			}
-			key.own = tool.Output
+			key.own, c.tool = tool.Output, tool.Name
 		}
 	}
 	c.plan = t.plan(key)
@@ -147,6 +148,6 @@ func (c *textCall) evaluate() *engine.Verdict {
 	r, verdict := c.request, new(engine.Verdict)
 	c.plan.evaluator.Evaluate(textInputShape.Object(facts, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
 		principalOf(r), noState, value.Int(c.now.UnixNano()), text, c.result,
-		value.StringIfAny(r.GetTool()), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession())), verdict)
+		value.StringIfAny(c.tool), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession())), verdict)
 	return verdict
 }

@@ -113,7 +113,8 @@ func (x *index) count(text []byte) (strong, weak int) {
 		}
 		switch b := text[i]; {
 		case isLetter(b):
-			for i++; i < len(text) && isLetter(text[i]); i++ {
+			for i < len(text) && isLetter(text[i]) {
+				i++
 			}
 		case b >= 0xE0:
 			i += 3
