@@ -51,7 +51,7 @@ func (g *gathering) take(arg *policy.Arg, v *value.Value) {
 	}
 	switch g.items++; {
 	case g.items > MaxItems:
-		g.fault("limit", "the call has more than %d paths and URLs", MaxItems)
+		g.fault("limit", "the call has more than %d paths, URLs and statements", MaxItems)
 	case arg.Role.IsPath():
 		g.addPath(arg, v)
 	case arg.Role == policy.URL:

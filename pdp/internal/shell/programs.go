@@ -50,6 +50,7 @@ var programs = map[string]program{
 		unknown: "-L --follow --pre --hostname-bin", exclude: &rgExclusion,
 	},
 	"fd":    {use: ListBelow, here: true, text: "-e -t -d -E", patternUnless: "--search-path", unknown: "-x -X -L -C --exec --exec-batch --follow --base-directory --search-path"},
+	"ag":    {use: Search, here: true, text: "-A -B -m -G", patternUnless: "-g", unknown: "-f --follow --pager"},
 	"zip":   {use: Search},
 	"rsync": {use: Copy, lastIsTarget: true, unknown: "-e -L --rsh --rsync-path --copy-links --delete --remove-source-files"},
 	"tar": {

@@ -56,8 +56,10 @@ func (w *mysqlWalk) node(n any, at scope) {
 			w.names(n.Schema.O, n.Name.O)
 		}
 	case *ast.GrantLevel:
-		if w.names(n.DBName, n.TableName); n.TableName == "" {
-			w.Tables, w.Opaque = w.Tables[:len(w.Tables)-1], append(w.Opaque, "a change to a whole schema")
+		if n.TableName == "" {
+			w.Opaque = append(w.Opaque, "a change to a whole schema")
+		} else {
+			w.names(n.DBName, n.TableName)
 		}
 	case *ast.ShowStmt:
 		if n.Table != nil && n.DBName != "" {
@@ -72,6 +74,8 @@ func (w *mysqlWalk) node(n any, at scope) {
 		if n.FnName.L == "last_insert_id" && len(n.Args) > 0 {
 			w.Writes = append(w.Writes, "an assignment")
 		}
+	case *ast.UpdateStmt, *ast.DeleteStmt:
+		at.with = nil // servers differ on whether a query can hide the target
 	case *ast.ExplainStmt:
 		at.planned = !n.Analyze
 	}

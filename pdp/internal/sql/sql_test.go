@@ -81,7 +81,8 @@ func TestKindsAndTablesOfWrites(t *testing.T) {
 		{MySQL, "INSERT INTO a VALUES (1) ON DUPLICATE KEY UPDATE id = 2", "insert update", ".a"},
 		{MySQL, "ALTER TABLE s.a DROP COLUMN id", "alter drop", "s.a"},
 		{MySQL, "GRANT SELECT ON s.a TO bob", "grant", "s.a"},
-		{MySQL, "WITH a AS (SELECT 1) INSERT INTO a VALUES (1)", "", ""},
+		{MySQL, "WITH a AS (SELECT 1) DELETE FROM a", "delete select", ".a"},
+		{MySQL, "(WITH a AS (SELECT 1) SELECT 1) UNION SELECT * FROM a", "select", ".a"},
 	} {
 		var kinds, tables []string
 		if script, err := Parse(c.dialect, c.text); err == nil {
