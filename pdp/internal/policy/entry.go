@@ -3,11 +3,46 @@ package policy
 import (
 	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
+
+// checkEntries refuses keys that would promise a check and have no effect.
+func (r *reader) checkEntries(table *toolTable) {
+	for _, e := range table.entries() {
+		if e.outsideWindows != "" && e.windows == nil {
+			r.errorf(e.node, "outside_windows has no effect without windows")
+		}
+		if e.sql == nil || e.isGlob { // a glob may match a tool whose profile takes SQL
+			continue
+		}
+		t := Tool{Args: e.args}
+		if profile := profiles()[path.Base(e.key)]; profile != nil && !e.hasArgs {
+			t.Args = profile.args
+		}
+		if !t.Has(SQL) {
+			r.errorf(e.node, "sql has no effect unless an argument has that role, as in args: {query: sql}")
+		}
+	}
+}
+
+// entries returns them in the order of the file.
+func (t *toolTable) entries() []*entry {
+	if t == nil {
+		return nil
+	}
+	all := slices.AppendSeq(slices.Clone(t.globs), maps.Values(t.exact))
+	slices.SortFunc(all, func(a, b *entry) int { return cmp.Or(a.node.Line-b.node.Line, a.node.Column-b.node.Column) })
+	return all
+}
+
+// misplaced refuses a key that is often put one level too high.
+func (r *reader) misplaced(where string) func(field) {
+	return func(f field) { r.errorf(f.key, "%s goes %s", f.name, where) }
+}
 
 // addAliases gives each alias the server of its entry's key, if that has one.
 func (r *reader) addAliases(table *toolTable, aliases map[*entry][]located) {
@@ -18,7 +53,7 @@ func (r *reader) addAliases(table *toolTable, aliases map[*entry][]located) {
 			switch {
 			case e.isGlob:
 				problem = "a glob cannot have aliases: give them to an entry for one tool"
-			case strings.ContainsAny(alias.text, "*?[/, "):
+			case strings.ContainsAny(alias.text, "*?[/"+separators):
 				problem = "an alias is one plain name"
 			case table.exact[key] != nil:
 				problem = "this name has an entry of its own"
@@ -80,8 +115,5 @@ func (s *Settings) marksSensitive() bool { return len(s.sensitiveDirs)+len(s.sen
 
 // Plain reports whether every tool is [Tool.Plain], unless its profile makes it not so.
 func (s *Settings) Plain() bool {
-	if s.tools == nil || s.marksSensitive() {
-		return !s.marksSensitive()
-	}
-	return !slices.ContainsFunc(slices.AppendSeq(slices.Clip(s.tools.globs), maps.Values(s.tools.exact)), func(e *entry) bool { return !e.isPlain() })
+	return !s.marksSensitive() && !slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return !e.isPlain() })
 }

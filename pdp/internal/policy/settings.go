@@ -67,6 +67,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"admit":   func(f field) { s.admitProfiled = r.choice(f, "listed", "profiled") == "profiled" },
 		"tools":   func(f field) { tools = &f },
 
+		"aliases":        r.misplaced("in a tool's entry, as in tools: {write_file: {aliases: [save]}}"),
 		"describe_rules": func(f field) { s.describeRules = r.boolean(f) },
 
 		"allowed_dirs":   func(f field) { s.allowedDirs = r.texts(f) },
@@ -96,6 +97,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 	})
 	if tools != nil {
 		s.tools = r.tools(*tools, s.sql)
+		r.checkEntries(s.tools)
 	}
 	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)

@@ -42,6 +42,10 @@ func (r *reader) sql(f field, s sqlSettings) sqlSettings {
 	return s
 }
 
+// separators are what people put between names. In a name, one means that two
+// entries have run together, and neither would match.
+const separators = " ,;，、；\u00a0\u3000"
+
 // eachText reads a list whose entries are converted, or else have a problem.
 func (r *reader) eachText(f field, convert func(string) (converted, problem string)) (all []string) {
 	for _, entry := range r.texts(f) {
@@ -62,7 +66,7 @@ func statementKind(entry string) (kind, problem string) {
 }
 
 func functionName(entry string) (name, problem string) {
-	if name = strings.ToLower(strings.TrimSuffix(entry, "()")); strings.ContainsAny(name, "*?(), \"`") {
+	if name = strings.ToLower(strings.TrimSuffix(entry, "()")); strings.ContainsAny(name, "*?()\"`"+separators) {
 		problem = "write one function's name, as name or schema.name"
 	}
 	return strings.TrimPrefix(name, "pg_catalog."), problem
@@ -76,7 +80,7 @@ func tablePattern(entry string) (pattern, problem string) {
 	parts := strings.Split(strings.ToLower(entry), ".")
 	for i, part := range parts {
 		bare := strings.Trim(part, "\"`")
-		if bare == "" || len(parts) > 2 || strings.ContainsAny(bare, "\"`%[") || bare == part && strings.ContainsAny(bare, ", ") {
+		if bare == "" || len(parts) > 2 || strings.ContainsAny(bare, "\"`%[") || bare == part && strings.ContainsAny(bare, separators) {
 			return "", "write one table as name or schema.name, with * for any text"
 		}
 		parts[i] = strings.NewReplacer(`\*`, `[^\x00]*`, `\?`, `[^\x00]`).Replace(regexp.QuoteMeta(bare))

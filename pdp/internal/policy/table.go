@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/interlock/interlock/bundles"
 	"github.com/interlock/interlock/pdp/internal/schema"
 )
@@ -19,6 +21,7 @@ import (
 // An entry is one value under tools, or one built-in profile.
 type entry struct {
 	key          string
+	node         *yaml.Node // of the key
 	disabled     bool
 	mode, safety string
 	args         []Arg
@@ -44,7 +47,7 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 	table := &toolTable{exact: map[string]*entry{}, aliases: map[string]string{}}
 	aliases := map[*entry][]located{}
 	for _, tool := range r.fields(f) {
-		e := &entry{key: tool.name, isGlob: strings.ContainsAny(tool.name, "*?[")}
+		e := &entry{key: tool.name, node: tool.key, isGlob: strings.ContainsAny(tool.name, "*?[")}
 		r.mapping(tool, keys{
 			"enabled":    func(f field) { e.disabled = !r.boolean(f) },
 			"mode":       func(f field) { e.mode = r.choice(f, modes...) },
@@ -56,13 +59,12 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 			"aliases":         func(f field) { aliases[e] = r.texts(f) },
 			"schema":          func(f field) { e.schema = r.schema(f) },
 			"sql":             func(f field) { e.sql = new(r.sql(f, sql)) },
+			"roles":           r.misplaced("under requires, as in requires: {roles: [ops]}"),
+			"scopes":          r.misplaced("under requires, as in requires: {scopes: [deploy]}"),
 			"requires":        func(f field) { r.requires(f, e) },
 			"windows":         func(f field) { e.windows = r.windows(f) },
 			"outside_windows": func(f field) { e.outsideWindows = r.choice(f, "deny", "ask") },
 		})
-		if e.outsideWindows != "" && e.windows == nil {
-			r.errorf(tool.key, "outside_windows has no effect without windows")
-		}
 		if _, err := path.Match(e.key, ""); err != nil || e.key == "" || e.key != strings.TrimSpace(e.key) {
 			r.errorf(tool.key, "%q is not a tool's name or a valid glob", e.key)
 		}

@@ -49,6 +49,7 @@ func describeWindows(windows []Window) string {
 func (r *reader) windows(f field) []Window {
 	if f.node.Kind != yaml.SequenceNode || len(f.node.Content) == 0 {
 		r.errorf(f.key, `windows must be a list, such as [{days: [sat], from: "22:00", to: "02:00", zone: Europe/Berlin}]`)
+		return []Window{}
 	}
 	windows := []Window{}
 	for _, item := range f.node.Content {
