@@ -34,6 +34,7 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	for name, text := range map[string]string{
+		"long glob":  "a v" + repeat("*", 5000),
 		"sequence":   "a {1..999999999}",
 		"braces":     "a " + repeat("{a,b}", 60),
 		"long parts": "a " + repeat("x", 500_000) + repeat("{a,b}", 13),

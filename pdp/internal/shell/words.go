@@ -6,9 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -43,7 +43,7 @@ func (w *walk) expand(sources []*syntax.Word, folder string) []word {
 // Shells differ on these, and ~name depends on the machine's users.
 var (
 	oddTilde = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[{,=])~[^/,}]`) })
-	oddGlob  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[/{,])\.[*?\[]|\[\^|[^./][^/]*/\.\.(/|$)`) })
+	oddGlob  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[/{,])\.[*?\[]|[^./][^/]*/\.\.(/|$)`) })
 )
 
 func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globbed, ok bool) {
@@ -53,6 +53,13 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 	plain := skeleton(source.Parts)
 	if strings.Contains(plain, "~") && (oddTilde().MatchString(outsideQuotes(source)) || w.Home == "" && plain[0] == '~') {
 		w.unknown("the folder that ~ stands for")
+		return nil, false, false
+	}
+	// The expander leaves as it is a pattern that is too large or strange for it.
+	const longestPattern = 1000
+	bare := outsideQuotes(source)
+	if strings.ContainsAny(bare, "*?[{") && len(plain) > longestPattern || strings.Contains(bare, "[") && hasOddClass(plain) {
+		w.unknown("what %s expands to", plain)
 		return nil, false, false
 	}
 	config := &expand.Config{
@@ -75,7 +82,7 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 		config.Env = expand.ListEnviron("HOME="+w.Home, "PWD="+realFolder(folder), "?=0")
 	}
 	// Whether ** is more than * depends on the shell, so both count.
-	for _, config.GlobStar = range []bool{false, true}[:1+min(1, strings.Count(outsideQuotes(source), "**"))] {
+	for _, config.GlobStar = range []bool{false, true}[:1+min(1, strings.Count(bare, "**"))] {
 		for text, err := range expand.FieldsSeq(config, source) {
 			if w.words, w.bytes = w.words+1, w.bytes+len(text); err != nil || w.words > maxWords || w.bytes > maxBytes || strings.IndexByte(text, 0) >= 0 {
 				w.unknown("what %s expands to", plain)
@@ -90,81 +97,20 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 	return texts, globbed, true
 }
 
-// isKnown reports whether the parts of a word have a value that the line gives.
-func (w *walk) isKnown(parts []syntax.WordPart, quoted bool) bool {
-	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
-		what := "an expansion"
-		switch p := part.(type) {
-		case *syntax.Lit, *syntax.ProcSubst:
-			return false
-		case *syntax.SglQuoted:
-			if what = `$'…\'…', which sh ends earlier`; !p.Dollar || !strings.Contains(p.Value, "'") {
-				return false
-			}
-		case *syntax.DblQuoted:
-			if !p.Dollar {
-				return !w.isKnown(p.Parts, true)
-			}
-		case *syntax.ParamExp:
-			if p.Param != nil {
-				what = "the value of $" + p.Param.Value
-			}
-			if p.Short && what == "the value of $?" {
-				return false
-			}
-		case *syntax.CmdSubst:
-			if what = "the output of a command"; quoted && quotedText(p) != "" {
-				return false
-			}
-		}
-		w.unknown("%s", what)
-		return true
-	})
-}
-
-// quotedText returns the text in $(cat <<'END' … END), which is how agents pass
-// long messages. It is empty for any other substitution.
-func quotedText(c *syntax.CmdSubst) string {
-	if len(c.Stmts) != 1 || len(c.Stmts[0].Redirs) != 1 || c.Backquotes {
-		return ""
+// hasOddClass reports whether a glob has a [class] that is more than plain
+// characters and rising ranges, since shells differ on the rest.
+func hasOddClass(glob string) bool {
+	_, rest, found := strings.Cut(glob, "[")
+	rest = strings.TrimPrefix(rest, "!")
+	if !found || rest == "" || !strings.Contains(rest[1:], "]") {
+		return false
 	}
-	call, ok := c.Stmts[0].Cmd.(*syntax.CallExpr)
-	r := c.Stmts[0].Redirs[0]
-	if !ok || len(call.Args) != 1 || call.Args[0].Lit() != "cat" || r.Op != syntax.Hdoc || r.N != nil || r.Hdoc == nil {
-		return ""
-	}
-	text := r.Hdoc.Lit()
-	if r.Word.Lit() != "" && strings.Contains(text, `\`) { // without quotes around END, it escapes
-		return ""
-	}
-	return text
-}
-
-// skeleton returns a word's text without its quotes and expansions.
-func skeleton(parts []syntax.WordPart) string {
-	var text strings.Builder
-	for _, part := range parts {
-		switch p := part.(type) {
-		case *syntax.Lit:
-			text.WriteString(p.Value)
-		case *syntax.SglQuoted:
-			text.WriteString(p.Value)
-		case *syntax.DblQuoted:
-			text.WriteString(skeleton(p.Parts))
+	end := 1 + strings.IndexByte(rest[1:], ']')
+	class := rest[:end]
+	for i := 1; i < len(class)-1; i++ {
+		if class[i] == '-' && (class[i-1] > class[i+1] || class[i+1] >= utf8.RuneSelf) {
+			return true
 		}
 	}
-	return text.String()
-}
-
-// outsideQuotes returns a word with "_" in place of each quote or expansion.
-func outsideQuotes(source *syntax.Word) string {
-	var text strings.Builder
-	for _, part := range source.Parts {
-		if lit, ok := part.(*syntax.Lit); ok {
-			text.WriteString(lit.Value)
-		} else {
-			text.WriteByte('_')
-		}
-	}
-	return text.String()
+	return strings.ContainsAny(class, `[]\^`) || hasOddClass(rest[end:])
 }

@@ -21,7 +21,7 @@ func parseMySQL(text string) (statements []*Statement, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNesting(text, tokens); err != nil {
+	if err := checkSize(text, tokens); err != nil {
 		return nil, err
 	}
 	p := parser.New()

@@ -114,9 +114,10 @@ func (w *mysqlWalk) effects(n any) {
 			w.does("update")
 		}
 	case *ast.AlterTableSpec:
-		if n.Tp == ast.AlterTableDropColumn || n.Tp == ast.AlterTableDropPartition {
+		switch n.Tp {
+		case ast.AlterTableDropColumn, ast.AlterTableDropPartition:
 			w.does("drop")
-		} else if n.Tp == ast.AlterTableTruncatePartition {
+		case ast.AlterTableTruncatePartition:
 			w.does("truncate")
 		}
 	case *ast.SelectIntoOption, *ast.LoadDataStmt:

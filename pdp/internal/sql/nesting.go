@@ -28,9 +28,9 @@ func (l *level) height() int { return 1 + l.chained + max(l.tallest, l.run+l.inn
 
 func (l *level) separate() { l.tallest, l.run, l.inner = max(l.tallest, l.run+l.inner), 0, 0 }
 
-// checkNesting overestimates the height without building the tree. Lists are
+// checkSize overestimates the height without building the tree. Lists are
 // flat, but each operator in a run such as 1+1+1 can add a level.
-func checkNesting(text string, tokens []token) error {
+func checkSize(text string, tokens []token) error {
 	open := []level{{}}
 	closeLevel := func() (wasCase bool) {
 		closed, outer := open[len(open)-1], &open[len(open)-2]
@@ -67,6 +67,9 @@ func checkNesting(text string, tokens []token) error {
 		if len(open) > maxNesting || open[len(open)-1].height() > maxNesting {
 			return errTooDeep
 		}
+	}
+	if len(tokens) > maxTokens {
+		return fmt.Errorf("it has more than %d words, values and marks", maxTokens)
 	}
 	return nil
 }

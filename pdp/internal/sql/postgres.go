@@ -32,7 +32,7 @@ func parsePostgres(text string) ([]*Statement, error) {
 		if err != nil {
 			return nil, explainPostgres(err)
 		}
-		if err := checkNesting(text, tokens); err != nil {
+		if err := checkSize(text, tokens); err != nil {
 			return nil, err
 		}
 	}

@@ -23,6 +23,7 @@ const (
 const (
 	maxText       = 1 << 20
 	maxStatements = 1000
+	maxTokens     = 50_000 // each can take some kilobytes in a tree
 )
 
 // Kinds lists the kinds of statement.

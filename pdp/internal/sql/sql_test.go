@@ -142,7 +142,9 @@ func TestLongListsAreNotTall(t *testing.T) {
 				t.Errorf("%s: %.50s: %v", dialect, text, err)
 			}
 		}
-		for _, text := range []string{strings.Repeat("SELECT 1;", maxStatements+1), "SELECT 1" + strings.Repeat(" ", maxText)} {
+		for _, text := range []string{
+			strings.Repeat("SELECT 1;", maxStatements+1), "SELECT 1" + strings.Repeat(" ", maxText), "SELECT 1" + strings.Repeat(",1", maxTokens/2),
+		} {
 			if _, err := Parse(dialect, text); err == nil {
 				t.Errorf("%s: %.50s is past a limit, and was accepted", dialect, text)
 			}
@@ -164,7 +166,7 @@ func fuzz(f *testing.F, dialect Dialect) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if dialect == Postgres && !strings.Contains(text, "\x00") {
 			tokens, _ := postgresTokens(text) // short texts skip this in Parse
-			_ = checkNesting(text, tokens)
+			_ = checkSize(text, tokens)
 		}
 		script, err := Parse(dialect, text)
 		if err != nil {
