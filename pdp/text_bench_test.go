@@ -1,3 +1,5 @@
+//go:build unix
+
 package pdp_test
 
 import (
@@ -10,8 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
-	"time"
 
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp"
@@ -67,24 +69,32 @@ func asText(text string) string {
 	return `{"content":[{"type":"text","text":` + string(quoted) + `}]}`
 }
 
-// againstValid reports the quickest run as a multiple of json.Valid's quickest on
-// the same bytes, which other work on the machine disturbs least.
+// againstValid reports the processor time of a run as a multiple of json.Valid's on
+// the same bytes. They take turns, so that other work on the machine slows both.
 func againstValid(b *testing.B, document string, run func()) {
 	b.Helper()
+	now := func() float64 {
+		var usage syscall.Rusage
+		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+			b.Fatal(err)
+		}
+		return float64(usage.Utime.Nano() + usage.Stime.Nano())
+	}
 	raw := []byte(document)
-	best, valid := time.Hour, time.Hour
+	run() // to compile the rules and the phrases
+	var own, valid float64
 	for b.Loop() {
-		start := time.Now()
+		start := now()
 		run()
-		best, start = min(best, time.Since(start)), time.Now()
+		middle := now()
 		if !json.Valid(raw) {
 			b.Fatal("the sample is not JSON")
 		}
-		valid = min(valid, time.Since(start))
+		own, valid = own+middle-start, valid+now()-middle
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(best)/float64(len(raw)), "ns/byte")
-	b.ReportMetric(float64(best)/float64(valid), "×json.Valid")
+	b.ReportMetric(own/float64(b.N*len(raw)), "ns/byte")
+	b.ReportMetric(own/valid, "×json.Valid")
 }
 
 // BenchmarkOutputGate is a whole decision on 1 MB, with every detector on.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"slices"
 	"strconv"
@@ -95,7 +94,7 @@ func (w *walker) value(d *document, key string) error {
 		d.add(start, w.number(raw, key))
 	default:
 		inner := raw[1 : len(raw)-1]
-		text := reading(unescaped).read(inner)
+		text := unescape(inner)
 		edits, isBlob := w.blob(text, key)
 		if !isBlob {
 			edits = w.text(text, key)
@@ -147,7 +146,7 @@ func (w *walker) object(d *document) error {
 			return err
 		}
 		inner := raw[1 : len(raw)-1]
-		key, reported := reading(unescaped).read(inner), w.reported
+		key, reported := unescape(inner), w.reported
 		if edits := w.key(key); len(edits) > 0 {
 			if masked == nil {
 				masked = map[string]int{}
@@ -173,11 +172,12 @@ func (w *walker) object(d *document) error {
 	return err
 }
 
-var keySeed = maphash.MakeSeed()
-
 // key returns the edits to a key.
 func (w *walker) key(key string) []edit {
-	clean := &w.cleanKeys[maphash.String(keySeed, key)%uint64(len(w.cleanKeys))]
+	if key == "" {
+		return nil
+	}
+	clean := &w.cleanKeys[byte(len(key))*29+key[0]*7+key[len(key)/2]*3+key[len(key)-1]]
 	if *clean == key {
 		return nil
 	}

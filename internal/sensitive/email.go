@@ -41,8 +41,9 @@ func unspaced(r rune) bool {
 // mailboxStart returns where the mailbox starts that text ends with.
 func mailboxStart(text string) int {
 	const longestName = 4 // in an unspaced script, nothing else tells where one starts
-	start, first := len(text), len(text)
-	for count, isName := 0, false; start > 0; count++ {
+	start := spanBack(text, len(text), alnum)
+	first := start
+	for count, isName := len(text)-start, false; start > 0; count++ {
 		r, size := utf8.DecodeLastRuneInString(text[:start])
 		isName = isName || count == 0 && unspaced(r)
 		isWord := isWordRune(r) || r == '_'
@@ -97,6 +98,9 @@ func domainAt(text string) string {
 }
 
 func labelLength(text string) int {
+	if end := span(text, 0, alnum); end == len(text) || text[end] < utf8.RuneSelf && text[end] != '-' {
+		return end
+	}
 	first, _ := utf8.DecodeRuneInString(text)
 	for i, r := range text {
 		if !isWordRune(r) && r != '-' || unspaced(r) != unspaced(first) {

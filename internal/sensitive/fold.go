@@ -24,6 +24,29 @@ func unescaped(text string, from int) (at, size int, r rune) {
 	return at, size, r
 }
 
+// unescape is reading(unescaped).read, for the sake of speed on JSON within JSON,
+// where every few bytes are an escape.
+func unescape(text string) string {
+	i := strings.IndexByte(text, '\\')
+	if i < 0 {
+		return text
+	}
+	out := make([]byte, len(text))
+	n := copy(out, text[:i])
+	for i < len(text) {
+		switch b := text[i]; {
+		case b != '\\':
+			out[n], n, i = b, n+1, i+1
+		case text[i+1] == '"':
+			out[n], n, i = '"', n+1, i+2
+		default:
+			r, size := rawjson.Escape(text[i:])
+			n, i = n+utf8.EncodeRune(out[n:], r), i+size
+		}
+	}
+	return string(out[:n])
+}
+
 // folded is the reading that the detectors see: digits, dashes, spaces and wide
 // forms as ASCII, and nothing invisible. It also reads escapes, at any depth, for
 // the sake of JSON that is cut short or set in prose.

@@ -89,7 +89,10 @@ func (w *walker) plain(text, key string) []edit {
 	if len(edits)+len(asWritten) == 0 {
 		return nil
 	}
-	if edits = merge(edits); view != text {
+	if len(edits) > 1 {
+		edits = merge(edits)
+	}
+	if view != text {
 		reading(folded).locate(text, edits)
 		edits = merge(append(edits, asWritten...))
 	}
