@@ -40,13 +40,15 @@ type DecideRequest struct {
 	Session string `protobuf:"bytes,6,opt,name=session,proto3" json:"session,omitempty"`
 	// The caller, as the enforcement point has established it.
 	Principal *Principal `protobuf:"bytes,7,opt,name=principal,proto3" json:"principal,omitempty"`
-	// Chosen by the enforcement point, and the same when it retries a call.
+	// Chosen by the enforcement point, never by the agent, and the same when it
+	// retries a call, which then counts once toward a rate limit.
 	Id string `protobuf:"bytes,8,opt,name=id,proto3" json:"id,omitempty"`
 	// "tool" (default), "input" or "output".
 	Stage string `protobuf:"bytes,9,opt,name=stage,proto3" json:"stage,omitempty"`
 	// "tool" (default), "resource" or "prompt": what is asked for, or what an output
 	// is the result of. At the output stage also "message", for an error or anything
-	// else that a server sends. The tool stage denies all but "tool".
+	// else that a server sends. The tool stage denies "resource" and "prompt".
+	// There, "enable" asks a person to enable the tool for this caller.
 	Kind string `protobuf:"bytes,10,opt,name=kind,proto3" json:"kind,omitempty"`
 	// At the input and output stages: the text to check.
 	Text *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
@@ -351,9 +353,12 @@ type DecideResponse struct {
 	// What the text gates found, whether or not it changed the effect.
 	Findings []*Finding `protobuf:"bytes,17,rep,name=findings,proto3" json:"findings,omitempty"`
 	// At the tool stage: the call's risk tier, "low", "medium" or "high".
-	Risk          string `protobuf:"bytes,18,opt,name=risk,proto3" json:"risk,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Risk string `protobuf:"bytes,18,opt,name=risk,proto3" json:"risk,omitempty"`
+	// With `approval_id`, if the policy lets the client's own user answer: what to
+	// show to that user.
+	ApprovalPrompt string `protobuf:"bytes,19,opt,name=approval_prompt,json=approvalPrompt,proto3" json:"approval_prompt,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *DecideResponse) Reset() {
@@ -508,6 +513,13 @@ func (x *DecideResponse) GetFindings() []*Finding {
 func (x *DecideResponse) GetRisk() string {
 	if x != nil {
 		return x.Risk
+	}
+	return ""
+}
+
+func (x *DecideResponse) GetApprovalPrompt() string {
+	if x != nil {
+		return x.ApprovalPrompt
 	}
 	return ""
 }
@@ -771,7 +783,9 @@ type ToolVisibility struct {
 	// For the operator: why the tool is hidden, and how to admit it.
 	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
 	// If set, a line to add to the tool's description: the rules that its calls meet.
-	RulesNote     string `protobuf:"bytes,4,opt,name=rules_note,json=rulesNote,proto3" json:"rules_note,omitempty"`
+	RulesNote string `protobuf:"bytes,4,opt,name=rules_note,json=rulesNote,proto3" json:"rules_note,omitempty"`
+	// The tool is disabled, and the agent may ask for it with the kind "enable".
+	Requestable   bool `protobuf:"varint,5,opt,name=requestable,proto3" json:"requestable,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -832,6 +846,13 @@ func (x *ToolVisibility) GetRulesNote() string {
 		return x.RulesNote
 	}
 	return ""
+}
+
+func (x *ToolVisibility) GetRequestable() bool {
+	if x != nil {
+		return x.Requestable
+	}
+	return false
 }
 
 // WatchToolsRequest names whose tool list to watch.
@@ -942,8 +963,12 @@ func (x *WatchToolsResponse) GetRevision() string {
 
 // AwaitApprovalRequest names the approval to wait for.
 type AwaitApprovalRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	ApprovalId    string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ApprovalId string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// The call, as it was given to Decide.
+	Call *DecideRequest `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
+	// "approve" or "deny", if the client's user has answered `approval_prompt`.
+	ClientAnswer  string `protobuf:"bytes,3,opt,name=client_answer,json=clientAnswer,proto3" json:"client_answer,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -985,7 +1010,22 @@ func (x *AwaitApprovalRequest) GetApprovalId() string {
 	return ""
 }
 
-// AwaitApprovalResponse holds the call's decision after the wait.
+func (x *AwaitApprovalRequest) GetCall() *DecideRequest {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *AwaitApprovalRequest) GetClientAnswer() string {
+	if x != nil {
+		return x.ClientAnswer
+	}
+	return ""
+}
+
+// AwaitApprovalResponse holds the call's decision after the wait. An "ask" means
+// that the approval is still pending: wait again, or tell the agent to retry.
 type AwaitApprovalResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Decision      *DecideResponse        `protobuf:"bytes,1,opt,name=decision,proto3" json:"decision,omitempty"`
@@ -1153,7 +1193,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xbd\x04\n" +
+	"tracestate\"\xe6\x04\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1175,7 +1215,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vapproval_id\x18\x10 \x01(\tR\n" +
 	"approvalId\x121\n" +
 	"\bfindings\x18\x11 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x12\n" +
-	"\x04risk\x18\x12 \x01(\tR\x04riskB\a\n" +
+	"\x04risk\x18\x12 \x01(\tR\x04risk\x12'\n" +
+	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPromptB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
@@ -1192,22 +1233,25 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\"e\n" +
 	"\x13FilterToolsResponse\x122\n" +
 	"\x05tools\x18\x01 \x03(\v2\x1c.interlock.v1.ToolVisibilityR\x05tools\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\tR\brevision\"u\n" +
+	"\brevision\x18\x02 \x01(\tR\brevision\"\x97\x01\n" +
 	"\x0eToolVisibility\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\avisible\x18\x02 \x01(\bR\avisible\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x1d\n" +
 	"\n" +
-	"rules_note\x18\x04 \x01(\tR\trulesNote\"|\n" +
+	"rules_note\x18\x04 \x01(\tR\trulesNote\x12 \n" +
+	"\vrequestable\x18\x05 \x01(\bR\vrequestable\"|\n" +
 	"\x11WatchToolsRequest\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x125\n" +
 	"\tprincipal\x18\x03 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\"0\n" +
 	"\x12WatchToolsResponse\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision\"7\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\"\x8d\x01\n" +
 	"\x14AwaitApprovalRequest\x12\x1f\n" +
 	"\vapproval_id\x18\x01 \x01(\tR\n" +
-	"approvalId\"Q\n" +
+	"approvalId\x12/\n" +
+	"\x04call\x18\x02 \x01(\v2\x1b.interlock.v1.DecideRequestR\x04call\x12#\n" +
+	"\rclient_answer\x18\x03 \x01(\tR\fclientAnswer\"Q\n" +
 	"\x15AwaitApprovalResponse\x128\n" +
 	"\bdecision\x18\x01 \x01(\v2\x1c.interlock.v1.DecideResponseR\bdecision\"Q\n" +
 	"\x14ReportOutcomeRequest\x12\x1f\n" +
@@ -1268,24 +1312,25 @@ var file_interlock_v1_decision_proto_depIdxs = []int32{
 	1,  // 9: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
 	8,  // 10: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
 	1,  // 11: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
-	3,  // 12: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
-	0,  // 13: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
-	0,  // 14: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
-	5,  // 15: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
-	9,  // 16: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
-	11, // 17: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
-	13, // 18: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
-	3,  // 19: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
-	3,  // 20: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
-	7,  // 21: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
-	10, // 22: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
-	12, // 23: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
-	14, // 24: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
-	19, // [19:25] is the sub-list for method output_type
-	13, // [13:19] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	0,  // 12: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
+	3,  // 13: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
+	0,  // 14: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
+	0,  // 15: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
+	5,  // 16: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
+	9,  // 17: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
+	11, // 18: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
+	13, // 19: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
+	3,  // 20: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
+	3,  // 21: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
+	7,  // 22: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
+	10, // 23: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
+	12, // 24: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
+	14, // 25: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
+	20, // [20:26] is the sub-list for method output_type
+	14, // [14:20] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_decision_proto_init() }

@@ -43,14 +43,13 @@ type DecisionServiceClient interface {
 	DecideStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DecideRequest, DecideResponse], error)
 	// FilterTools says which of a server's tools to show to an agent.
 	FilterTools(ctx context.Context, in *FilterToolsRequest, opts ...grpc.CallOption) (*FilterToolsResponse, error)
-	// WatchTools reports each time that FilterTools may answer differently.
-	// This version answers UNIMPLEMENTED: its policy never changes.
+	// WatchTools sends a message at once, and another each time that FilterTools
+	// may answer differently.
 	WatchTools(ctx context.Context, in *WatchToolsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchToolsResponse], error)
-	// AwaitApproval waits for a person's answer to an "ask".
-	// This version answers UNIMPLEMENTED: it collects no approvals.
+	// AwaitApproval waits for a person's answer to an "ask", and then decides the
+	// call again. Cancelling it withdraws the approval.
 	AwaitApproval(ctx context.Context, in *AwaitApprovalRequest, opts ...grpc.CallOption) (*AwaitApprovalResponse, error)
 	// ReportOutcome records how an allowed call ended.
-	// This version answers UNIMPLEMENTED: it keeps no records.
 	ReportOutcome(ctx context.Context, in *ReportOutcomeRequest, opts ...grpc.CallOption) (*ReportOutcomeResponse, error)
 }
 
@@ -150,14 +149,13 @@ type DecisionServiceServer interface {
 	DecideStream(grpc.BidiStreamingServer[DecideRequest, DecideResponse]) error
 	// FilterTools says which of a server's tools to show to an agent.
 	FilterTools(context.Context, *FilterToolsRequest) (*FilterToolsResponse, error)
-	// WatchTools reports each time that FilterTools may answer differently.
-	// This version answers UNIMPLEMENTED: its policy never changes.
+	// WatchTools sends a message at once, and another each time that FilterTools
+	// may answer differently.
 	WatchTools(*WatchToolsRequest, grpc.ServerStreamingServer[WatchToolsResponse]) error
-	// AwaitApproval waits for a person's answer to an "ask".
-	// This version answers UNIMPLEMENTED: it collects no approvals.
+	// AwaitApproval waits for a person's answer to an "ask", and then decides the
+	// call again. Cancelling it withdraws the approval.
 	AwaitApproval(context.Context, *AwaitApprovalRequest) (*AwaitApprovalResponse, error)
 	// ReportOutcome records how an allowed call ended.
-	// This version answers UNIMPLEMENTED: it keeps no records.
 	ReportOutcome(context.Context, *ReportOutcomeRequest) (*ReportOutcomeResponse, error)
 	mustEmbedUnimplementedDecisionServiceServer()
 }

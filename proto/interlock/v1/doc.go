@@ -11,3 +11,17 @@ const (
 
 // MaxMessageSize is the most bytes in one message, on every transport.
 const MaxMessageSize = 64 << 20
+
+// KindEnable is the kind of a call that asks for a disabled tool.
+const KindEnable = "enable"
+
+// The states of an [Approval].
+const (
+	ApprovalPending   = "pending"
+	ApprovalApproved  = "approved"
+	ApprovalDenied    = "denied"
+	ApprovalTimeout   = "timeout"
+	ApprovalCancelled = "cancelled"
+	ApprovalUsed      = "used"
+	ApprovalExpired   = "expired"
+)

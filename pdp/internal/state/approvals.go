@@ -1,0 +1,170 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// An Ask is a call's need of an approval.
+type Ask struct {
+	// Digest stands for all that an approval is bound to.
+	Digest Key
+	// Grantable says that a grant will do.
+	Grantable bool
+	// Timeout is how long a new approval is pending, and New returns its content.
+	Timeout time.Duration
+	New     func() *pb.Approval
+}
+
+// Bounds on the approvals that are pending, or answered and not yet taken up.
+const (
+	maxOpen      = 5000
+	maxOpenBytes = 256 << 20
+)
+
+// ErrFull means that no more approvals can be pending.
+var ErrFull = fmt.Errorf("%d approvals or %d MiB of arguments are waiting already", maxOpen, maxOpenBytes>>20)
+
+// ask takes up the answer to a call's approval. If there is none, it finds or
+// makes a pending one, so that equal calls share one question.
+func (c *change) ask(subject Subject, ask *Ask) (Outcome, error) {
+	found, err := load(c.ctx, c, c.now, "open AND digest = ? AND ends > ?", ask.Digest[:], c.now.UnixNano())
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(found) > 0 && found[0].State != pb.ApprovalPending {
+		a := found[0]
+		if a.State == pb.ApprovalApproved {
+			a.State = pb.ApprovalUsed
+		}
+		return Outcome{Approval: a}, c.save(a, false)
+	}
+	if ask.Grantable {
+		grant := &pb.Approval{State: pb.ApprovalUsed, Approvers: []string{""}}
+		err := c.QueryRowContext(c.ctx, "SELECT approval, approver FROM grants WHERE caller = ? AND server = ? AND tool = ? AND ends > ?",
+			subject.Caller, subject.Server, subject.Tool, c.now.UnixNano()).Scan(&grant.Id, &grant.Approvers[0])
+		if err == nil && len(found) > 0 { // nobody need answer that one now
+			found[0].State = pb.ApprovalCancelled
+			err = c.save(found[0], false)
+		}
+		if !errors.Is(err, sql.ErrNoRows) {
+			return Outcome{Approval: grant, Granted: true}, err
+		}
+	}
+	if len(found) > 0 {
+		return Outcome{Approval: found[0]}, nil
+	}
+	a, err := c.create(ask)
+	return Outcome{Approval: a, Created: true}, err
+}
+
+func (c *change) create(ask *Ask) (*pb.Approval, error) {
+	a := ask.New()
+	a.State, a.Created, a.Deadline = pb.ApprovalPending, timestamppb.New(c.now), timestamppb.New(c.now.Add(ask.Timeout))
+	var count, bytes int
+	err := c.QueryRowContext(c.ctx, "SELECT count(*), coalesce(sum(size), 0) FROM approvals WHERE open = 1 AND ends > ?", c.now.UnixNano()).Scan(&count, &bytes)
+	if err != nil {
+		return nil, err
+	}
+	if count >= maxOpen || bytes+len(a.ArgsJson) > maxOpenBytes {
+		return nil, ErrFull
+	}
+	if err := c.exec("INSERT INTO approvals VALUES (?, ?, '', 1, 0, 0, ?, x'')", a.Id, ask.Digest[:], len(a.ArgsJson)); err != nil {
+		return nil, err
+	}
+	return a, c.save(a, true)
+}
+
+// keptArgs is the most bytes of arguments that an approval keeps once it has ended.
+const keptArgs = 4 << 10
+
+// save stores an approval. It is open while a call can still take it up.
+func (c *change) save(a *pb.Approval, open bool) error {
+	if !open && len(a.ArgsJson) > keptArgs {
+		a.ArgsJson = ""
+	}
+	body, err := proto.Marshal(a)
+	if err != nil {
+		return err
+	}
+	c.announces = true
+	return errors.Join(c.exec("UPDATE versions SET approvals = approvals + 1"),
+		c.exec("UPDATE approvals SET state = ?, open = ?, ends = ?, body = ?, version = (SELECT approvals FROM versions) WHERE id = ?",
+			a.State, open, a.Deadline.AsTime().UnixNano(), body, a.Id))
+}
+
+// load returns approvals in the state that they have at a time.
+func load(ctx context.Context, q database.Querier, now time.Time, where string, args ...any) ([]*pb.Approval, error) {
+	return database.Collect(ctx, q, func(rows *sql.Rows, into **pb.Approval) error {
+		var body []byte
+		a := new(pb.Approval)
+		if err := rows.Scan(&body); err != nil {
+			return err
+		}
+		if err := proto.Unmarshal(body, a); err != nil {
+			return err
+		}
+		if lapsed := lapses[a.State]; lapsed != "" && !now.Before(a.Deadline.AsTime()) {
+			a.State = lapsed
+		}
+		*into = a
+		return nil
+	}, "SELECT body FROM approvals WHERE "+where, args...)
+}
+
+var lapses = map[string]string{pb.ApprovalPending: pb.ApprovalTimeout, pb.ApprovalApproved: pb.ApprovalExpired}
+
+// closeLapsed records the end of the approvals whose time is up.
+func (c *change) closeLapsed() error {
+	lapsed, err := load(c.ctx, c, c.now, "open = 1 AND ends <= ? LIMIT 1000", c.now.UnixNano())
+	for _, a := range lapsed {
+		err = errors.Join(err, c.save(a, false))
+	}
+	return err
+}
+
+// ErrNoApproval means that an ID names no approval.
+var ErrNoApproval = errors.New("there is no such approval")
+
+func loadOne(ctx context.Context, q database.Querier, now time.Time, id string) (*pb.Approval, error) {
+	found, err := load(ctx, q, now, "id = ?", id)
+	if len(found) == 0 && err == nil {
+		err = ErrNoApproval
+	}
+	if err != nil {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// Approval returns one approval.
+func (s *Store) Approval(ctx context.Context, id string) (*pb.Approval, error) {
+	return loadOne(ctx, s.db.Reader, s.now(), id)
+}
+
+// ApprovalIDs returns those of the pending approvals, or of all, oldest first.
+func (s *Store) ApprovalIDs(ctx context.Context, all bool) ([]string, error) {
+	return database.Collect(ctx, s.db.Reader, database.Column[string],
+		"SELECT id FROM approvals WHERE ? OR state = ? AND ends > ? ORDER BY id", all, pb.ApprovalPending, s.now().UnixNano())
+}
+
+// Cancel withdraws an approval, unless a call has taken it up.
+func (s *Store) Cancel(ctx context.Context, id string) error {
+	return s.write(ctx, false, func(c *change) error {
+		a, err := loadOne(ctx, c, c.now, id)
+		if err != nil || lapses[a.State] == "" {
+			return err
+		}
+		a.State = pb.ApprovalCancelled
+		return c.save(a, false)
+	})
+}

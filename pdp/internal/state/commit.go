@@ -1,0 +1,132 @@
+package state
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Claim is what a call needs of the state, once no rule denies it.
+type Claim struct {
+	Subject
+	Limit *Limit // nil without one
+	Ask   *Ask   // nil if no rule asks
+	// Labels go on the session if the call passes.
+	Session Key
+	Labels  []string
+}
+
+// A Key stands for any texts, in a fixed size.
+type Key [sha256.Size]byte
+
+// NewKey returns the key of some texts.
+func NewKey(texts ...string) (key Key) {
+	hash := sha256.New()
+	for _, text := range texts {
+		fmt.Fprintf(hash, "%d:%s", len(text), text)
+	}
+	hash.Sum(key[:0])
+	return key
+}
+
+// A Limit allows Count calls with one Key in any Window of time.
+type Limit struct {
+	Key    Key
+	Count  int64
+	Window time.Duration
+	// Retry, if set, is the same when a call is retried, and then it counts once.
+	Retry *Key
+}
+
+// An Outcome is the state's answer to a Claim.
+type Outcome struct {
+	// Wait, if it is positive, is how long the limit is used up for.
+	Wait time.Duration
+	// Approval answers an Ask: it is pending, denied, or used by this call.
+	Approval *pb.Approval
+	// Created says that this call made the approval, and Granted that a grant
+	// stands in for one.
+	Created, Granted bool
+}
+
+// Commit spends what a call needs, or nothing. Spending an approval is durable.
+func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) {
+	durable := false
+	if claim.Ask != nil {
+		// Asking need not wait for the disk, so look first at whether it is answered.
+		err := s.db.Reader.QueryRowContext(ctx, "SELECT count(*) > 0 FROM approvals WHERE open AND digest = ? AND state = ?",
+			claim.Ask.Digest[:], pb.ApprovalApproved).Scan(&durable)
+		if err != nil {
+			return o, err
+		}
+	}
+	for {
+		err = s.write(ctx, durable, func(c *change) (err error) {
+			o, err = c.commit(claim, durable)
+			return err
+		})
+		if !errors.Is(err, errNotDurable) {
+			return o, err
+		}
+		durable = true
+	}
+}
+
+var errNotDurable = errors.New("the approval was answered meanwhile")
+
+func (c *change) commit(claim Claim, durable bool) (o Outcome, err error) {
+	var number int64
+	if claim.Limit != nil {
+		if number, o.Wait, err = c.nextCall(claim.Limit); err != nil || o.Wait > 0 {
+			return o, err
+		}
+	}
+	if claim.Ask != nil {
+		switch o, err = c.ask(claim.Subject, claim.Ask); {
+		case err != nil || o.Approval.GetState() != pb.ApprovalUsed:
+			return o, err
+		case !durable && !o.Granted:
+			return o, errNotDurable
+		}
+	}
+	if limit := claim.Limit; number > 0 {
+		var retry []byte
+		if limit.Retry != nil {
+			retry = limit.Retry[:]
+		}
+		err := c.exec("INSERT INTO calls VALUES (?, ?, ?, ?, ?)", limit.Key[:], number, c.now.UnixNano(), c.now.Add(limit.Window).UnixNano(), retry)
+		if err != nil {
+			return o, err
+		}
+	}
+	return o, c.label(claim.Session, claim.Labels)
+}
+
+// retryTime is how long after a call its retry counts as the same call.
+const retryTime = time.Minute
+
+// nextCall returns the number of the next call under a limit, or how long to
+// wait. It returns neither for a retry. Calls are numbered so that the oldest one
+// that matters is found without counting.
+func (c *change) nextCall(limit *Limit) (number int64, wait time.Duration, err error) {
+	if limit.Retry != nil {
+		var isRetry bool
+		err := c.QueryRowContext(c.ctx, "SELECT count(*) > 0 FROM calls WHERE retry = ? AND time > ?",
+			limit.Retry[:], c.now.Add(-retryTime).UnixNano()).Scan(&isRetry)
+		if err != nil || isRetry {
+			return 0, 0, err
+		}
+	}
+	var oldest sql.NullInt64
+	err = c.QueryRowContext(c.ctx, `SELECT next, (SELECT time FROM calls WHERE key = ?1 AND number = next - ?2)
+		FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM calls WHERE key = ?1)`, limit.Key[:], limit.Count).Scan(&number, &oldest)
+	if oldest.Valid {
+		wait = time.Unix(0, oldest.Int64).Add(limit.Window).Sub(c.now)
+	}
+	return number, wait, err
+}

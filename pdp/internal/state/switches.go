@@ -1,0 +1,111 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// Switches is the operators' switches at one moment, by tool, the newest first.
+type Switches map[string][]*pb.Switch
+
+// Find returns the switch that counts for a subject, or nil.
+func (all Switches) Find(subject Subject, now time.Time) *pb.Switch {
+	for _, s := range all[subject.Tool] {
+		if (s.Server == nil || *s.Server == subject.Server) && (s.Caller == nil || *s.Caller == subject.Caller) && !ended(s, now) {
+			return s
+		}
+	}
+	return nil
+}
+
+func ended(s *pb.Switch, now time.Time) bool { return s.Until != nil && !now.Before(s.Until.AsTime()) }
+
+// anyEnded reports whether the time of a switch has run out.
+func (all Switches) anyEnded(now time.Time) bool {
+	for _, switches := range all {
+		if slices.ContainsFunc(switches, func(s *pb.Switch) bool { return ended(s, now) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Switches returns those that this process has seen, without a query. Another
+// process's show after the next [Store.Refresh], which the store does by itself.
+func (s *Store) Switches() Switches { return *s.switches.Load() }
+
+func (s *Store) loadSwitches(ctx context.Context) (Switches, error) {
+	list, err := database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, into **pb.Switch) error {
+		var ends *int64
+		s := new(pb.Switch)
+		err := rows.Scan(&s.Tool, &s.Server, &s.Caller, &s.Enabled, &ends, &s.Operator)
+		if *into = s; ends != nil {
+			s.Until = timestamppb.New(time.Unix(0, *ends))
+		}
+		return err
+	}, "SELECT tool, server, caller, enabled, ends, operator FROM switches WHERE ends IS NULL OR ends > ? ORDER BY id DESC", s.now().UnixNano())
+	all := Switches{}
+	for _, one := range list {
+		all[one.Tool] = append(all[one.Tool], one)
+	}
+	return all, err
+}
+
+// Switch sets a switch durably. Disabling a tool also ends its grants.
+func (s *Store) Switch(ctx context.Context, to *pb.Switch) error {
+	if err := s.write(ctx, true, func(c *change) error { return c.setSwitch(to) }); err != nil {
+		return err
+	}
+	return s.Refresh(ctx)
+}
+
+func (c *change) setSwitch(to *pb.Switch) error {
+	const covered = " WHERE tool = ?1 AND (?2 IS NULL OR server = ?2) AND (?3 IS NULL OR caller = ?3)"
+	var ends *int64
+	var errSwitches, errGrants error
+	if to.Until != nil {
+		ends = new(to.Until.AsTime().UnixNano())
+	} else { // the older ones that it covers can never count again
+		errSwitches = c.exec("DELETE FROM switches"+covered, to.Tool, to.Server, to.Caller)
+	}
+	if !to.Enabled {
+		errGrants = c.exec("DELETE FROM grants"+covered, to.Tool, to.Server, to.Caller)
+	}
+	return errors.Join(errSwitches, errGrants, c.exec("UPDATE versions SET switches = switches + 1"),
+		c.exec("INSERT INTO switches VALUES (NULL, ?, ?, ?, ?, ?, ?)", to.Tool, to.Server, to.Caller, to.Enabled, ends, to.Operator))
+}
+
+const (
+	// toolLife is how long a tool is known after it was last listed.
+	toolLife = 30 * 24 * time.Hour
+	maxTools = 10_000
+)
+
+// Remember notes that tools were listed, and what the policy said of each. Past
+// a bound, it notes no more.
+func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
+	return s.write(ctx, false, func(c *change) error {
+		var count int
+		err := c.QueryRowContext(ctx, "SELECT count(*) FROM tools").Scan(&count)
+		for _, t := range tools[:max(0, min(len(tools), maxTools-count))] {
+			err = errors.Join(err, c.exec("REPLACE INTO tools VALUES (?, ?, ?, ?)", t.Server, t.Tool, t.Policy, c.now.Add(toolLife).UnixNano()))
+		}
+		return err
+	})
+}
+
+// Tools returns what [Store.Remember] has noted.
+func (s *Store) Tools(ctx context.Context) ([]*pb.KnownTool, error) {
+	return database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, into **pb.KnownTool) error {
+		*into = new(pb.KnownTool)
+		return rows.Scan(&(*into).Server, &(*into).Tool, &(*into).Policy)
+	}, "SELECT server, tool, policy FROM tools")
+}
