@@ -128,7 +128,7 @@ func (b *bench) socketsOf(w *workload) {
 	files := w.modules()
 	files["data.json"] = w.data()
 	must(0, writeFiles(filepath.Join(dir, "bundle"), files))
-	defer serve(ours, b.build(interlockPackage), "serve", "--policy", w.policy, "--listen", "unix://"+ours)()
+	defer serve(ours, b.build(interlockPackage), "serve", "--policy", w.policy, "--state", filepath.Join(dir, "state"), "--listen", "unix://"+ours)()
 	defer serve(empty, must(os.Executable()), "-echo", empty)()
 	defer serve(opa, b.build(opaPackage), "run", "--server", "--addr", "unix://"+opa, "--log-level", "error", "--skip-version-check",
 		"--optimize-store-for-read-speed", "--bundle", filepath.Join(dir, "bundle"))()

@@ -62,7 +62,7 @@ func load(w *workload, tools int) (nanos, bytes int64) {
 	nanos, bytes = 1<<62, 1<<62
 	for range 3 {
 		before, start := heap(), time.Now()
-		p := must(pdp.Open(w.policy))
+		p := must(pdp.Open(w.policy, pdp.WithMemoryState()))
 		for _, call := range w.calls[:tools] {
 			must(p.Decide(context.Background(), call))
 		}

@@ -51,7 +51,7 @@ func run(t *testing.T, bundle string, engine pdp.Engine) {
 	must(t, os.Mkdir(filepath.Join(dir, "work"), 0o755))
 	t.Chdir(filepath.Join(dir, "work"))
 	t.Setenv("HOME", filepath.Join(dir, "home"))
-	p, err := pdp.Open("../policy", pdp.WithEngine(engine), pdp.WithBudget(time.Minute), pdp.WithLogger(slog.New(slog.DiscardHandler)))
+	p, err := pdp.Open("../policy", pdp.WithMemoryState(), pdp.WithEngine(engine), pdp.WithBudget(time.Minute), pdp.WithLogger(slog.New(slog.DiscardHandler)))
 	must(t, err)
 	defer p.Close()
 

@@ -10,7 +10,7 @@ import (
 )
 
 func Example() {
-	p, err := pdp.OpenDefault() // or pdp.Open("rules.yaml")
+	p, err := pdp.OpenDefault(pdp.WithMemoryState()) // or pdp.Open("rules.yaml")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -6,6 +6,7 @@ package pdp
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -18,7 +19,11 @@ import (
 )
 
 // A PDP decides calls. It is safe for concurrent use.
-type PDP struct{ gate *gate.Gate }
+type PDP struct {
+	gate    *gate.Gate
+	service server.Service
+	config  config
+}
 
 // Engine names a way to evaluate rules. Both give the same decisions.
 type Engine string
@@ -34,6 +39,9 @@ type config struct {
 	engine Engine
 	budget time.Duration
 	log    *slog.Logger
+
+	state, tokenFile string
+	memory           bool
 }
 
 // An Option configures a PDP.
@@ -67,11 +75,15 @@ func open(policy *string, options []Option) (*PDP, error) {
 	if !known {
 		return nil, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
-	g, err := gate.Open(policy, gate.Options{Mode: mode, Budget: c.budget, Log: c.log})
+	folder, err := c.stateFolder()
 	if err != nil {
 		return nil, err
 	}
-	return &PDP{g}, nil
+	g, err := gate.Open(policy, gate.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: []string{c.tokenFile}})
+	if err != nil {
+		return nil, err
+	}
+	return &PDP{g, server.Service{Gate: g}, c}, nil
 }
 
 // Revision names the policy in force by its content.
@@ -91,7 +103,7 @@ func (p *PDP) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return p.gate.FilterTools(request), nil
+	return p.service.FilterTools(ctx, request)
 }
 
 // Listen opens a socket for [PDP.Serve] at an address such as
@@ -102,8 +114,12 @@ func Listen(address string) (net.Listener, error) { return server.Listen(address
 // Serve offers the PDP over gRPC, with reflection and health, until ctx ends.
 // Open calls then get two seconds to finish. It closes the listener.
 func (p *PDP) Serve(ctx context.Context, listener net.Listener) error {
-	return server.Serve(ctx, listener, p.gate)
+	tokens, err := p.config.tokens()
+	if err != nil {
+		return errors.Join(err, listener.Close())
+	}
+	return server.Serve(ctx, listener, p.gate, tokens)
 }
 
 // Close releases what the PDP holds. It must not be used afterwards.
-func (p *PDP) Close() error { return nil }
+func (p *PDP) Close() error { return p.gate.Close() }

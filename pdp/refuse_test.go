@@ -12,7 +12,7 @@ import (
 func refused(t *testing.T, path string, parts ...string) {
 	t.Helper()
 	for _, engine := range engines {
-		p, err := pdp.Open(path, pdp.WithEngine(engine))
+		p, err := pdp.Open(path, pdp.WithMemoryState(), pdp.WithEngine(engine))
 		if p != nil || err == nil {
 			t.Errorf("%s opens %s, want an error with %q", engine, path, parts)
 			continue

@@ -63,7 +63,9 @@ const embedded = "(embedded)"
 // open sets a budget that a busy machine cannot use up.
 func open(t *testing.T, path string, engine pdp.Engine, more ...pdp.Option) *pdp.PDP {
 	t.Helper()
-	options := append([]pdp.Option{pdp.WithEngine(engine), pdp.WithBudget(time.Minute), pdp.WithLogger(slog.New(slog.DiscardHandler))}, more...)
+	options := append([]pdp.Option{
+		pdp.WithEngine(engine), pdp.WithBudget(time.Minute), pdp.WithLogger(slog.New(slog.DiscardHandler)), pdp.WithMemoryState(),
+	}, more...)
 	var p *pdp.PDP
 	var err error
 	if path == embedded {

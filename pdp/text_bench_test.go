@@ -103,7 +103,7 @@ func BenchmarkOutputGate(b *testing.B) {
 	if err := os.WriteFile(settings, []byte("output: {mask: [email, phone, card, cn_id, secret], injection: flag}"), 0o600); err != nil {
 		b.Fatal(err)
 	}
-	p, err := pdp.Open(settings)
+	p, err := pdp.Open(settings, pdp.WithMemoryState())
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func ExampleGuard_Check() {
-	policy, err := pdp.OpenDefault()
+	policy, err := pdp.OpenDefault(pdp.WithMemoryState())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func ExampleDial() {
 // One agent hands a task to another. Its message is checked as it leaves, the
 // handing over as a tool call, and the message again as it arrives.
 func Example_agentToAgent() {
-	policy, err := pdp.Open("../bundles/pipeline")
+	policy, err := pdp.Open("../bundles/pipeline", pdp.WithMemoryState())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -77,7 +77,7 @@ func Example_agentToAgent() {
 }
 
 func ExampleGuard_CheckInput() {
-	policy, err := pdp.Open("../bundles/pipeline")
+	policy, err := pdp.Open("../bundles/pipeline", pdp.WithMemoryState())
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func ExampleGuard_CheckInput() {
 }
 
 func ExampleGuard_CheckResult() {
-	policy, err := pdp.OpenDefault()
+	policy, err := pdp.OpenDefault(pdp.WithMemoryState())
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -50,7 +50,7 @@ func open(t *testing.T, moreSettings string) (p *pdp.PDP, workspace string) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "rules.yaml"), []byte(settings+moreSettings), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "pay.rego"), []byte(rules), 0o600))
-	p, err := pdp.Open(dir, pdp.WithLogger(slog.New(slog.DiscardHandler)))
+	p, err := pdp.Open(dir, pdp.WithMemoryState(), pdp.WithLogger(slog.New(slog.DiscardHandler)))
 	must(t, err)
 	t.Cleanup(func() { p.Close() })
 	return p, filepath.Join(dir, "workspace")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -31,7 +32,9 @@ func decideCommand() *cobra.Command {
 		Example: `  echo '{"tool":"read_file","args":{"path":".env"}}' | interlock decide`,
 		Args:    cobra.MaximumNArgs(1),
 	}
-	source := sourceFlags(cmd)
+	source := sourceFlags(cmd).withState()
+	source.options = []pdp.Option{pdp.WithMemoryState()}
+	cmd.Flags().Lookup("state").Usage = "use the shared state in `FOLDER` (default: limits and labels in memory, for this run)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := source.decider()
 		if err != nil {

@@ -26,7 +26,7 @@ func proxyCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	source := sourceFlags(cmd)
+	source := sourceFlags(cmd).withState()
 	var options proxy.Options
 	server := cmd.Flags().String("server", "", "the server's `NAME`, for server/tool keys in the settings")
 	cmd.Flags().StringVar(&options.Root, "root", "", "the `FOLDER` that relative paths start from "+

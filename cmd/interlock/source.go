@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 type source struct {
 	cmd                     *cobra.Command
 	policy, engine, address string
+	options                 []pdp.Option
 }
 
 const policyUsage = "a settings file, a folder or an OPA bundle at `PATH` (default: the embedded policy)"
@@ -34,14 +36,31 @@ func sourceFlags(cmd *cobra.Command) *source {
 	return s
 }
 
+const stateUsage = "the `FOLDER` of approvals, limits and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
+
+// withState adds the flag of the state that processes share.
+func (s *source) withState() *source {
+	s.cmd.Flags().Func("state", stateUsage, func(folder string) error {
+		if folder == "" {
+			return errors.New("the path is empty")
+		}
+		s.options = append(s.options, pdp.WithState(folder))
+		return nil
+	})
+	if s.cmd.Flags().Lookup("pdp") != nil {
+		s.cmd.MarkFlagsMutuallyExclusive("state", "pdp")
+	}
+	return s
+}
+
 // open asks whether the flag was given, since an unset shell variable in
 // --policy "$P" must not select the embedded policy.
 func (s *source) open() (*pdp.PDP, error) {
-	engine := pdp.WithEngine(pdp.Engine(s.engine))
+	options := append([]pdp.Option{pdp.WithEngine(pdp.Engine(s.engine))}, s.options...)
 	if s.cmd.Flags().Changed("policy") {
-		return pdp.Open(s.policy, engine)
+		return pdp.Open(s.policy, options...)
 	}
-	return pdp.OpenDefault(engine)
+	return pdp.OpenDefault(options...)
 }
 
 type decider interface {

@@ -42,7 +42,7 @@ func startDecisionPoint(dir, settings string) (*decisionPoint, error) {
 	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
-	p, err := pdp.Open(file)
+	p, err := pdp.Open(file, pdp.WithMemoryState())
 	if err != nil {
 		return nil, err
 	}

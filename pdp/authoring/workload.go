@@ -44,7 +44,7 @@ func NewWorkload(policy string, e pdp.Engine, calls []*pb.DecideRequest) (*Workl
 	}
 	w := &Workload{gate: g, requests: calls, calls: make([]gate.Call, len(calls))}
 	for i, request := range calls {
-		if w.calls[i], err = g.Prepare(request, time.Now()); err != nil {
+		if w.calls[i], err = g.Prepare(context.Background(), request, time.Now()); err != nil {
 			return nil, fmt.Errorf("call %d: %w", i+1, err)
 		}
 	}

@@ -22,7 +22,7 @@ func ExampleProtect() {
 			return mcp.NewToolResultText("hello"), nil
 		})
 
-	policy, err := pdp.OpenDefault() // or pdp.Open("rules.yaml"), or pep.Dial("unix:///run/interlock.sock")
+	policy, err := pdp.OpenDefault(pdp.WithMemoryState()) // or pdp.Open("rules.yaml"), or pep.Dial("unix:///run/interlock.sock")
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -24,7 +24,7 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-var openPolicy = sync.OnceValues(func() (*pdp.PDP, error) { return pdp.Open("testdata/policy") })
+var openPolicy = sync.OnceValues(func() (*pdp.PDP, error) { return pdp.Open("testdata/policy", pdp.WithMemoryState()) })
 
 // A fixture is a real server whose handlers record their calls and touch nothing.
 // It is also the guard's decider: the real one, with a record and an off switch.

@@ -79,7 +79,7 @@ func start(t *testing.T, s setup) *rig {
 	check(t, os.WriteFile(filepath.Join(s.dir, "rules.yaml"), []byte(testPolicy), 0o600))
 	check(t, os.WriteFile(filepath.Join(s.dir, "own.rego"), []byte(testRules), 0o600))
 	var decider pep.Decider
-	decider, err := pdp.Open(s.dir)
+	decider, err := pdp.Open(s.dir, pdp.WithMemoryState())
 	check(t, err)
 	if s.wrap != nil {
 		decider = s.wrap(decider)

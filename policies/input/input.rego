@@ -5,6 +5,12 @@ package interlock_lib.text_input
 
 allow contains {"rule": "input.ok", "reason": "no rule objects to the input"}
 
+label contains "injection" if {
+	data.interlock_config.outbound != "allow"
+	some finding in input.facts.findings
+	finding.kind == "injection"
+}
+
 deny contains {
 	"rule": "input.length",
 	"reason": sprintf("%d characters are over max_length, %d", [input.facts.length, input.settings.max_length]),

@@ -10,6 +10,12 @@ obligation contains {"type": "mask", "kind": finding.kind} if {
 	finding.kind in input.settings.mask
 }
 
+label contains "injection" if {
+	data.interlock_config.outbound != "allow"
+	some finding in input.facts.findings
+	finding.kind == "injection"
+}
+
 deny contains {
 	"rule": "output.blocked",
 	"reason": sprintf("the output holds a value of the kind %s%s", [finding.kind, _place(finding.field)]),

@@ -212,3 +212,13 @@ func (e *Engine) Arguments() []string {
 	}
 	return argumentsRead(e.stages[Tool].user.compiled.Compiler)
 }
+
+// ReadsState reports whether the user's rules may read input.state.
+func (e *Engine) ReadsState() bool {
+	for i := range e.stages {
+		if user := e.stages[i].user; user != nil {
+			return readsState(user.compiled.Compiler) // the stages share their modules
+		}
+	}
+	return false
+}

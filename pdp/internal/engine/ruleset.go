@@ -27,7 +27,7 @@ type ruleset struct {
 	reference *reference
 }
 
-// An entry is one deny, ask, allow, otherwise or obligation set.
+// An entry is one deny, ask, allow, otherwise, obligation or label set.
 type entry struct {
 	ref    ast.Ref
 	effect Effect
@@ -105,7 +105,7 @@ func loadLibrary(at Stage, policy Policy, options Options) (*ruleset, error) {
 	}
 	var entries []entry
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
-		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none, obligation)...)
+		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none, obligation, label)...)
 	}
 	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(policy.Config), options), nil
 }

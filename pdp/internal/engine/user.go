@@ -21,9 +21,6 @@ var userPackages = [len(stageNames)]ast.Ref{
 
 // reserved holds names that would look as if they had an effect.
 var reserved = []ast.Ref{
-	ast.MustParseRef("data.interlock.label"),
-	ast.MustParseRef("data.interlock.input.label"),
-	ast.MustParseRef("data.interlock.output.label"),
 	ast.MustParseRef("data.interlock_lib"),
 	ast.MustParseRef("data.interlock_config"),
 }
@@ -44,7 +41,7 @@ func loadUser(policy Policy, options Options) (rulesets [len(stageNames)]*rulese
 	err = fmt.Errorf("%v: no deny, ask or allow rule is in package interlock, interlock.input or interlock.output, "+
 		"so this Rego would decide nothing", compiled.Modules[policy.Modules[0].Name].Package.Location)
 	for at, pkg := range userPackages {
-		entries := findEntries(compiled, pkg, Deny, Ask, Allow, obligation)
+		entries := findEntries(compiled, pkg, Deny, Ask, Allow, obligation, label)
 		for i := range entries {
 			entries[i].admits = entries[i].effect == Allow
 		}
@@ -86,10 +83,13 @@ func checkHead(rule *ast.Rule) error {
 	ref := rule.Module.Package.Path.Extend(rule.Head.Ref())
 	for _, name := range reserved {
 		if ref.HasPrefix(name) {
-			return fmt.Errorf("%v is reserved, and has no effect in this version", name)
+			return fmt.Errorf("%v is reserved, and would have no effect", name)
 		}
 	}
 	for _, pkg := range userPackages {
+		if set := pkg.Append(ast.StringTerm(label.String())); ref.HasPrefix(set) && (len(ref) > len(set) || rule.Head.RuleKind() != ast.MultiValue) {
+			return errors.New(`label is a set of strings: write label contains "…" if { … }`)
+		}
 		for _, effect := range []Effect{Deny, Ask, Allow, obligation} {
 			set, key, form := pkg.Append(ast.StringTerm(effect.String())), "rule", `findings: write %[1]s contains {"rule": "…", "reason": "…"}`
 			if effect == obligation {
@@ -195,4 +195,17 @@ func argumentsRead(compiled *ast.Compiler) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// readsState reports whether a reference could reach input.state.
+func readsState(compiled *ast.Compiler) (reads bool) {
+	for _, module := range compiled.Modules {
+		ast.WalkRefs(module, func(ref ast.Ref) bool {
+			if ref.HasPrefix(ast.InputRootRef) {
+				reads = reads || len(ref) == 1 || !ref[1].IsGround() || ref[1].Equal(ast.StringTerm("state"))
+			}
+			return false
+		})
+	}
+	return reads
 }

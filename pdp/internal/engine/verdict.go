@@ -19,10 +19,13 @@ const (
 	Allow
 	Ask
 	Deny
-	obligation // not an effect, but named and gathered like one
+
+	// These are not effects, but are named and gathered like them.
+	obligation
+	label
 )
 
-var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny", obligation: "obligation"}
+var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny", obligation: "obligation", label: "label"}
 
 // String returns the effect's name, which is also the name of its set of rules.
 func (e Effect) String() string { return effectNames[e] }
@@ -50,6 +53,8 @@ type Verdict struct {
 	// Obligations holds what must be done to the call before it goes on: objects
 	// with a string under "type", sorted and distinct. It is empty for a deny.
 	Obligations []value.Value
+	// Labels go on the session if the call passes.
+	Labels []string
 	// OnOPA says that OPA evaluated some or all of the rules.
 	OnOPA bool
 
@@ -61,7 +66,7 @@ type Verdict struct {
 }
 
 func (v *Verdict) reset() {
-	v.Effect, v.Findings, v.OnOPA = none, v.Findings[:0], false
+	v.Effect, v.Findings, v.Labels, v.OnOPA = none, v.Findings[:0], v.Labels[:0], false
 	v.Obligations, v.userAllows, v.defaultEffect, v.err = v.Obligations[:0], false, none, nil
 }
 
@@ -104,12 +109,21 @@ func (v *Verdict) conclude() {
 	}
 }
 
+const maxLabel = 256
+
 // A sink gathers the sets of findings into a Verdict.
 type sink Verdict
 
 func (s *sink) Result(position int, set value.Value) {
 	v, e := (*Verdict)(s), &s.entries[position]
 	for _, element := range set.Values() {
+		if e.effect == label {
+			if n := len(element.Str()); n == 0 || n > maxLabel {
+				v.err = fmt.Errorf("%s holds something other than a string of 1 to %d bytes", e.ref, maxLabel)
+			}
+			v.Labels = append(v.Labels, element.Str())
+			continue
+		}
 		if e.effect == obligation {
 			if !element.Field("type").IsString() {
 				v.err = fmt.Errorf(`%s holds something other than {"type": "…", …}`, e.ref)

@@ -81,6 +81,8 @@ type Gathered struct {
 	Risk  string
 	// Rewritten says that the arguments are no longer as they came.
 	Rewritten bool
+	// Faulty says that some argument cannot be judged.
+	Faulty bool
 
 	rewrites *rewrites // nil if there is nothing that a rule could ask for
 }
@@ -120,7 +122,7 @@ func (t *Gatherer) Gather(args value.Value, cwd string, now time.Time) Gathered 
 	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil { // most calls need not pay for these
 		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts())
 	}
-	g.Facts = factsShape.Object(facts...)
+	g.Facts, g.Faulty = factsShape.Object(facts...), len(g.faults) > 0
 	return g.Gathered
 }
 
@@ -133,10 +135,13 @@ func (t *Gatherer) inWindow(now time.Time) value.Value {
 	return value.Bool(slices.ContainsFunc(t.tool.Windows, func(w policy.Window) bool { return w.Holds(now) }))
 }
 
-// Fixed returns the facts that are the same for all of the tool's calls: the
-// lists that none of its arguments can add to. The engine drops their rules.
-func (t *Gatherer) Fixed() value.Value {
+// Fixed returns the facts that are the same for all of the tool's calls that are
+// faulty, or that are not: lists that stay empty. The engine drops their rules.
+func (t *Gatherer) Fixed(faulty bool) value.Value {
 	fixed := value.New(value.KindObject)
+	if !faulty {
+		fixed.Put(value.String("faults"), none)
+	}
 	emptyWithout := func(fact string, fills func(policy.Role) bool) {
 		if !slices.ContainsFunc(t.tool.Args, func(arg policy.Arg) bool { return fills(arg.Role) }) {
 			fixed.Put(value.String(fact), none)

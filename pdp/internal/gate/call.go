@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -17,34 +18,52 @@ type Call struct {
 	// Input is what rules see as input.
 	Input value.Value
 
-	tool     *tool
+	own      *tool // as the policy has it
+	tool     *tool // as the switches leave it
+	cwd      string
+	labels   []string
 	args     value.Value
 	gathered facts.Gathered
 }
 
 // Evaluate runs the engine on the call.
-func (c *Call) Evaluate(out *engine.Verdict) { c.tool.evaluator().Evaluate(c.Input, out) }
+func (c *Call) Evaluate(out *engine.Verdict) {
+	if c.gathered.Faulty {
+		c.tool.faulty().Evaluate(c.Input, out)
+	} else {
+		c.tool.evaluator().Evaluate(c.Input, out)
+	}
+}
 
 var (
 	inputShape     = value.NewShape("tool", "args", "facts", "principal", "settings", "state", "now", "cwd", "stage", "kind", "server", "session")
 	principalShape = value.NewShape("roles", "scopes", "id")
 	anonymous      = principalShape.Object(value.Array(), value.Array())
-	noState        = value.NewShape("labels").Object(value.Array())
+	stateShape     = value.NewShape("labels")
+	noState        = stateShape.Object(value.Array())
 )
 
 // Prepare reads a request and gathers its facts. After an error, the Call holds
 // at most its tool.
-func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
+func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.Time) (Call, error) {
 	if err := checkStage(request); err != nil {
 		return Call{}, err
 	}
-	t, err := g.tool(request.GetServer(), request.GetTool(), request.GetInputSchemaJson())
+	own, err := g.tool(request.GetServer(), request.GetTool(), request.GetInputSchemaJson())
 	if err != nil {
 		return Call{}, err
+	}
+	t, errSwitch := g.switched(ctx, own, request.GetServer(), request.GetPrincipal().GetId(), now)
+	labels, errLabels := g.labelsOf(ctx, request)
+	if err := errors.Join(errSwitch, errLabels); err != nil {
+		return Call{tool: t}, stateError{err}
 	}
 	args, err := readArgs(request)
 	if err != nil {
 		return Call{tool: t}, err
+	}
+	if request.GetKind() == pb.KindEnable {
+		return Call{own: own, tool: t, args: args, gathered: facts.Gathered{Risk: t.Risk}}, nil
 	}
 	cwd := g.cwd
 	if request.GetCwd() != "" {
@@ -55,11 +74,18 @@ func (g *Gate) Prepare(request *pb.DecideRequest, now time.Time) (Call, error) {
 	principal := principalOf(request)
 	gathered := t.facts.Gather(args, cwd, now)
 	return Call{
-		Input: inputShape.Object(value.String(t.Name), args, gathered.Facts, principal, t.Settings, noState,
+		Input: inputShape.Object(value.String(t.Name), args, gathered.Facts, principal, t.Settings, stateOf(labels),
 			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String("tool"),
 			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
-		tool: t, args: args, gathered: gathered,
+		own: own, tool: t, cwd: cwd, labels: labels, args: args, gathered: gathered,
 	}, nil
+}
+
+func stateOf(labels []string) value.Value {
+	if len(labels) == 0 {
+		return noState
+	}
+	return stateShape.Object(value.Strings(labels))
 }
 
 func principalOf(request *pb.DecideRequest) value.Value {
@@ -79,11 +105,11 @@ func checkStage(request *pb.DecideRequest) error {
 		return fmt.Errorf("the stage must be tool, input or output, not %.40q", stage)
 	}
 	switch kind := request.GetKind(); kind {
-	case "", "tool":
+	case "", "tool", pb.KindEnable:
 	case "resource", "prompt":
 		return fmt.Errorf("%w: this version does not check a %s", errors.ErrUnsupported, kind)
 	default:
-		return fmt.Errorf("the kind must be tool, resource or prompt, not %.40q", kind)
+		return fmt.Errorf("the kind must be tool, enable, resource or prompt, not %.40q", kind)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/interlock/interlock/pdp/internal/engine"
@@ -19,13 +20,17 @@ func (g *Gate) openEngines(options Options) (err error) {
 			OnFallback: func(reason error) { g.log.Warn("some rules run on OPA, which is slower", "because", reason) },
 		})
 	}
-	g.wholeEngine = sync.OnceValues(func() (*engine.Engine, error) { return open(g.policy.Rules) })
+	whole := g.policy.Rules
+	if !g.policy.HasFlows() {
+		whole.Without = []string{"flows"}
+	}
+	g.wholeEngine = sync.OnceValues(func() (*engine.Engine, error) { return open(whole) })
 	if !g.policy.Plain() {
 		g.engine, err = g.wholeEngine()
 		return err
 	}
-	plain := g.policy.Rules
-	plain.Without = notPlain
+	plain := whole
+	plain.Without = slices.Concat(whole.Without, notPlain)
 	g.engine, err = open(plain)
 	return err
 }

@@ -1,5 +1,5 @@
-// Package gate is the one path from a call to its decision: facts, then the
-// engine, then the answer.
+// Package gate is the one path from a call to its decision: facts, the engine,
+// what the call spends of the state, and the answer.
 package gate
 
 import (
@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock/internal/wire"
@@ -19,6 +20,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -38,6 +40,12 @@ type Gate struct {
 	tools       toolCache
 	text        *textGates
 	log         *slog.Logger
+
+	// shared is nil if the state is in memory, where nobody could answer an approval.
+	shared      *state.Store
+	store       func() (*state.Store, error)
+	opened      atomic.Pointer[state.Store]
+	readsLabels bool
 }
 
 // Options configures a Gate.
@@ -45,16 +53,21 @@ type Options struct {
 	Mode   engine.Mode
 	Budget time.Duration
 	Log    *slog.Logger
+	// State is the folder of the state. Without one, it is in memory.
+	State string
+	// Private holds files with credentials, which no tool may reach.
+	Private []string
 }
 
 // Open loads the policy at a path, or the embedded one if path is nil.
 func Open(path *string, options Options) (*Gate, error) {
 	g := &Gate{env: facts.Environment{Disk: disk.New(), Log: options.Log}, log: options.Log}
+	private := append([]string{options.State}, options.Private...)
 	var err error
 	if path == nil {
-		g.policy, err = policy.Default(g.env.Disk)
+		g.policy, err = policy.Default(g.env.Disk, private)
 	} else {
-		g.policy, err = policy.Load(*path, g.env.Disk)
+		g.policy, err = policy.Load(*path, g.env.Disk, private)
 	}
 	if err != nil {
 		return nil, err
@@ -75,7 +88,35 @@ func Open(path *string, options Options) (*Gate, error) {
 	if g.policy.Shadow {
 		g.log.Warn("the policy is in shadow mode: it blocks nothing")
 	}
-	return g, nil
+	g.readsLabels = g.policy.Outbound != "allow" || g.engine.ReadsState()
+	return g, g.openState(options.State)
+}
+
+// openState leaves a state in memory until a call needs it.
+func (g *Gate) openState(folder string) (err error) {
+	g.store = sync.OnceValues(func() (*state.Store, error) {
+		store, err := state.Open(folder, g.log)
+		if err != nil {
+			return nil, fmt.Errorf("cannot open the state: %w", err)
+		}
+		g.opened.Store(store)
+		return store, nil
+	})
+	if folder != "" {
+		g.shared, err = g.store()
+	}
+	return err
+}
+
+// Shared returns the state that other processes see too, or nil.
+func (g *Gate) Shared() *state.Store { return g.shared }
+
+// Close releases the state.
+func (g *Gate) Close() error {
+	if store := g.opened.Swap(nil); store != nil {
+		return store.Close()
+	}
+	return nil
 }
 
 // Revision names the policy by its content.
@@ -100,33 +141,52 @@ func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) (decision 
 	if stage := request.GetStage(); stage == "input" || stage == "output" {
 		return g.soften(g.text.decide(ctx, request, now))
 	}
-	call, err := g.Prepare(request, now)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return g.soften(wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only."))
-	}
+	return g.soften(g.decideTool(ctx, request, now))
+}
+
+func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now time.Time) *pb.DecideResponse {
+	call, err := g.Prepare(ctx, request, now)
 	if err != nil {
-		decision = wire.Invalid(err)
+		decision := g.refuse(ctx, err)
 		decision.Hidden = call.tool != nil && call.tool.hidden() != ""
-		return g.soften(decision)
+		return decision
 	}
 	verdict := verdicts.Get().(*engine.Verdict)
 	defer verdicts.Put(verdict)
-	call.Evaluate(verdict)
-	if len(verdict.Obligations) > 0 {
+	if request.GetKind() == pb.KindEnable {
+		g.judgeRequest(&call, verdict)
+	} else if call.Evaluate(verdict); len(verdict.Obligations) > 0 {
 		call.oblige(verdict)
 	}
 
-	decision = g.answer(verdict, wire.NewID(now))
-	decision.Risk = call.gathered.Risk
+	decision := g.answer(verdict, wire.NewID(now))
+	if decision.Risk = call.gathered.Risk; decision.Effect != pb.EffectDeny {
+		g.commit(ctx, request, &call, verdict.Labels, decision)
+	}
 	switch {
-	case verdict.Effect == engine.Deny:
-		decision.Hidden = call.tool.hidden() != ""
+	case decision.Effect == pb.EffectDeny:
+		decision.Hidden = call.tool.hidden() != "" && request.GetKind() != pb.KindEnable
 	case call.gathered.Rewritten && request.GetArgs() != nil:
 		decision.Args = toStruct(call.args)
 	case call.gathered.Rewritten:
 		decision.ArgsJson = string(call.args.AppendJSON(make([]byte, 0, len(request.GetArgsJson())+len(g.cwd)+16)))
 	}
-	return g.soften(decision)
+	return decision
+}
+
+// A stateError is a failure of the state, which is no fault of the call.
+type stateError struct{ error }
+
+// refuse denies a call whose facts could not be gathered.
+func (g *Gate) refuse(ctx context.Context, err error) *pb.DecideResponse {
+	if errors.Is(err, errors.ErrUnsupported) {
+		return wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only.")
+	}
+	d := wire.Invalid(errors.New(redact(valid(err.Error()))))
+	if _, ok := errors.AsType[stateError](err); ok {
+		g.lacksState(ctx, d, err)
+	}
+	return d
 }
 
 func (g *Gate) answer(verdict *engine.Verdict, id string) *pb.DecideResponse {
@@ -139,8 +199,11 @@ func (g *Gate) answer(verdict *engine.Verdict, id string) *pb.DecideResponse {
 	d.Rule = d.Rules[0]
 	if verdict.Effect != engine.Allow {
 		advice := valid(first.Message)
-		if g.policy.Debug {
+		if d.Reason = redact(d.Reason); g.policy.Debug { // it may quote an argument
 			advice = d.Reason
+		}
+		if verdict.Effect == engine.Ask && g.policy.Approval.NeverAsks() {
+			d.Effect, advice = pb.EffectDeny, strings.TrimSpace(advice+" In this run, no person can be asked.")
 		}
 		d.Message = wire.Message(d.Effect, d.Rule, id, advice)
 	}
@@ -164,21 +227,4 @@ func (g *Gate) soften(d *pb.DecideResponse) *pb.DecideResponse {
 		Id: d.Id, Effect: pb.EffectAllow, Rule: rule, Rules: []string{rule},
 		Reason: "the policy is in shadow mode, and blocks nothing", Risk: d.Risk, Shadow: d,
 	}
-}
-
-// FilterTools says which tools to list.
-func (g *Gate) FilterTools(request *pb.FilterToolsRequest) *pb.FilterToolsResponse {
-	response := &pb.FilterToolsResponse{Revision: g.policy.Revision}
-	for _, listed := range request.GetTools() {
-		var reason, note string
-		if t, err := g.tool(request.GetServer(), listed.GetName(), listed.GetInputSchemaJson()); err != nil {
-			reason = err.Error()
-		} else {
-			reason, note = t.hidden(), t.Note
-		}
-		response.Tools = append(response.Tools, &pb.ToolVisibility{
-			Name: listed.GetName(), Visible: reason == "" || g.policy.Shadow, Reason: reason, RulesNote: valid(note),
-		})
-	}
-	return response
 }

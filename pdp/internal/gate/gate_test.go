@@ -39,7 +39,7 @@ func open(t *testing.T, settings string, mode engine.Mode) *Gate {
 // evaluate returns the effect and the rules, and whether OPA had to say so.
 func evaluate(t *testing.T, g *Gate, request *pb.DecideRequest, now time.Time) (outcome string, onOPA bool) {
 	t.Helper()
-	call, err := g.Prepare(request, now)
+	call, err := g.Prepare(t.Context(), request, now)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,9 +38,9 @@ func newTextGates(g *Gate) (*textGates, error) {
 }
 
 func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, now time.Time) *pb.DecideResponse {
-	call, err := t.prepare(request, now)
+	call, err := t.prepare(ctx, request, now)
 	if err != nil {
-		return wire.Invalid(err)
+		return t.refuse(ctx, err)
 	}
 	verdict := call.evaluate()
 	if verdict.Effect != engine.Deny && t.wantsJudge(call) {
@@ -48,7 +48,10 @@ func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, now t
 		verdict = stricter(verdict, call.evaluate())
 	}
 	decision := t.answer(verdict, wire.NewID(now))
-	if verdict.Effect != engine.Deny {
+	if decision.Effect == pb.EffectAllow {
+		t.commit(ctx, request, &Call{labels: call.labels}, verdict.Labels, decision)
+	}
+	if decision.Effect != pb.EffectDeny {
 		if err := call.forward(verdict.Obligations, decision); err != nil {
 			decision = wire.Deny(engine.RuleError, err.Error(), "The policy could not be evaluated for this call.")
 			t.log.Error("the policy could not be carried out", "decision", decision.Id, "cause", err)
@@ -66,11 +69,11 @@ func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, now t
 // stricter keeps what either verdict asks for, so that no rule can turn a judge's
 // answer into leniency.
 func stricter(first, second *engine.Verdict) *engine.Verdict {
-	obligations := slices.Concat(first.Obligations, second.Obligations)
+	obligations, labels := slices.Concat(first.Obligations, second.Obligations), slices.Concat(first.Labels, second.Labels)
 	if second.Effect < first.Effect {
 		second = first
 	}
-	second.Obligations = obligations
+	second.Obligations, second.Labels = obligations, labels
 	return second
 }
 

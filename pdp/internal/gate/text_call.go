@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,7 @@ type textCall struct {
 	now     time.Time
 	plan    *textPlan
 	tool    string // by its own name, if the call used an alias
+	labels  []string
 
 	isResult bool
 	subject  string // the text, or the result as JSON
@@ -35,8 +37,8 @@ type textCall struct {
 	judgement, judgeError string
 }
 
-func (t *textGates) prepare(request *pb.DecideRequest, now time.Time) (*textCall, error) {
-	c := &textCall{request: request, now: now, tool: request.GetTool()}
+func (t *textGates) prepare(ctx context.Context, request *pb.DecideRequest, now time.Time) (c *textCall, err error) {
+	c = &textCall{request: request, now: now, tool: request.GetTool()}
 	if err := c.readSubject(); err != nil {
 		return nil, err
 	}
@@ -51,7 +53,11 @@ func (t *textGates) prepare(request *pb.DecideRequest, now time.Time) (*textCall
 			key.own, c.tool = tool.Output, tool.Name
 		}
 	}
-	c.plan = t.plan(key)
+	if c.plan = t.plan(key); c.plan.ownRules {
+		if c.labels, err = t.labelsOf(ctx, request); err != nil {
+			return nil, stateError{err}
+		}
+	}
 	return c, c.gather(t.policy.Text.MaxLength)
 }
 
@@ -147,7 +153,7 @@ func (c *textCall) evaluate() *engine.Verdict {
 	}
 	r, verdict := c.request, new(engine.Verdict)
 	c.plan.evaluator.Evaluate(textInputShape.Object(facts, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
-		principalOf(r), noState, value.Int(c.now.UnixNano()), text, c.result,
+		principalOf(r), stateOf(c.labels), value.Int(c.now.UnixNano()), text, c.result,
 		value.StringIfAny(c.tool), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession())), verdict)
 	return verdict
 }

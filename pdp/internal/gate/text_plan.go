@@ -56,7 +56,7 @@ func (t *textGates) plan(key planKey) *textPlan {
 	} else if settings.MaxLength >= 0 {
 		maxLength = value.Int(settings.MaxLength)
 	}
-	if injection == policy.Off && (p.ownRules || t.judge != nil) {
+	if injection == policy.Off && (p.ownRules || t.judge != nil || t.policy.Outbound != "allow") {
 		injection = "flag"
 	}
 	if key.stage == engine.Output {

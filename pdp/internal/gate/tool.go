@@ -21,10 +21,14 @@ const (
 // A tool is all that can be worked out about a call before its arguments.
 type tool struct {
 	policy.Tool
-	facts     *facts.Gatherer
-	evaluator func() *engine.Evaluator
+	facts *facts.Gatherer
+	// evaluator is for calls with no fault among their facts, and faulty for the rest.
+	evaluator, faulty func() *engine.Evaluator
 	// hidden says why the tool is left out of lists, or is empty.
 	hidden func() string
+	// flipped is the tool after a switch has enabled or disabled it.
+	flipped func() (*tool, error)
+	listed  atomic.Bool
 }
 
 var knownShape = value.NewShape("tool", "settings", "server")
@@ -50,17 +54,30 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 			return nil, fmt.Errorf("the tool's schema cannot be read: %w", err)
 		}
 	}
-	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema)}
+	t, err := g.newTool(key, schema, false)
+	if err != nil {
+		return nil, err
+	}
+	t.flipped = sync.OnceValues(func() (*tool, error) { return g.newTool(key, schema, true) })
+	g.tools.add(key, t)
+	return t, nil
+}
+
+func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) (*tool, error) {
+	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema, flip)}
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
 	rules, err := g.engineFor(&t.Tool)
 	if err != nil {
 		return nil, err
 	}
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed()) })
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(false)) })
+	t.faulty = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(true)) })
 	t.hidden = sync.OnceValue(func() string {
 		switch {
+		case t.Disabled && flip:
+			return "an operator has disabled it; `interlock tools enable` undoes that"
 		case t.Disabled:
-			return "its entry under tools has enabled: false"
+			return "its entry under tools has enabled: false; `interlock tools enable` overrides that"
 		case t.Admitted || g.policy.Default != "deny":
 			return ""
 		case g.engine.CouldAdmit(knownShape.Object(value.String(t.Name), t.Settings, value.StringIfAny(key.server))):
@@ -71,7 +88,6 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 			return "nothing admits it; list it under tools, add an allow rule, or set default: ask"
 		}
 	})
-	g.tools.add(key, t)
 	return t, nil
 }
 

@@ -117,3 +117,18 @@ func (s *Settings) marksSensitive() bool { return len(s.sensitiveDirs)+len(s.sen
 func (s *Settings) Plain() bool {
 	return !s.marksSensitive() && !slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return !e.isPlain() })
 }
+
+// labels folds the case of the library's own, which would otherwise protect nothing.
+func (r *reader) labels(f field) []string {
+	return r.eachText(f, func(name string) (string, string) {
+		if lower := strings.ToLower(name); lower == "private" || lower == "injection" {
+			return lower, ""
+		}
+		return name, ""
+	})
+}
+
+// HasFlows reports whether the settings label sessions, or act on labels.
+func (s *Settings) HasFlows() bool {
+	return s.Outbound != "allow" || slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return e.labels != nil })
+}

@@ -21,6 +21,7 @@ func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) s
 	}
 	add(mode == "ask", "every call needs approval")
 	add(!t.Admitted && s.Default == "ask", "a call may need approval")
+	add(t.Rate.Count > 0, "at most %s", t.Rate.Text)
 	add(e.roles != nil, "the caller needs the role %s", strings.Join(e.roles, " or "))
 	add(e.scopes != nil, "the caller needs the scope %s", strings.Join(e.scopes, " and "))
 	add(e.windows != nil, "a call outside %s %s", describeWindows(e.windows), outcome[cmp.Or(e.outsideWindows, "deny")])

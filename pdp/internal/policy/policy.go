@@ -27,8 +27,9 @@ type Policy struct {
 	Settings
 }
 
-// Load reads a settings file, a Rego file, a folder or an OPA bundle.
-func Load(path string, d *disk.Disk) (*Policy, error) {
+// Load reads a settings file, a Rego file, a folder or an OPA bundle. Private
+// holds the paths of the state and of credentials, which no tool may reach.
+func Load(path string, d *disk.Disk, private []string) (*Policy, error) {
 	if path == "" {
 		return nil, errors.New("the policy's path is empty")
 	}
@@ -36,17 +37,18 @@ func Load(path string, d *disk.Disk) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.private = private
 	return assemble(s, d)
 }
 
 // Default returns the embedded policy.
-func Default(d *disk.Disk) (*Policy, error) {
+func Default(d *disk.Disk, private []string) (*Policy, error) {
 	const name = "default/rules.yaml"
 	text, err := fs.ReadFile(bundles.FS, name)
 	if err != nil {
 		return nil, err
 	}
-	return assemble(&sources{path: name, settings: &file{name: name, text: string(text)}}, d)
+	return assemble(&sources{path: name, private: private, settings: &file{name: name, text: string(text)}}, d)
 }
 
 func assemble(s *sources, d *disk.Disk) (*Policy, error) {
@@ -98,6 +100,7 @@ func (s *sources) revision() string {
 func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
 	forbidden, errForbidden := m.list(p.forbiddenDirs)
+	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, s.private))
 	readOnly, errReadOnly := m.list(p.readOnlyDirs)
 	protected, errProtected := m.protected(s)
 	hosts, errHosts := hostList(p.allowedHosts)
@@ -119,6 +122,8 @@ func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
 	config.Put(value.String("other_hosts"), value.String(p.otherHosts))
 	config.Put(value.String("methods"), value.Strings(p.allowedMethods))
 	config.Put(value.String("default_effect"), value.String(p.Default))
+	config.Put(value.String("outbound"), value.String(p.Outbound))
+	config.Put(value.String("programs"), value.Strings(programNames()))
 	config.Put(value.String("commands"), commandKeys(p.allowedCommands))
 	if p.Marks.SensitiveDirs != nil || p.Marks.SensitiveHosts != nil {
 		modes := p.safetyModes

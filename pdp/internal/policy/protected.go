@@ -56,7 +56,7 @@ func (m *folderMaker) protected(s *sources) (*folderList, error) {
 	for _, glob := range hostConfigs {
 		errs = append(errs, m.add(l, glob))
 	}
-	for _, path := range slices.Concat(ownPaths(m.home), m.linkedConfigs(), s.read) {
+	for _, path := range slices.Concat(program(), privatePaths(m.home, s.private), m.linkedConfigs(), s.read) {
 		errs = append(errs, m.addFolder(l, path))
 	}
 	if s.isFolder {
@@ -73,20 +73,45 @@ func (m *folderMaker) protected(s *sources) (*folderList, error) {
 	return l, errors.Join(errs...)
 }
 
-// ownPaths returns the program and the places where its state may be.
-func ownPaths(home string) []string {
+// program returns the path of this one, if that is known.
+func program() []string {
+	if path, err := os.Executable(); err == nil {
+		return []string{path}
+	}
+	return nil
+}
+
+// programNames returns what a command may call Interlock by.
+func programNames() []string {
+	names := []string{"interlock", "interlock.exe"}
+	for _, path := range program() {
+		names = append(names, strings.ToLower(filepath.Base(path)))
+	}
+	return names
+}
+
+func (m *folderMaker) addPrivate(l *folderList, given []string) (err error) {
+	for _, path := range privatePaths(m.home, given) {
+		err = errors.Join(err, m.addFolder(l, path))
+	}
+	return err
+}
+
+// privatePaths adds the places where another process's state may be.
+func privatePaths(home string, given []string) []string {
 	var paths []string
 	add := func(folder string, below ...string) {
 		if absolute, err := filepath.Abs(folder); folder != "" && err == nil {
 			paths = append(paths, filepath.Join(append([]string{absolute}, below...)...))
 		}
 	}
-	program, _ := os.Executable() // if it is not known, there is nothing to add
-	add(program)
 	add(home, ".local", "state", "interlock")
 	add(os.Getenv("XDG_STATE_HOME"), "interlock")
 	if state := os.Getenv("INTERLOCK_STATE"); !strings.Contains(state, "://") {
 		add(state)
+	}
+	for _, path := range given {
+		add(path)
 	}
 	return paths
 }

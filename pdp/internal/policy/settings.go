@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"strings"
@@ -13,6 +14,9 @@ type Settings struct {
 	Default  string // the effect for a call that nothing admits
 	AllowCwd bool
 	Text     TextSettings
+	Approval Approval
+	// Outbound is the effect for an outbound call in a session that has been exposed.
+	Outbound string
 
 	describeRules bool
 
@@ -44,7 +48,7 @@ var (
 // parseSettings reports empty if there is no file or it sets nothing.
 func parseSettings(source *file) (s Settings, empty bool, err error) {
 	s = Settings{
-		Default: "deny", maxFileSize: -1, overwrite: "ask", delete: "allow",
+		Outbound: "allow", Approval: defaultApproval, maxFileSize: -1, overwrite: "ask", delete: "allow",
 		otherHosts: "deny", allowedMethods: []string{"GET", "HEAD"},
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
@@ -52,6 +56,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		sql:         defaultSQL,
 	}
 	if source == nil {
+		s.Default = "deny"
 		return s, true, nil
 	}
 	r := &reader{file: source.name}
@@ -83,6 +88,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"allowed_methods": func(f field) { s.allowedMethods = r.methods(f) },
 
 		"approval": func(f field) { r.approval(f, &s) },
+		"flows":    func(f field) { r.mapping(f, keys{"outbound": func(f field) { s.Outbound = r.choice(f, effects...) }}) },
 		"servers":  func(f field) { r.servers(f, &s) },
 
 		"sensitive_dirs":   func(f field) { s.sensitiveDirs = r.texts(f) },
@@ -99,6 +105,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		s.tools = r.tools(*tools, s.sql)
 		r.checkEntries(s.tools)
 	}
+	s.Default = cmp.Or(s.Default, map[string]string{"explore": "ask", "formal": "ask"}[s.Approval.profile], "deny")
 	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)
 }
@@ -112,16 +119,6 @@ func (r *reader) methods(f field) []string {
 		methods = append(methods, strings.ToUpper(m.text))
 	}
 	return methods
-}
-
-func (r *reader) approval(f field, s *Settings) {
-	safety := func(f field) { s.safetyModes[f.name] = r.choice(f, modes...) }
-	r.mapping(f, keys{
-		// No call is held yet, so no wait can run out.
-		"timeout_seconds": func(f field) { r.count(f, "seconds") },
-		"default_mode":    func(f field) { s.defaultMode = r.choice(f, modes...) },
-		"safety_modes":    func(f field) { r.mapping(f, keys{"low": safety, "medium": safety, "high": safety}) },
-	})
 }
 
 func (r *reader) servers(f field, s *Settings) {

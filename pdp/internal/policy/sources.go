@@ -35,6 +35,7 @@ const (
 
 // sources is the files of one policy.
 type sources struct {
+	private  []string
 	path     string // as the user gave it
 	absolute string // empty for the embedded policy
 	folder   string // what relative entries in the settings start from

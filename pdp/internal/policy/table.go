@@ -34,6 +34,11 @@ type entry struct {
 	roles, scopes  []string // of the caller
 	windows        []Window
 	outsideWindows string
+
+	rate         Rate
+	twoApprovers bool
+	labels       []string
+	outbound     *bool
 }
 
 // A toolTable finds the most specific entry for a tool.
@@ -49,12 +54,16 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 	for _, tool := range r.fields(f) {
 		e := &entry{key: tool.name, node: tool.key, isGlob: strings.ContainsAny(tool.name, "*?[")}
 		r.mapping(tool, keys{
-			"enabled":    func(f field) { e.disabled = !r.boolean(f) },
-			"mode":       func(f field) { e.mode = r.choice(f, modes...) },
-			"safety":     func(f field) { e.safety = r.choice(f, "low", "medium", "high") },
-			"args":       func(f field) { e.args, e.hasArgs = r.args(f), true },
-			"output":     func(f field) { e.output = r.toolOutput(f) },
-			"rate_limit": r.later,
+			"enabled": func(f field) { e.disabled = !r.boolean(f) },
+			"mode":    func(f field) { e.mode = r.choice(f, modes...) },
+			"safety":  func(f field) { e.safety = r.choice(f, "low", "medium", "high") },
+			"args":    func(f field) { e.args, e.hasArgs = r.args(f), true },
+			"output":  func(f field) { e.output = r.toolOutput(f) },
+
+			"rate_limit": func(f field) { e.rate = r.rate(f) },
+			"approvers":  func(f field) { e.twoApprovers = r.choice(f, "1", "2") == "2" },
+			"labels":     func(f field) { e.labels = r.labels(f) },
+			"outbound":   func(f field) { e.outbound = new(r.boolean(f)) },
 
 			"aliases":         func(f field) { aliases[e] = r.texts(f) },
 			"schema":          func(f field) { e.schema = r.schema(f) },

@@ -25,6 +25,9 @@ type Tool struct {
 	Windows []Window
 	// Risk is the tier of a call that touches nothing sensitive.
 	Risk string
+	Rate Rate
+	// Approvers is how many people an approval takes.
+	Approvers int32
 	// Plain says that no rule on SQL, commands, searches or access can apply.
 	Plain bool
 	// Note is a line for its description, if the policy asks for one.
@@ -35,10 +38,11 @@ type Tool struct {
 	Settings value.Value
 }
 
-var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety", "sql", "requires", "windows")
+var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety", "sql", "requires", "windows", "outbound", "labels")
 
 // Tool resolves a tool's entry and profile. Schema is its inputSchema, if known.
-func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
+// If flip is set, the tool is disabled where the settings enable it, and the reverse.
+func (s *Settings) Tool(server, name string, inputSchema value.Value, flip bool) Tool {
 	t := Tool{Name: s.tools.ownName(server, name)}
 	var profileMode, mode string
 	if profile := cmp.Or(profiles()[t.Name], profiles()[name]); profile != nil {
@@ -55,8 +59,8 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
 	} else if e = new(entry); profileMode != "" && !t.Unfit && (s.tools == nil || s.admitProfiled) {
 		t.Admitted, mode = true, profileMode
 	}
-	if t.Disabled {
-		mode = ""
+	if t.Rate, t.Approvers = e.rate, 1; e.twoApprovers {
+		t.Approvers = 2
 	}
 	remote, named := s.remote[server]
 	t.Remote = remote || !named && s.remote["*"]
@@ -67,6 +71,11 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
 		t.Dialect = database.dialect
 	}
 	t.Risk = cmp.Or(e.safety, t.usualRisk(profileMode, database))
+	if t.Disabled = t.Disabled != flip; t.Disabled {
+		mode = ""
+	} else if t.Admitted && e.mode == "" {
+		mode = s.Approval.mode(mode, server, &t)
+	}
 	t.Plain = isPlain(t.Args) && e.isPlain() && !s.marksSensitive()
 	if s.describeRules && !s.Shadow {
 		t.Note = s.note(&t, e, mode, database)
@@ -75,8 +84,15 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value) Tool {
 	for i, arg := range t.Args {
 		roles[i] = string(arg.Role)
 	}
+	var outbound, labels value.Value
+	if s.Outbound != "allow" {
+		outbound = value.Bool(*cmp.Or(e.outbound, new(t.Has(URL))))
+	}
+	if e.labels != nil {
+		labels = value.Strings(e.labels)
+	}
 	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(distinct(roles)),
-		value.StringIfAny(mode), value.StringIfAny(e.safety), database.value(), e.requiresValue(), e.windowsValue())
+		value.StringIfAny(mode), value.StringIfAny(e.safety), database.value(), e.requiresValue(), e.windowsValue(), outbound, labels)
 	return t
 }
 

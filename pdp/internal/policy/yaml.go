@@ -184,9 +184,3 @@ func (r *reader) texts(f field) []located {
 	}
 	return texts
 }
-
-// later refuses a key that the format reserves. Accepting it would promise a
-// check that does not happen.
-func (r *reader) later(f field) {
-	r.errorf(f.key, "%s is not enforced by this version of Interlock: remove it", f.name)
-}

@@ -1,10 +1,9 @@
-// Package server offers decisions over gRPC.
+// Package server offers the decision API and the admin API over gRPC.
 package server
 
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"runtime"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -23,8 +23,9 @@ import (
 const drainTime = 2 * time.Second
 
 // Serve answers on a listener until ctx ends, then stops gracefully.
-func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
+func Serve(ctx context.Context, listener net.Listener, g *gate.Gate, tokens admin.Tokens) error {
 	s := grpc.NewServer(
+		grpc.WaitForHandlers(true), // so that the state outlives them
 		grpc.MaxRecvMsgSize(pb.MaxMessageSize),
 		grpc.StaticStreamWindowSize(wire.Window),
 		grpc.StaticConnWindowSize(wire.Window),
@@ -32,7 +33,10 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
-	pb.RegisterDecisionServiceServer(s, service{gate: g})
+	pb.RegisterDecisionServiceServer(s, Service{Gate: g})
+	if store := g.Shared(); store != nil {
+		pb.RegisterAdminServiceServer(s, &admin.Service{State: store, Operator: tokens.Operator})
+	}
 	status := health.NewServer()
 	status.SetServingStatus(pb.DecisionService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)
 	grpc_health_v1.RegisterHealthServer(s, status)
@@ -47,32 +51,4 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate) error {
 		return err
 	}
 	return nil
-}
-
-type service struct {
-	pb.UnimplementedDecisionServiceServer
-	gate *gate.Gate
-}
-
-func (s service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	return s.gate.Decide(ctx, request), nil
-}
-
-func (s service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, pb.DecideResponse]) error {
-	for {
-		request, err := stream.Recv()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if err := stream.Send(s.gate.Decide(stream.Context(), request)); err != nil {
-			return err
-		}
-	}
-}
-
-func (s service) FilterTools(_ context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	return s.gate.FilterTools(request), nil
 }

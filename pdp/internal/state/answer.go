@@ -24,7 +24,7 @@ type Answer struct {
 // Why an answer is refused.
 var (
 	ErrNotPending = errors.New("the approval is no longer pending")
-	ErrNotAllowed = errors.New("this call needs two approvers")
+	ErrNotAllowed = errors.New("the answer is not allowed")
 )
 
 // Answer records an answer durably, and returns the approval after it.
@@ -62,11 +62,11 @@ func (answer Answer) check(a *pb.Approval) error {
 	case !answer.Approve || a.ApproversNeeded < 2:
 		return nil
 	case answer.Operator == a.Caller:
-		return fmt.Errorf("%w, and neither may be the caller", ErrNotAllowed)
+		return fmt.Errorf("%w: the call needs two approvers, neither of them the caller", ErrNotAllowed)
 	case slices.Contains(a.Approvers, answer.Operator):
-		return fmt.Errorf("%w, and %s has approved it already", ErrNotAllowed, answer.Operator)
+		return fmt.Errorf("%w: the call needs two approvers, and %s has approved it already", ErrNotAllowed, answer.Operator)
 	case answer.Grant > 0 && a.Kind != pb.KindEnable:
-		return fmt.Errorf("%w each time, so it takes no grant", ErrNotAllowed)
+		return fmt.Errorf("%w: each call needs two approvers, so the tool takes no grant", ErrNotAllowed)
 	default:
 		return nil
 	}

@@ -157,14 +157,17 @@ func (s *Store) ApprovalIDs(ctx context.Context, all bool) ([]string, error) {
 		"SELECT id FROM approvals WHERE ? OR state = ? AND ends > ? ORDER BY id", all, pb.ApprovalPending, s.now().UnixNano())
 }
 
-// Cancel withdraws an approval, unless a call has taken it up.
-func (s *Store) Cancel(ctx context.Context, id string) error {
+// Dismiss keeps any later call from taking an approval up. It cancels one that is
+// pending or approved.
+func (s *Store) Dismiss(ctx context.Context, id string) error {
 	return s.write(ctx, false, func(c *change) error {
-		a, err := loadOne(ctx, c, c.now, id)
-		if err != nil || lapses[a.State] == "" {
+		found, err := load(ctx, c, c.now, "open AND id = ?", id)
+		if len(found) == 0 {
 			return err
 		}
-		a.State = pb.ApprovalCancelled
-		return c.save(a, false)
+		if lapses[found[0].State] != "" {
+			found[0].State = pb.ApprovalCancelled
+		}
+		return c.save(found[0], false)
 	})
 }

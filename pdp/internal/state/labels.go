@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/database"
@@ -13,6 +14,8 @@ const (
 	labelLife = 24 * time.Hour
 	// renewal is how often reading them extends that.
 	renewal = time.Hour
+
+	maxLabels = 100
 )
 
 // Labels returns a session's labels, sorted.
@@ -31,10 +34,18 @@ func (s *Store) Labels(ctx context.Context, session Key) ([]string, error) {
 }
 
 func (c *change) label(session Key, labels []string) error {
+	if len(labels) == 0 {
+		return nil
+	}
 	for _, label := range labels {
 		if err := c.exec("REPLACE INTO labels VALUES (?, ?, ?)", session[:], label, c.now.Add(labelLife).UnixNano()); err != nil {
 			return err
 		}
 	}
-	return nil
+	var count int
+	err := c.QueryRowContext(c.ctx, "SELECT count(*) FROM labels WHERE key = ? AND ends > ?", session[:], c.now.UnixNano()).Scan(&count)
+	if count > maxLabels {
+		return fmt.Errorf("a session can have at most %d labels", maxLabels)
+	}
+	return err
 }

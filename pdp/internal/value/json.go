@@ -155,7 +155,12 @@ func (p *parser) collection(kind Kind, closing jsontext.Kind) (Value, error) {
 
 // AppendJSON appends v as JSON. A set becomes an array. Objects must have
 // string keys.
-func (v Value) AppendJSON(out []byte) []byte {
+func (v Value) AppendJSON(out []byte) []byte { return v.appendJSON(out, false) }
+
+// AppendSorted is like AppendJSON, but sorts the keys of each object.
+func (v Value) AppendSorted(out []byte) []byte { return v.appendJSON(out, true) }
+
+func (v Value) appendJSON(out []byte, sorted bool) []byte {
 	switch v.kind {
 	case KindUndefined, KindNull:
 		return append(out, "null"...)
@@ -178,9 +183,13 @@ func (v Value) AppendJSON(out []byte) []byte {
 				out = append(out, ',')
 			}
 			if v.kind == KindObject {
-				out = append(v.Keys()[i].AppendJSON(out), ':')
+				key := v.Keys()[i]
+				if sorted {
+					key, element = v.Entry(i)
+				}
+				out = append(key.AppendJSON(out), ':')
 			}
-			out = element.AppendJSON(out)
+			out = element.appendJSON(out, sorted)
 		}
 		return append(out, brackets[1])
 	}

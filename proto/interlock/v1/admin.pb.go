@@ -59,9 +59,11 @@ type Approval struct {
 	// How long an answer stays good.
 	Validity *durationpb.Duration `protobuf:"bytes,20,opt,name=validity,proto3" json:"validity,omitempty"`
 	// For the kind "enable": how long the tool is enabled, unless the approver says.
-	EnablesFor    *durationpb.Duration `protobuf:"bytes,21,opt,name=enables_for,json=enablesFor,proto3" json:"enables_for,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	EnablesFor *durationpb.Duration `protobuf:"bytes,21,opt,name=enables_for,json=enablesFor,proto3" json:"enables_for,omitempty"`
+	// The policy lets the client's own user answer too.
+	ClientMayAnswer bool `protobuf:"varint,22,opt,name=client_may_answer,json=clientMayAnswer,proto3" json:"client_may_answer,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Approval) Reset() {
@@ -239,6 +241,13 @@ func (x *Approval) GetEnablesFor() *durationpb.Duration {
 		return x.EnablesFor
 	}
 	return nil
+}
+
+func (x *Approval) GetClientMayAnswer() bool {
+	if x != nil {
+		return x.ClientMayAnswer
+	}
+	return false
 }
 
 // ListApprovalsRequest chooses approvals. The default is the pending ones.
@@ -845,7 +854,7 @@ var File_interlock_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x95\x05\n" +
+	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xc1\x05\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x12\n" +
@@ -870,7 +879,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\acomment\x18\x13 \x01(\tR\acomment\x125\n" +
 	"\bvalidity\x18\x14 \x01(\v2\x19.google.protobuf.DurationR\bvalidity\x12:\n" +
 	"\venables_for\x18\x15 \x01(\v2\x19.google.protobuf.DurationR\n" +
-	"enablesFor\"N\n" +
+	"enablesFor\x12*\n" +
+	"\x11client_may_answer\x18\x16 \x01(\bR\x0fclientMayAnswer\"N\n" +
 	"\x14ListApprovalsRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\x12\x14\n" +

@@ -348,7 +348,8 @@ type DecideResponse struct {
 	Shadow *DecideResponse `protobuf:"bytes,14,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	// The call's `id`.
 	CallId string `protobuf:"bytes,15,opt,name=call_id,json=callId,proto3" json:"call_id,omitempty"`
-	// For an "ask" that a person can answer: what to give to AwaitApproval.
+	// For an "ask" that a person can answer: what to give to AwaitApproval. For
+	// another effect: the approval that led to it.
 	ApprovalId string `protobuf:"bytes,16,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	// What the text gates found, whether or not it changed the effect.
 	Findings []*Finding `protobuf:"bytes,17,rep,name=findings,proto3" json:"findings,omitempty"`
@@ -357,8 +358,10 @@ type DecideResponse struct {
 	// With `approval_id`, if the policy lets the client's own user answer: what to
 	// show to that user.
 	ApprovalPrompt string `protobuf:"bytes,19,opt,name=approval_prompt,json=approvalPrompt,proto3" json:"approval_prompt,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For an "allow" that people gave: their names.
+	Approvers     []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *DecideResponse) Reset() {
@@ -522,6 +525,13 @@ func (x *DecideResponse) GetApprovalPrompt() string {
 		return x.ApprovalPrompt
 	}
 	return ""
+}
+
+func (x *DecideResponse) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
 }
 
 // Finding is one kind of thing found in one place. It never holds what was found.
@@ -966,9 +976,7 @@ type AwaitApprovalRequest struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
 	ApprovalId string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
 	// The call, as it was given to Decide.
-	Call *DecideRequest `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
-	// "approve" or "deny", if the client's user has answered `approval_prompt`.
-	ClientAnswer  string `protobuf:"bytes,3,opt,name=client_answer,json=clientAnswer,proto3" json:"client_answer,omitempty"`
+	Call          *DecideRequest `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1017,13 +1025,6 @@ func (x *AwaitApprovalRequest) GetCall() *DecideRequest {
 	return nil
 }
 
-func (x *AwaitApprovalRequest) GetClientAnswer() string {
-	if x != nil {
-		return x.ClientAnswer
-	}
-	return ""
-}
-
 // AwaitApprovalResponse holds the call's decision after the wait. An "ask" means
 // that the approval is still pending: wait again, or tell the agent to retry.
 type AwaitApprovalResponse struct {
@@ -1070,6 +1071,106 @@ func (x *AwaitApprovalResponse) GetDecision() *DecideResponse {
 	return nil
 }
 
+// AnswerPromptRequest is the answer of the client's user.
+type AnswerPromptRequest struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	ApprovalId string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// False denies.
+	Approve bool `protobuf:"varint,2,opt,name=approve,proto3" json:"approve,omitempty"`
+	// The caller of the call that waits.
+	Principal     *Principal `protobuf:"bytes,3,opt,name=principal,proto3" json:"principal,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerPromptRequest) Reset() {
+	*x = AnswerPromptRequest{}
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerPromptRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerPromptRequest) ProtoMessage() {}
+
+func (x *AnswerPromptRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerPromptRequest.ProtoReflect.Descriptor instead.
+func (*AnswerPromptRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *AnswerPromptRequest) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+func (x *AnswerPromptRequest) GetApprove() bool {
+	if x != nil {
+		return x.Approve
+	}
+	return false
+}
+
+func (x *AnswerPromptRequest) GetPrincipal() *Principal {
+	if x != nil {
+		return x.Principal
+	}
+	return nil
+}
+
+// AnswerPromptResponse is empty.
+type AnswerPromptResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnswerPromptResponse) Reset() {
+	*x = AnswerPromptResponse{}
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnswerPromptResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnswerPromptResponse) ProtoMessage() {}
+
+func (x *AnswerPromptResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnswerPromptResponse.ProtoReflect.Descriptor instead.
+func (*AnswerPromptResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{14}
+}
+
 // ReportOutcomeRequest says how a call ended.
 type ReportOutcomeRequest struct {
 	state      protoimpl.MessageState `protogen:"open.v1"`
@@ -1082,7 +1183,7 @@ type ReportOutcomeRequest struct {
 
 func (x *ReportOutcomeRequest) Reset() {
 	*x = ReportOutcomeRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1094,7 +1195,7 @@ func (x *ReportOutcomeRequest) String() string {
 func (*ReportOutcomeRequest) ProtoMessage() {}
 
 func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1107,7 +1208,7 @@ func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeRequest.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ReportOutcomeRequest) GetDecisionId() string {
@@ -1133,7 +1234,7 @@ type ReportOutcomeResponse struct {
 
 func (x *ReportOutcomeResponse) Reset() {
 	*x = ReportOutcomeResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	mi := &file_interlock_v1_decision_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1145,7 +1246,7 @@ func (x *ReportOutcomeResponse) String() string {
 func (*ReportOutcomeResponse) ProtoMessage() {}
 
 func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	mi := &file_interlock_v1_decision_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1158,7 +1259,7 @@ func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeResponse.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{16}
 }
 
 var File_interlock_v1_decision_proto protoreflect.FileDescriptor
@@ -1193,7 +1294,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xe6\x04\n" +
+	"tracestate\"\x84\x05\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1216,7 +1317,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"approvalId\x121\n" +
 	"\bfindings\x18\x11 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x12\n" +
 	"\x04risk\x18\x12 \x01(\tR\x04risk\x12'\n" +
-	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPromptB\a\n" +
+	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPrompt\x12\x1c\n" +
+	"\tapprovers\x18\x14 \x03(\tR\tapproversB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
@@ -1246,26 +1348,32 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\asession\x18\x02 \x01(\tR\asession\x125\n" +
 	"\tprincipal\x18\x03 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\"0\n" +
 	"\x12WatchToolsResponse\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision\"\x8d\x01\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\"h\n" +
 	"\x14AwaitApprovalRequest\x12\x1f\n" +
 	"\vapproval_id\x18\x01 \x01(\tR\n" +
 	"approvalId\x12/\n" +
-	"\x04call\x18\x02 \x01(\v2\x1b.interlock.v1.DecideRequestR\x04call\x12#\n" +
-	"\rclient_answer\x18\x03 \x01(\tR\fclientAnswer\"Q\n" +
+	"\x04call\x18\x02 \x01(\v2\x1b.interlock.v1.DecideRequestR\x04call\"Q\n" +
 	"\x15AwaitApprovalResponse\x128\n" +
-	"\bdecision\x18\x01 \x01(\v2\x1c.interlock.v1.DecideResponseR\bdecision\"Q\n" +
+	"\bdecision\x18\x01 \x01(\v2\x1c.interlock.v1.DecideResponseR\bdecision\"\x87\x01\n" +
+	"\x13AnswerPromptRequest\x12\x1f\n" +
+	"\vapproval_id\x18\x01 \x01(\tR\n" +
+	"approvalId\x12\x18\n" +
+	"\aapprove\x18\x02 \x01(\bR\aapprove\x125\n" +
+	"\tprincipal\x18\x03 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\"\x16\n" +
+	"\x14AnswerPromptResponse\"Q\n" +
 	"\x14ReportOutcomeRequest\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x12\x18\n" +
 	"\aoutcome\x18\x02 \x01(\tR\aoutcome\"\x17\n" +
-	"\x15ReportOutcomeResponse2\x80\x04\n" +
+	"\x15ReportOutcomeResponse2\xd7\x04\n" +
 	"\x0fDecisionService\x12C\n" +
 	"\x06Decide\x12\x1b.interlock.v1.DecideRequest\x1a\x1c.interlock.v1.DecideResponse\x12M\n" +
 	"\fDecideStream\x12\x1b.interlock.v1.DecideRequest\x1a\x1c.interlock.v1.DecideResponse(\x010\x01\x12R\n" +
 	"\vFilterTools\x12 .interlock.v1.FilterToolsRequest\x1a!.interlock.v1.FilterToolsResponse\x12Q\n" +
 	"\n" +
 	"WatchTools\x12\x1f.interlock.v1.WatchToolsRequest\x1a .interlock.v1.WatchToolsResponse0\x01\x12X\n" +
-	"\rAwaitApproval\x12\".interlock.v1.AwaitApprovalRequest\x1a#.interlock.v1.AwaitApprovalResponse\x12X\n" +
+	"\rAwaitApproval\x12\".interlock.v1.AwaitApprovalRequest\x1a#.interlock.v1.AwaitApprovalResponse\x12U\n" +
+	"\fAnswerPrompt\x12!.interlock.v1.AnswerPromptRequest\x1a\".interlock.v1.AnswerPromptResponse\x12X\n" +
 	"\rReportOutcome\x12\".interlock.v1.ReportOutcomeRequest\x1a#.interlock.v1.ReportOutcomeResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
 var (
@@ -1280,7 +1388,7 @@ func file_interlock_v1_decision_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_decision_proto_rawDescData
 }
 
-var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_interlock_v1_decision_proto_goTypes = []any{
 	(*DecideRequest)(nil),         // 0: interlock.v1.DecideRequest
 	(*Principal)(nil),             // 1: interlock.v1.Principal
@@ -1295,17 +1403,19 @@ var file_interlock_v1_decision_proto_goTypes = []any{
 	(*WatchToolsResponse)(nil),    // 10: interlock.v1.WatchToolsResponse
 	(*AwaitApprovalRequest)(nil),  // 11: interlock.v1.AwaitApprovalRequest
 	(*AwaitApprovalResponse)(nil), // 12: interlock.v1.AwaitApprovalResponse
-	(*ReportOutcomeRequest)(nil),  // 13: interlock.v1.ReportOutcomeRequest
-	(*ReportOutcomeResponse)(nil), // 14: interlock.v1.ReportOutcomeResponse
-	(*structpb.Struct)(nil),       // 15: google.protobuf.Struct
+	(*AnswerPromptRequest)(nil),   // 13: interlock.v1.AnswerPromptRequest
+	(*AnswerPromptResponse)(nil),  // 14: interlock.v1.AnswerPromptResponse
+	(*ReportOutcomeRequest)(nil),  // 15: interlock.v1.ReportOutcomeRequest
+	(*ReportOutcomeResponse)(nil), // 16: interlock.v1.ReportOutcomeResponse
+	(*structpb.Struct)(nil),       // 17: google.protobuf.Struct
 }
 var file_interlock_v1_decision_proto_depIdxs = []int32{
-	15, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
+	17, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
 	1,  // 1: interlock.v1.DecideRequest.principal:type_name -> interlock.v1.Principal
-	15, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
+	17, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
 	2,  // 3: interlock.v1.DecideRequest.trace:type_name -> interlock.v1.TraceContext
-	15, // 4: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
-	15, // 5: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
+	17, // 4: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
+	17, // 5: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
 	3,  // 6: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
 	4,  // 7: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
 	6,  // 8: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
@@ -1314,23 +1424,26 @@ var file_interlock_v1_decision_proto_depIdxs = []int32{
 	1,  // 11: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
 	0,  // 12: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
 	3,  // 13: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
-	0,  // 14: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
-	0,  // 15: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
-	5,  // 16: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
-	9,  // 17: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
-	11, // 18: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
-	13, // 19: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
-	3,  // 20: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
-	3,  // 21: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
-	7,  // 22: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
-	10, // 23: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
-	12, // 24: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
-	14, // 25: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
-	20, // [20:26] is the sub-list for method output_type
-	14, // [14:20] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	1,  // 14: interlock.v1.AnswerPromptRequest.principal:type_name -> interlock.v1.Principal
+	0,  // 15: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
+	0,  // 16: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
+	5,  // 17: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
+	9,  // 18: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
+	11, // 19: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
+	13, // 20: interlock.v1.DecisionService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
+	15, // 21: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
+	3,  // 22: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
+	3,  // 23: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
+	7,  // 24: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
+	10, // 25: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
+	12, // 26: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
+	14, // 27: interlock.v1.DecisionService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
+	16, // 28: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
+	22, // [22:29] is the sub-list for method output_type
+	15, // [15:22] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_decision_proto_init() }
@@ -1346,7 +1459,7 @@ func file_interlock_v1_decision_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_decision_proto_rawDesc), len(file_interlock_v1_decision_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -24,6 +24,7 @@ const (
 	DecisionService_FilterTools_FullMethodName   = "/interlock.v1.DecisionService/FilterTools"
 	DecisionService_WatchTools_FullMethodName    = "/interlock.v1.DecisionService/WatchTools"
 	DecisionService_AwaitApproval_FullMethodName = "/interlock.v1.DecisionService/AwaitApproval"
+	DecisionService_AnswerPrompt_FullMethodName  = "/interlock.v1.DecisionService/AnswerPrompt"
 	DecisionService_ReportOutcome_FullMethodName = "/interlock.v1.DecisionService/ReportOutcome"
 )
 
@@ -49,6 +50,8 @@ type DecisionServiceClient interface {
 	// AwaitApproval waits for a person's answer to an "ask", and then decides the
 	// call again. Cancelling it withdraws the approval.
 	AwaitApproval(ctx context.Context, in *AwaitApprovalRequest, opts ...grpc.CallOption) (*AwaitApprovalResponse, error)
+	// AnswerPrompt passes on what the client's user said to an `approval_prompt`.
+	AnswerPrompt(ctx context.Context, in *AnswerPromptRequest, opts ...grpc.CallOption) (*AnswerPromptResponse, error)
 	// ReportOutcome records how an allowed call ended.
 	ReportOutcome(ctx context.Context, in *ReportOutcomeRequest, opts ...grpc.CallOption) (*ReportOutcomeResponse, error)
 }
@@ -123,6 +126,16 @@ func (c *decisionServiceClient) AwaitApproval(ctx context.Context, in *AwaitAppr
 	return out, nil
 }
 
+func (c *decisionServiceClient) AnswerPrompt(ctx context.Context, in *AnswerPromptRequest, opts ...grpc.CallOption) (*AnswerPromptResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnswerPromptResponse)
+	err := c.cc.Invoke(ctx, DecisionService_AnswerPrompt_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *decisionServiceClient) ReportOutcome(ctx context.Context, in *ReportOutcomeRequest, opts ...grpc.CallOption) (*ReportOutcomeResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReportOutcomeResponse)
@@ -155,6 +168,8 @@ type DecisionServiceServer interface {
 	// AwaitApproval waits for a person's answer to an "ask", and then decides the
 	// call again. Cancelling it withdraws the approval.
 	AwaitApproval(context.Context, *AwaitApprovalRequest) (*AwaitApprovalResponse, error)
+	// AnswerPrompt passes on what the client's user said to an `approval_prompt`.
+	AnswerPrompt(context.Context, *AnswerPromptRequest) (*AnswerPromptResponse, error)
 	// ReportOutcome records how an allowed call ended.
 	ReportOutcome(context.Context, *ReportOutcomeRequest) (*ReportOutcomeResponse, error)
 	mustEmbedUnimplementedDecisionServiceServer()
@@ -181,6 +196,9 @@ func (UnimplementedDecisionServiceServer) WatchTools(*WatchToolsRequest, grpc.Se
 }
 func (UnimplementedDecisionServiceServer) AwaitApproval(context.Context, *AwaitApprovalRequest) (*AwaitApprovalResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AwaitApproval not implemented")
+}
+func (UnimplementedDecisionServiceServer) AnswerPrompt(context.Context, *AnswerPromptRequest) (*AnswerPromptResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AnswerPrompt not implemented")
 }
 func (UnimplementedDecisionServiceServer) ReportOutcome(context.Context, *ReportOutcomeRequest) (*ReportOutcomeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReportOutcome not implemented")
@@ -278,6 +296,24 @@ func _DecisionService_AwaitApproval_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _DecisionService_AnswerPrompt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnswerPromptRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(DecisionServiceServer).AnswerPrompt(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: DecisionService_AnswerPrompt_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(DecisionServiceServer).AnswerPrompt(ctx, req.(*AnswerPromptRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _DecisionService_ReportOutcome_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ReportOutcomeRequest)
 	if err := dec(in); err != nil {
@@ -314,6 +350,10 @@ var DecisionService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AwaitApproval",
 			Handler:    _DecisionService_AwaitApproval_Handler,
+		},
+		{
+			MethodName: "AnswerPrompt",
+			Handler:    _DecisionService_AnswerPrompt_Handler,
 		},
 		{
 			MethodName: "ReportOutcome",

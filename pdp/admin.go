@@ -1,0 +1,81 @@
+package pdp
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/test/bufconn"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/state"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// An Admin is a client of the admin API. It is safe for concurrent use.
+type Admin struct {
+	pb.AdminServiceClient
+	close func() error
+}
+
+// OpenAdmin operates on the state in a folder, in the name of an operator, with
+// no server. Being able to write that folder is the credential. An empty folder
+// stands for the default of [WithState].
+func OpenAdmin(folder, operator string) (*Admin, error) {
+	folder, err := stateFolder(folder)
+	if err != nil {
+		return nil, err
+	}
+	if operator == "" {
+		return nil, errors.New("the operator has no name")
+	}
+	store, err := state.Open(folder, slog.Default())
+	if err != nil {
+		return nil, err
+	}
+	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
+	pb.RegisterAdminServiceServer(server, &admin.Service{State: store, Operator: func(context.Context) (string, error) { return operator, nil }})
+	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped
+	return newAdmin(pipe.DialContext, func() error {
+		server.Stop()
+		return store.Close()
+	})
+}
+
+// DialAdmin operates on the decision point at an address such as
+// unix:///run/interlock.sock, with an admin token.
+func DialAdmin(address, token string) (*Admin, error) {
+	path, err := wire.SocketPath(address)
+	if err != nil {
+		return nil, err
+	}
+	dial := func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) }
+	return newAdmin(dial, func() error { return nil }, grpc.WithPerRPCCredentials(bearer(token)))
+}
+
+func newAdmin(dial func(context.Context) (net.Conn, error), release func() error, options ...grpc.DialOption) (*Admin, error) {
+	conn, err := grpc.NewClient("passthrough:///localhost", append(options,
+		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
+		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(2*pb.MaxMessageSize)), // an approval holds a whole call
+	)...)
+	if err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return &Admin{pb.NewAdminServiceClient(conn), func() error { return errors.Join(conn.Close(), release()) }}, nil
+}
+
+// Close ends the client's calls, and releases what it holds.
+func (a *Admin) Close() error { return a.close() }
+
+type bearer string
+
+func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+	return map[string]string{"authorization": "Bearer " + string(b)}, nil
+}
+
+func (bearer) RequireTransportSecurity() bool { return false }

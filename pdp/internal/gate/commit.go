@@ -1,0 +1,170 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/state"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// The rules that the state decides under.
+const (
+	ruleRate        = "rate.limit"
+	ruleApproved    = "approval.approved"
+	ruleGranted     = "approval.granted"
+	ruleDenied      = "approval.denied"
+	ruleTimeout     = "approval.timeout"
+	ruleFull        = "approval.limit"
+	ruleUnavailable = "state.unavailable"
+)
+
+// commit spends the limit and the approval that a call needs, and labels its
+// session. It changes a decision that is not a deny into the final one.
+func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call, labels []string, d *pb.DecideResponse) {
+	labels = slices.DeleteFunc(labels, func(label string) bool { return slices.Contains(call.labels, label) })
+	asks := d.Effect == pb.EffectAsk
+	limited := call.tool != nil && call.tool.Rate.Count > 0 && request.GetKind() != pb.KindEnable
+	if asks && (g.shared == nil || g.policy.Shadow || call.tool == nil) || !asks && !limited && len(labels) == 0 {
+		return
+	}
+	claim := state.Claim{Session: g.sessionKey(request), Labels: labels}
+	if call.tool != nil {
+		claim.Subject = subjectOf(request, call.tool)
+	}
+	if limited {
+		claim.Limit = g.limit(request, call, claim.Subject)
+	}
+	if asks {
+		claim.Ask = g.ask(request, call, claim.Subject, d)
+	}
+	store, err := g.store()
+	var outcome state.Outcome
+	if err == nil {
+		outcome, err = store.Commit(ctx, claim)
+	}
+	switch {
+	case errors.Is(err, state.ErrFull):
+		g.overrule(d, pb.EffectDeny, ruleFull, err.Error(), "Too many calls are waiting for approval. Try again later.")
+	case err != nil:
+		g.lacksState(ctx, d, err)
+	case outcome.Wait > 0:
+		g.overrule(d, pb.EffectDeny, ruleRate, "the caller has used up the tool's rate_limit of "+call.tool.Rate.Text,
+			fmt.Sprintf("The tool's rate limit is used up. Retry in %.0f s.", math.Ceil(outcome.Wait.Seconds())))
+	case asks:
+		g.settle(d, outcome.Approval, outcome.Granted)
+	}
+}
+
+func subjectOf(request *pb.DecideRequest, t *tool) state.Subject {
+	return state.Subject{Caller: request.GetPrincipal().GetId(), Server: request.GetServer(), Tool: t.Name}
+}
+
+// key keeps what shadow mode counts apart from what is enforced.
+func (g *Gate) key(texts ...string) state.Key {
+	if g.policy.Shadow {
+		texts = append(texts, "shadow")
+	}
+	return state.NewKey(texts...)
+}
+
+func (g *Gate) sessionKey(request *pb.DecideRequest) state.Key {
+	return g.key(request.GetPrincipal().GetId(), request.GetSession())
+}
+
+func (g *Gate) limit(request *pb.DecideRequest, call *Call, s state.Subject) *state.Limit {
+	rate := call.tool.Rate
+	limit := &state.Limit{Key: g.key(s.Caller, s.Server, s.Tool, rate.Window.String()), Count: rate.Count, Window: rate.Window}
+	if request.GetId() != "" {
+		limit.Retry = new(state.NewKey(string(limit.Key[:]), request.GetId(), string(call.args.AppendSorted(nil))))
+	}
+	return limit
+}
+
+// ask binds an approval to the rules too, so that a person is asked again if the
+// call has become objectionable in another way.
+func (g *Gate) ask(request *pb.DecideRequest, call *Call, s state.Subject, d *pb.DecideResponse) *state.Ask {
+	settings, kind, args := &g.policy.Approval, "tool", call.args.AppendSorted(nil)
+	if request.GetKind() == pb.KindEnable {
+		kind, args = pb.KindEnable, nil // its only argument is the agent's reason
+	}
+	return &state.Ask{
+		Digest:    state.NewKey(append([]string{kind, s.Caller, s.Server, s.Tool, call.cwd, string(args), fmt.Sprint(call.tool.Approvers)}, d.Rules...)...),
+		Grantable: call.tool.Approvers < 2 && kind != pb.KindEnable,
+		Timeout:   settings.Timeout,
+		New: func() *pb.Approval {
+			a := &pb.Approval{
+				Id: wire.NewID(time.Now()), Kind: kind, Caller: valid(s.Caller), Server: valid(s.Server), Tool: valid(s.Tool),
+				Session: valid(request.GetSession()), Cwd: valid(call.cwd), ArgsJson: redact(string(call.args.AppendJSON(nil))),
+				Rules: d.Rules, Reason: d.Reason, Risk: d.Risk, DecisionId: d.Id,
+				ApproversNeeded: call.tool.Approvers, Validity: durationpb.New(settings.Validity),
+				ClientMayAnswer: settings.Elicitation && call.tool.Approvers < 2,
+			}
+			if kind == pb.KindEnable {
+				a.EnablesFor = durationpb.New(settings.Enable)
+			}
+			return a
+		},
+	}
+}
+
+// settle gives a decision that asks the effect that follows from its approval.
+func (g *Gate) settle(d *pb.DecideResponse, a *pb.Approval, granted bool) {
+	asked := " (asked by " + strings.Join(d.Rules, ", ") + ")"
+	switch d.ApprovalId = a.Id; a.State {
+	case pb.ApprovalPending:
+		d.ApprovalPrompt = prompt(a)
+	case pb.ApprovalUsed:
+		d.Approvers = a.Approvers
+		if who := strings.Join(a.Approvers, " and "); granted {
+			g.overrule(d, pb.EffectAllow, ruleGranted, who+" granted the use of this tool for a time"+asked, "")
+		} else {
+			g.overrule(d, pb.EffectAllow, ruleApproved, "approved by "+who+asked, "")
+		}
+	case pb.ApprovalDenied:
+		g.overrule(d, pb.EffectDeny, ruleDenied, "denied by "+a.DeniedBy+asked, strings.TrimSpace("A person said no. "+a.Comment))
+	default:
+		g.overrule(d, pb.EffectDeny, ruleTimeout, "nobody answered in time"+asked,
+			fmt.Sprintf("It needed a person's approval (%s), and nobody answered within %.0f s. Tell the user: to approve next time, "+
+				"keep `interlock approvals watch` running in another terminal.",
+				strings.Join(a.Rules, ", "), a.Deadline.AsTime().Sub(a.Created.AsTime()).Seconds()))
+	}
+}
+
+// overrule replaces what the rules decided.
+func (g *Gate) overrule(d *pb.DecideResponse, effect, rule, reason, advice string) {
+	d.Effect, d.Rule, d.Rules, d.Reason, d.Message = effect, rule, []string{rule}, reason, ""
+	if g.policy.Debug {
+		advice = reason
+	}
+	if effect != pb.EffectAllow {
+		d.Message = wire.Message(effect, rule, d.Id, advice)
+	}
+}
+
+func (g *Gate) lacksState(ctx context.Context, d *pb.DecideResponse, err error) {
+	g.overrule(d, pb.EffectDeny, ruleUnavailable, valid("the state failed: "+err.Error()), "The call could not be decided. Try again later.")
+	if ctx.Err() == nil {
+		g.log.Error("the state failed", "decision", d.Id, "cause", err)
+	}
+}
+
+// labelsOf returns the labels of a call's session, if any rule reads them.
+func (g *Gate) labelsOf(ctx context.Context, request *pb.DecideRequest) ([]string, error) {
+	if !g.readsLabels {
+		return nil, nil
+	}
+	store, err := g.store()
+	if err != nil {
+		return nil, err
+	}
+	return store.Labels(ctx, g.sessionKey(request))
+}

@@ -1,0 +1,104 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/interlock/interlock/internal/sensitive"
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/state"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// Await waits for the answer to an approval, and then decides its call again. If
+// ctx ends first, the approval is withdrawn.
+func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*pb.DecideResponse, error) {
+	if g.shared == nil {
+		return nil, state.ErrNoApproval
+	}
+	held, cancel := context.WithTimeout(ctx, g.policy.Approval.Hold)
+	defer cancel()
+	for {
+		a, err := g.shared.Await(held, id)
+		if err != nil && held.Err() != nil && ctx.Err() == nil {
+			a, err = g.shared.Approval(ctx, id)
+		}
+		if ctx.Err() != nil || a.GetState() == pb.ApprovalDenied {
+			err = errors.Join(ctx.Err(), g.shared.Dismiss(context.WithoutCancel(ctx), id))
+		}
+		if err != nil {
+			return nil, err
+		}
+		switch a.State {
+		case pb.ApprovalPending, pb.ApprovalDenied, pb.ApprovalTimeout:
+			return g.unapproved(call, a), nil
+		}
+		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
+		d := g.Decide(ctx, call)
+		if d.Effect != pb.EffectAsk || d.ApprovalId == "" {
+			return d, g.withdrawUnused(ctx, id, d)
+		}
+		id = d.ApprovalId
+	}
+}
+
+// withdrawUnused keeps an approval from outliving a call that was refused after all.
+func (g *Gate) withdrawUnused(ctx context.Context, id string, d *pb.DecideResponse) error {
+	if d.Effect == pb.EffectDeny {
+		return g.shared.Dismiss(context.WithoutCancel(ctx), id)
+	}
+	return nil
+}
+
+func (g *Gate) unapproved(call *pb.DecideRequest, a *pb.Approval) *pb.DecideResponse {
+	d := &pb.DecideResponse{
+		Id: wire.NewID(time.Now()), Effect: pb.EffectAsk, Rule: a.Rules[0], Rules: a.Rules, Reason: a.Reason, Risk: a.Risk,
+		Revision: g.policy.Revision, CallId: call.GetId(),
+	}
+	d.Message = wire.Message(d.Effect, d.Rule, d.Id, "The approval is pending, and the call has not run. Retry it with the same arguments.")
+	g.settle(d, a, false)
+	return d
+}
+
+// clientUser is the approver's name for an answer that came through the client.
+const clientUser = "the client's user"
+
+// AnswerPrompt takes the answer of the client's own user, if the approval does.
+func (g *Gate) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) error {
+	if g.shared == nil {
+		return state.ErrNoApproval
+	}
+	switch a, err := g.shared.Approval(ctx, request.GetApprovalId()); {
+	case err != nil:
+		return err
+	case !a.ClientMayAnswer || a.Caller != request.GetPrincipal().GetId():
+		return fmt.Errorf("%w: the policy does not let this client answer", state.ErrNotAllowed)
+	}
+	_, err := g.shared.Answer(ctx, state.Answer{ID: request.GetApprovalId(), Operator: clientUser, Approve: request.GetApprove()})
+	return err
+}
+
+// maxPrompt is the most bytes of arguments in a prompt. A person cannot approve
+// more than a dialog shows, so a longer call is left to the other channels.
+const maxPrompt = 8 << 10
+
+// prompt names no folder or host, since the agent may get to read it.
+func prompt(a *pb.Approval) string {
+	if !a.ClientMayAnswer || len(a.ArgsJson) > maxPrompt {
+		return ""
+	}
+	question := "Let the agent call"
+	if a.Kind == pb.KindEnable {
+		question = "Enable the tool"
+	}
+	return fmt.Sprintf("%s %s? The risk is %s, and the rule is %s.\n\n%s",
+		question, wire.Visible(a.Tool), a.Risk, wire.Visible(strings.Join(a.Rules, ", ")), wire.Visible(a.ArgsJson))
+}
+
+var secrets = sensitive.Scanner{Mask: []string{sensitive.Secret}}
+
+// redact masks the secrets in a text. JSON stays JSON.
+func redact(text string) string { return secrets.Text(text).Masked }

@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Approval is the settings on asking people.
+type Approval struct {
+	// Timeout is how long a person has to answer, and Hold how long a call waits.
+	Timeout, Hold time.Duration
+	// Validity is how long an answer stays good.
+	Validity time.Duration
+	// Enable is how long a tool that an agent asked for is enabled.
+	Enable time.Duration
+	// ToolRequests lets agents ask for disabled tools, and Elicitation lets the
+	// client's own user answer.
+	ToolRequests, Elicitation bool
+
+	profile string
+	allow   []string // the tools that the formal profile lets run
+}
+
+// The default hold ends before the 60 seconds at which most clients give up.
+var defaultApproval = Approval{Timeout: 30 * time.Second, Hold: 50 * time.Second, Validity: 30 * time.Second, Enable: time.Hour, ToolRequests: true}
+
+// NeverAsks reports whether every ask is to be a deny.
+func (a *Approval) NeverAsks() bool { return a.profile == "batch" }
+
+func (r *reader) approval(f field, s *Settings) {
+	a := &s.Approval
+	safety := func(f field) { s.safetyModes[f.name] = r.choice(f, modes...) }
+	var allow *field
+	r.mapping(f, keys{
+		"timeout_seconds": func(f field) { a.Timeout = r.seconds(f) },
+		"hold_seconds":    func(f field) { a.Hold = r.seconds(f) },
+		"valid_seconds":   func(f field) { a.Validity = r.seconds(f) },
+		"enable_seconds":  func(f field) { a.Enable = r.seconds(f) },
+		"tool_requests":   func(f field) { a.ToolRequests = r.boolean(f) },
+		"elicitation":     func(f field) { a.Elicitation = r.boolean(f) },
+		"profile":         func(f field) { a.profile = r.choice(f, "explore", "formal", "batch") },
+		"allow":           func(f field) { allow = &f },
+		"default_mode":    func(f field) { s.defaultMode = r.choice(f, modes...) },
+		"safety_modes":    func(f field) { r.mapping(f, keys{"low": safety, "medium": safety, "high": safety}) },
+	})
+	if allow == nil {
+		return
+	}
+	if a.profile != "formal" {
+		r.errorf(allow.key, "allow has no effect without profile: formal")
+	}
+	for _, name := range r.texts(*allow) {
+		if _, err := path.Match(name.text, ""); err != nil {
+			r.errs = append(r.errs, name.errorf("not a tool's name or a valid glob"))
+		}
+		a.allow = append(a.allow, name.text)
+	}
+}
+
+func (r *reader) seconds(f field) time.Duration {
+	const most = 30 * 24 * 60 * 60
+	before := len(r.errs)
+	n := r.count(f, "seconds")
+	if len(r.errs) == before && (n < 1 || n > most) {
+		r.errorf(f.node, "%s must be from 1 to %d, not %d", f.name, most, n)
+	}
+	return time.Duration(n) * time.Second
+}
+
+// mode returns what the operating profile makes of the mode of a tool whose
+// entry sets none.
+func (a *Approval) mode(mode, server string, t *Tool) string {
+	allowed := func(key string) bool {
+		byName, _ := path.Match(key, t.Name) // the key has been checked
+		byServer, _ := path.Match(key, server+"/"+t.Name)
+		return byName || byServer
+	}
+	switch {
+	case mode == "deny" || a.profile == "" || a.NeverAsks():
+		return mode
+	case a.profile == "explore" && t.Risk == "low", a.profile == "formal" && slices.ContainsFunc(a.allow, allowed):
+		return "auto"
+	default:
+		return "ask"
+	}
+}
+
+// A Rate is a number of calls in any window of time. The zero Rate is no limit.
+type Rate struct {
+	Count  int64
+	Window time.Duration
+	// Text is the rate in the form 10/min.
+	Text string
+}
+
+var (
+	rateForm = regexp.MustCompile(`^([1-9]\d{0,8}) */ *([a-z]+)$`)
+	windows  = map[string]time.Duration{"s": time.Second, "min": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}
+	synonyms = map[string]string{"sec": "s", "second": "s", "minute": "min", "h": "hour", "hr": "hour", "d": "day"}
+)
+
+func (r *reader) rate(f field) (rate Rate) {
+	if m := rateForm.FindStringSubmatch(strings.ToLower(strings.TrimSpace(f.node.Value))); m != nil {
+		if unit, ok := synonyms[m[2]]; ok {
+			m[2] = unit
+		}
+		rate.Count, _ = strconv.ParseInt(m[1], 10, 64) // it has nine digits at most
+		rate.Window, rate.Text = windows[m[2]], m[1]+"/"+m[2]
+	}
+	if rate.Window == 0 {
+		r.errorf(f.node, "%s must be a number of calls above 0 for each s, min, hour or day, such as 10/min, not %q", f.name, f.node.Value)
+	}
+	return rate
+}

@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Service answers the decision API, as the proto file describes it.
+type Service struct {
+	pb.UnimplementedDecisionServiceServer
+	Gate *gate.Gate
+}
+
+// Decide judges one call.
+func (s Service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	return s.Gate.Decide(ctx, request), nil
+}
+
+// DecideStream judges calls in order.
+func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, pb.DecideResponse]) error {
+	for {
+		request, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := stream.Send(s.Gate.Decide(stream.Context(), request)); err != nil {
+			return err
+		}
+	}
+}
+
+// FilterTools says which tools to list.
+func (s Service) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
+	response, err := s.Gate.FilterTools(ctx, request)
+	return response, admin.Status(err)
+}
+
+// WatchTools reports changes to that.
+func (s Service) WatchTools(_ *pb.WatchToolsRequest, stream grpc.ServerStreamingServer[pb.WatchToolsResponse]) error {
+	return admin.Status(s.Gate.WatchTools(stream.Context(), func() error {
+		return stream.Send(&pb.WatchToolsResponse{Revision: s.Gate.Revision()})
+	}))
+}
+
+// AwaitApproval holds a call.
+func (s Service) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
+	if request.GetCall() == nil {
+		return nil, status.Error(codes.InvalidArgument, "the request needs the call, to decide it again")
+	}
+	decision, err := s.Gate.Await(ctx, request.GetApprovalId(), request.GetCall())
+	if err != nil {
+		return nil, admin.Status(err)
+	}
+	return &pb.AwaitApprovalResponse{Decision: decision}, nil
+}
+
+// AnswerPrompt takes the answer of the client's user.
+func (s Service) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error) {
+	if err := s.Gate.AnswerPrompt(ctx, request); err != nil {
+		return nil, admin.Status(err)
+	}
+	return new(pb.AnswerPromptResponse), nil
+}

@@ -1,0 +1,99 @@
+package pdp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/admin"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// WithState names the folder that holds approvals, grants, switches, limits,
+// labels and the audit log. All processes that use one folder share them. The
+// default is $INTERLOCK_STATE, else interlock in $XDG_STATE_HOME or ~/.local/state.
+func WithState(folder string) Option { return func(c *config) { c.state, c.memory = folder, false } }
+
+// WithMemoryState keeps limits and labels in this process, and writes nothing to
+// disk. There is then no audit log, and nobody can approve an "ask".
+func WithMemoryState() Option { return func(c *config) { c.memory = true } }
+
+// WithAdminTokens names a file with an operator's name and token on each line.
+// [PDP.Serve] offers the admin API to them, and to the holder of
+// $INTERLOCK_ADMIN_TOKEN as "admin".
+func WithAdminTokens(file string) Option { return func(c *config) { c.tokenFile = file } }
+
+var errNoHome = errors.New("there is no home folder for the state: set INTERLOCK_STATE")
+
+func stateFolder(folder string) (string, error) {
+	home, _ := os.UserHomeDir() // without one, only a folder that needs it is an error
+	folder = cmp.Or(folder, os.Getenv("INTERLOCK_STATE"))
+	if base := os.Getenv("XDG_STATE_HOME"); folder == "" && filepath.IsAbs(base) {
+		folder = filepath.Join(base, "interlock")
+	}
+	// No shell reads a client's configuration, so ~ is expanded here.
+	switch below, inHome := strings.CutPrefix(cmp.Or(folder, "~/.local/state/interlock"), "~/"); {
+	case strings.Contains(folder, "://"):
+		return "", errors.New("the state must be a folder: this version has no store on a database server")
+	case inHome && home == "":
+		return "", errNoHome
+	case inHome:
+		return filepath.Join(home, below), nil
+	default:
+		return filepath.Abs(folder)
+	}
+}
+
+// stateFolder returns "" for a state in memory.
+func (c *config) stateFolder() (string, error) {
+	if c.memory {
+		return "", nil
+	}
+	folder, err := stateFolder(c.state)
+	if errors.Is(err, errNoHome) && c.state == "" {
+		c.log.Warn("the state is in memory, so there is no audit log and no approval", "because", err)
+		return "", nil
+	}
+	return folder, err
+}
+
+func (c *config) tokens() (admin.Tokens, error) {
+	tokens := admin.Tokens{}
+	if token := strings.TrimSpace(os.Getenv("INTERLOCK_ADMIN_TOKEN")); token != "" {
+		if err := tokens.Add("admin", token); err != nil {
+			return nil, errors.New("INTERLOCK_ADMIN_TOKEN: " + err.Error())
+		}
+	}
+	if c.tokenFile == "" {
+		return tokens, nil
+	}
+	return tokens, tokens.Read(c.tokenFile)
+}
+
+// AwaitApproval waits for a person's answer to an "ask" that has an approval ID,
+// and then decides the call again. If ctx ends first, the approval is withdrawn.
+func (p *PDP) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
+	return p.service.AwaitApproval(ctx, request)
+}
+
+// AnswerPrompt passes on what the client's user said to an approval's prompt.
+func (p *PDP) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error) {
+	return p.service.AnswerPrompt(ctx, request)
+}
+
+// ReportOutcome records how an allowed call ended.
+func (p *PDP) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
+	return p.service.ReportOutcome(ctx, request)
+}
+
+// WatchTools calls changed at once, and each time that [PDP.FilterTools] may
+// answer differently, until ctx ends.
+func (p *PDP) WatchTools(ctx context.Context, _ *pb.WatchToolsRequest, changed func()) error {
+	return p.gate.WatchTools(ctx, func() error {
+		changed()
+		return nil
+	})
+}
