@@ -116,8 +116,8 @@ func TestStateFolderFromTheEnvironment(t *testing.T) {
 	for _, engine := range engines {
 		t.Run(string(engine), func(t *testing.T) {
 			p := open(t, embedded, engine)
-			expect(t, p, call("create_directory", `{"path":"var/state/a"}`), "deny path.protected")
-			expect(t, p, call("create_directory", `{"path":"xdg/interlock"}`), "deny path.protected")
+			expect(t, p, call("create_directory", `{"path":"var/state/a"}`), "deny path.forbidden,path.protected")
+			expect(t, p, call("create_directory", `{"path":"xdg/interlock"}`), "deny path.forbidden,path.protected")
 			expect(t, p, call("create_directory", `{"path":"var/log"}`), "allow tool.auto")
 		})
 	}

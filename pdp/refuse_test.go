@@ -101,7 +101,11 @@ func TestBrokenSettings(t *testing.T) {
 		`allowed_hosts: ["https://example.com"]`:  "no scheme or path",
 		`allowed_hosts: ["api.*.com"]`:            "not a host",
 		`allowed_methods: [GET POST]`:             "not an HTTP method",
-		`tools: {a: {rate_limit: 1/s}}`:           "not enforced",
+		`tools: {a: {rate_limit: 10/week}}`:       "such as 10/min",
+		`tools: {a: {rate_limit: 0/min}}`:         "above 0",
+		`tools: {a: {approvers: 3}}`:              "one of 1, 2",
+		`approval: {timeout_seconds: 0}`:          "from 1 to",
+		`approval: {allow: [a]}`:                  "without profile: formal",
 		"---\ndefault: deny":                      "second YAML document",
 		`tools: {"a ": {mode: deny}}`:             "not a tool's name",
 		"```":                                     "line 2: remove the ```",
@@ -138,7 +142,7 @@ func TestBrokenRego(t *testing.T) {
 		`deny if input.tool == "a"`: "set of findings",
 		`default allow := true`:     "set of findings",
 		`deny contains "text"`:      "set of findings",
-		`label contains "a"`:        "reserved",
+		`label := "a"`:              "a set of strings",
 		`obligation contains "a"`:   "a set of objects",
 	} {
 		create(t, "own.rego", "package interlock\n\n"+line+"\n")

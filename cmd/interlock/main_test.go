@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +14,19 @@ import (
 
 // TestMain puts this binary on the PATH under these names.
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"interlock": main, "stubborn": stubborn})
+	testscript.Main(ownState{m}, map[string]func(){"interlock": main, "stubborn": stubborn})
+}
+
+// ownState keeps the tests out of the user's state.
+type ownState struct{ *testing.M }
+
+func (m ownState) Run() int {
+	folder, err := os.MkdirTemp("", "state")
+	if err = errors.Join(err, os.Setenv("INTERLOCK_STATE", folder)); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(folder)
+	return m.M.Run()
 }
 
 func TestScripts(t *testing.T) {
@@ -22,6 +35,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("GORACE", quickExit)
+			env.Setenv("INTERLOCK_STATE", t.TempDir())
 			env.Setenv("SOCKET", "unix://"+filepath.Join(shortTempDir(t), "s"))
 			return nil
 		},

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -22,6 +23,7 @@ const inputsPerPolicy = 20
 // TestGeneratedPolicies compares the compiled engine with OPA on random rules,
 // data and inputs.
 func TestGeneratedPolicies(t *testing.T) {
+	runtime.MemProfileRate = 0 // its table of OPA's deep stacks slows a long run to a crawl
 	var compared, refused, fellBack, errs, handedOver, decided int
 	var differences []string
 	for seed := *firstSeed; compared < *cases && len(differences) < *shortest; seed++ {

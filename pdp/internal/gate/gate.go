@@ -97,7 +97,7 @@ func (g *Gate) openState(folder string) (err error) {
 	g.store = sync.OnceValues(func() (*state.Store, error) {
 		store, err := state.Open(folder, g.log)
 		if err != nil {
-			return nil, fmt.Errorf("cannot open the state: %w", err)
+			return nil, fmt.Errorf("cannot open the state (INTERLOCK_STATE can name another folder): %w", err)
 		}
 		g.opened.Store(store)
 		return store, nil
