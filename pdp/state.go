@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -90,10 +91,17 @@ func (p *PDP) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeReques
 }
 
 // WatchTools calls changed at once, and each time that [PDP.FilterTools] may
-// answer differently, until ctx ends.
+// answer differently, until ctx ends. It returns nil once that can no longer happen.
 func (p *PDP) WatchTools(ctx context.Context, _ *pb.WatchToolsRequest, changed func()) error {
-	return p.gate.WatchTools(ctx, func() error {
+	if p.gate.Shared() == nil {
+		return nil
+	}
+	err := p.gate.WatchTools(ctx, func() error {
 		changed()
 		return nil
 	})
+	if errors.Is(err, state.ErrClosed) {
+		return nil
+	}
+	return err
 }

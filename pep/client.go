@@ -55,6 +55,37 @@ func (c *Client) FilterTools(ctx context.Context, request *pb.FilterToolsRequest
 	return c.service.FilterTools(ctx, request)
 }
 
+// WatchTools calls changed at once, and each time that FilterTools may answer
+// differently, until it fails. It returns nil once the client is closed.
+func (c *Client) WatchTools(ctx context.Context, request *pb.WatchToolsRequest, changed func()) error {
+	c.revive(ctx)
+	stream, err := c.service.WatchTools(ctx, request)
+	for err == nil {
+		if _, err = stream.Recv(); err == nil {
+			changed()
+		}
+	}
+	if c.conn.GetState() == connectivity.Shutdown {
+		return nil
+	}
+	return err
+}
+
+// AwaitApproval waits for a person's answer, and decides the call again.
+func (c *Client) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
+	return c.service.AwaitApproval(ctx, request)
+}
+
+// AnswerPrompt passes on what the client's user said to an approval's prompt.
+func (c *Client) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error) {
+	return c.service.AnswerPrompt(ctx, request)
+}
+
+// ReportOutcome records how an allowed call ended.
+func (c *Client) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
+	return c.service.ReportOutcome(ctx, request)
+}
+
 // reviveTime is how long a call waits for a lost connection to come back.
 const reviveTime = 100 * time.Millisecond
 

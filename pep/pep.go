@@ -28,6 +28,10 @@ const RuleUnavailable = "pdp.unavailable"
 type Decider interface {
 	Decide(context.Context, *pb.DecideRequest) (*pb.DecideResponse, error)
 	FilterTools(context.Context, *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error)
+	WatchTools(ctx context.Context, request *pb.WatchToolsRequest, changed func()) error
+	AwaitApproval(context.Context, *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error)
+	AnswerPrompt(context.Context, *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error)
+	ReportOutcome(context.Context, *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error)
 }
 
 // A Guard checks the calls to one server's tools. It is safe for concurrent use.
@@ -91,6 +95,21 @@ type Call struct {
 	Session string
 	// Root is an absolute folder that replaces the Guard's root for this call.
 	Root string
+	// Traceparent is the caller's W3C trace context, for the audit log.
+	Traceparent string
+	// Held, if set, runs beside the wait for a person, to keep the client informed.
+	// Its context ends with the wait, and it must then return.
+	Held func(context.Context, Hold)
+}
+
+func (c *Call) request(root string) *pb.DecideRequest {
+	request := &pb.DecideRequest{
+		Tool: c.Tool, ArgsJson: string(c.Args), InputSchemaJson: valid(string(c.Schema)), Cwd: cmp.Or(c.Root, root), Session: c.Session,
+	}
+	if c.Traceparent != "" {
+		request.Trace = &pb.TraceContext{Traceparent: valid(c.Traceparent)}
+	}
+	return request
 }
 
 // A Decision is what to do with a call, a message or a result. The zero Decision refuses it.
@@ -118,13 +137,11 @@ type Decision struct {
 	Rule, ID string
 }
 
-// Check decides a call. If the decision point fails or is slow, or ctx ends, the
-// call is denied. So is one that needs a person's approval, for now.
+// Check decides a call, and waits if a person must approve it. If the decision
+// point fails or is slow, or ctx ends, the call is denied. The effect "ask" means
+// that the call must not run yet: nobody can be asked, or the answer is pending.
 func (g *Guard) Check(ctx context.Context, call Call) Decision {
-	d, answer := g.decide(ctx, &pb.DecideRequest{
-		Tool: call.Tool, ArgsJson: string(call.Args), InputSchemaJson: valid(string(call.Schema)),
-		Cwd: cmp.Or(call.Root, g.root), Session: call.Session,
-	})
+	d, answer := g.decide(ctx, call.request(g.root), call.Held)
 	if d.Allowed {
 		if d.Args = call.Args; answer.GetArgsJson() != "" {
 			d.Args = json.RawMessage(answer.GetArgsJson())
@@ -134,15 +151,18 @@ func (g *Guard) Check(ctx context.Context, call Call) Decision {
 }
 
 // decide serves every stage. It leaves it to the caller to say what to forward.
-func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest) (Decision, *pb.DecideResponse) {
+func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func(context.Context, Hold)) (Decision, *pb.DecideResponse) {
 	request.Server, request.Principal = g.server, g.principal(ctx)
 	answer := g.ask(ctx, request)
+	if answer.GetEffect() == pb.EffectAsk && answer.GetApprovalId() != "" {
+		answer = g.hold(ctx, request, answer, held)
+	}
 	d := Decision{
 		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
 		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
 	}
-	if d.Effect == pb.EffectAsk {
-		d.Message += " This version of Interlock cannot collect approvals, so the call was refused."
+	if d.Effect == pb.EffectAsk && answer.GetApprovalId() == "" {
+		d.Message += " No person can be asked here, so it was refused."
 	}
 	if !d.Allowed {
 		g.report(ctx, "refused a call", request, answer)
@@ -158,20 +178,7 @@ func (g *Guard) ask(ctx context.Context, request *pb.DecideRequest) *pb.DecideRe
 	if err := checkRequest(request); err != nil {
 		return wire.Invalid(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, g.timeout)
-	defer cancel()
-	answer, err := g.decider.Decide(ctx, request)
-	if err = cmp.Or(err, ctx.Err()); err == nil {
-		err = checkAnswer(answer)
-	}
-	if err == nil {
-		return answer
-	}
-	advice := "The policy could not be consulted. Try again later."
-	if request.GetStage() == "output" {
-		advice = "The output was withheld: the policy could not be consulted. What produced it has already run."
-	}
-	return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), advice)
+	return g.consult(ctx, request, g.timeout, func(ctx context.Context) (*pb.DecideResponse, error) { return g.decider.Decide(ctx, request) })
 }
 
 func (g *Guard) report(ctx context.Context, what string, request *pb.DecideRequest, d *pb.DecideResponse) {

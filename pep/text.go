@@ -31,7 +31,7 @@ func (g *Guard) CheckOutput(ctx context.Context, m Message) Decision {
 
 func (g *Guard) checkText(ctx context.Context, stage string, m Message) Decision {
 	text := valid(m.Text)
-	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session})
+	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session}, nil)
 	if d.Allowed {
 		if d.Text = text; answer.Text != nil {
 			d.Text = answer.GetText()
@@ -68,7 +68,7 @@ type Result struct {
 // decision's Result, which has the masks.
 func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
 	document := valid(string(r.JSON))
-	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session})
+	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session}, nil)
 	switch {
 	case !d.Allowed:
 	case answer.GetResultJson() != "":

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -24,6 +25,8 @@ type Listing struct {
 	Visible bool
 	// Note is a line with the tool's rules, if the policy asks for one.
 	Note string
+	// Requestable says that the tool is disabled, and [Guard.Request] can ask for it.
+	Requestable bool
 }
 
 // Describe returns a tool's description with the note, if any, as its last line.
@@ -53,10 +56,50 @@ func (g *Guard) Filter(ctx context.Context, session string, tools []Tool) ([]Lis
 	}
 	listings := make([]Listing, len(tools))
 	for i, tool := range answer.GetTools() {
-		listings[i] = Listing{tool.GetVisible(), tool.GetRulesNote()}
+		listings[i] = Listing{tool.GetVisible(), tool.GetRulesNote(), tool.GetRequestable()}
 	}
 	g.reportHidden(ctx, answer.GetTools())
 	return listings, nil
+}
+
+// Request asks a person to enable a disabled tool for the caller, and waits as
+// [Guard.Check] does. The call's arguments are what the person is shown.
+func (g *Guard) Request(ctx context.Context, call Call) Decision {
+	request := call.request(g.root)
+	request.Kind = pb.KindEnable
+	d, _ := g.decide(ctx, request, call.Held)
+	return d
+}
+
+// DisablesTools reports whether the policy has tools that a person can enable.
+// It is false if the decision point fails.
+func (g *Guard) DisablesTools(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, g.timeout)
+	defer cancel()
+	answer, _ := g.decider.FilterTools(ctx, &pb.FilterToolsRequest{Server: g.server})
+	return answer.GetDisablesTools()
+}
+
+// WatchTools calls changed whenever [Guard.Filter] may answer differently, which
+// includes when a lost decision point is back. It returns when ctx ends or the
+// decision point is closed.
+func (g *Guard) WatchTools(ctx context.Context, changed func()) {
+	for fresh := true; ; fresh = false {
+		err := g.decider.WatchTools(ctx, &pb.WatchToolsRequest{Server: g.server}, func() {
+			if !fresh {
+				changed()
+			}
+			fresh = false
+		})
+		if err == nil {
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Second):
+		}
+	}
 }
 
 // valid makes text fit for a proto string.

@@ -31,6 +31,7 @@ func proxyCommand() *cobra.Command {
 	server := cmd.Flags().String("server", "", "the server's `NAME`, for server/tool keys in the settings")
 	cmd.Flags().StringVar(&options.Root, "root", "", "the `FOLDER` that relative paths start from "+
 		"(default: the client's first root, the first folder after COMMAND, or the working directory)")
+	cmd.Flags().StringVar(&options.Session, "session", "", "a `NAME` under which proxies share a session's labels (default: one for this connection)")
 	cmd.Flags().IntVar(&options.MaxMessageSize, "max-message-size", pb.MaxMessageSize, "refuse a message of more `BYTES`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := untilSignal(cmd)

@@ -63,7 +63,7 @@ func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 
 // listable returns no tools if the decision point fails.
 func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
-	tools = keep(tools, func(tool mcp.Tool) bool { return tool.Name != refusalTool.Name })
+	tools = keep(tools, func(tool mcp.Tool) bool { return tool.Name != refusalTool.Name && !p.isRequestTool(tool.Name) })
 	listed := make([]mcp.Tool, 0, len(tools))
 	if listings, err := p.listings(ctx, tools...); err == nil {
 		for i, tool := range tools {
@@ -71,6 +71,9 @@ func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 				tool.Description = listings[i].Describe(tool.Description)
 				listed = append(listed, tool)
 			}
+		}
+		if slices.ContainsFunc(listings, func(l pep.Listing) bool { return l.Requestable }) {
+			listed = p.offer(listed)
 		}
 	}
 	return listed
@@ -83,7 +86,7 @@ func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool
 	if p.skipsMiddleware(ctx, t.call) || tool.Name == refusalTool.Name {
 		return t.admitsTask(tool.Name)
 	}
-	if !p.hidden(ctx, tool) {
+	if p.isRequestTool(tool.Name) || !p.hidden(ctx, tool) {
 		return true
 	}
 	params := t.call.Params

@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/tasks"
 )
@@ -44,6 +47,7 @@ func Protect(s *server.MCPServer, guard *pep.Guard) {
 	s.GetHooks().AddBeforeCallTool(p.beforeCall)
 	s.GetHooks().AddAfterComplete(p.afterComplete)
 	p.hookTaskOutput(s.GetHooks())
+	go guard.WatchTools(context.Background(), p.announceChange)
 }
 
 // A protector guards one server. mcp-go takes a call through hooks, filters and
@@ -55,10 +59,14 @@ type protector struct {
 	tickets  sync.Map // a request's *server.RequestProtocolInfo to its *ticket
 	tasks    tasks.Tools
 	unhooked sync.Once
+	offering atomic.Bool // requestTool has been added
 }
 
 func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFunc {
 	return func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		if p.isRequestTool(request.Params.Name) {
+			return p.request(ctx, request)
+		}
 		tool, found := p.plainTool(ctx, request.Params.Name)
 		if !found {
 			return nil, server.NewHandlerError(unknownToolError(request.Params.Name))
@@ -66,6 +74,7 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		switch d := p.check(ctx, tool, &request.Params); {
 		case d.Allowed:
 			result, err := next(ctx, request)
+			defer p.guard.Report(ctx, d.ID, outcomeOf(ctx, result, err))
 			if err != nil {
 				return nil, p.handlerError(ctx, tool.Name, err)
 			}
@@ -84,7 +93,11 @@ func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallTo
 	if err != nil {
 		return invalid(err)
 	}
-	d := p.guard.Check(ctx, pep.Call{Tool: tool.Name, Args: args, Schema: schema(tool), Session: sessionID(ctx)})
+	call := pep.Call{Tool: tool.Name, Args: args, Schema: schema(tool), Session: sessionID(ctx), Held: p.whileHeld(params.Meta)}
+	if params.Meta != nil {
+		call.Traceparent, _ = params.Meta.AdditionalFields["traceparent"].(string)
+	}
+	d := p.guard.Check(ctx, call)
 	if d.Allowed {
 		if err := setArguments(params, d.Args); err != nil {
 			return invalid(err)
@@ -119,9 +132,17 @@ func schema(tool mcp.Tool) json.RawMessage {
 	return text
 }
 
+// stdioSession keeps this process's labels apart from those of others, whose
+// sessions mcp-go gives the same ID.
+var stdioSession = "stdio-" + wire.NewID(time.Now())
+
 func sessionID(ctx context.Context) string {
-	if session := server.ClientSessionFromContext(ctx); session != nil {
+	switch session := server.ClientSessionFromContext(ctx); {
+	case session == nil:
+		return ""
+	case session.SessionID() == "stdio":
+		return stdioSession
+	default:
 		return session.SessionID()
 	}
-	return ""
 }

@@ -65,16 +65,21 @@ func (t *ticket) admitsTask(name string) bool {
 	return t.allowed != "" && name == t.allowed && bytes.Equal(params.RawArguments, t.args) && agree(t.args, params.Arguments)
 }
 
-// lookupKey marks the context of taskTool's request. Its value is a *[]mcp.Tool,
+// lookupKey marks the context of allTools' request. Its value is a *[]mcp.Tool,
 // for the filter to fill.
 type lookupKey struct{}
 
-// taskTool finds a task tool, for its schema. mcp-go shows task tools only to
-// filters, so this sends the server a tools/list.
-func (p *protector) taskTool(ctx context.Context, name string) (mcp.Tool, bool) {
-	var tools []mcp.Tool
+// allTools returns task tools too. mcp-go shows those only to filters, so this
+// sends the server a tools/list.
+func (p *protector) allTools(ctx context.Context) (tools []mcp.Tool) {
 	list := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":"interlock-%s","method":"tools/list"}`, wire.NewID(time.Now()))
 	p.server.HandleMessage(context.WithValue(ctx, lookupKey{}, &tools), list)
+	return tools
+}
+
+// taskTool finds a task tool, for its schema.
+func (p *protector) taskTool(ctx context.Context, name string) (mcp.Tool, bool) {
+	tools := p.allTools(ctx)
 	i := slices.IndexFunc(tools, func(tool mcp.Tool) bool { return tool.Name == name })
 	if i < 0 || name == refusalTool.Name {
 		return mcp.Tool{}, false

@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep"
 )
 
 const (
@@ -53,7 +54,7 @@ func (s *session) take(text []byte, b *batch) {
 	case err != nil:
 		s.client.send(s.reject(m.id, code, err))
 	case m.isResponse():
-		if own := s.roots.answered(m); !own {
+		if own := s.roots.answered(m) || s.holds.answered(m); !own {
 			s.server.send(m.text)
 		}
 	default:
@@ -73,9 +74,13 @@ func (s *session) request(m message) {
 		s.server.send(m.text)
 		return
 	case methodList:
-		s.tools.expect(m.id)
+		s.tools.expect(m)
+	case "subscriptions/listen":
+		s.tools.subscribe(m)
 	case "initialize":
-		s.roots.initialize(m.Inner("params").Inner("capabilities").Get("roots").Kind() == '{')
+		capabilities := m.Inner("params").Inner("capabilities")
+		s.roots.initialize(capabilities.Get("roots").Kind() == '{')
+		s.holds.initialize(capabilities)
 	case "notifications/roots/list_changed":
 		s.roots.changed()
 	case "notifications/cancelled":
@@ -84,8 +89,9 @@ func (s *session) request(m message) {
 			(*cancel.(*context.CancelFunc))()
 		}
 		s.batches.settle(id, nil)
+		s.tools.unsubscribe(id)
 		// An answer that comes all the same is checked under the general settings.
-		defer s.queue.then(func() { s.requests.take(id) })
+		defer s.queue.then(func() { s.ended(s.requests.take(id), pep.OutcomeCancelled) })
 	}
 	s.requests.add(m.id, s.originOf(m, m.Inner("params")))
 	s.queue.then(func() { s.server.send(m.text) })

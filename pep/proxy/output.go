@@ -15,7 +15,12 @@ import (
 // its own progress, but never for another response.
 func (s *session) respond(m message) {
 	o := s.requests.take(m.id)
-	if !hasData(m) || o.kind == "" && m.Get("error") == nil {
+	s.tools.unsubscribe(m.id)
+	if o.kind == "" && o.greeting && m.Get("error") == nil {
+		s.answer(m.id, s.announceChanges(m))
+		return
+	}
+	if !hasData(m) && o.decision == "" || o.kind == "" && m.Get("error") == nil {
 		s.answer(m.id, s.filter(m))
 		return
 	}
@@ -36,6 +41,11 @@ func (s *session) respond(m message) {
 		}
 		<-turn
 		s.answer(m.id, response)
+		if m.Get("error") != nil || bytes.Contains(m.text, []byte(`"isError"`)) && string(m.Inner("result").Get("isError")) == "true" {
+			s.ended(o, pep.OutcomeError)
+		} else {
+			s.ended(o, pep.OutcomeOK)
+		}
 	})
 }
 
@@ -51,6 +61,9 @@ func (s *session) rememberTask(m message, tool string) {
 
 // notify passes on a notification or a request from the server, in their order.
 func (s *session) notify(m message) {
+	if s.holds.fallsBack(m) {
+		return
+	}
 	if !hasData(m) {
 		s.notices.then(func() { s.client.send(m.text) })
 		return

@@ -30,6 +30,9 @@ type Options struct {
 	// client's first root, else the first folder on the server's command line,
 	// else the guard's root.
 	Root string
+	// Session names the conversation. Proxies with one name share its labels. The
+	// default is a name of this connection's own.
+	Session string
 	// MaxMessageSize is the most bytes in a message. The default, 64 MiB, is also
 	// the most that it can be.
 	MaxMessageSize int
@@ -69,6 +72,8 @@ func Stdio(ctx context.Context, guard *pep.Guard, command []string, options Opti
 	calls, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s := newSession(calls, guard, roots, cmp.Or[io.Writer](options.Stdout, os.Stdout), server, cmp.Or(options.Logger, slog.Default()))
+	s.id = cmp.Or(options.Session, s.id)
+	go guard.WatchTools(calls, s.refilter)
 	clientDone := relay(lines.NewReader(cmp.Or[io.Reader](options.Stdin, os.Stdin), limit), s.fromClient, s.longFromClient)
 	serverDone := relay(lines.NewReader(server, limit), s.fromServer, s.longFromServer)
 	select {
@@ -78,6 +83,8 @@ func Stdio(ctx context.Context, guard *pep.Guard, command []string, options Opti
 	case <-server.Exited():
 	case <-ctx.Done():
 	}
+	s.holds.end()
+	defer s.holds.close()
 	status = server.Stop(func() {
 		<-s.queue.drained()
 		server.Close()

@@ -17,6 +17,9 @@ type origin struct {
 	wantsContent bool
 	modern       bool   // its result needs a resultType
 	id           string // the request's, with all its digits
+	// For an allowed call: the ID of its decision, and its progress token.
+	decision, token string
+	greeting        bool // its result holds the server's capabilities
 }
 
 // unknownOrigin is that of a response to no known request.
@@ -26,7 +29,7 @@ func (s *session) originOf(m message, params rawjson.Object) origin {
 	o := origin{kind: pep.KindMessage, modern: isModern(params)}
 	switch m.method {
 	case "initialize", "server/discover", methodList:
-		o.kind = ""
+		o.kind, o.greeting = "", m.method != methodList
 	case methodCall:
 		o.kind, o.wantsContent = pep.KindTool, true
 		o.tool, _ = rawjson.Text(params.Get("name"))

@@ -6,6 +6,7 @@ import (
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/sensitive"
+	"github.com/interlock/interlock/pep"
 )
 
 // fromServer passes on protocol messages, and logs whatever else a server prints.
@@ -55,7 +56,7 @@ func (s *session) longFromServer(long *lines.TooLongError) {
 		// The server may not read until its own output has been read.
 		go s.server.send(failure(m.id, codeInvalidRequest, "Interlock did not forward this message: "+long.Error()))
 	default:
-		s.requests.take(m.id)
+		defer s.ended(s.requests.take(m.id), pep.OutcomeError)
 		s.answer(m.id, failure(m.id, codeInternal, "The server answered, but Interlock did not forward it: "+long.Error()))
 	}
 }

@@ -22,6 +22,7 @@ type session struct {
 	log            *slog.Logger
 	client, server *writer
 	roots          *roots
+	holds          *holds
 	queue          *queue // on its way to the server
 	notices        *queue // the server's notifications and requests
 	responses      *pool  // the server's, while they are checked
@@ -34,7 +35,8 @@ type session struct {
 
 func newSession(ctx context.Context, guard *pep.Guard, roots *roots, client, server io.Writer, log *slog.Logger) *session {
 	return &session{
-		ctx: ctx, id: wire.NewID(time.Now()), guard: guard, log: log, roots: roots,
+		ctx: ctx, id: wire.NewID(time.Now()), guard: guard, log: log, roots: roots, holds: newHolds(ctx),
+		tools: toolLists{expected: map[string]int{}, known: map[string]*knownTool{}, subscriptions: map[string]rawjson.Value{}},
 		queue: newQueue(), notices: newQueue(), responses: newPool(),
 		client: &writer{out: client, broken: make(chan struct{})},
 		server: &writer{out: server, broken: make(chan struct{})},

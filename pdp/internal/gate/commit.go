@@ -121,7 +121,7 @@ func (g *Gate) settle(d *pb.DecideResponse, a *pb.Approval, granted bool) {
 	asked := " (asked by " + strings.Join(d.Rules, ", ") + ")"
 	switch d.ApprovalId = a.Id; a.State {
 	case pb.ApprovalPending:
-		d.ApprovalPrompt = prompt(a)
+		d.ApprovalPrompt, d.HoldSeconds = prompt(a), int32(g.policy.Approval.Hold/time.Second)
 	case pb.ApprovalUsed:
 		d.Approvers = a.Approvers
 		if who := strings.Join(a.Approvers, " and "); granted {

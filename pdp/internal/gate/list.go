@@ -36,7 +36,7 @@ func (g *Gate) switched(ctx context.Context, t *tool, server, caller string, now
 
 // FilterTools says which tools to list.
 func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	response := &pb.FilterToolsResponse{Revision: g.policy.Revision}
+	response := &pb.FilterToolsResponse{Revision: g.policy.Revision, DisablesTools: g.shared != nil && g.policy.Disables}
 	var unseen []*pb.KnownTool
 	for _, listed := range request.GetTools() {
 		shown := &pb.ToolVisibility{Name: listed.GetName(), Visible: g.policy.Shadow}

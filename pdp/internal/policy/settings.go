@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,7 @@ type Settings struct {
 	AllowCwd bool
 	Text     TextSettings
 	Approval Approval
+	Disables bool // some entry has enabled: false
 	// Outbound is the effect for an outbound call in a session that has been exposed.
 	Outbound string
 
@@ -106,6 +108,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		r.checkEntries(s.tools)
 	}
 	s.Default = cmp.Or(s.Default, map[string]string{"explore": "ask", "formal": "ask"}[s.Approval.profile], "deny")
+	s.Disables = slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return e.disabled })
 	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)
 }

@@ -359,7 +359,9 @@ type DecideResponse struct {
 	// show to that user.
 	ApprovalPrompt string `protobuf:"bytes,19,opt,name=approval_prompt,json=approvalPrompt,proto3" json:"approval_prompt,omitempty"`
 	// For an "allow" that people gave: their names.
-	Approvers     []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// For an "ask" with `approval_id`: the longest that AwaitApproval waits.
+	HoldSeconds   int32 `protobuf:"varint,21,opt,name=hold_seconds,json=holdSeconds,proto3" json:"hold_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -532,6 +534,13 @@ func (x *DecideResponse) GetApprovers() []string {
 		return x.Approvers
 	}
 	return nil
+}
+
+func (x *DecideResponse) GetHoldSeconds() int32 {
+	if x != nil {
+		return x.HoldSeconds
+	}
+	return 0
 }
 
 // Finding is one kind of thing found in one place. It never holds what was found.
@@ -734,9 +743,11 @@ func (x *Tool) GetInputSchemaJson() string {
 
 // FilterToolsResponse has one entry for each tool of the request, in order.
 type FilterToolsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tools         []*ToolVisibility      `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
-	Revision      string                 `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Tools    []*ToolVisibility      `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	Revision string                 `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The policy disables some tool, so a list is likely to change.
+	DisablesTools bool `protobuf:"varint,3,opt,name=disables_tools,json=disablesTools,proto3" json:"disables_tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -783,6 +794,13 @@ func (x *FilterToolsResponse) GetRevision() string {
 		return x.Revision
 	}
 	return ""
+}
+
+func (x *FilterToolsResponse) GetDisablesTools() bool {
+	if x != nil {
+		return x.DisablesTools
+	}
+	return false
 }
 
 // ToolVisibility says whether to list one tool.
@@ -1294,7 +1312,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\x84\x05\n" +
+	"tracestate\"\xa7\x05\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1318,7 +1336,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\bfindings\x18\x11 \x03(\v2\x15.interlock.v1.FindingR\bfindings\x12\x12\n" +
 	"\x04risk\x18\x12 \x01(\tR\x04risk\x12'\n" +
 	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPrompt\x12\x1c\n" +
-	"\tapprovers\x18\x14 \x03(\tR\tapproversB\a\n" +
+	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12!\n" +
+	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSecondsB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
@@ -1332,10 +1351,11 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\tprincipal\x18\x04 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\"F\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
-	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\"e\n" +
+	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\"\x8c\x01\n" +
 	"\x13FilterToolsResponse\x122\n" +
 	"\x05tools\x18\x01 \x03(\v2\x1c.interlock.v1.ToolVisibilityR\x05tools\x12\x1a\n" +
-	"\brevision\x18\x02 \x01(\tR\brevision\"\x97\x01\n" +
+	"\brevision\x18\x02 \x01(\tR\brevision\x12%\n" +
+	"\x0edisables_tools\x18\x03 \x01(\bR\rdisablesTools\"\x97\x01\n" +
 	"\x0eToolVisibility\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\avisible\x18\x02 \x01(\bR\avisible\x12\x16\n" +
