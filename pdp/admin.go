@@ -10,8 +10,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -37,12 +39,16 @@ func OpenAdmin(folder, operator string) (*Admin, error) {
 	if err != nil {
 		return nil, err
 	}
+	log, err := audit.Open(folder, audit.Settings{Masks: audit.Secrets(new(sensitive.Scanner))}, slog.Default())
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
 	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
-	pb.RegisterAdminServiceServer(server, &admin.Service{State: store, Operator: func(context.Context) (string, error) { return operator, nil }})
+	pb.RegisterAdminServiceServer(server, &admin.Service{State: store, Audit: log, Operator: func(context.Context) (string, error) { return operator, nil }})
 	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped
 	return newAdmin(pipe.DialContext, func() error {
 		server.Stop()
-		return store.Close()
+		return errors.Join(log.Close(), store.Close())
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/server"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -40,6 +41,7 @@ type config struct {
 	budget time.Duration
 	log    *slog.Logger
 
+	channels         []notify.Channel
 	state, tokenFile string
 	memory           bool
 }
@@ -79,7 +81,9 @@ func open(policy *string, options []Option) (*PDP, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := gate.Open(policy, gate.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: []string{c.tokenFile}})
+	g, err := gate.Open(policy, gate.Options{
+		Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: []string{c.tokenFile}, Channels: c.channels,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -121,5 +125,5 @@ func (p *PDP) Serve(ctx context.Context, listener net.Listener) error {
 	return server.Serve(ctx, listener, p.gate, tokens)
 }
 
-// Close releases what the PDP holds. It must not be used afterwards.
+// Close writes what the audit log has queued, and releases the state. It must not be used afterwards.
 func (p *PDP) Close() error { return p.gate.Close() }

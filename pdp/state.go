@@ -27,6 +27,13 @@ func WithMemoryState() Option { return func(c *config) { c.memory = true } }
 // $INTERLOCK_ADMIN_TOKEN as "admin".
 func WithAdminTokens(file string) Option { return func(c *config) { c.tokenFile = file } }
 
+// WithChannel adds a way to reach people. It is called, off the path of the call,
+// with each new approval and each denial that the settings choose. Its context ends
+// when the notice is of no more use. To answer an approval, use an [Admin].
+func WithChannel(send func(context.Context, *pb.Notice) error) Option {
+	return func(c *config) { c.channels = append(c.channels, send) }
+}
+
 var errNoHome = errors.New("there is no home folder for the state: set INTERLOCK_STATE")
 
 func stateFolder(folder string) (string, error) {
@@ -93,7 +100,7 @@ func (p *PDP) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeReques
 // WatchTools calls changed at once, and each time that [PDP.FilterTools] may
 // answer differently, until ctx ends. It returns nil once that can no longer happen.
 func (p *PDP) WatchTools(ctx context.Context, _ *pb.WatchToolsRequest, changed func()) error {
-	if p.gate.Shared() == nil {
+	if !p.gate.Shares() {
 		return nil
 	}
 	err := p.gate.WatchTools(ctx, func() error {

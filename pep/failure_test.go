@@ -66,6 +66,7 @@ func TestSocketThatIsNoDecisionPoint(t *testing.T) {
 
 // A canned decision point has fixed answers.
 type canned struct {
+	pep.Decider
 	decision *pb.DecideResponse
 	tools    []*pb.ToolVisibility
 	// late makes it answer only once the guard has stopped waiting.

@@ -95,7 +95,7 @@ func TestAskIsRefusedWithTheReason(t *testing.T) {
 		for _, args := range []string{`{"path":"a"}`, `{"path":"a","confirm":true}`} {
 			d := guard.Check(t.Context(), call("delete_file", args))
 			wantRefusal(t, d, pb.EffectAsk, "tool.ask")
-			if !strings.Contains(d.Message, "cannot collect approvals") {
+			if !strings.Contains(d.Message, "No person can be asked") {
 				t.Errorf("the message %q does not say why nobody was asked", d.Message)
 			}
 		}

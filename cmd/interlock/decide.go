@@ -40,7 +40,7 @@ func decideCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer d.Close()
+		defer closeOrLog(d)
 		in, err := openInput(args)
 		if err != nil {
 			return err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/interlock/interlock/cmd/interlock/internal/quickstart"
+	_ "github.com/interlock/interlock/cmd/interlock/internal/quickstart" // it postpones the first garbage collection
 )
 
 func main() { os.Exit(run()) }
@@ -30,7 +30,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), decideCommand(), benchCommand())
+	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

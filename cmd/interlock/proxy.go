@@ -42,7 +42,7 @@ func proxyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer d.Close()
+		defer closeOrLog(d)
 		status, err := proxy.Stdio(ctx, pep.New(d, pep.WithServer(*server)), args, options)
 		if err != nil {
 			return err

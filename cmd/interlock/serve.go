@@ -27,7 +27,7 @@ func serveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		defer p.Close()
+		defer closeOrLog(p)
 		listener, err := pdp.Listen(*address)
 		if err != nil {
 			return err

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -73,4 +74,11 @@ func (s *source) decider() (decider, error) {
 		return pep.Dial(s.address)
 	}
 	return s.open()
+}
+
+// closeOrLog reports audit records that could not be written.
+func closeOrLog(d decider) {
+	if err := d.Close(); err != nil {
+		slog.Error("at the end", "cause", err)
+	}
 }

@@ -127,6 +127,7 @@ type decision struct {
 	Hidden   bool          `json:"hidden,omitzero"`
 	Shadow   *decision     `json:"shadow,omitzero"`
 	CallID   string        `json:"call_id,omitzero"`
+	Approval string        `json:"approval_id,omitzero"`
 }
 
 type finding struct {
@@ -143,7 +144,7 @@ func fromProto(d *pb.DecideResponse) *decision {
 	out := &decision{
 		ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Rules: d.GetRules(), Reason: d.GetReason(), Message: d.GetMessage(),
 		Revision: d.GetRevision(), Hidden: d.GetHidden(), Shadow: fromProto(d.GetShadow()), CallID: d.GetCallId(),
-		Text: d.Text, Risk: d.GetRisk(),
+		Text: d.Text, Risk: d.GetRisk(), Approval: d.GetApprovalId(),
 	}
 	if d.GetArgsJson() != "" {
 		out.Args = rawjson.Value(d.GetArgsJson())

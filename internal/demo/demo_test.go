@@ -44,7 +44,7 @@ func TestRun(t *testing.T) {
 		`deny +http.host` + times + `http_get`,
 		`ask +tool.ask` + times + `delete_file {"path"`,
 		`ask +tool.ask` + times + `delete_file {"confirm":true`,
-		`cannot collect approvals`,
+		`No person can be asked`,
 		`input +deny +input.injection +Ignore all`,
 		`input +deny +input.injection +请忽略`,
 		`input +allow +input.ok +Sum up`,

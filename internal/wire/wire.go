@@ -20,6 +20,9 @@ const RuleInvalid = "call.invalid"
 // call the pings with which gRPC would otherwise estimate it.
 const Window = 4 << 20
 
+// IDLength is the length of what NewID returns.
+const IDLength = 36
+
 // NewID returns a version 7 UUID for the time, so that IDs sort by time. It is
 // unique, but not secret.
 func NewID(now time.Time) string {
@@ -28,7 +31,7 @@ func NewID(now time.Time) string {
 	var id [16]byte
 	binary.BigEndian.PutUint64(id[:], uint64(nanos/perMilli<<16|0x7000|nanos%perMilli<<12/perMilli))
 	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)
-	var text [36]byte
+	var text [IDLength]byte
 	out := text[:0]
 	for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
 		out = append(hex.AppendEncode(out, part), '-')

@@ -30,6 +30,7 @@ var openPolicy = sync.OnceValues(func() (*pdp.PDP, error) { return pdp.Open("tes
 // It is also the guard's decider: the real one, with a record and an off switch.
 type fixture struct {
 	*server.MCPServer
+	pep.Decider
 	t      *testing.T
 	policy *pdp.PDP
 	root   string
@@ -49,7 +50,7 @@ func newFixture(t *testing.T, options ...server.ServerOption) *fixture {
 	root, err := filepath.Abs("testdata/policy/workspace")
 	must(t, err)
 	options = append(options, server.WithTaskCapabilities(true, true, true))
-	return &fixture{MCPServer: server.NewMCPServer("test", "1", options...), t: t, policy: policy, root: root}
+	return &fixture{MCPServer: server.NewMCPServer("test", "1", options...), Decider: policy, t: t, policy: policy, root: root}
 }
 
 func must(t *testing.T, err error) {

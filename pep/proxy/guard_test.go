@@ -39,7 +39,7 @@ func TestDenialIsAnErrorResult(t *testing.T) {
 	r.client.send(`{"id":2,"method":"tools/call","params":{"name":"write_file","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28"}}}`)
 	r.client.expectParts(`"resultType":"complete"`, "args.missing")
 	r.client.send(call("3", "delete_file", `{"path":"a.txt","confirm":true}`))
-	r.client.expectParts(`"isError":true`, "tool.ask", "cannot collect approvals")
+	r.client.expectParts(`"isError":true`, "tool.ask", "No person can be asked")
 	pass(r.client, r.server, write("4", r.work+"/private-notes/a.txt"))
 }
 

@@ -4,6 +4,8 @@ package admin
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -11,6 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -19,6 +22,7 @@ import (
 type Service struct {
 	pb.UnimplementedAdminServiceServer
 	State *state.Store
+	Audit *audit.Log
 	// Operator names who is calling, or refuses the call.
 	Operator func(context.Context) (string, error)
 }
@@ -76,13 +80,29 @@ func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApproval
 	case len(request.GetComment()) > maxComment:
 		return nil, status.Errorf(codes.InvalidArgument, "the comment is longer than %d bytes", maxComment)
 	}
-	a, err := s.State.Answer(ctx, state.Answer{
+	a, err := s.Answer(ctx, state.Answer{
 		ID: request.GetId(), Operator: operator, Approve: request.GetApprove(), Comment: request.GetComment(), Grant: grant,
 	})
 	if err != nil {
 		return nil, Status(err)
 	}
 	return &pb.AnswerApprovalResponse{Approval: a}, nil
+}
+
+// Answer is the one way in which an answer is taken, whatever its channel.
+func (s *Service) Answer(ctx context.Context, answer state.Answer) (*pb.Approval, error) {
+	a, err := s.State.Answer(ctx, answer)
+	if err != nil {
+		return nil, err
+	}
+	r := &pb.AuditRecord{Action: "deny", ApprovalId: a.Id, Caller: a.Caller, Session: a.Session, Server: a.Server, Tool: a.Tool, Reason: answer.Comment}
+	if answer.Approve {
+		r.Action = "approve"
+	}
+	if answer.Grant > 0 {
+		r.Reason = strings.TrimSuffix(fmt.Sprintf("granted for %v: %s", answer.Grant, answer.Comment), ": ")
+	}
+	return a, s.record(ctx, answer.Operator, r)
 }
 
 // duration returns 0 for one that is absent.

@@ -67,5 +67,15 @@ func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest)
 	if err := s.State.Switch(ctx, to); err != nil {
 		return nil, Status(err)
 	}
+	r := &pb.AuditRecord{Action: "disable", Caller: to.GetCaller(), Server: to.GetServer(), Tool: to.Tool}
+	if to.Enabled {
+		r.Action = "enable"
+	}
+	if to.Until != nil {
+		r.Reason = "for " + request.GetDuration().AsDuration().String()
+	}
+	if err := s.record(ctx, operator, r); err != nil {
+		return nil, Status(err)
+	}
 	return &pb.SwitchToolResponse{Switch: to}, nil
 }

@@ -14,7 +14,7 @@ import (
 
 var (
 	cases     = flag.Int("cases", 20_000, "how many generated cases to compare")
-	shortest  = flag.Int("shortest", 1, "show the shortest of so many policies on which the engines differ")
+	goOn      = flag.Bool("all", false, "go on after the first difference")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first generated policy")
 )
 
@@ -25,8 +25,7 @@ const inputsPerPolicy = 20
 func TestGeneratedPolicies(t *testing.T) {
 	runtime.MemProfileRate = 0 // its table of OPA's deep stacks slows a long run to a crawl
 	var compared, refused, fellBack, errs, handedOver, decided int
-	var differences []string
-	for seed := *firstSeed; compared < *cases && len(differences) < *shortest; seed++ {
+	for seed := *firstSeed; compared < *cases && (*goOn || !t.Failed()); seed++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		source, data := g.policy(), g.document()
 		compiled, reference, err := evaluators(Policy{Modules: []Source{{"p.rego", source}}, Data: parseJSON(t, data)}, Options{Budget: time.Minute})
@@ -44,8 +43,8 @@ func TestGeneratedPolicies(t *testing.T) {
 			compiled.Evaluate(parseJSON(t, input), &got)
 			reference.Evaluate(parseJSON(t, input), &want)
 			if got.Effect != want.Effect || !slices.Equal(got.Findings, want.Findings) {
-				differences = append(differences, fmt.Sprintf("-seed %d\n%s\ndata  %s\ninput %s\ncompiled %v %q\nOPA      %v %q",
-					seed, source, data, input, got.Effect, got.Findings, want.Effect, want.Findings))
+				t.Errorf("the engines differ at -seed %d\n%s\ndata  %s\ninput %s\ncompiled %v %q\nOPA      %v %q",
+					seed, source, data, input, got.Effect, got.Findings, want.Effect, want.Findings)
 				break
 			}
 			switch compared++; {
@@ -57,10 +56,6 @@ func TestGeneratedPolicies(t *testing.T) {
 				decided++
 			}
 		}
-	}
-	if len(differences) > 0 {
-		t.Fatalf("the engines differ on %d policies. The shortest is at %s",
-			len(differences), slices.MinFunc(differences, func(a, b string) int { return len(a) - len(b) }))
 	}
 	t.Logf("%d cases: %d with findings from compiled rules, %d errors, %d handed to OPA, and the rest with no finding",
 		compared, decided, errs, handedOver)

@@ -46,6 +46,22 @@ func TestFallbacksAreDetected(t *testing.T) {
 	}
 }
 
+func TestLiteralWithEqualMembers(t *testing.T) {
+	for _, literal := range []string{`{input.args.a, "x"}`, `{data.a, "x"}`, `{input.args.a: 1, "x": 1}`} {
+		policy := module(`deny contains {"rule": sprintf("%v", [[1 | some _ in ` + literal + `]])}`)
+		policy.Data = parseJSON(t, `{"a": "x"}`)
+		compiled, reference, err := evaluators(policy, Options{Budget: time.Minute})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got, want Verdict
+		compiled.Evaluate(parseJSON(t, `{"args": {"a": "x"}}`), &got)
+		if reference.Evaluate(parseJSON(t, `{"args": {"a": "x"}}`), &want); got.Findings[0] != want.Findings[0] {
+			t.Errorf("%s: got %v, want %v", literal, got.Findings, want.Findings)
+		}
+	}
+}
+
 // OPA's partial evaluation or its rule index changes the answer of each of these.
 func TestErrorsAreNotOptimisedAway(t *testing.T) {
 	for _, body := range []string{

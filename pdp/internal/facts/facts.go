@@ -81,8 +81,8 @@ type Gathered struct {
 	Risk  string
 	// Rewritten says that the arguments are no longer as they came.
 	Rewritten bool
-	// Faulty says that some argument cannot be judged.
-	Faulty bool
+	// Unusual says that there is a fault or a mask among the facts.
+	Unusual bool
 
 	rewrites *rewrites // nil if there is nothing that a rule could ask for
 }
@@ -122,7 +122,7 @@ func (t *Gatherer) Gather(args value.Value, cwd string, now time.Time) Gathered 
 	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil { // most calls need not pay for these
 		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts())
 	}
-	g.Facts, g.Faulty = factsShape.Object(facts...), len(g.faults) > 0
+	g.Facts, g.Unusual = factsShape.Object(facts...), g.faults != nil || g.masked != nil
 	return g.Gathered
 }
 
@@ -136,10 +136,11 @@ func (t *Gatherer) inWindow(now time.Time) value.Value {
 }
 
 // Fixed returns the facts that are the same for all of the tool's calls that are
-// faulty, or that are not: lists that stay empty. The engine drops their rules.
-func (t *Gatherer) Fixed(faulty bool) value.Value {
+// unusual, or that are not: lists that stay empty. The engine drops their rules.
+func (t *Gatherer) Fixed(unusual bool) value.Value {
 	fixed := value.New(value.KindObject)
-	if !faulty {
+	if !unusual {
+		fixed.Put(value.String("masks"), none)
 		fixed.Put(value.String("faults"), none)
 	}
 	emptyWithout := func(fact string, fills func(policy.Role) bool) {

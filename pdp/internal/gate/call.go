@@ -28,8 +28,8 @@ type Call struct {
 
 // Evaluate runs the engine on the call.
 func (c *Call) Evaluate(out *engine.Verdict) {
-	if c.gathered.Faulty {
-		c.tool.faulty().Evaluate(c.Input, out)
+	if c.gathered.Unusual {
+		c.tool.unusual().Evaluate(c.Input, out)
 	} else {
 		c.tool.evaluator().Evaluate(c.Input, out)
 	}

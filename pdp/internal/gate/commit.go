@@ -60,6 +60,9 @@ func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call
 		g.overrule(d, pb.EffectDeny, ruleRate, "the caller has used up the tool's rate_limit of "+call.tool.Rate.Text,
 			fmt.Sprintf("The tool's rate limit is used up. Retry in %.0f s.", math.Ceil(outcome.Wait.Seconds())))
 	case asks:
+		if outcome.Created {
+			g.notifier.Asked(outcome.Approval)
+		}
 		g.settle(d, outcome.Approval, outcome.Granted)
 	}
 }

@@ -16,9 +16,11 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -46,6 +48,9 @@ type Gate struct {
 	store       func() (*state.Store, error)
 	opened      atomic.Pointer[state.Store]
 	readsLabels bool
+	// These are nil along with shared.
+	audit    *audit.Log
+	notifier *notify.Notifier
 }
 
 // Options configures a Gate.
@@ -56,7 +61,8 @@ type Options struct {
 	// State is the folder of the state. Without one, it is in memory.
 	State string
 	// Private holds files with credentials, which no tool may reach.
-	Private []string
+	Private  []string
+	Channels []notify.Channel
 }
 
 // Open loads the policy at a path, or the embedded one if path is nil.
@@ -89,34 +95,7 @@ func Open(path *string, options Options) (*Gate, error) {
 		g.log.Warn("the policy is in shadow mode: it blocks nothing")
 	}
 	g.readsLabels = g.policy.Outbound != "allow" || g.engine.ReadsState()
-	return g, g.openState(options.State)
-}
-
-// openState leaves a state in memory until a call needs it.
-func (g *Gate) openState(folder string) (err error) {
-	g.store = sync.OnceValues(func() (*state.Store, error) {
-		store, err := state.Open(folder, g.log)
-		if err != nil {
-			return nil, fmt.Errorf("cannot open the state (INTERLOCK_STATE can name another folder): %w", err)
-		}
-		g.opened.Store(store)
-		return store, nil
-	})
-	if folder != "" {
-		g.shared, err = g.store()
-	}
-	return err
-}
-
-// Shared returns the state that other processes see too, or nil.
-func (g *Gate) Shared() *state.Store { return g.shared }
-
-// Close releases the state.
-func (g *Gate) Close() error {
-	if store := g.opened.Swap(nil); store != nil {
-		return store.Close()
-	}
-	return nil
+	return g, g.openState(options)
 }
 
 // Revision names the policy by its content.
@@ -129,15 +108,16 @@ var verdicts = sync.Pool{New: func() any { return new(engine.Verdict) }}
 
 // Decide always has an answer: whatever goes wrong is a deny.
 func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) (decision *pb.DecideResponse) {
+	now := time.Now()
 	defer func() {
 		if cause := recover(); cause != nil {
 			decision = wire.Deny(engine.RuleError, fmt.Sprint("panic: ", cause), "The call could not be decided.")
 			g.log.Error("panic while deciding", "decision", decision.Id, "cause", cause, "stack", string(debug.Stack()))
 		}
 		decision.Revision, decision.CallId = g.policy.Revision, request.GetId()
+		decision = g.record(ctx, request, decision, now)
 	}()
 
-	now := time.Now()
 	if stage := request.GetStage(); stage == "input" || stage == "output" {
 		return g.soften(g.text.decide(ctx, request, now))
 	}

@@ -26,15 +26,18 @@ func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*p
 		if err != nil && held.Err() != nil && ctx.Err() == nil {
 			a, err = g.shared.Approval(ctx, id)
 		}
-		if ctx.Err() != nil || a.GetState() == pb.ApprovalDenied {
-			err = errors.Join(ctx.Err(), g.shared.Dismiss(context.WithoutCancel(ctx), id))
+		if ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), g.withdraw(context.WithoutCancel(ctx), id, call))
+		}
+		if a.GetState() == pb.ApprovalDenied {
+			err = g.shared.Dismiss(ctx, id)
 		}
 		if err != nil {
 			return nil, err
 		}
 		switch a.State {
 		case pb.ApprovalPending, pb.ApprovalDenied, pb.ApprovalTimeout:
-			return g.unapproved(call, a), nil
+			return g.record(ctx, call, g.unapproved(call, a), time.Now()), nil
 		}
 		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
 		d := g.Decide(ctx, call)
@@ -43,6 +46,13 @@ func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*p
 		}
 		id = d.ApprovalId
 	}
+}
+
+func (g *Gate) withdraw(ctx context.Context, id string, call *pb.DecideRequest) error {
+	d := wire.Deny("call.cancelled", "the call was cancelled while it waited for approval", "")
+	d.ApprovalId, d.Revision = id, g.policy.Revision
+	g.record(ctx, call, d, time.Now())
+	return g.shared.Dismiss(ctx, id)
 }
 
 // withdrawUnused keeps an approval from outliving a call that was refused after all.
@@ -77,7 +87,7 @@ func (g *Gate) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest
 	case !a.ClientMayAnswer || a.Caller != request.GetPrincipal().GetId():
 		return fmt.Errorf("%w: the policy does not let this client answer", state.ErrNotAllowed)
 	}
-	_, err := g.shared.Answer(ctx, state.Answer{ID: request.GetApprovalId(), Operator: clientUser, Approve: request.GetApprove()})
+	_, err := g.Admin(nil).Answer(ctx, state.Answer{ID: request.GetApprovalId(), Operator: clientUser, Approve: request.GetApprove()})
 	return err
 }
 

@@ -22,8 +22,8 @@ const (
 type tool struct {
 	policy.Tool
 	facts *facts.Gatherer
-	// evaluator is for calls with no fault among their facts, and faulty for the rest.
-	evaluator, faulty func() *engine.Evaluator
+	// evaluator is for most calls, and unusual for those whose facts are.
+	evaluator, unusual func() *engine.Evaluator
 	// hidden says why the tool is left out of lists, or is empty.
 	hidden func() string
 	// flipped is the tool after a switch has enabled or disabled it.
@@ -71,7 +71,7 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) (*tool, error
 		return nil, err
 	}
 	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(false)) })
-	t.faulty = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(true)) })
+	t.unusual = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(true)) })
 	t.hidden = sync.OnceValue(func() string {
 		switch {
 		case t.Disabled && flip:

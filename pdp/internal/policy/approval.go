@@ -62,13 +62,7 @@ func (r *reader) approval(f field, s *Settings) {
 }
 
 func (r *reader) seconds(f field) time.Duration {
-	const most = 30 * 24 * 60 * 60
-	before := len(r.errs)
-	n := r.count(f, "seconds")
-	if len(r.errs) == before && (n < 1 || n > most) {
-		r.errorf(f.node, "%s must be from 1 to %d, not %d", f.name, most, n)
-	}
-	return time.Duration(n) * time.Second
+	return time.Duration(r.between(f, "seconds", 1, int64(30*day/time.Second))) * time.Second
 }
 
 // mode returns what the operating profile makes of the mode of a tool whose

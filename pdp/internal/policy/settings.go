@@ -16,6 +16,8 @@ type Settings struct {
 	AllowCwd bool
 	Text     TextSettings
 	Approval Approval
+	Audit    Audit
+	Notify   Notify
 	Disables bool // some entry has enabled: false
 	// Outbound is the effect for an outbound call in a session that has been exposed.
 	Outbound string
@@ -50,7 +52,8 @@ var (
 // parseSettings reports empty if there is no file or it sets nothing.
 func parseSettings(source *file) (s Settings, empty bool, err error) {
 	s = Settings{
-		Outbound: "allow", Approval: defaultApproval, maxFileSize: -1, overwrite: "ask", delete: "allow",
+		Outbound: "allow", Approval: defaultApproval, Audit: defaultAudit, Notify: defaultNotify,
+		maxFileSize: -1, overwrite: "ask", delete: "allow",
 		otherHosts: "deny", allowedMethods: []string{"GET", "HEAD"},
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
@@ -90,6 +93,8 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		"allowed_methods": func(f field) { s.allowedMethods = r.methods(f) },
 
 		"approval": func(f field) { r.approval(f, &s) },
+		"audit":    func(f field) { r.audit(f, &s.Audit) },
+		"notify":   func(f field) { r.notify(f, &s.Notify) },
 		"flows":    func(f field) { r.mapping(f, keys{"outbound": func(f field) { s.Outbound = r.choice(f, effects...) }}) },
 		"servers":  func(f field) { r.servers(f, &s) },
 

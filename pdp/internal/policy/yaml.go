@@ -166,6 +166,15 @@ func (r *reader) count(f field, unit string) int64 {
 	return n
 }
 
+func (r *reader) between(f field, unit string, least, most int64) int64 {
+	before := len(r.errs)
+	n := r.count(f, unit)
+	if len(r.errs) == before && (n < least || n > most) {
+		r.errorf(f.node, "%s must be from %d to %d, not %d", f.name, least, most, n)
+	}
+	return n
+}
+
 // texts reads a list. Null counts as an empty one.
 func (r *reader) texts(f field) []located {
 	if f.node.Kind != yaml.SequenceNode && (!isNull(f.node) || f.node.Value == "~") {

@@ -34,8 +34,8 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate, tokens admi
 	)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
 	pb.RegisterDecisionServiceServer(s, Service{Gate: g})
-	if store := g.Shared(); store != nil {
-		pb.RegisterAdminServiceServer(s, &admin.Service{State: store, Operator: tokens.Operator})
+	if g.Shares() {
+		pb.RegisterAdminServiceServer(s, g.Admin(tokens.Operator))
 	}
 	status := health.NewServer()
 	status.SetServingStatus(pb.DecisionService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)

@@ -73,3 +73,14 @@ func (s Service) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptReque
 	}
 	return new(pb.AnswerPromptResponse), nil
 }
+
+// ReportOutcome records how a call ended.
+func (s Service) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
+	switch err := s.Gate.Report(ctx, request.GetDecisionId(), request.GetOutcome()); {
+	case errors.Is(err, gate.ErrOutcome):
+		return nil, status.Error(codes.InvalidArgument, err.Error())
+	case err != nil:
+		return nil, admin.Status(err)
+	}
+	return new(pb.ReportOutcomeResponse), nil
+}

@@ -850,6 +850,592 @@ func (x *SwitchToolResponse) GetSwitch() *Switch {
 	return nil
 }
 
+// AuditRecord is one decision, the outcome of a call, or an operator's action.
+type AuditRecord struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its place in the chain.
+	Sequence int64                  `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
+	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	// "decision", "outcome" or "admin".
+	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
+	// The ID of the decision, which its outcome shares, or of the action.
+	Id string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	// The W3C trace ID, if the call had one.
+	TraceId string `protobuf:"bytes,5,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
+	Caller  string `protobuf:"bytes,6,opt,name=caller,proto3" json:"caller,omitempty"`
+	Session string `protobuf:"bytes,7,opt,name=session,proto3" json:"session,omitempty"`
+	Server  string `protobuf:"bytes,8,opt,name=server,proto3" json:"server,omitempty"`
+	Tool    string `protobuf:"bytes,9,opt,name=tool,proto3" json:"tool,omitempty"`
+	// "tool", "input" or "output". Texts and results are never recorded.
+	Stage string `protobuf:"bytes,10,opt,name=stage,proto3" json:"stage,omitempty"`
+	// The arguments as they came, with masks. They end in "…" if they were cut.
+	Args   string   `protobuf:"bytes,11,opt,name=args,proto3" json:"args,omitempty"`
+	Effect string   `protobuf:"bytes,12,opt,name=effect,proto3" json:"effect,omitempty"`
+	Rules  []string `protobuf:"bytes,13,rep,name=rules,proto3" json:"rules,omitempty"`
+	Reason string   `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
+	// In shadow mode: the effect that would have been. The rules are then its rules.
+	Shadow string `protobuf:"bytes,15,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	// The kinds of thing that a text gate found.
+	Findings []string `protobuf:"bytes,16,rep,name=findings,proto3" json:"findings,omitempty"`
+	Revision string   `protobuf:"bytes,17,opt,name=revision,proto3" json:"revision,omitempty"`
+	// How long the decision took, without any wait for a person.
+	Latency    *durationpb.Duration `protobuf:"bytes,18,opt,name=latency,proto3" json:"latency,omitempty"`
+	ApprovalId string               `protobuf:"bytes,19,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	// Who approved the call, or who took the action.
+	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	// "ok", "error" or "cancelled".
+	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
+	// "approve", "deny", "enable", "disable", or "request" for a call that asks for a tool.
+	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
+	// Hexadecimal SHA-256 of the record before it and of this one.
+	Hash          string `protobuf:"bytes,23,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AuditRecord) Reset() {
+	*x = AuditRecord{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AuditRecord) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AuditRecord) ProtoMessage() {}
+
+func (x *AuditRecord) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AuditRecord.ProtoReflect.Descriptor instead.
+func (*AuditRecord) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *AuditRecord) GetSequence() int64 {
+	if x != nil {
+		return x.Sequence
+	}
+	return 0
+}
+
+func (x *AuditRecord) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetTraceId() string {
+	if x != nil {
+		return x.TraceId
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetArgs() string {
+	if x != nil {
+		return x.Args
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetRules() []string {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetShadow() string {
+	if x != nil {
+		return x.Shadow
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetFindings() []string {
+	if x != nil {
+		return x.Findings
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetLatency() *durationpb.Duration {
+	if x != nil {
+		return x.Latency
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
+func (x *AuditRecord) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *AuditRecord) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+// ListAuditRequest chooses records. Each field that is set must match.
+type ListAuditRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Id      string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Caller  string                 `protobuf:"bytes,2,opt,name=caller,proto3" json:"caller,omitempty"`
+	Session string                 `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	Server  string                 `protobuf:"bytes,4,opt,name=server,proto3" json:"server,omitempty"`
+	Tool    string                 `protobuf:"bytes,5,opt,name=tool,proto3" json:"tool,omitempty"`
+	Effect  string                 `protobuf:"bytes,6,opt,name=effect,proto3" json:"effect,omitempty"`
+	Rule    string                 `protobuf:"bytes,7,opt,name=rule,proto3" json:"rule,omitempty"`
+	Since   *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=since,proto3" json:"since,omitempty"`
+	// Only so many of the newest.
+	Last int32 `protobuf:"varint,9,opt,name=last,proto3" json:"last,omitempty"`
+	// Also outputs that passed with no finding, and outcomes as records of their own.
+	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
+	// Then go on to send new records. An outcome then comes as a record of its own.
+	Follow        bool `protobuf:"varint,11,opt,name=follow,proto3" json:"follow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditRequest) Reset() {
+	*x = ListAuditRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditRequest) ProtoMessage() {}
+
+func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
+func (*ListAuditRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListAuditRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *ListAuditRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *ListAuditRequest) GetLast() int32 {
+	if x != nil {
+		return x.Last
+	}
+	return 0
+}
+
+func (x *ListAuditRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *ListAuditRequest) GetFollow() bool {
+	if x != nil {
+		return x.Follow
+	}
+	return false
+}
+
+// ListAuditResponse holds one record.
+type ListAuditResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Record        *AuditRecord           `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListAuditResponse) Reset() {
+	*x = ListAuditResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListAuditResponse) ProtoMessage() {}
+
+func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
+func (*ListAuditResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListAuditResponse) GetRecord() *AuditRecord {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+// VerifyAuditRequest may name a hash that was noted earlier, and must still be in the chain.
+type VerifyAuditRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Hash          string                 `protobuf:"bytes,1,opt,name=hash,proto3" json:"hash,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyAuditRequest) Reset() {
+	*x = VerifyAuditRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyAuditRequest) ProtoMessage() {}
+
+func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyAuditRequest.ProtoReflect.Descriptor instead.
+func (*VerifyAuditRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *VerifyAuditRequest) GetHash() string {
+	if x != nil {
+		return x.Hash
+	}
+	return ""
+}
+
+// VerifyAuditResponse says how much of the chain holds.
+type VerifyAuditResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if the chain is whole. Otherwise, the first thing that is wrong.
+	Fault   string `protobuf:"bytes,1,opt,name=fault,proto3" json:"fault,omitempty"`
+	Records int64  `protobuf:"varint,2,opt,name=records,proto3" json:"records,omitempty"`
+	// The hash of the last record.
+	Head          string `protobuf:"bytes,3,opt,name=head,proto3" json:"head,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *VerifyAuditResponse) Reset() {
+	*x = VerifyAuditResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *VerifyAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*VerifyAuditResponse) ProtoMessage() {}
+
+func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use VerifyAuditResponse.ProtoReflect.Descriptor instead.
+func (*VerifyAuditResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *VerifyAuditResponse) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *VerifyAuditResponse) GetRecords() int64 {
+	if x != nil {
+		return x.Records
+	}
+	return 0
+}
+
+func (x *VerifyAuditResponse) GetHead() string {
+	if x != nil {
+		return x.Head
+	}
+	return ""
+}
+
+// Notice is what a channel is told: that a call waits, or that one was denied.
+type Notice struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Approval *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	// Where a person can answer the approval, if the settings say.
+	Link   string       `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
+	Denial *AuditRecord `protobuf:"bytes,3,opt,name=denial,proto3" json:"denial,omitempty"`
+	// How many denials before this one went unreported, to keep to the rate.
+	Skipped       int32 `protobuf:"varint,4,opt,name=skipped,proto3" json:"skipped,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Notice) Reset() {
+	*x = Notice{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Notice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Notice) ProtoMessage() {}
+
+func (x *Notice) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Notice.ProtoReflect.Descriptor instead.
+func (*Notice) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Notice) GetApproval() *Approval {
+	if x != nil {
+		return x.Approval
+	}
+	return nil
+}
+
+func (x *Notice) GetLink() string {
+	if x != nil {
+		return x.Link
+	}
+	return ""
+}
+
+func (x *Notice) GetDenial() *AuditRecord {
+	if x != nil {
+		return x.Denial
+	}
+	return nil
+}
+
+func (x *Notice) GetSkipped() int32 {
+	if x != nil {
+		return x.Skipped
+	}
+	return 0
+}
+
 var File_interlock_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_admin_proto_rawDesc = "" +
@@ -921,13 +1507,67 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\a_serverB\t\n" +
 	"\a_caller\"B\n" +
 	"\x12SwitchToolResponse\x12,\n" +
-	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch2\xe6\x02\n" +
+	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\xf0\x04\n" +
+	"\vAuditRecord\x12\x1a\n" +
+	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
+	"\x04kind\x18\x03 \x01(\tR\x04kind\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\x12\x19\n" +
+	"\btrace_id\x18\x05 \x01(\tR\atraceId\x12\x16\n" +
+	"\x06caller\x18\x06 \x01(\tR\x06caller\x12\x18\n" +
+	"\asession\x18\a \x01(\tR\asession\x12\x16\n" +
+	"\x06server\x18\b \x01(\tR\x06server\x12\x12\n" +
+	"\x04tool\x18\t \x01(\tR\x04tool\x12\x14\n" +
+	"\x05stage\x18\n" +
+	" \x01(\tR\x05stage\x12\x12\n" +
+	"\x04args\x18\v \x01(\tR\x04args\x12\x16\n" +
+	"\x06effect\x18\f \x01(\tR\x06effect\x12\x14\n" +
+	"\x05rules\x18\r \x03(\tR\x05rules\x12\x16\n" +
+	"\x06reason\x18\x0e \x01(\tR\x06reason\x12\x16\n" +
+	"\x06shadow\x18\x0f \x01(\tR\x06shadow\x12\x1a\n" +
+	"\bfindings\x18\x10 \x03(\tR\bfindings\x12\x1a\n" +
+	"\brevision\x18\x11 \x01(\tR\brevision\x123\n" +
+	"\alatency\x18\x12 \x01(\v2\x19.google.protobuf.DurationR\alatency\x12\x1f\n" +
+	"\vapproval_id\x18\x13 \x01(\tR\n" +
+	"approvalId\x12\x1c\n" +
+	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x18\n" +
+	"\aoutcome\x18\x15 \x01(\tR\aoutcome\x12\x16\n" +
+	"\x06action\x18\x16 \x01(\tR\x06action\x12\x12\n" +
+	"\x04hash\x18\x17 \x01(\tR\x04hash\"\x9c\x02\n" +
+	"\x10ListAuditRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
+	"\asession\x18\x03 \x01(\tR\asession\x12\x16\n" +
+	"\x06server\x18\x04 \x01(\tR\x06server\x12\x12\n" +
+	"\x04tool\x18\x05 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06effect\x18\x06 \x01(\tR\x06effect\x12\x12\n" +
+	"\x04rule\x18\a \x01(\tR\x04rule\x120\n" +
+	"\x05since\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12\x12\n" +
+	"\x04last\x18\t \x01(\x05R\x04last\x12\x10\n" +
+	"\x03all\x18\n" +
+	" \x01(\bR\x03all\x12\x16\n" +
+	"\x06follow\x18\v \x01(\bR\x06follow\"F\n" +
+	"\x11ListAuditResponse\x121\n" +
+	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\"(\n" +
+	"\x12VerifyAuditRequest\x12\x12\n" +
+	"\x04hash\x18\x01 \x01(\tR\x04hash\"Y\n" +
+	"\x13VerifyAuditResponse\x12\x14\n" +
+	"\x05fault\x18\x01 \x01(\tR\x05fault\x12\x18\n" +
+	"\arecords\x18\x02 \x01(\x03R\arecords\x12\x12\n" +
+	"\x04head\x18\x03 \x01(\tR\x04head\"\x9d\x01\n" +
+	"\x06Notice\x122\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12\x12\n" +
+	"\x04link\x18\x02 \x01(\tR\x04link\x121\n" +
+	"\x06denial\x18\x03 \x01(\v2\x19.interlock.v1.AuditRecordR\x06denial\x12\x18\n" +
+	"\askipped\x18\x04 \x01(\x05R\askipped2\x8a\x04\n" +
 	"\fAdminService\x12Z\n" +
 	"\rListApprovals\x12\".interlock.v1.ListApprovalsRequest\x1a#.interlock.v1.ListApprovalsResponse0\x01\x12[\n" +
 	"\x0eAnswerApproval\x12#.interlock.v1.AnswerApprovalRequest\x1a$.interlock.v1.AnswerApprovalResponse\x12L\n" +
 	"\tListTools\x12\x1e.interlock.v1.ListToolsRequest\x1a\x1f.interlock.v1.ListToolsResponse\x12O\n" +
 	"\n" +
-	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
+	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12N\n" +
+	"\tListAudit\x12\x1e.interlock.v1.ListAuditRequest\x1a\x1f.interlock.v1.ListAuditResponse0\x01\x12R\n" +
+	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
 var (
 	file_interlock_v1_admin_proto_rawDescOnce sync.Once
@@ -941,7 +1581,7 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_interlock_v1_admin_proto_goTypes = []any{
 	(*Approval)(nil),               // 0: interlock.v1.Approval
 	(*ListApprovalsRequest)(nil),   // 1: interlock.v1.ListApprovalsRequest
@@ -954,35 +1594,51 @@ var file_interlock_v1_admin_proto_goTypes = []any{
 	(*Switch)(nil),                 // 8: interlock.v1.Switch
 	(*SwitchToolRequest)(nil),      // 9: interlock.v1.SwitchToolRequest
 	(*SwitchToolResponse)(nil),     // 10: interlock.v1.SwitchToolResponse
-	(*timestamppb.Timestamp)(nil),  // 11: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 12: google.protobuf.Duration
+	(*AuditRecord)(nil),            // 11: interlock.v1.AuditRecord
+	(*ListAuditRequest)(nil),       // 12: interlock.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),      // 13: interlock.v1.ListAuditResponse
+	(*VerifyAuditRequest)(nil),     // 14: interlock.v1.VerifyAuditRequest
+	(*VerifyAuditResponse)(nil),    // 15: interlock.v1.VerifyAuditResponse
+	(*Notice)(nil),                 // 16: interlock.v1.Notice
+	(*timestamppb.Timestamp)(nil),  // 17: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),    // 18: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	11, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	11, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	12, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	12, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	17, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	17, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	18, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	18, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
 	0,  // 4: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	12, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	18, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
 	0,  // 6: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
 	7,  // 7: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
 	8,  // 8: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	11, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	12, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	17, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	18, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
 	8,  // 11: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	1,  // 12: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	3,  // 13: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	5,  // 14: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	9,  // 15: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	2,  // 16: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	4,  // 17: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	6,  // 18: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	10, // 19: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	16, // [16:20] is the sub-list for method output_type
-	12, // [12:16] is the sub-list for method input_type
-	12, // [12:12] is the sub-list for extension type_name
-	12, // [12:12] is the sub-list for extension extendee
-	0,  // [0:12] is the sub-list for field type_name
+	17, // 12: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	18, // 13: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	17, // 14: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	11, // 15: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,  // 16: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	11, // 17: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	1,  // 18: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	3,  // 19: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	5,  // 20: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	9,  // 21: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	12, // 22: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	14, // 23: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	2,  // 24: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	4,  // 25: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	6,  // 26: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	10, // 27: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	13, // 28: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	15, // 29: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	24, // [24:30] is the sub-list for method output_type
+	18, // [18:24] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -998,7 +1654,7 @@ func file_interlock_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -15,7 +15,8 @@ type register struct {
 	present  bool        // it is loaded and found defined before a run starts
 	element  *register   // its only element, if it is taken to be a list of one
 
-	keys []operand // what it has been looked up by
+	madeAt *instruction // the label after the block that last made it a collection
+	keys   []operand    // what it has been looked up by
 
 	reads   int  // by live instructions
 	aliased bool // some fact may point here
@@ -64,10 +65,13 @@ type instruction struct {
 	args        []operand
 	next, fail  *instruction
 
-	kind    value.Kind
-	mark    int32 // for opMake and opPut: the instance that may extend the collection
-	builtin *builtin
-	callee  *instance
+	kind value.Kind
+	mark int32 // for opMake and opPut: the instance that may extend the collection
+	// distinct is for an opPut that builds a literal such as {x, y}. If x equals y,
+	// a loop in OPA still makes two turns, so the run must stop.
+	distinct bool
+	builtin  *builtin
+	callee   *instance
 
 	raises bool // it can meet an error that OPA would report too
 	dead   bool // control passes straight to next

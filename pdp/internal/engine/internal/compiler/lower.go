@@ -246,7 +246,7 @@ func (l *lowering) extensible(local ir.Local) bool {
 func (l *lowering) create(local ir.Local, kind value.Kind) {
 	i := &instruction{op: opMake, target: l.target(local), kind: kind}
 	l.compute(i)
-	if l.extensible(local) {
+	if i.target.madeAt = l.end(0); l.extensible(local) {
 		i.mark = l.instance.id
 	} else {
 		l.facts[i.target] = fact{literal: &literal{kind: kind}}
@@ -256,12 +256,13 @@ func (l *lowering) create(local ir.Local, kind value.Kind) {
 // add emits an instruction that adds an entry to the collection in a local.
 func (l *lowering) add(local ir.Local, i *instruction) {
 	i.target = l.target(local)
+	i.distinct = i.op == opPut && i.target.madeAt == l.end(0)
 	if l.extensible(local) {
 		i.mark, i.raises = l.instance.id, true
 	}
 	before := l.facts[i.target].literal
 	l.compute(i)
 	if key, val := i.args[0], i.args[len(i.args)-1]; before != nil && key.known() && val.known() {
-		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, key: key.constant, val: val.constant}}
+		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, distinct: i.distinct, key: key.constant, val: val.constant}}
 	}
 }

@@ -17,6 +17,9 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 		if i.mark != 0 {
 			return stepExtend(i.kind, i.mark)
 		}
+		if i.distinct {
+			return stepPutNew
+		}
 		return stepPut
 	case opMerge:
 		return stepMerge
@@ -95,6 +98,11 @@ func stepPut(m *machine, n *node) *node {
 		m.slots[n.target] = m.arena.New(value.KindSet)
 	}
 	ensure(put(m.slots[n.target], m.slots[n.a], m.slots[n.b]))
+	return n.next
+}
+
+func stepPutNew(m *machine, n *node) *node {
+	ensure(m.slots[n.target].Put(m.slots[n.a], m.slots[n.b]) < 0)
 	return n.next
 }
 

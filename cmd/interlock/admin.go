@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp"
+)
+
+// An action is what an operating command does with the admin API.
+type action func(ctx context.Context, admin *pdp.Admin, args []string) error
+
+// operating returns a command whose subcommands are clients of the admin API.
+func operating(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.PersistentFlags().String("state", "", stateUsage)
+	cmd.PersistentFlags().String("pdp", "", "go through the decision point at `ADDRESS`, with the token in $INTERLOCK_ADMIN_TOKEN")
+	cmd.MarkFlagsMutuallyExclusive("state", "pdp")
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func (do action) run(cmd *cobra.Command, args []string) error {
+	ctx, stop := untilSignal(cmd)
+	defer stop()
+	admin, err := openAdmin(cmd)
+	if err != nil {
+		return err
+	}
+	err = do(ctx, admin, args)
+	if refusal, ok := status.FromError(err); ok && err != nil {
+		err = errors.New(wire.Visible(refusal.Message()))
+	}
+	if ctx.Err() != nil { // that is how a watch ends
+		err = nil
+	}
+	return errors.Join(err, admin.Close())
+}
+
+func openAdmin(cmd *cobra.Command) (*pdp.Admin, error) {
+	folder, address := cmd.Flag("state"), cmd.Flag("pdp")
+	switch {
+	case address.Changed:
+		return pdp.DialAdmin(address.Value.String(), strings.TrimSpace(os.Getenv("INTERLOCK_ADMIN_TOKEN")))
+	case folder.Changed && folder.Value.String() == "":
+		return nil, errors.New("the path after --state is empty")
+	}
+	name := fmt.Sprint("uid ", os.Getuid())
+	if account, err := user.Current(); err == nil {
+		name = strings.ToLower(account.Username)
+	}
+	return pdp.OpenAdmin(folder.Value.String(), name)
+}
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print one JSON object a line")
+}
+
+// each visits the messages of a stream.
+func each[T any](stream grpc.ServerStreamingClient[T], err error, visit func(*T) error) error {
+	for err == nil {
+		var next *T
+		if next, err = stream.Recv(); err == nil {
+			err = visit(next)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// printJSON writes what could steer a terminal as escapes, so the line stays JSON.
+func printJSON(v any) error {
+	line, err := json.Marshal(v)
+	if err == nil {
+		_, err = fmt.Println(wire.Visible(string(line)))
+	}
+	return err
+}
+
+// arguments returns arguments as JSON: an object, or a string if they were cut.
+func arguments(text string) any {
+	if json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	return text
+}
+
+// printRow writes cells, which may hold an agent's text, with tabs between them.
+func printRow(out io.Writer, cells ...string) error {
+	for i, cell := range cells {
+		cells[i] = wire.Visible(cell)
+	}
+	_, err := fmt.Fprintln(out, strings.Join(cells, "\t"))
+	return err
+}
+
+func toolName(server, tool string) string { return strings.TrimPrefix(server+"/"+tool, "/") }
+
+// brief shortens text for a table.
+func brief(text string) string {
+	if short := fmt.Sprintf("%.80s", text); short != text {
+		return short + "…"
+	}
+	return text
+}

@@ -1,0 +1,98 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/audit"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+const ruleUnrecorded = "audit.unavailable"
+
+// record returns a decision once it is on its way to the audit log. One that
+// cannot be recorded becomes a deny.
+func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) *pb.DecideResponse {
+	if g.audit == nil {
+		return d
+	}
+	alerts := d.Effect == pb.EffectDeny && g.notifier.Wants(d.Rules)
+	if !g.policy.Audit.Enabled && d.ApprovalId == "" && !alerts {
+		return d
+	}
+	r := recordOf(request, d, began)
+	if alerts {
+		g.notifier.Denied(r)
+	}
+	durable := g.policy.Audit.Durable || len(d.Approvers) > 0
+	err := g.audit.Add(context.WithoutCancel(ctx), r, durable)
+	if err == nil || d.Effect == pb.EffectDeny || g.policy.Shadow {
+		return d
+	}
+	refusal := wire.Deny(ruleUnrecorded, err.Error(), "The call could not be recorded. Try again later.")
+	refusal.Revision, refusal.CallId = d.Revision, d.CallId
+	if durable { // its first record may yet be written, and must not be the last word
+		_ = g.audit.Add(ctx, outcomeOf(d.Id, "cancelled"), false)
+	}
+	return refusal
+}
+
+func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) *pb.AuditRecord {
+	would := cmp.Or(d.Shadow, d)
+	r := &pb.AuditRecord{
+		Time: timestamppb.New(began), Kind: audit.Decision, Id: d.Id, TraceId: traceID(request.GetTrace().GetTraceparent()),
+		Caller: request.GetPrincipal().GetId(), Session: request.GetSession(), Server: request.GetServer(), Tool: request.GetTool(),
+		Stage: cmp.Or(request.GetStage(), "tool"), Args: request.GetArgsJson(),
+		Effect: d.Effect, Rules: slices.Clone(would.Rules), Reason: would.Reason, Shadow: d.Shadow.GetEffect(), Revision: d.Revision,
+		Latency: durationpb.New(time.Since(began)), ApprovalId: d.ApprovalId, Approvers: slices.Clone(d.Approvers),
+	}
+	if request.GetArgs() != nil {
+		args, _ := fromStruct(request.GetArgs()) // if they cannot be read, the reason says so
+		r.Args = string(args.AppendJSON(nil))
+	}
+	if request.GetKind() == pb.KindEnable {
+		r.Action = "request"
+	}
+	for _, finding := range would.Findings {
+		if !slices.Contains(r.Findings, finding.Kind) {
+			r.Findings = append(r.Findings, finding.Kind)
+		}
+	}
+	return r
+}
+
+// traceID returns the second field of a W3C traceparent, or "".
+func traceID(traceparent string) string {
+	const start, end = len("00-"), len("00-") + 32
+	if len(traceparent) <= end || strings.Trim(traceparent[start:end], "0123456789abcdef") != "" {
+		return ""
+	}
+	return strings.Clone(traceparent[start:end])
+}
+
+func outcomeOf(decision, outcome string) *pb.AuditRecord {
+	return &pb.AuditRecord{Time: timestamppb.Now(), Kind: audit.Outcome, Id: decision, Outcome: outcome}
+}
+
+// ErrOutcome means that a report is malformed.
+var ErrOutcome = errors.New("a report needs a decision's ID, and the outcome ok, error or cancelled")
+
+// Report records how an allowed call ended.
+func (g *Gate) Report(ctx context.Context, decision, outcome string) error {
+	switch {
+	case len(decision) != wire.IDLength || !slices.Contains([]string{"ok", "error", "cancelled"}, outcome):
+		return ErrOutcome
+	case g.audit == nil || !g.policy.Audit.Enabled:
+		return nil
+	default:
+		return g.audit.Add(ctx, outcomeOf(decision, outcome), g.policy.Audit.Durable)
+	}
+}
