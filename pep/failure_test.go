@@ -102,7 +102,7 @@ func TestAnswerCountsOnlyInTime(t *testing.T) {
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	wantUnavailable(cancelled, t, guard)
+	wantRefusal(t, guard.Check(cancelled, call("pay", `{}`)), pb.EffectDeny, "call.cancelled")
 
 	decider.late = true
 	guard, _ = newGuard(decider, pep.WithTimeout(time.Millisecond))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -59,8 +60,8 @@ func TestTransportsAndTheirSessions(t *testing.T) {
 		options []client.ClientOption
 		session func(*agent) string
 	}{
-		{"legacy stdio", (*fixture).overStdio, legacy, func(*agent) string { return "stdio" }},
-		{"modern stdio", (*fixture).overStdio, nil, func(*agent) string { return "stdio" }},
+		{"legacy stdio", (*fixture).overStdio, legacy, func(*agent) string { return "stdio-" }},
+		{"modern stdio", (*fixture).overStdio, nil, func(*agent) string { return "stdio-" }},
 		{"legacy HTTP", (*fixture).overHTTP, legacy, (*agent).GetSessionId},
 		{"modern HTTP", (*fixture).overHTTP, nil, func(*agent) string { return "" }},
 	} {
@@ -83,7 +84,7 @@ func TestTransportsAndTheirSessions(t *testing.T) {
 				if result.IsError != refused || (len(ran) == 0) != refused {
 					t.Errorf("%s: isError is %v after %d runs", args, result.IsError, len(ran))
 				}
-				if len(decided) != 1 || decided[0].GetSession() != test.session(a) {
+				if len(decided) != 1 || stdioID.ReplaceAllString(decided[0].GetSession(), "stdio-") != test.session(a) {
 					t.Errorf("decided %v, want one call in the session %q", decided, test.session(a))
 				}
 			}
@@ -190,3 +191,5 @@ func TestConcurrentCallsKeepTheirOwnDecisions(t *testing.T) {
 		}
 	})
 }
+
+var stdioID = regexp.MustCompile(`^stdio-[-0-9a-f]{36}$`)

@@ -11,6 +11,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { CallToolResultSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
+import { inherited } from "./env.js";
+
 const server = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"));
 const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "interlock-")));
 const [A, B] = [`${top}/A`, `${top}/B`];
@@ -42,6 +44,7 @@ admit: profiled
 tools:
   move_file: {mode: auto}
   read_media_file: {enabled: false}
+approval: {timeout_seconds: 1}
 `);
 
 /** @type {Client[]} */
@@ -65,7 +68,7 @@ async function connect(folders, root) {
     command: "interlock",
     args: ["proxy", "--engine", process.argv[2] ?? "compiled", "--policy", `${A}/rules.yaml`, "--", process.execPath, server, ...folders],
     cwd: `${top}/elsewhere`,
-    env: { HOME: `${A}/home`, GORACE: process.env.GORACE ?? "" },
+    env: { HOME: `${A}/home`, ...inherited },
     stderr: "ignore",
   }));
   await client.listTools(); // from here on the client checks results against their schemas
@@ -213,7 +216,7 @@ test("a move counts for all that is below", async () => {
 
 test("a disabled tool does not exist", async () => {
   const names = (await client.listTools()).tools.map((tool) => tool.name);
-  assert.ok(names.length === 13 && !names.includes("read_media_file"), names.join());
+  assert.ok(names.length === 14 && names.includes("interlock_request_tool") && !names.includes("read_media_file"), names.join());
   await assert.rejects(run(client, "read_media_file", { path: "proj/readme.txt" }), { code: -32602 });
 });
 

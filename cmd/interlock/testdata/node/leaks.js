@@ -12,6 +12,8 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 
+import { inherited } from "./env.js";
+
 const random = "q7Lm2Xv9Rt4Bn8Kd3Wz6Hs1Jp5Fc0GyAe2Ui7Oo4";
 const keyLine = [...(random + random).slice(0, 64)].reverse().join("");
 const email = "ops.team@example.com";
@@ -56,7 +58,7 @@ async function connect(t, name, guarded) {
   const proxy = ["interlock", "proxy", "--engine", process.argv[2] ?? "compiled", "--policy", `${top}/rules.yaml`, "--"];
   const [command = "", ...args] = guarded ? [...proxy, ...server] : server;
   const transport = new StdioClientTransport({
-    command, args, stderr: "ignore", env: { MEMORY_FILE_PATH: `${top}/memory.jsonl`, GORACE: process.env.GORACE ?? "" },
+    command, args, stderr: "ignore", env: { MEMORY_FILE_PATH: `${top}/memory.jsonl`, ...inherited },
   });
   /** @type {Set<string>} */
   const seen = new Set();

@@ -10,6 +10,8 @@ import { fileURLToPath } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
+import { inherited } from "./env.js";
+
 const server = fileURLToPath(import.meta.resolve("@modelcontextprotocol/server-filesystem/dist/index.js"));
 const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "interlock-")));
 
@@ -32,7 +34,7 @@ describe_rules: true
 /** @param {string[]} command */
 async function connect([command = "", ...args]) {
   const client = new Client({ name: "test", version: "1" });
-  await client.connect(new StdioClientTransport({ command, args, env: { GORACE: process.env.GORACE ?? "" }, stderr: "ignore" }));
+  await client.connect(new StdioClientTransport({ command, args, env: { ...inherited }, stderr: "ignore" }));
   return { client, tools: (await client.listTools()).tools };
 }
 
