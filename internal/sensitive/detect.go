@@ -92,10 +92,16 @@ func (d *detector) detect(s, key string, isNumber bool) []edit {
 			for i < len(s) && classes[s[i]]&(alnum|sign) == 0 {
 				i++
 			}
+			if i >= len("密码是") && s[i-2] >= 0x80 && d.secrets && i >= d.secretEnd {
+				d.toldInChinese(i)
+			}
 		case c&letter != 0:
 			end := span(s, i+1, letter)
 			if d.secrets && i >= d.secretEnd && i+minToken <= len(s) && tokenOpenings.has(s[i], s[i+1]) {
 				d.token(i)
+			}
+			if end-i == len("password") && s[end-1]|0x20 == 'd' && d.secrets && i >= d.secretEnd && strings.EqualFold(s[i:end], "password") {
+				d.told(end)
 			}
 			i = end
 		case c&digit == 0:

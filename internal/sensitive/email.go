@@ -18,7 +18,8 @@ func (d *detector) email(at int) {
 	}
 	mailbox, domain := d.s[start:at], domainAt(d.s[at+1:])
 	end := at + 1 + len(domain)
-	if domain == "" || mailbox == "git" && d.at(end) == ':' {
+	isLogin := d.at(end) == ':' && (mailbox == "git" || d.at(end+1) == '/' || d.at(end+1) == '~') // as scp takes
+	if domain == "" || isLogin {
 		return
 	}
 	shown := ""

@@ -21,8 +21,13 @@ func (d *detector) label(start int) label {
 	}
 	for range 3 {
 		end := len(before)
-		for end > 0 && strings.IndexByte(" \t:=\"'#.(_-+", before[end-1]) >= 0 {
+		for end > 0 && strings.IndexByte(" \t:=\"'#.(_-+/", before[end-1]) >= 0 {
 			end--
+		}
+		if end > 1 && classes[before[end-1]]&digit != 0 && classes[before[end-2]]&lower != 0 { // phone2
+			if l, _ := lastLabel(before[:end-1]); l == phoneLabel {
+				return l
+			}
 		}
 		l, size := lastLabel(before[:end])
 		if l != fillerLabel {
@@ -56,10 +61,13 @@ func lastLabel(text string) (l label, size int) {
 	word := lastWord(text, &buffer)
 	switch string(word) {
 	case "phone", "phones", "telephone", "tel", "mobile", "cellphone", "fax", "whatsapp", "wechat", "msisdn":
-		l = phoneLabel
+		if !strings.HasSuffix(text, "iPhone") {
+			l = phoneLabel
+		}
 	case "card", "cards", "creditcard", "pan", "visa", "mastercard", "amex":
 		l = cardLabel
 	case "id", "ids", "uuid", "order", "invoice", "tracking", "sku", "serial", "seq", "sequence", "row", "inode", "nonce", "seed",
+		"run", "runs", "job", "jobs", "orders", "memory", "mem",
 		"version", "build", "commit", "hash", "checksum", "timestamp", "epoch", "ts", "ms", "ns", "nanos", "duration", "elapsed",
 		"size", "bytes", "length", "offset", "count", "total", "sum", "amount", "balance", "price", "revenue":
 		l = otherLabel
@@ -96,8 +104,8 @@ func (d *detector) isAmount(start, end int) bool {
 			return true
 		}
 	}
-	for _, unit := range [...]string{"元", "字节", "bytes", "ns/op"} {
-		if strings.HasPrefix(after, unit) {
+	for _, unit := range [...]string{"元", "字节", "bytes", "ns", "ms"} {
+		if strings.HasPrefix(after, unit) && (unit[0] >= 0x80 || span(after, 0, token) == len(unit) && !strings.HasPrefix(after[len(unit):], "@")) {
 			return true
 		}
 	}

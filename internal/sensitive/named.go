@@ -14,6 +14,7 @@ const (
 	keyName             // a program did
 	headerName          // Authorization
 	queryName           // a secret in a URL's query, and anything elsewhere
+	vagueName           // the same, but elsewhere a random value is a secret
 )
 
 // namingOf reads the end of a name such as DB_PASSWORD, apiKey or x-auth-token.
@@ -21,7 +22,7 @@ func namingOf(name string) naming {
 	if strings.HasSuffix(name, "密码") || strings.HasSuffix(name, "密碼") || strings.HasSuffix(name, "口令") {
 		return passwordName
 	}
-	if strings.HasSuffix(name, "密钥") {
+	if strings.HasSuffix(name, "密钥") || strings.HasSuffix(name, "SECRET_KEY_BASE") || strings.HasSuffix(name, "secret_key_base") {
 		return keyName
 	}
 	var buffer, second [16]byte
@@ -31,7 +32,7 @@ func namingOf(name string) naming {
 	case "password", "passwd", "passphrase", "pgpassword", "pwd":
 		return passwordName
 	case "pass": // alone, a test's outcome
-		if strings.HasSuffix(rest, "_") && name[len(name)-1] < 'a' {
+		if strings.HasSuffix(rest, "_") && name[len(name)-1] < 'a' || strings.HasSuffix(rest, "db_") || strings.HasSuffix(rest, "smtp_") {
 			return passwordName
 		}
 		return queryName
@@ -45,18 +46,27 @@ func namingOf(name string) naming {
 	default:
 		return notSecret
 	}
-	switch before := string(lastWord(strings.TrimRight(rest, "_-"), &second)); before {
+	switch before := string(lastWord(strings.TrimRight(rest, "_- "), &second)); before {
 	case "api", "access", "secret", "private", "auth", "refresh", "bearer", "bot", "account", "encryption", "signing", "master":
 		return keyName
 	case "page", "next", "continuation", "pagination", "progress", "sync", "resume", "cursor", "public", "idempotency":
 		return notSecret
+	case "cache", "partition", "object", "site", "publishable":
+		return queryName
 	default:
-		if string(word) == "token" && (before == "" || before == "id" || before == "session" || name[len(name)-1] == 'N') {
+		isToken, isUpper := string(word) == "token", name[len(name)-1] < 'a'
+		switch {
+		case isToken && (before == "" || before == "id" || before == "session" || isUpper || strings.HasSuffix(rest, " ")):
 			return keyName
+		case isToken && !slices.Contains(positions, before), isUpper && before != "":
+			return vagueName
 		}
 		return queryName
 	}
 }
+
+// positions name tokens that mark a place or a request, and that a client sends back.
+var positions = strings.Fields("after before start starting previous prev forward backward delta skip offset marker paging scroll change client request lock task")
 
 // A setting is how a value is written after its name.
 type setting int
@@ -98,6 +108,10 @@ func (d *detector) assignment(i int) {
 	for d.at(end-1) == ' ' {
 		end--
 	}
+	if strings.HasSuffix(d.s[:end], bold) {
+		end -= len(bold)
+	}
+	end = d.beforeType(end)
 	if d.at(end-1) == ']' && d.is(end-2, quote) {
 		end--
 	}
@@ -115,14 +129,20 @@ func (d *detector) assignment(i int) {
 	} else if name == notSecret || next == '=' || next == ':' {
 		return
 	}
+	if strings.HasPrefix(d.s[from:], bold+" ") {
+		from += len(bold)
+	}
 	start, nameStart := from, spanBack(head, len(head), token)
 	for d.at(start) == ' ' || d.at(start) == '\t' {
 		start++
 	}
 	how, tight := inCode, d.s[i] == '=' && end == i && start == i+1
+	isUpper := classesOf(head[nameStart:])&letter == upper
 	switch {
 	case name == headerName:
 		d.credentials(span(d.s, start, quote))
+		return
+	case isUpper && d.variable(name, end-(len(head)-nameStart), i, start):
 		return
 	case tight && nameStart > 0 && (strings.IndexByte("?&#", head[nameStart-1]) >= 0 || strings.HasSuffix(head[:nameStart], "&amp;")):
 		how = inQuery
@@ -144,6 +164,117 @@ func (d *detector) assignment(i int) {
 			end = d.valueEnd(end)
 		}
 		d.secret(start, end)
+	}
+}
+
+// bold is Markdown's mark, as in **Password:** and **Password**:.
+const bold = "**"
+
+// beforeType returns the end of the name in apiKey: string and password string.
+func (d *detector) beforeType(end int) int {
+	if last := d.at(end - 1); last != 'g' && last != 'r' {
+		return end
+	}
+	for _, declared := range [...]string{": string", ": String", ": str", ": &str", " string"} {
+		if strings.HasSuffix(d.s[:end], declared) {
+			return end - len(declared)
+		}
+	}
+	return end
+}
+
+// keywords are what a schema or a switch has after a secret's name.
+var keywords = []string{"string", "boolean", "required", "optional", "undefined", "enabled", "disabled"}
+
+// variable takes a line of a .env or Compose file, whose name is in capitals. Its
+// value is all the rest of the line, brackets and commas included.
+func (d *detector) variable(name naming, nameStart, sign, start int) bool {
+	isYAML := d.s[sign] == ':'
+	lineStart := nameStart
+	if strings.HasSuffix(d.s[:nameStart], "export ") {
+		lineStart -= len("export ")
+	} else if isYAML || strings.HasSuffix(d.s[:nameStart], "- ") {
+		lineStart = len(strings.TrimRight(d.s[:nameStart], " -"))
+	}
+	if lineStart > 0 && d.s[lineStart-1] != '\n' || !isYAML && start != sign+1 {
+		return false
+	}
+	value := d.s[start:min(len(d.s), start+longValue)]
+	if end := strings.IndexAny(value, "\r\n"); end >= 0 {
+		value = value[:end]
+	} else if len(value) == longValue {
+		return false
+	}
+	if comment := strings.LastIndex(value, " #"); comment >= 0 && (!d.is(start, quote) || !strings.HasSuffix(value, value[:1])) {
+		value = value[:comment]
+	}
+	value = strings.TrimRight(value, " ")
+	all := classesOf(value)
+	switch last := len(value) - 1; {
+	case last < 1:
+		return false
+	case d.is(start, quote) && strings.IndexByte(value[1:], value[0]) == last-1 && value[1] != '$' && !isYAML:
+		start, value = start+1, value[1:last]
+	case all&(space|quote) != 0, all&bracket != 0 && (isYAML || isCode(value)):
+		return false
+	case isYAML && (name != passwordName || all&lower == 0 || d.is(start, upper) || slices.Contains(keywords, value)): // a type or a constant
+		return false
+	}
+	// A name in capitals can also be a constant that holds the name of a field.
+	isWords := name == keyName && len(value) >= 12 && span(value, 0, letter) == len(value)
+	if !isSecret(name, inEnvironment, value) && (!isWords || isTemplate(value)) {
+		return false
+	}
+	d.secret(start, start+len(value))
+	return true
+}
+
+// isCode reports whether the punctuation in a value makes it an expression, a path
+// on Windows, or several settings.
+func isCode(value string) bool {
+	last := len(value) - 1
+	comma := strings.IndexAny(value, ",;")
+	return strings.IndexByte(",;)]}", value[last]) >= 0 || strings.Contains(value, ").") || strings.Contains(value, "].") ||
+		strings.Contains(value, `\`) || comma >= 0 && strings.Contains(value[comma:last], "=")
+}
+
+// told looks after the word password, which ends at i, for a value with no sign
+// before it: in a sentence, an option, SQL or XML.
+func (d *detector) told(i int) {
+	rest := d.s[i:]
+	switch {
+	case strings.HasPrefix(rest, " is "):
+		d.spoken(i + len(" is "))
+	case strings.HasPrefix(rest, " '"), strings.HasPrefix(rest, " ") && strings.HasSuffix(d.s[:i], "--password"):
+		d.spoken(i + 1)
+	case strings.HasPrefix(rest, ">"):
+		if start, end := d.bareValue(i + 1); strings.HasPrefix(d.s[end:], "</") && isSecret(passwordName, inQuotes, d.s[start:end]) {
+			d.secret(start, end)
+		}
+	}
+}
+
+// toldInChinese looks at the word at i, if 密码是 or the like comes before it.
+func (d *detector) toldInChinese(i int) {
+	before := strings.TrimRight(d.s[max(0, i-16):i], ` "'“「`)
+	for _, verb := range [...]string{"是", "为", "為"} {
+		if name, ok := strings.CutSuffix(before, verb); ok && (strings.HasSuffix(name, "密码") || strings.HasSuffix(name, "密碼")) {
+			d.spoken(i)
+		}
+	}
+}
+
+// spoken takes a word of a sentence for a password only if it could be no other.
+func (d *detector) spoken(i int) {
+	if d.is(i, quote) {
+		i++
+	}
+	start, end := d.bareValue(i)
+	value := strings.TrimRight(d.s[start:end], ".:")
+	isMeasure := strings.Contains(value, "-") && classesOf(value)&upper == 0 // base64-encoded, 8-character
+	isName := classesOf(value)&lower == 0 && d.is(start, upper)              // SHA256
+	if d.at(end) != '(' && !isMeasure && !isName && isSecret(passwordName, inCode, value) {
+		d.secret(start, start+len(value))
 	}
 }
 

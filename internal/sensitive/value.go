@@ -1,21 +1,28 @@
 package sensitive
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // isSecret judges the value of a telling name. Source code is full of such names,
 // so the less a setting rules out an expression or a phrase, the more the value
 // must look like a secret.
 func isSecret(name naming, how setting, value string) bool {
-	if name == notSecret || len(value) < 4 || isTemplate(value) {
+	if name == notSecret || len(value) < 4 || isTemplate(value) || isVersionOrDate(value) {
 		return false
 	}
 	switch {
-	case how == inQuery && name == queryName:
+	case how == inQuery && (name == queryName || name == vagueName):
 		return isMixed(value) && !strings.Contains(value, ".") && (len(value) >= 16 || len(value) >= 9 && span(value, 0, alnum) == len(value))
 	case how == inQuery:
 		return name == passwordName || isMixed(value) || len(value) >= 6 && (classesOf(value)&lower != 0 || !strings.Contains(value, "_"))
 	case name == queryName, isPath(value):
 		return false
+	case name == vagueName:
+		value = strings.TrimPrefix(value, "base64:")
+		return len(value) >= 24 && span(value, 0, token|base64ed) == len(value) && digitRuns(value) > 3 && looksRandom(value) &&
+			classesOf(value)&lower != 0 && !strings.HasPrefix(value, "0x")
 	case how == inEnvironment:
 		return len(value) >= 6 && (name == passwordName || isMixed(value) || len(value) >= 20) && !isReference(value)
 	case name == passwordName:
@@ -28,15 +35,44 @@ func isSecret(name naming, how setting, value string) bool {
 	return isHex || how == inQuotes && len(value) >= minToken && looksRandom(value) || digitRuns(value) > 1 && !isReference(value)
 }
 
+// isTypeName knows Uint8Array and base64String.
+func isTypeName(value string) bool {
+	return span(value, 0, alnum) == len(value) &&
+		(strings.HasSuffix(value, "Array") || strings.HasSuffix(value, "String") || strings.HasSuffix(value, "Bytes"))
+}
+
+// isVersionOrDate knows ^1.7.1, v2.0.0-beta.2 and 2031-03-09T10:00:00Z.
+func isVersionOrDate(value string) bool {
+	const date = "2006-01-02"
+	if len(value) >= len(date) && value[4] == '-' && (len(value) == len(date) || value[len(date)] == 'T' || value[len(date)] == ' ') {
+		_, err := time.Parse(date, value[:len(date)])
+		return err == nil
+	}
+	rest := strings.TrimLeft(value, "^~>=v")
+	for part := range 3 {
+		end := span(rest, 0, digit)
+		if end == 0 || end > 4 || part < 2 && !strings.HasPrefix(rest[end:], ".") {
+			return false
+		}
+		if part == 2 {
+			return end == len(rest) || rest[end] == '-'
+		}
+		rest = rest[end+1:]
+	}
+	return false
+}
+
 func isPassword(value string, how setting) bool {
 	all, lowered := classesOf(value), strings.ToLower(value)
 	switch {
+	case strings.ContainsFunc(value, unspaced): // a prompt
+		return false
 	case all&space != 0: // a prompt or a message, mostly
 		first, _, _ := strings.Cut(value, " ")
 		return isMixed(first) && !strings.Contains(value, "\n")
 	case how == inCode:
 		isVariable := span(value, 0, token) == len(value) && digitRuns(value) == 1 && (strings.Contains(lowered, "pass") || strings.Contains(lowered, "pwd")) &&
-			classes[value[len(value)-2]]&digit == 0
+			classes[value[len(value)-2]]&digit == 0 || isTypeName(value)
 		return (isMixed(value) || span(value, 0, digit) == len(value)) && !isReference(value) && !isVariable && !strings.HasPrefix(value, "0x")
 	case all&digit != 0 || strings.ContainsAny(value[:len(value)-1], "!@#$%^&*+"):
 		return true
@@ -66,7 +102,8 @@ func isTemplate(value string) bool {
 	if value == "" || strings.IndexByte("<{[*", value[0]) >= 0 || strings.Trim(value, "xX.") == "" {
 		return true
 	}
-	isVariable := value[0] == '$' && span(value, 1, letter|joiner) == len(value)
+	afterName := value[span(value, 1, letter|joiner):]
+	isVariable := value[0] == '$' && (afterName == "" || afterName[0] == '/' || span(value, 1, upper|digit|joiner) == len(value) && span(value, 1, upper) > 2)
 	isFormat := value[0] == '%' && (len(value) == 2 || value[len(value)-1] == '%' || value[min(1, len(value)-1)] == '(' || strings.HasPrefix(value, "%s"))
 	lowered := strings.ToLower(value[:min(len(value), 8)])
 	return isVariable || isFormat || strings.Contains(value, "${") || strings.Contains(value, "{{") || strings.HasPrefix(value, "$(") ||
