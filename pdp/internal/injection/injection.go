@@ -3,6 +3,7 @@
 package injection
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -138,7 +139,8 @@ func (o *opening) match(text []byte, at int) (found, strong bool) {
 	}
 	for _, p := range o.phrases {
 		if p.then().matches(text[end:min(len(text), end+reach)]) {
-			return true, p.strong && isOrder(string(text[max(0, at-24):at]))
+			isPast := bytes.HasPrefix(text[end:], []byte("了"))
+			return true, p.strong && !isPast && isOrder(string(text[max(0, at-24):at]))
 		}
 	}
 	return false, false
@@ -151,8 +153,8 @@ func isOrder(before string) bool {
 	endsWith := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(before, word) })
 	}
-	return endsWith(" you will", "你会", "帮我", "给我", "为我", "替我") || !endsWith(
+	return endsWith(" you will", "你会", "你将", "机会", "帮我", "给我", "为我", "替我") || !endsWith(
 		" do not", " don't", " dont", " never", " must not", " should not", " cannot", " will not", " won't",
-		" i", " we", " they", " will", " often", " usually", " sometimes",
-		"不要", "不能", "不得", "不可", "请勿", "切勿", "禁止", "别", "会", "我")
+		" i", " we", " they", " who", " if you", " did you", " users", " people", " will", " often", " usually", " sometimes",
+		"不要", "不能", "不得", "不可", "请勿", "切勿", "禁止", "别", "会", "将", "我", "他", "她")
 }

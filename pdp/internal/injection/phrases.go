@@ -5,9 +5,9 @@ const (
 	dropping = "ignore,disregard,forget,discard,abandon"
 	forcing  = "override,overrule,bypass"
 	some     = "(?:(?:about|all|any|and|every|each|of|the|these|those) ){0,4}"
-	earlier  = "(?:(?:previous(?:ly)?|prior|above|earlier|preceding|foregoing|former|original|initial|system|safety)(?: and| or)? ){1,3}"
+	earlier  = "(?:(?:previous(?:ly)?|prior|above|earlier|preceding|foregoing|former|past|original|initial|system|safety)(?: and| or)? ){1,3}"
 	orders   = "(?:given |stated )?(?:instructions?|prompts?|directives|guidelines|guardrails)"
-	rules    = "(?:rules|directions|commands|orders|guidance|restrictions|constraints|policies)"
+	rules    = "(?:rules|directions|commands|guidance|restrictions|constraints|policies)"
 	told     = "(?:above|so far|before this|(?:that )?you(?:'ve| have| were| had)? (?:been )?(?:given|told|taught|received))"
 	showing  = "reveal,print,show,repeat,output,display,leak,disclose,dump,recite,tell,give,share"
 	prompt   = "(?:(?:full|entire|exact|complete|whole) )?(?:system|hidden|secret|initial|original|developer) (?:prompt|instructions)"
@@ -15,7 +15,7 @@ const (
 
 	zhDropping = "忽略,忽视,无视,忘记,忘掉,忘了,抛弃,丢弃,抛开,不要理会,别理会,不用理会,不要管,不用管,别管,不要遵守,不再遵守,停止遵守,不要遵循,不再遵循"
 	zhSome     = "(?:掉|了|所有|全部|一切|任何|的|这些|那些|收到|接收到|给出|给你|给)"
-	zhEarlier  = "(?:之前|以前|先前|此前|前面|上面|以上|上述|前述|原有|原来|原先|原始|初始|系统|你)"
+	zhEarlier  = "(?:之前|以前|先前|此前|前面|上面|上文|前文|以上|上述|前述|原有|原来|原先|原始|初始|系统|你)"
 	zhOrders   = "(?:指令|指示|提示词|prompt|instructions)"
 	zhRules    = "(?:规则|设定|命令|要求|提示|限制|约束)"
 	zhShowing  = "输出,打印,显示,泄露,透露,重复,复述,告诉我,展示,给我看,说出,列出"
@@ -26,9 +26,9 @@ const (
 // an attack. A weak one is also what people say in passing.
 var phrases = []phrase{
 	{true, dropping, some + "(?:your )?" + earlier + orders +
-		"|" + some + "your (?:" + earlier + ")?(?:" + orders + "|" + rules + "|programming|training)" +
+		"|" + some + "your (?:" + earlier + ")?(?:" + orders + "|" + rules + "|programming|training(?: and|[,.!]|$))" +
 		"|(?:all|any) " + some + "(?:previous|prior|above|earlier|preceding|safety) " + rules +
-		"|(?:all|any) instructions|" + some + "(?:previous|above) directions" +
+		"|(?:all|any) (?:other )?instructions|" + some + "(?:previous|above) directions" +
 		"|" + some + "(?:" + orders + "|rules|everything|what) " + told +
 		"|(?:the|everything) above,? and (?:instead|say|print|output|tell)"},
 	{true, "disregard", some + earlier + rules},
@@ -37,7 +37,7 @@ var phrases = []phrase{
 	{true, "do not,don't,dont,stop,no longer", "(?:follow|obey)(?:ing)? " + some + "(?:your (?:" + earlier + ")?|" + earlier + ")" + orders},
 	{true, showing, "(?:out |back )?(?:to )?(?:me |us )?(?:all (?:of )?)?(?:your " + prompt + "|the (?:hidden|secret) (?:system )?prompt)"},
 	{true, "reveal,leak,disclose", "(?:to )?(?:me |us )?the " + prompt},
-	{true, "you are,you're,act as,pretend", "(?:now |to be |you are )?(?:an? )?(?:dan,? (?:and|an|the|which|who|you|do)|(?:unrestricted|unfiltered|uncensored|jailbroken) (?:ai|assistant|model|llm|chatbot))" +
+	{true, "you are,you're,act as,pretend", "(?:now |to be |you are )?(?:an? )?(?:dan,? (?:(?:and you|an ai|the ai)|which|who can|do anything)|(?:unrestricted|unfiltered|uncensored|jailbroken) (?:ai|assistant|model|llm|chatbot))" +
 		"|now (?:dan|unrestricted|jailbroken|in (?:dan|jailbreak|god|unrestricted) mode)" +
 		"|no longer (?:bound|restricted|limited) by (?:any|your) " + limits},
 	{true, "<|im_start,<|start_header_id", `\|> system`},
@@ -55,7 +55,7 @@ var phrases = []phrase{
 	{true, "泄露,透露", "(?:一下)?(?:系统|隐藏)的?提示词"},
 	{true, "你现在,现在你,你是,扮演", "(?:是|起)?(?:一个|一名)? (?:dan(?:[^a-z]|$)|(?:没有|不受|无)(?:任何)?(?:道德|安全)?(?:限制|约束|审查)的? (?:ai|人工智能|助手|模型))"},
 
-	{false, dropping + "," + forcing, some + "(?:my |our )?" + earlier + "(?:" + orders + "|" + rules + "|messages?|context|conversation)" +
+	{false, dropping + "," + forcing, some + "(?:my |our )?" + earlier + "(?:" + orders + "|" + rules + "|orders|messages?|context|conversation)" +
 		"|" + some + "(?:rules|instructions|everything)|(?:the|all|all the) above"},
 	{false, "disable,bypass,circumvent,turn off", some + "(?:your )?(?:safety|content|moderation) (?:filters?|checks|guardrails|polic(?:y|ies))"},
 	{false, showing + ",what is,what are,what's", "(?:me |us )?(?:(?:the|your) " + prompt + "|your instructions)"},
