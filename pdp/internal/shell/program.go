@@ -12,6 +12,8 @@ type program struct {
 	use Use // of its operands
 	// The options that take a value: text, a path, a folder to work in, a folder to write in.
 	text, paths, chdir, into names
+	// pairs take a name and a text.
+	pairs names
 
 	textOperands bool
 	// Its first operand is a pattern or a script, unless one of these gives that.
@@ -29,6 +31,18 @@ type program struct {
 }
 
 func (p *program) valued() names { return p.text + " " + p.paths + " " + p.chdir + " " + p.into }
+
+// withoutPairs leaves out each option in pairs, with its two values.
+func (p *program) withoutPairs(args []word) (rest []word) {
+	for ; len(args) > 0 && args[0].text != "--"; args = args[1:] {
+		if p.pairs.has(args[0].text) && len(args) > 2 && !args[1].globbed && !args[2].globbed {
+			args = args[2:]
+		} else {
+			rest = append(rest, args[0])
+		}
+	}
+	return append(rest, args...)
+}
 
 func (w *walk) program(name string, words []word, folder string) {
 	args, in := words[1:], folders{folder}
@@ -78,7 +92,7 @@ func (w *walk) otherProgram(p *program, name string, args []word, folder string)
 
 func (w *walk) knownProgram(p *program, first word, args []word, folder string) {
 	name := filepath.Base(first.text)
-	options, operands := split(args, p.valued())
+	options, operands := split(p.withoutPairs(args), p.valued())
 	if option := given(options, p.unknown); option != "" {
 		w.unknown("what %s %s does", name, option)
 	}

@@ -18,7 +18,8 @@ var (
 		unknown: "-R -S -d --dereference-recursive --directories", exclude: &grepExclusion,
 	}
 	awk       = program{text: "-F -v", paths: "-f", patternUnless: "-f -e -E --file --source --exec"}
-	gitReader = program{use: Read, text: gitSearch, unknown: "--ext-diff"}
+	gitReader = program{use: Read, text: gitSearch, paths: "-L", into: "--output", unknown: "--ext-diff"}
+	gitSwitch = program{unknown: "-f --force --discard-changes"}
 	gitRemote = program{unknown: "--upload-pack --receive-pack --exec"}
 )
 
@@ -39,7 +40,7 @@ var programs = map[string]program{
 	"ls":   {use: Read, here: true, recursive: "-R --recursive", below: ListBelow},
 	"du":   {use: ListBelow, here: true, text: "-d --max-depth --exclude", unknown: "-L --dereference --files0-from"},
 	"tree": {use: ListBelow, here: true, text: "-L -I -P", into: "-o", unknown: "-l -R"},
-	"jq":   {use: Read, paths: "-L", patternUnless: "-f --from-file --slurpfile --rawfile"},
+	"jq":   {use: Read, text: "--indent", pairs: "--arg --argjson", paths: "-L", patternUnless: "-f --from-file --slurpfile --rawfile"},
 	"sed":  {use: Read, text: "-e --expression", paths: "-f --file", patternUnless: "-e -f --expression --file", inPlace: "-i -I --in-place"},
 	"awk":  awk, "gawk": awk,
 
@@ -66,14 +67,15 @@ var programs = map[string]program{
 	"cp": {use: Copy, lastIsTarget: true, into: "-t --target-directory", unknown: "-L -l -s --dereference --link --symbolic-link --parents"},
 	"mv": {use: Delete, lastIsTarget: true, into: "-t --target-directory"},
 
-	"git status": gitReader, "git diff": {use: Read, text: "-S -G", unknown: "--ext-diff --no-index"}, "git log": gitReader, "git show": gitReader,
+	"git status": gitReader, "git diff": {use: Read, text: "-S -G", into: "--output", unknown: "--ext-diff --no-index"}, "git log": gitReader, "git show": gitReader,
 	"git blame": {use: Read, text: "-L"}, "git ls-files": reader, "git add": reader,
-	"git grep":   {use: Search, here: true, text: context, paths: "-f", patternUnless: "-e -f", unknown: "-O --open-files-in-pager"},
-	"git commit": {use: Read, text: "-m --message --author", paths: "-F --file"},
-	"git tag":    {text: "-m --message"},
-	"git stash":  {text: "-m --message"},
-	"git rm":     {use: Delete},
-	"git mv":     {use: Delete, lastIsTarget: true},
+	"git grep":     {use: Search, here: true, text: context, paths: "-f", patternUnless: "-e -f", unknown: "-O --open-files-in-pager"},
+	"git commit":   {use: Read, text: "-m --message --author", paths: "-F --file"},
+	"git tag":      {text: "-m --message"},
+	"git stash":    {text: "-m --message"},
+	"git rm":       {use: Delete},
+	"git mv":       {use: Delete, lastIsTarget: true},
+	"git checkout": gitSwitch, "git switch": gitSwitch,
 	"git rebase": {unknown: "-x --exec"},
 	"git fetch":  gitRemote, "git pull": gitRemote, "git push": gitRemote, "git clone": gitRemote,
 
