@@ -74,12 +74,15 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 	defer a.Close()
 
 	fmt.Fprintf(out, "An MCP client calls a guarded MCP server, which asks a decision point over a Unix socket.\n\n"+
-		"The policy, in %s:\n\n  %s\n\n", dir, strings.ReplaceAll(strings.TrimSpace(settings), "\n", "\n  "))
+		"The policy, in %s:\n\n%s\n\n", dir, indent(settings))
 	guard.CheckOutput(ctx, pep.Message{}) // this warms up the output gate
 	if err := play(ctx, out, a, script(dir, allowed, other)); err != nil {
 		return err
 	}
 	if err := playPipeline(ctx, out, guard, a); err != nil {
+		return err
+	}
+	if err := playCleanup(ctx, out, dir); err != nil {
 		return err
 	}
 	return showEffects(out, dir, sent.Load(), allowed, other)
@@ -153,7 +156,7 @@ func micros(d time.Duration) string { return fmt.Sprintf("%5d µs", d.Microsecon
 func showEffects(out io.Writer, dir string, sent int64, allowed, other *site) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprint(table, "Afterwards, on the disk, at the two web servers and in the outbox:\n\n")
-	for _, name := range []string{"workspace/notes.txt", "outside.txt", "escape.txt", "workspace/.env"} {
+	for _, name := range []string{"workspace/notes.txt", "outside.txt", "escape.txt", "workspace/.env", "cache/a.tmp", "cache/b.tmp", "cache/report.txt"} {
 		switch content, err := os.ReadFile(filepath.Join(dir, name)); {
 		case err == nil:
 			fmt.Fprintf(table, "  %s\tholds %q\n", name, content)
