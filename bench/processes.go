@@ -39,18 +39,21 @@ const (
 	opaPackage       = "github.com/open-policy-agent/opa"
 )
 
-// serve runs a server until stop is called, and waits for its socket.
-func serve(socket string, command ...string) (stop func()) {
-	cmd := exec.Command(command[0], command[1:]...)
-	must(0, cmd.Start())
-	stop = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+type server struct{ *exec.Cmd }
+
+func (s server) stop() { _, _ = s.Process.Kill(), s.Wait() }
+
+// serve starts a server, and waits for its socket.
+func serve(socket string, command ...string) server {
+	s := server{exec.Command(command[0], command[1:]...)}
+	must(0, s.Start())
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if conn, err := net.Dial("unix", socket); err == nil {
 			conn.Close()
-			return stop
+			return s
 		}
 	}
-	stop()
+	s.stop()
 	panic(fmt.Errorf("%v did not start", command))
 }
 
@@ -128,10 +131,10 @@ func (b *bench) socketsOf(w *workload) {
 	files := w.modules()
 	files["data.json"] = w.data()
 	must(0, writeFiles(filepath.Join(dir, "bundle"), files))
-	defer serve(ours, b.build(interlockPackage), "serve", "--policy", w.policy, "--state", filepath.Join(dir, "state"), "--listen", "unix://"+ours)()
-	defer serve(empty, must(os.Executable()), "-echo", empty)()
+	defer serve(ours, b.build(interlockPackage), "serve", "--policy", w.policy, "--state", filepath.Join(dir, "state"), "--listen", "unix://"+ours).stop()
+	defer serve(empty, must(os.Executable()), "-echo", empty).stop()
 	defer serve(opa, b.build(opaPackage), "run", "--server", "--addr", "unix://"+opa, "--log-level", "error", "--skip-version-check",
-		"--optimize-store-for-read-speed", "--bundle", filepath.Join(dir, "bundle"))()
+		"--optimize-store-for-read-speed", "--bundle", filepath.Join(dir, "bundle")).stop()
 
 	unary, streaming, conn := grpcPeers(ours, func(i int) *pb.DecideRequest { return w.calls[i] })
 	defer conn.Close()

@@ -6,3 +6,4 @@ allowed_hosts:
   - "*.example.org"
   - "*.example.net"
 allowed_methods: [GET, POST]
+audit: {enabled: false}

@@ -1,1 +1,2 @@
 tools: {}
+audit: {enabled: false}

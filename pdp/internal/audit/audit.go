@@ -161,14 +161,14 @@ func (l *Log) run() {
 		case <-time.After(linger):
 		}
 		closed, err := l.write()
+		if err == nil && l.settings.MaxRecords > 0 && time.Since(trimmed) > time.Second && !l.trim() {
+			trimmed = time.Now()
+		}
 		if closed {
 			return
 		}
 		if err != nil {
 			time.Sleep(retryTime)
-		}
-		if l.settings.MaxRecords > 0 && time.Since(trimmed) > time.Second && !l.trim() {
-			trimmed = time.Now()
 		}
 	}
 }
