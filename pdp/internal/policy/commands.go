@@ -16,7 +16,7 @@ func (r *reader) commands(f field) (commands [][]string) {
 		switch {
 		case strings.Contains(entry.text, "*"):
 			r.errs = append(r.errs, entry.errorf("write only the leading words, such as git log: any arguments may follow them"))
-		case strings.ContainsAny(entry.text, "|&;<>()$`\\\"'，、；") || strings.Contains(words[0], "=") || strings.HasSuffix(words[0], ","):
+		case strings.ContainsAny(entry.text, "|&;<>()$`\\\"'，、；") || strings.Contains(words[0], "=") || strings.Contains(entry.text+" ", ", "):
 			r.errs = append(r.errs, entry.errorf("an entry is the leading words of one command, with no quotes, variables or operators"))
 		case strings.HasPrefix(entry.text, "~"):
 			r.errs = append(r.errs, entry.errorf("~ is not expanded here: write the whole path"))

@@ -60,6 +60,9 @@ func (r *reader) phrases(f field) (patterns []*regexp.Regexp) {
 	return patterns
 }
 
+// slashed matches a pattern as JavaScript writes one.
+var slashed = regexp.MustCompile(`^/.+/[gimsu]*$`)
+
 func (r *reader) pattern(l located, flags string) *regexp.Regexp {
 	pattern, err := regexp.Compile(flags + l.text)
 	switch {
@@ -68,6 +71,8 @@ func (r *reader) pattern(l located, flags string) *regexp.Regexp {
 		r.errs = append(r.errs, l.errorf("not a regular expression in RE2 syntax, which has no look-around: %s", cause))
 	case pattern.MatchString(""):
 		r.errs = append(r.errs, l.errorf("this pattern matches the empty text, and so any text"))
+	case slashed.MatchString(l.text):
+		r.errs = append(r.errs, l.errorf(`write a pattern without / around it, or write the first as [/] if they are part of it`))
 	case strings.Contains(l.text, "\b"):
 		r.errs = append(r.errs, l.errorf(`between double quotes \b is a backspace: use single quotes`))
 	}
