@@ -6,6 +6,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,8 +21,6 @@ type Policy struct {
 	// Modules is the user's Rego, and Data the object that it reads as data.
 	Modules []Source
 	Data    value.Value
-	// Without names families of the library that no input will need.
-	Without []string
 }
 
 // Source is one file of Rego.
@@ -54,6 +53,7 @@ type Options struct {
 // An Engine is safe for concurrent use.
 type Engine struct {
 	options Options
+	config  value.Value
 	stages  [len(stageNames)]stage
 }
 
@@ -69,11 +69,11 @@ const (
 
 var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output"}
 
-// A stage does its work on first use, since many processes never need it.
+// A stage loads the library on first use, and only as much as that needs.
 type stage struct {
-	library    func() (*ruleset, error)
+	libraries  sync.Map // the families left out, to func() (*ruleset, error)
 	user       *ruleset // nil without rules of the user's own
-	userRunner func() runner
+	userRunner runner
 	evaluators sync.Map // what is known, as JSON, to func() *Evaluator
 }
 
@@ -82,26 +82,15 @@ func New(policy Policy, options Options) (*Engine, error) {
 	if options.Budget == 0 {
 		options.Budget = DefaultBudget
 	}
-	e := &Engine{options: options}
-	for i := range e.stages {
-		s := &e.stages[i]
-		s.library = sync.OnceValues(func() (*ruleset, error) { return loadLibrary(Stage(i), policy, options) })
-		s.userRunner = sync.OnceValue(func() runner { return e.compile(s.user, nil) })
-	}
-	var loading sync.WaitGroup
-	var errLibrary error
-	loading.Go(func() { _, errLibrary = e.stages[Tool].library() })
+	e := &Engine{options: options, config: policy.Config}
 	users, err := loadUser(policy, options)
-	for i, user := range users {
-		if e.stages[i].user = user; user != nil {
-			e.stages[i].userRunner() // so that a fallback is reported now
-		}
-	}
-	if loading.Wait(); errLibrary != nil {
-		return nil, errLibrary
-	}
 	if err != nil {
 		return nil, err
+	}
+	for i, user := range users {
+		if s := &e.stages[i]; user != nil {
+			s.user, s.userRunner = user, e.compile(user, nil)
+		}
 	}
 	return e, nil
 }
@@ -115,21 +104,28 @@ type Evaluator struct {
 // For returns the Evaluator for inputs with the given settings, and with the
 // fields of fixed, an object or undefined, among their facts. It specialises the
 // library on first use.
-func (e *Engine) For(at Stage, settings, fixed value.Value) *Evaluator {
-	s := &e.stages[at]
-	key := settings.AppendJSON(nil)
+//
+// Idle names families that have nothing to say of such inputs, and need not be
+// compiled. The Reference runs them all the same, which puts that to the test.
+func (e *Engine) For(at Stage, settings, fixed value.Value, idle ...string) *Evaluator {
+	if e.options.Mode == Reference {
+		idle = nil
+	}
+	s, without := &e.stages[at], strings.Join(idle, " ")
+	key := settings.AppendJSON([]byte(without))
 	if fixed.Defined() {
 		key = fixed.AppendJSON(key)
 	}
 	get, _ := s.evaluators.LoadOrStore(string(key), sync.OnceValue(func() *Evaluator {
-		library, err := s.library()
+		load, _ := s.libraries.LoadOrStore(without, sync.OnceValues(func() (*ruleset, error) { return loadLibrary(at, idle, e.config, e.options) }))
+		library, err := load.(func() (*ruleset, error))()
 		if err != nil {
 			return &Evaluator{err: err}
 		}
 		known := append(compiler.Fields(fixed, "facts"), compiler.Part{Path: []string{"settings"}, Value: settings})
 		runners := []runner{e.compile(library, known)}
 		if s.user != nil {
-			runners = append(runners, s.userRunner())
+			runners = append(runners, s.userRunner)
 		}
 		return &Evaluator{runners: runners}
 	}))

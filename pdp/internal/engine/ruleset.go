@@ -88,9 +88,9 @@ func stageOf(source Source) Stage {
 	return Stage(max(0, slices.Index(stageNames[:], path.Base(path.Dir(source.Name)))))
 }
 
-func loadLibrary(at Stage, policy Policy, options Options) (*ruleset, error) {
+func loadLibrary(at Stage, without []string, config value.Value, options Options) (*ruleset, error) {
 	modules, err := parse(slices.DeleteFunc(slices.Clone(Library()), func(s Source) bool {
-		return stageOf(s) != at || slices.Contains(policy.Without, path.Base(path.Dir(s.Name)))
+		return stageOf(s) != at || slices.Contains(without, path.Base(path.Dir(s.Name)))
 	}))
 	if err != nil {
 		return nil, fmt.Errorf("rule library: %w", err)
@@ -107,7 +107,7 @@ func loadLibrary(at Stage, policy Policy, options Options) (*ruleset, error) {
 	for _, name := range slices.Sorted(maps.Keys(packages)) {
 		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none, obligation, label)...)
 	}
-	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(policy.Config), options), nil
+	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(config), options), nil
 }
 
 // impure reports whether a built-in reaches the network, the clock or

@@ -32,16 +32,14 @@ const RuleUnsupported = "call.unsupported"
 // A Gate decides calls under one revision of a policy. It is safe for
 // concurrent use.
 type Gate struct {
-	policy *policy.Policy
-	engine *engine.Engine
-	// wholeEngine has all of the library, which engine may not.
-	wholeEngine func() (*engine.Engine, error)
-	env         facts.Environment
-	cwd         string
-	inRules     []string
-	tools       toolCache
-	text        *textGates
-	log         *slog.Logger
+	policy  *policy.Policy
+	engine  *engine.Engine
+	env     facts.Environment
+	cwd     string
+	inRules []string
+	tools   toolCache
+	text    *textGates
+	log     *slog.Logger
 
 	// shared is nil if the state is in memory, where nobody could answer an approval.
 	shared      *state.Store
@@ -84,7 +82,11 @@ func Open(path *string, options Options) (*Gate, error) {
 	g.env.Home, _ = os.UserHomeDir() // without one, a path with ~ is denied
 	g.env.CwdKey, g.env.Marks = g.policy.AllowCwd, g.policy.Marks
 	g.env.Masks = g.policy.Masks()
-	if err = g.openEngines(options); err != nil {
+	g.engine, err = engine.New(g.policy.Rules, engine.Options{
+		Mode: options.Mode, Budget: options.Budget,
+		OnFallback: func(reason error) { g.log.Warn("some rules run on OPA, which is slower", "because", reason) },
+	})
+	if err != nil {
 		return nil, err
 	}
 	g.inRules = g.engine.Arguments()

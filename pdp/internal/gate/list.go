@@ -29,7 +29,7 @@ func (g *Gate) switched(ctx context.Context, t *tool, server, caller string, now
 		off = disabled()
 	}
 	if off != t.Disabled {
-		return t.flipped()
+		return t.flipped(), nil
 	}
 	return t, nil
 }

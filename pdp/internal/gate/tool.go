@@ -27,7 +27,7 @@ type tool struct {
 	// hidden says why the tool is left out of lists, or is empty.
 	hidden func() string
 	// flipped is the tool after a switch has enabled or disabled it.
-	flipped func() (*tool, error)
+	flipped func() *tool
 	listed  atomic.Bool
 }
 
@@ -54,24 +54,19 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 			return nil, fmt.Errorf("the tool's schema cannot be read: %w", err)
 		}
 	}
-	t, err := g.newTool(key, schema, false)
-	if err != nil {
-		return nil, err
-	}
-	t.flipped = sync.OnceValues(func() (*tool, error) { return g.newTool(key, schema, true) })
+	t := g.newTool(key, schema, false)
+	t.flipped = sync.OnceValue(func() *tool { return g.newTool(key, schema, true) })
 	g.tools.add(key, t)
 	return t, nil
 }
 
-func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) (*tool, error) {
+func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
 	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema, flip)}
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
-	rules, err := g.engineFor(&t.Tool)
-	if err != nil {
-		return nil, err
-	}
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(false)) })
-	t.unusual = sync.OnceValue(func() *engine.Evaluator { return rules.For(engine.Tool, t.Settings, t.facts.Fixed(true)) })
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator {
+		return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed(false), t.Idle...)
+	})
+	t.unusual = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed(true), t.Idle...) })
 	t.hidden = sync.OnceValue(func() string {
 		switch {
 		case t.Disabled && flip:
@@ -88,7 +83,7 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) (*tool, error
 			return "nothing admits it; list it under tools, add an allow rule, or set default: ask"
 		}
 	})
-	return t, nil
+	return t
 }
 
 type toolKey struct{ server, name, schema string }

@@ -103,21 +103,6 @@ func (e *entry) windowsValue() value.Value {
 	return value.NewShape("outside", "text").Object(value.String(cmp.Or(e.outsideWindows, "deny")), value.String(describeWindows(e.windows)))
 }
 
-func isPlain(args []Arg) bool {
-	return !slices.ContainsFunc(args, func(arg Arg) bool { return arg.Role == SQL || arg.Role == Shell || arg.Role == Search })
-}
-
-func (e *entry) isPlain() bool {
-	return isPlain(e.args) && e.roles == nil && e.scopes == nil && e.windows == nil
-}
-
-func (s *Settings) marksSensitive() bool { return len(s.sensitiveDirs)+len(s.sensitiveHosts) > 0 }
-
-// Plain reports whether every tool is [Tool.Plain], unless its profile makes it not so.
-func (s *Settings) Plain() bool {
-	return !s.marksSensitive() && !slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return !e.isPlain() })
-}
-
 // labels folds the case of the library's own, which would otherwise protect nothing.
 func (r *reader) labels(f field) []string {
 	return r.eachText(f, func(name string) (string, string) {
@@ -128,7 +113,20 @@ func (r *reader) labels(f field) []string {
 	})
 }
 
-// HasFlows reports whether the settings label sessions, or act on labels.
-func (s *Settings) HasFlows() bool {
-	return s.Outbound != "allow" || slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return e.labels != nil })
+// idle spares a start the time that compiling these families would take.
+func (s *Settings) idle(t *Tool, e *entry) (families []string) {
+	without := func(needed bool, names ...string) {
+		if !needed {
+			families = append(families, names...)
+		}
+	}
+	hasPath := slices.ContainsFunc(t.Args, func(arg Arg) bool { return arg.Role.IsPath() })
+	without(hasPath || t.Has(Content, Shell, SQL), "files", "folders", "masks")
+	without(t.Has(Search, Shell), "search")
+	without(t.Has(Shell), "shell")
+	without(t.Has(SQL), "sql")
+	without(t.Has(URL, Method), "http")
+	without(e.roles != nil || e.scopes != nil || e.windows != nil || len(s.sensitiveDirs)+len(s.sensitiveHosts) > 0, "access")
+	without(s.Outbound != "allow" || e.labels != nil, "flows")
+	return families
 }

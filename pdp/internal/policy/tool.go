@@ -28,8 +28,8 @@ type Tool struct {
 	Rate Rate
 	// Approvers is how many people an approval takes.
 	Approvers int32
-	// Plain says that no rule on SQL, commands, searches or access can apply.
-	Plain bool
+	// Idle names the families of the library that have nothing to say of its calls.
+	Idle []string
 	// Note is a line for its description, if the policy asks for one.
 	Note string
 	// Output is what its entry says of its results, or nil.
@@ -76,7 +76,7 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip bool)
 	} else if t.Admitted && e.mode == "" {
 		mode = s.Approval.mode(mode, server, &t)
 	}
-	t.Plain = isPlain(t.Args) && e.isPlain() && !s.marksSensitive()
+	t.Idle = s.idle(&t, e)
 	if s.describeRules && !s.Shadow {
 		t.Note = s.note(&t, e, mode, database)
 	}
