@@ -71,9 +71,18 @@ func (c *Client) WatchTools(ctx context.Context, request *pb.WatchToolsRequest, 
 	return err
 }
 
-// AwaitApproval waits for a person's answer, and decides the call again.
+// arrivalTime is how long a wait is given to reach the decision point. One that was
+// cancelled on its way would not withdraw its approval.
+const arrivalTime = 250 * time.Millisecond
+
+// AwaitApproval waits for a person's answer, and decides the call again. If ctx
+// ends first, the approval is withdrawn.
 func (c *Client) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
-	return c.service.AwaitApproval(ctx, request)
+	arrived := time.Now().Add(arrivalTime)
+	waiting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Until(arrived), cancel) })()
+	return c.service.AwaitApproval(waiting, request)
 }
 
 // AnswerPrompt passes on what the client's user said to an approval's prompt.

@@ -31,10 +31,16 @@ func (g *Guard) hold(ctx context.Context, request *pb.DecideRequest, asked *pb.D
 	if held != nil {
 		beside.Go(func() { held(waiting, Hold{asked.GetApprovalId(), asked.GetApprovalPrompt()}) })
 	}
-	return g.consult(ctx, request, g.timeout+time.Duration(asked.GetHoldSeconds())*time.Second, func(ctx context.Context) (*pb.DecideResponse, error) {
+	var given *pb.DecideResponse
+	d := g.consult(ctx, request, g.timeout+time.Duration(asked.GetHoldSeconds())*time.Second, func(ctx context.Context) (*pb.DecideResponse, error) {
 		response, err := g.decider.AwaitApproval(ctx, &pb.AwaitApprovalRequest{ApprovalId: asked.GetApprovalId(), Call: request})
-		return response.GetDecision(), err
+		given = response.GetDecision()
+		return given, err
 	})
+	if d != given && given.GetEffect() == pb.EffectAllow { // it came too late, but is on record
+		g.Report(ctx, given.GetId(), OutcomeCancelled)
+	}
+	return d
 }
 
 // ruleCancelled denies a call whose context was cancelled.

@@ -31,9 +31,8 @@ var openPolicy = sync.OnceValues(func() (*pdp.PDP, error) { return pdp.Open("tes
 type fixture struct {
 	*server.MCPServer
 	pep.Decider
-	t      *testing.T
-	policy *pdp.PDP
-	root   string
+	t    *testing.T
+	root string
 	// down fails every question, and filterDown only those about tool lists.
 	down, filterDown atomic.Bool
 	ids              atomic.Int64
@@ -50,7 +49,7 @@ func newFixture(t *testing.T, options ...server.ServerOption) *fixture {
 	root, err := filepath.Abs("testdata/policy/workspace")
 	must(t, err)
 	options = append(options, server.WithTaskCapabilities(true, true, true))
-	return &fixture{MCPServer: server.NewMCPServer("test", "1", options...), Decider: policy, t: t, policy: policy, root: root}
+	return &fixture{MCPServer: server.NewMCPServer("test", "1", options...), Decider: policy, t: t, root: root}
 }
 
 func must(t *testing.T, err error) {
@@ -74,14 +73,14 @@ func (f *fixture) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.De
 		f.decided = append(f.decided, request)
 		f.mu.Unlock()
 	}
-	return f.policy.Decide(ctx, request)
+	return f.Decider.Decide(ctx, request)
 }
 
 func (f *fixture) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
 	if f.down.Load() || f.filterDown.Load() {
 		return nil, errors.New("down")
 	}
-	return f.policy.FilterTools(ctx, request)
+	return f.Decider.FilterTools(ctx, request)
 }
 
 func (f *fixture) handle(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {

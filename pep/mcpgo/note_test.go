@@ -15,7 +15,7 @@ func TestDescriptionGainsItsRules(t *testing.T) {
 	must(t, os.WriteFile(path, []byte("describe_rules: true\ntools: {deploy: {mode: ask}, pay: {}}"), 0o644))
 	f := newFixture(t)
 	var err error
-	f.policy, err = pdp.Open(path, pdp.WithMemoryState())
+	f.Decider, err = pdp.Open(path, pdp.WithMemoryState())
 	must(t, err)
 	f.AddTool(mcp.NewTool("deploy", mcp.WithDescription("Deploys.")), f.handle)
 	f.AddTool(mcp.NewTool("pay", mcp.WithDescription("Pays.")), f.handle)

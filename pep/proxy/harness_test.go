@@ -65,6 +65,7 @@ type setup struct {
 // A rig is a running proxy with the test on both of its sides.
 type rig struct {
 	client, server *peer
+	stdin          io.Closer // the proxy's
 	work           string
 	log            *syncBuffer
 }
@@ -107,6 +108,7 @@ func start(t *testing.T, s setup) *rig {
 	conn, err := listener.Accept()
 	check(t, err)
 	r.client, r.server = newPeer(t, "client", fromProxy, toProxy), newPeer(t, "server", conn, conn)
+	r.stdin = toProxy
 	t.Cleanup(func() {
 		// Whatever a test did not expect is still on its way.
 		toProxy.Close()
