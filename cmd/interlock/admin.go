@@ -39,14 +39,25 @@ func (do action) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	err = do(ctx, admin, args)
-	if refusal, ok := status.FromError(err); ok && err != nil {
-		err = errors.New(wire.Visible(refusal.Message()))
+	if refusal, ok := errors.AsType[statusError](err); ok {
+		err = errors.New(wire.Visible(refusal.GRPCStatus().Message()))
 	}
-	if ctx.Err() != nil { // that is how a watch ends
-		err = nil
+	if err != nil && ctx.Err() != nil {
+		if err = interrupted; endless(cmd) {
+			err = nil
+		}
 	}
 	return errors.Join(err, admin.Close())
 }
+
+// A statusError is an error of the admin API.
+type statusError interface {
+	error
+	GRPCStatus() *status.Status
+}
+
+// endless reports whether a signal is how a command is meant to end.
+func endless(cmd *cobra.Command) bool { return cmd.Name() == "watch" || cmd.Flags().Changed("follow") }
 
 func openAdmin(cmd *cobra.Command) (*pdp.Admin, error) {
 	folder, address := cmd.Flag("state"), cmd.Flag("pdp")

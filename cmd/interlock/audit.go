@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -37,10 +38,12 @@ func listAuditCommand() *cobra.Command {
 	flags.Func("since", "only records of the last `TIME`, such as 2h, or from one such as 2030-01-31T09:00:00Z", func(text string) error {
 		since, err := time.Parse(time.RFC3339, text)
 		if age, errAge := time.ParseDuration(text); errAge == nil {
-			since, err = time.Now().Add(-age), nil
+			since = time.Now().Add(-age)
+		} else if err != nil {
+			return errors.New("it must be a length of time such as 2h, or a time such as 2030-01-31T09:00:00Z")
 		}
 		request.Since = timestamppb.New(since)
-		return err
+		return nil
 	})
 	flags.Int32Var(&request.Last, "last", 0, "only the newest `N`")
 	flags.BoolVar(&request.All, "all", false, "also outputs that passed with no finding, and outcomes as records of their own")
@@ -110,6 +113,10 @@ func verifyCommand() *cobra.Command {
 		if result.Fault != "" {
 			fmt.Printf("The chain is broken: %s.\n", result.Fault)
 			return exitStatus(1)
+		}
+		if result.Records == 0 {
+			_, err = fmt.Println("The log is empty.")
+			return err
 		}
 		_, err = fmt.Printf("The chain is whole: %d records, up to the hash %s\n", result.Records, result.Head)
 		return err

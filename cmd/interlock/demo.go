@@ -18,7 +18,6 @@ func demoCommand() *cobra.Command {
 			"The demo works in a temporary folder, which it removes, and reaches no other machine.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			const interrupted = exitStatus(130)
 			ctx, stop := untilSignal(cmd)
 			defer stop()
 			// Otherwise `interlock demo | head` would end before it had cleaned up.

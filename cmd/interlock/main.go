@@ -20,6 +20,8 @@ func main() { os.Exit(run()) }
 // An exitStatus ends the program with that status and no message.
 type exitStatus int
 
+const interrupted = exitStatus(130)
+
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func run() int {

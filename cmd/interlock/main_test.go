@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -39,7 +40,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SOCKET", "unix://"+filepath.Join(shortTempDir(t), "s"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await, "capture": capture},
 	})
 }
 
@@ -58,6 +59,15 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 	if !eventually(func() bool { return exec.Command("interlock", "decide", "--pdp", args[0]).Run() == nil }) {
 		ts.Fatalf("nothing answers at %s", args[0])
 	}
+}
+
+// capture is `capture NAME PATTERN`. It sets a variable to the pattern's group in the last output.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("nothing matches %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
 }
 
 func eventually(holds func() bool) bool {
