@@ -2,6 +2,7 @@ package pep
 
 import (
 	"context"
+	"errors"
 	"net"
 	"time"
 
@@ -46,6 +47,11 @@ func Dial(address string) (*Client, error) {
 // Decide judges one call.
 func (c *Client) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
 	c.revive(ctx)
+	if ctx.Err() == nil && request.GetStage() == "" {
+		var release func()
+		ctx, release = linger(ctx)
+		defer release()
+	}
 	return c.service.Decide(ctx, request)
 }
 
@@ -71,18 +77,12 @@ func (c *Client) WatchTools(ctx context.Context, request *pb.WatchToolsRequest, 
 	return err
 }
 
-// arrivalTime is how long a wait is given to reach the decision point. One that was
-// cancelled on its way would not withdraw its approval.
-const arrivalTime = 250 * time.Millisecond
-
 // AwaitApproval waits for a person's answer, and decides the call again. If ctx
 // ends first, the approval is withdrawn.
 func (c *Client) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
-	arrived := time.Now().Add(arrivalTime)
-	waiting, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(time.Until(arrived), cancel) })()
-	return c.service.AwaitApproval(waiting, request)
+	ctx, release := linger(ctx)
+	defer release()
+	return c.service.AwaitApproval(ctx, request)
 }
 
 // AnswerPrompt passes on what the client's user said to an approval's prompt.
@@ -93,6 +93,31 @@ func (c *Client) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptReque
 // ReportOutcome records how an allowed call ended.
 func (c *Client) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
 	return c.service.ReportOutcome(ctx, request)
+}
+
+// lingerTime is how long after its start a question is safe from cancellation.
+const lingerTime = 250 * time.Millisecond
+
+// linger puts off an early cancellation, but not a deadline. An approval can be
+// withdrawn only if its ID comes back, and the wait for it reaches the decision point.
+func linger(ctx context.Context) (context.Context, func()) {
+	safe := time.Now().Add(lingerTime)
+	var lingering context.Context
+	var cancel context.CancelFunc
+	if deadline, ok := ctx.Deadline(); ok {
+		lingering, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
+	} else {
+		lingering, cancel = context.WithCancel(context.WithoutCancel(ctx))
+	}
+	stop := context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			time.AfterFunc(time.Until(safe), cancel)
+		}
+	})
+	return lingering, func() {
+		stop()
+		cancel()
+	}
 }
 
 // reviveTime is how long a call waits for a lost connection to come back.

@@ -31,16 +31,22 @@ func (g *Guard) hold(ctx context.Context, request *pb.DecideRequest, asked *pb.D
 	if held != nil {
 		beside.Go(func() { held(waiting, Hold{asked.GetApprovalId(), asked.GetApprovalPrompt()}) })
 	}
-	var given *pb.DecideResponse
-	d := g.consult(ctx, request, g.timeout+time.Duration(asked.GetHoldSeconds())*time.Second, func(ctx context.Context) (*pb.DecideResponse, error) {
+	return g.consult(ctx, request, g.timeout+time.Duration(asked.GetHoldSeconds())*time.Second, func(ctx context.Context) (*pb.DecideResponse, error) {
 		response, err := g.decider.AwaitApproval(ctx, &pb.AwaitApprovalRequest{ApprovalId: asked.GetApprovalId(), Call: request})
-		given = response.GetDecision()
-		return given, err
+		return response.GetDecision(), err
 	})
-	if d != given && given.GetEffect() == pb.EffectAllow { // it came too late, but is on record
-		g.Report(ctx, given.GetId(), OutcomeCancelled)
+}
+
+// discard tidies up after an answer that came when ctx had been cancelled.
+func (g *Guard) discard(ctx context.Context, request *pb.DecideRequest, answer *pb.DecideResponse) {
+	switch {
+	case request.GetStage() != "" || answer.GetId() == "":
+	case answer.GetEffect() == pb.EffectAllow:
+		g.Report(ctx, answer.GetId(), OutcomeCancelled)
+	case answer.GetEffect() == pb.EffectAsk && answer.GetApprovalId() != "":
+		// A wait that is cancelled withdraws its approval, and returns only that error.
+		_, _ = g.decider.AwaitApproval(ctx, &pb.AwaitApprovalRequest{ApprovalId: answer.GetApprovalId(), Call: request})
 	}
-	return d
 }
 
 // ruleCancelled denies a call whose context was cancelled.
@@ -65,6 +71,7 @@ func (g *Guard) consult(ctx context.Context, request *pb.DecideRequest, limit ti
 		return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(),
 			"The output was withheld: the policy could not be consulted. What produced it has already run.")
 	case errors.Is(ctx.Err(), context.Canceled):
+		g.discard(ctx, request, answer)
 		return wire.Deny(ruleCancelled, "the call was cancelled before it was allowed", "It was cancelled, and has not run.")
 	default:
 		return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")

@@ -84,6 +84,7 @@ func (f *fixture) wantRuns(want int) {
 
 func TestHeldCallLetsOthersThrough(t *testing.T) {
 	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
 		progress := a.notices("notifications/progress")
@@ -91,7 +92,7 @@ func TestHeldCallLetsOthersThrough(t *testing.T) {
 		if got := next(t, progress).Params.AdditionalFields; got["progressToken"] != "p" || got["progress"].(float64) <= 0 {
 			t.Errorf("the progress is %v", got)
 		}
-		must(t, a.Ping(t.Context()))
+		must(t, a.Ping(t.Context())) //nolint:staticcheck // this client is a legacy one
 		f.wantRuns(0)
 		a.allowed("lookup", "{}")
 		p.AnswerNext(true)
@@ -120,6 +121,7 @@ func TestHeldTask(t *testing.T) {
 
 func TestCancelledCallNeverRuns(t *testing.T) {
 	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
 		a.begin(t.Context(), mcp.CallToolParams{Name: "send"})
@@ -207,6 +209,7 @@ func TestClientsUserAnswers(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			pdptest.Each(t, c.settings, func(t *testing.T, p *pdptest.Point) {
+				t.Helper()
 				f, u := attendedFixture(t, p), &user{answer: c.answer, shown: make(chan string, 10)}
 				c.test(f.start(f.overStdio(), legacyOnly, client.WithElicitationHandler(u)), p, u)
 				if got := u.asked.Load(); got != c.forms {

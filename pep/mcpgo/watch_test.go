@@ -13,6 +13,7 @@ const requestTool = "interlock_request_tool"
 
 func TestAgentAsksForATool(t *testing.T) {
 	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
 		a := attendedFixture(t, p).connectWithSession()
 		a.lists(requestTool, "lookup", "send")
 		a.unknown("wipe", "{}")
@@ -29,6 +30,7 @@ func TestAgentAsksForATool(t *testing.T) {
 
 func TestLegacyClientHearsOfSwitches(t *testing.T) {
 	pdptest.Each(t, "tools: {lookup: {}, send: {}}", func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
 		changes := a.notices(mcp.MethodNotificationToolsListChanged)

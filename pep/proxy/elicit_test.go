@@ -22,6 +22,7 @@ func (r *rig) form(t *testing.T) string {
 
 func TestClientsUserAnswers(t *testing.T) {
 	eachPoint(t, elicits, func(t *testing.T, r *rig, _ *pdptest.Point) {
+		t.Helper()
 		r.initialize(`{"elicitation":{}}`)
 		for _, no := range []string{
 			`{"action":"decline"}`, `{"action":"accept"}`, `{"action":"accept","content":{"approve":false}}`,
@@ -37,6 +38,7 @@ func TestClientsUserAnswers(t *testing.T) {
 
 func TestDismissedFormLeavesTheCallToOthers(t *testing.T) {
 	eachPoint(t, elicits, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.initialize(`{"elicitation":{"form":{}}}`)
 		for _, end := range []string{`"result":{"action":"cancel"}`, `"error":{"code":-32601,"message":"no"}`} {
 			r.client.send(`{"jsonrpc":"2.0","id":` + r.form(t) + `,` + end + `}`)
@@ -49,6 +51,7 @@ func TestDismissedFormLeavesTheCallToOthers(t *testing.T) {
 
 func TestLateAnswerGoesNowhere(t *testing.T) {
 	eachPoint(t, elicits, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.initialize(`{"elicitation":{}}`)
 		id := r.form(t)
 		p.AnswerNext(false)

@@ -26,7 +26,10 @@ func startOn(t *testing.T, p *pdptest.Point) *rig {
 // eachPoint runs a test with an embedded and a dialled decision point.
 func eachPoint(t *testing.T, settings string, test func(*testing.T, *rig, *pdptest.Point)) {
 	t.Helper()
-	pdptest.Each(t, settings, func(t *testing.T, p *pdptest.Point) { test(t, startOn(t, p), p) })
+	pdptest.Each(t, settings, func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
+		test(t, startOn(t, p), p)
+	})
 }
 
 func cancellation(id string) string {
@@ -54,6 +57,7 @@ func TestHeldCallLetsOthersThrough(t *testing.T) {
 
 func TestCancelledCallNeverRuns(t *testing.T) {
 	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.client.send(call("1", "send", "{}"))
 		id := p.Await("pending")
 		pass(r.client, r.server, ping)
@@ -67,6 +71,7 @@ func TestCancelledCallNeverRuns(t *testing.T) {
 
 func TestClientThatGoesAwayWithdrawsItsApproval(t *testing.T) {
 	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+		t.Helper()
 		for name, wait := range map[string]bool{"at once": false, "while it is held": true} {
 			t.Run(name, func(t *testing.T) {
 				r := startOn(t, p)
@@ -102,6 +107,7 @@ func TestProgressRises(t *testing.T) {
 		return `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"p","progress":` + n + `}}`
 	}
 	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		const held = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"send","_meta":{"progressToken":"p"}}}`
 		r.client.send(held)
 		beats, last := 1, 0.0

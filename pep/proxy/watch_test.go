@@ -34,6 +34,7 @@ func (r *rig) lists(t *testing.T, params string, want ...string) {
 
 func TestLegacyClientHearsOfSwitches(t *testing.T) {
 	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.initialize("{}")
 		r.server.send(reply("0", `{"capabilities":{"tools":{}}}`))
 		r.client.expect(reply("0", `{"capabilities":{"tools":{"listChanged":true}}}`))
@@ -54,6 +55,7 @@ func TestModernClientHearsOnItsSubscription(t *testing.T) {
 		return `{"jsonrpc":"2.0","id":` + id + `,"method":"subscriptions/listen","params":{"notifications":{"` + wanted + `":true},` + modernMeta + `}}`
 	}
 	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.lists(t, modernMeta, "lookup", "interlock_request_tool")
 		for _, line := range []string{listen("5", "promptsListChanged"), listen("6", "toolsListChanged"), listen("7", "toolsListChanged"), cancellation("6")} {
 			pass(r.client, r.server, line)
@@ -84,6 +86,7 @@ func TestClientHearsWhenTheDecisionPointIsBack(t *testing.T) {
 func TestAgentAsksForATool(t *testing.T) {
 	const tool = "interlock_request_tool"
 	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
 		r.list("")
 		r.client.send(call("1", tool, "{}"))
 		r.client.expectParts("- wipe: Wipes it all")

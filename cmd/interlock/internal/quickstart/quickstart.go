@@ -1,4 +1,4 @@
-// Package quickstart, when imported, lets the heap reach four times its usual size
+// Package quickstart lets the heap of its importer reach four times its usual size
 // before the first garbage collection. Starting and loading a policy fit in that.
 //
 // It is a package of its own so that it runs before the large ones initialise.
