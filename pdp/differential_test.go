@@ -24,7 +24,7 @@ type dice struct{ *rand.Rand }
 
 var lists = map[string][]string{
 	"path": {"work", "work/a.txt", "work/new", "work/private", "work/private/key", "work/.env", "work/link", "work/link/key", "work/loop", "ref/book",
-		"../up", "~/notes", "/", "work/.mcp.json", "rules.yaml", "work/长", "work/masked.txt"},
+		"../up", "~/notes", ".", "work/.mcp.json", "rules.yaml", "work/长", "work/masked.txt"},
 	"entry":  {"work", "work/private", "ref", ".", "'**/.env'", "'work/*.txt'", "'**/priv*'", "'~'", "/"},
 	"effect": {"allow", "ask", "deny"},
 	"host":   {"a.example.com", "b.a.example.com", "example.org:8080", "[::1]"},

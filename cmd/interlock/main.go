@@ -26,6 +26,9 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func run() int {
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
+	if err := keepPrivate(); err != nil {
+		slog.Warn("other processes of this user can read this one's environment", "because", err)
+	}
 	root := &cobra.Command{
 		Use:           "interlock",
 		Short:         "Allow, deny or ask before an AI agent's tool call runs",

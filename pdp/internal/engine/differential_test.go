@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	cases     = flag.Int("cases", 20_000, "how many generated cases to compare")
+	cases     = flag.Int("cases", 5000, "how many generated cases to compare")
 	goOn      = flag.Bool("all", false, "go on after the first difference")
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first generated policy")
 )

@@ -89,8 +89,8 @@ func takeAnswer(ctx context.Context, service *admin.Service, id string, signed b
 		Approver string `json:"approver"`
 		Comment  string `json:"comment"`
 	}
-	switch {
-	case json.Unmarshal(reply, &r) != nil || r.Answer == "": // it has only taken note
+	switch readable := json.Unmarshal(reply, &r) == nil; {
+	case !readable || r.Answer == "": // it has only taken note
 		return false, nil
 	case r.Answer == "pending":
 		return true, nil

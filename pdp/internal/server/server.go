@@ -33,7 +33,7 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate, tokens admi
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
-	pb.RegisterDecisionServiceServer(s, Service{Gate: g})
+	pb.RegisterDecisionServiceServer(s, Service{Gate: g, serving: ctx})
 	if g.Shares() {
 		pb.RegisterAdminServiceServer(s, g.Admin(tokens.Operator))
 	}

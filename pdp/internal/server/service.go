@@ -18,6 +18,8 @@ import (
 type Service struct {
 	pb.UnimplementedDecisionServiceServer
 	Gate *gate.Gate
+	// serving ends the watches, which would otherwise hold up a graceful stop.
+	serving context.Context
 }
 
 // Decide judges one call.
@@ -49,7 +51,10 @@ func (s Service) FilterTools(ctx context.Context, request *pb.FilterToolsRequest
 
 // WatchTools reports changes to that.
 func (s Service) WatchTools(_ *pb.WatchToolsRequest, stream grpc.ServerStreamingServer[pb.WatchToolsResponse]) error {
-	return admin.Status(s.Gate.WatchTools(stream.Context(), func() error {
+	ctx, cancel := context.WithCancel(stream.Context())
+	defer cancel()
+	defer context.AfterFunc(s.serving, cancel)()
+	return admin.Status(s.Gate.WatchTools(ctx, func() error {
 		return stream.Send(&pb.WatchToolsResponse{Revision: s.Gate.Revision()})
 	}))
 }
