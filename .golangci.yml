@@ -18,6 +18,8 @@ linters:
   settings:
     misspell:
       ignore-rules: [misspelt]
+    thelper:
+      test: {begin: false} # the body of a test that runs on both engines is no helper
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]

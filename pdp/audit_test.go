@@ -186,7 +186,7 @@ tools: {send: {mode: ask}, sh: {args: {line: shell}}}`)
 	} {
 		decisions = append(decisions, decide(t, p, request))
 	}
-	kept := chat.await(t, 6, time.Minute)
+	kept := chat.await(t, 6)
 	must(t, p.Close())
 	names, err := filepath.Glob("state/*")
 	must(t, err)

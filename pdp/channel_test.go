@@ -45,13 +45,13 @@ func startReceiver(t *testing.T, reply func(w http.ResponseWriter, r *http.Reque
 	return s
 }
 
-func (s *receiver) await(t *testing.T, n int, patience time.Duration) (all string) {
+func (s *receiver) await(t *testing.T, n int) (all string) {
 	t.Helper()
 	for range n {
 		select {
 		case body := <-s.bodies:
 			all += body
-		case <-time.After(patience):
+		case <-time.After(time.Minute):
 			t.Fatalf("fewer than %d requests came: %s", n, all)
 		}
 	}
@@ -99,7 +99,7 @@ func TestWebhookAnswers(t *testing.T) {
 			wait := map[bool]int{true: 1, false: 600}[strings.HasPrefix(test.want, "ask")]
 			create(t, "rules.yaml", fmt.Sprintf("{approval: {timeout_seconds: 600, hold_seconds: %d}, notify: {channels: [webhook]}, default: ask}", wait))
 			id, result := hold(t.Context(), t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state")), call("delete_entities", "{}"))
-			wantParts(t, s.await(t, 1, time.Minute), id, "delete_entities")
+			wantParts(t, s.await(t, 1), id, "delete_entities")
 			wantParts(t, <-result, test.want)
 		})
 	}
@@ -127,12 +127,12 @@ func TestChatMessages(t *testing.T) {
 			request := by(loud, call(loud, fmt.Sprintf(`{"text":%q}`, strings.Repeat(loud, 20))))
 			id := decide(t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state")), request).GetApprovalId()
 
-			s.await(t, 1, time.Minute)
+			s.await(t, 1)
 			var message struct {
 				Text   json.RawMessage
 				Blocks []struct{ Text struct{ Type, Text string } }
 			}
-			body := s.await(t, 1, time.Minute)
+			body := s.await(t, 1)
 			must(t, json.Unmarshal([]byte(body), &message))
 			var text struct{ Content string }
 			if name == "slack" {
