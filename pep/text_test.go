@@ -13,7 +13,7 @@ const textSettings = "input: {injection: ask}\noutput: {mask: [phone], block: [c
 
 func TestTextGates(t *testing.T) {
 	p, _ := open(t, textSettings)
-	bothWays(t, p, func(t *testing.T, decider pep.Decider) { //nolint:thelper // it is the test
+	bothWays(t, p, func(t *testing.T, decider pep.Decider) {
 		guard, log := newGuard(decider)
 		for text, want := range map[string]string{"": "", "hi": "hi", "caf\xe9": "caf\uFFFD", "call 13812345678": "call 138****5678"} {
 			if d := guard.CheckOutput(t.Context(), pep.Message{Text: text}); !d.Allowed || d.Text != want {
