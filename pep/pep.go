@@ -42,8 +42,13 @@ type Guard struct {
 	timeout      time.Duration
 	log          *slog.Logger
 
+	*memory
+}
+
+// A memory is what a Guard shares with those made from it.
+type memory struct {
 	mu       sync.Mutex
-	reported map[string]bool // the hidden tools that the log has named
+	reported map[[2]string]bool // the servers' hidden tools that the log has named
 }
 
 // An Option configures a Guard.
@@ -74,15 +79,24 @@ func WithLogger(log *slog.Logger) Option { return func(g *Guard) { g.log = log }
 // New returns a Guard that asks decider. The caller still owns decider.
 func New(decider Decider, options ...Option) *Guard {
 	g := &Guard{
-		decider: decider, timeout: 3 * time.Second, log: slog.Default(), reported: map[string]bool{},
+		decider: decider, timeout: 3 * time.Second, log: slog.Default(), memory: &memory{reported: map[[2]string]bool{}},
 		principal: func(context.Context) *pb.Principal { return nil },
 	}
-	for _, option := range options {
-		option(g)
-	}
-	g.root, _ = filepath.Abs(g.root) // without a working directory, the PDP's own applies
-	return g
+	return g.With(options...)
 }
+
+// With returns a Guard like g but for the options, such as one for another server.
+func (g *Guard) With(options ...Option) *Guard {
+	other := *g
+	for _, option := range options {
+		option(&other)
+	}
+	other.root, _ = filepath.Abs(other.root) // without a working directory, the PDP's own applies
+	return &other
+}
+
+// Principal returns who is calling, or nil for an anonymous caller.
+func (g *Guard) Principal(ctx context.Context) *pb.Principal { return g.principal(ctx) }
 
 // A Call is one use of a tool. Only Tool is required.
 type Call struct {

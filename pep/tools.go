@@ -112,9 +112,9 @@ func (g *Guard) reportHidden(ctx context.Context, tools []*pb.ToolVisibility) {
 	byReason := map[string][]string{}
 	g.mu.Lock()
 	for _, tool := range tools {
-		if name := tool.GetName(); !tool.GetVisible() && !g.reported[name] && len(g.reported) < maxReported {
-			g.reported[name] = true
-			byReason[tool.GetReason()] = append(byReason[tool.GetReason()], name)
+		if key := [2]string{g.server, tool.GetName()}; !tool.GetVisible() && !g.reported[key] && len(g.reported) < maxReported {
+			g.reported[key] = true
+			byReason[tool.GetReason()] = append(byReason[tool.GetReason()], tool.GetName())
 		}
 	}
 	g.mu.Unlock()
