@@ -43,6 +43,7 @@ type config struct {
 
 	channels         []notify.Channel
 	state, tokenFile string
+	private          []string
 	memory           bool
 }
 
@@ -82,7 +83,7 @@ func open(policy *string, options []Option) (*PDP, error) {
 		return nil, err
 	}
 	g, err := gate.Open(policy, gate.Options{
-		Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: []string{c.tokenFile}, Channels: c.channels,
+		Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels,
 	})
 	if err != nil {
 		return nil, err

@@ -27,6 +27,11 @@ func WithMemoryState() Option { return func(c *config) { c.memory = true } }
 // $INTERLOCK_ADMIN_TOKEN as "admin".
 func WithAdminTokens(file string) Option { return func(c *config) { c.tokenFile = file } }
 
+// WithPrivateFiles names files with credentials, which no guarded tool may read or change.
+func WithPrivateFiles(files ...string) Option {
+	return func(c *config) { c.private = append(c.private, files...) }
+}
+
 // WithChannel adds a way to reach people. It is called, off the path of the call,
 // with each new approval and each denial that the settings choose. Its context ends
 // when the notice is of no more use. To answer an approval, use an [Admin].

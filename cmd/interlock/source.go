@@ -54,6 +54,14 @@ func (s *source) withState() *source {
 	return s
 }
 
+// hide keeps guarded tools from files with credentials. It must come before open.
+func (s *source) hide(files ...string) {
+	s.options = append(s.options, pdp.WithPrivateFiles(files...))
+	if s.cmd.Flags().Changed("pdp") && len(files) > 0 {
+		slog.Warn("the decision point does not know that these hold credentials: keep them out of its allowed_dirs", "files", files)
+	}
+}
+
 // open asks whether the flag was given, since an unset shell variable in
 // --policy "$P" must not select the embedded policy.
 func (s *source) open() (*pdp.PDP, error) {

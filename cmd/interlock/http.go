@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock/interlock/internal/identity"
+)
+
+// httpOptions is the flags that say who may call over HTTP.
+type httpOptions struct {
+	identity.Options
+	certificate, key string
+}
+
+func httpFlags(cmd *cobra.Command) *httpOptions {
+	o, flags := new(httpOptions), cmd.Flags()
+	flags.Func("tokens", "over HTTP, admit the callers in `FILE`: each line is CALLER TOKEN [roles=A,B] [scopes=A,B]", nonEmpty(&o.Tokens))
+	flags.Func("oidc-issuer", "over HTTP, admit the holders of JWTs from the issuer at `URL`", nonEmpty(&o.Issuer))
+	flags.Func("oidc-audience", "the `AUDIENCE` that such a JWT must be for", nonEmpty(&o.Audience))
+	flags.StringVar(&o.RolesClaim, "oidc-roles-claim", "roles", "the `CLAIM` with a caller's roles, or a path such as realm_access.roles")
+	flags.StringSliceVar(&o.Hosts, "allow-host", nil, "also answer requests for the host `NAME`")
+	flags.StringSliceVar(&o.Origins, "allow-origin", nil, "let web pages from `ORIGIN` call, such as https://app.example.com")
+	flags.Func("public-url", "the `URL` at which clients reach a reverse proxy before this server", nonEmpty(&o.PublicURL))
+	flags.Func("tls-cert", "serve HTTPS with the certificate chain in `FILE`", nonEmpty(&o.certificate))
+	flags.Func("tls-key", "the `FILE` with that certificate's key", nonEmpty(&o.key))
+	cmd.MarkFlagsRequiredTogether("oidc-issuer", "oidc-audience")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return o
+}
+
+// nonEmpty sets a flag that an unset shell variable must not turn off.
+func nonEmpty(field *string) func(string) error {
+	return func(text string) error {
+		if *field = text; text == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	}
+}
+
+// private returns the files with credentials, for [source.hide].
+func (o *httpOptions) private() (files []string) {
+	for _, file := range []string{o.Tokens, o.key} {
+		if file != "" {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// serve offers handler at HOST:PORT to the callers that the flags admit, until ctx
+// ends. The requests' contexts end with it, and they then get two seconds.
+func (o *httpOptions) serve(ctx context.Context, address string, handler http.Handler) error {
+	door, err := identity.New(o.Options)
+	if err != nil {
+		return err
+	}
+	at, err := door.Resolve(address)
+	if err != nil {
+		return err
+	}
+	listener, err := o.listen(at)
+	if err != nil {
+		return err
+	}
+	server := &http.Server{ // with no limit on writing, since a stream of events has no end
+		Handler: door.Wrap(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+	}
+	defer server.Close()
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace) // Close ends what is left
+		return nil
+	}
+}
+
+func (o *httpOptions) listen(at *net.TCPAddr) (listener net.Listener, err error) {
+	scheme := "http"
+	if o.key == "" {
+		listener, err = net.Listen("tcp", at.String())
+	} else if pair, errPair := tls.LoadX509KeyPair(o.certificate, o.key); errPair != nil {
+		err = fmt.Errorf("--tls-cert and --tls-key: %w", errPair)
+	} else {
+		scheme = "https"
+		listener, err = tls.Listen("tcp", at.String(), &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}})
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.key == "" && !at.IP.IsLoopback() {
+		slog.Warn("tokens cross the network in the clear, unless a reverse proxy adds TLS: see --tls-cert")
+	}
+	slog.Info("listening", "url", scheme+"://"+listener.Addr().String())
+	return listener, nil
+}

@@ -1,0 +1,163 @@
+// Package identity stands before Interlock's HTTP handlers. It turns away web
+// pages and rebound names, and establishes who is calling.
+package identity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// Options says who may call. With none set, any program on this machine may,
+// anonymously.
+type Options struct {
+	// Tokens is a file with a caller and a token on each line.
+	Tokens string
+	// Issuer and Audience admit the holders of that issuer's JWTs for that audience.
+	Issuer, Audience string
+	// RolesClaim is the name of the claim with the roles, or a dotted path to it.
+	RolesClaim string
+	// Hosts and Origins are accepted beside those of the loopback interface.
+	Hosts, Origins []string
+	// PublicURL is where clients reach the server, if that is through a reverse proxy.
+	PublicURL string
+	// Open holds the paths that need no token.
+	Open []string
+}
+
+// A Door admits HTTP requests. It is safe for concurrent use.
+type Door struct {
+	site   site
+	tokens tokens
+	issuer *issuer
+	open   []string
+}
+
+// New checks the options and reads the token file. The issuer is not contacted
+// until a token needs it, so it may start later.
+func New(o Options) (*Door, error) {
+	d := &Door{open: o.Open}
+	var err error
+	if d.site, err = newSite(o); err != nil {
+		return nil, err
+	}
+	if o.Tokens != "" {
+		if d.tokens, err = readTokens(o.Tokens); err != nil {
+			return nil, err
+		}
+	}
+	if o.Issuer != "" || o.Audience != "" {
+		if d.issuer, err = newIssuer(o); err != nil {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+func (d *Door) authenticates() bool { return d.tokens != nil || d.issuer != nil }
+
+// Resolve returns what to listen on for HOST:PORT. It refuses an address that
+// other machines can reach, unless callers must authenticate.
+func (d *Door) Resolve(address string) (*net.TCPAddr, error) {
+	at, err := net.ResolveTCPAddr("tcp", address)
+	switch {
+	case err != nil || address == "":
+		return nil, fmt.Errorf("cannot listen on %q: give HOST:PORT, such as 127.0.0.1:8080", address)
+	case !at.IP.IsLoopback() && !d.authenticates():
+		return nil, fmt.Errorf("%s can be reached from other machines, so callers must authenticate: "+
+			"add --tokens or --oidc-issuer, or listen on 127.0.0.1:%d", address, at.Port)
+	}
+	return at, nil
+}
+
+type contextKey struct{}
+
+type admission struct {
+	principal *pb.Principal
+	serverURL string
+}
+
+// Principal returns the caller of the request that ctx belongs to, or nil for an
+// anonymous one. It must not be changed.
+func Principal(ctx context.Context) *pb.Principal {
+	a, _ := ctx.Value(contextKey{}).(admission)
+	return a.principal
+}
+
+// ServerURL returns the URL, with no final slash, at which that request's client
+// reaches this server.
+func ServerURL(ctx context.Context) string {
+	a, _ := ctx.Value(contextKey{}).(admission)
+	return a.serverURL
+}
+
+// Wrap passes to next only the requests that are admitted, and without their
+// Authorization header, so that a caller's token can go no further.
+func (d *Door) Wrap(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !d.site.admit(w, r) {
+			return
+		}
+		a := admission{serverURL: d.site.url(r)}
+		if r.URL.Path == metadataPath || strings.HasPrefix(r.URL.Path, metadataPath+"/") {
+			d.serveMetadata(w, r)
+			return
+		}
+		if d.authenticates() && !slices.Contains(d.open, r.URL.Path) {
+			var err error
+			if a.principal, err = d.authenticate(r); err != nil {
+				d.refuse(w, r, err)
+				return
+			}
+		}
+		r = r.Clone(context.WithValue(r.Context(), contextKey{}, a))
+		r.Header.Del("Authorization")
+		next.ServeHTTP(w, r)
+	})
+}
+
+var errNoToken = errors.New("the request has no bearer token")
+
+func (d *Door) authenticate(r *http.Request) (*pb.Principal, error) {
+	headers := r.Header.Values("Authorization")
+	if len(headers) > 1 {
+		return nil, errors.New("the request has several Authorization headers")
+	}
+	words := strings.Fields(strings.Join(headers, ""))
+	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+		return nil, errNoToken
+	}
+	if principal := d.tokens.holder(words[1]); principal != nil {
+		return principal, nil
+	}
+	if d.issuer == nil || strings.Count(words[1], ".") != 2 {
+		return nil, errors.New("the token is not known")
+	}
+	return d.issuer.holder(r.Context(), words[1])
+}
+
+// refuse keeps the cause for the log: it can describe the configuration.
+func (d *Door) refuse(w http.ResponseWriter, r *http.Request, cause error) {
+	challenge, text := `Bearer realm="interlock"`, "This server needs a token, in the header Authorization: Bearer TOKEN."
+	if !errors.Is(cause, errNoToken) { // which is how every OAuth client begins
+		slog.Warn("refused a token", "from", r.RemoteAddr, "because", fmt.Sprintf("%.300s", cause))
+		challenge, text = challenge+`, error="invalid_token"`, "The token is not valid here. The server's log says why."
+	}
+	if errors.Is(cause, errIssuerDown) { // a 401 would make the client discard a good token
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, "The token cannot be checked, since its issuer does not answer.", http.StatusServiceUnavailable)
+		return
+	}
+	if d.issuer != nil {
+		challenge += fmt.Sprintf(", resource_metadata=%q", d.site.url(r)+metadataPath+strings.TrimSuffix(r.URL.EscapedPath(), "/"))
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	http.Error(w, text, http.StatusUnauthorized)
+}

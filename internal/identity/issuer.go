@@ -1,0 +1,125 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+const (
+	issuerTimeout = 5 * time.Second
+	// keyLifetime bounds how long a key that the issuer has withdrawn is trusted.
+	keyLifetime = time.Hour
+	// retryAfter keeps callers from queueing up behind an issuer that is down.
+	retryAfter = 250 * time.Millisecond
+)
+
+var errIssuerDown = errors.New("the issuer's keys cannot be fetched")
+
+// algorithms is every kind of signature with a public key. Discovery names only
+// those of ID tokens, and access tokens may have another.
+var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.EdDSA}
+
+// An issuer checks the JWTs of one OpenID provider.
+type issuer struct {
+	url, audience, rolesClaim string
+
+	mu       sync.Mutex
+	verifier *oidc.IDTokenVerifier
+	failure  error
+	until    time.Time // when to forget the verifier or the failure
+}
+
+func newIssuer(o Options) (*issuer, error) {
+	if o.Issuer == "" || o.Audience == "" {
+		return nil, errors.New("an issuer and an audience go together: without the audience, a token for any other service would do")
+	}
+	if u, err := url.Parse(o.Issuer); err != nil || u.Host == "" || u.Scheme != "https" && (u.Scheme != "http" || !isLoopback(u.Host)) {
+		return nil, fmt.Errorf("the issuer %q must be an https URL, or an http one on this machine", o.Issuer)
+	}
+	return &issuer{url: o.Issuer, audience: o.Audience, rolesClaim: cmp.Or(o.RolesClaim, "roles")}, nil
+}
+
+// discover does not end with a request, since other requests share its outcome.
+func (i *issuer) discover() (*oidc.IDTokenVerifier, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if time.Now().Before(i.until) {
+		return i.verifier, i.failure
+	}
+	provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout}), i.url)
+	if err != nil {
+		i.verifier, i.failure, i.until = nil, fmt.Errorf("%w: %w", errIssuerDown, err), time.Now().Add(retryAfter)
+	} else {
+		config := &oidc.Config{ClientID: i.audience, SupportedSigningAlgs: algorithms}
+		i.verifier, i.failure, i.until = provider.Verifier(config), nil, time.Now().Add(keyLifetime)
+	}
+	return i.verifier, i.failure
+}
+
+func (i *issuer) holder(ctx context.Context, jwt string) (*pb.Principal, error) {
+	verifier, err := i.discover()
+	if err != nil {
+		return nil, err
+	}
+	token, err := verifier.Verify(ctx, jwt)
+	switch {
+	case err != nil && strings.Contains(err.Error(), "fetching keys"): // the library has no type for it
+		return nil, fmt.Errorf("%w: %w", errIssuerDown, err)
+	case err != nil:
+		return nil, err
+	case token.Subject == "":
+		return nil, errors.New("the token has no sub claim")
+	}
+	var claims map[string]any
+	if err := token.Claims(&claims); err != nil {
+		return nil, err
+	}
+	scopeClaim := "scope"
+	if claims[scopeClaim] == nil {
+		scopeClaim = "scp"
+	}
+	roles, errRoles := claim(claims, i.rolesClaim, func(role string) []string { return []string{role} })
+	scopes, errScopes := claim(claims, scopeClaim, strings.Fields)
+	if err := errors.Join(errRoles, errScopes); err != nil {
+		return nil, err
+	}
+	return &pb.Principal{Id: token.Subject, Roles: roles, Scopes: scopes}, nil
+}
+
+// claim returns the strings in a claim. One of another type is an error, since
+// dropping a role could lift a rule that is aimed at it.
+func claim(claims map[string]any, name string, split func(string) []string) (texts []string, err error) {
+	found, whole := claims[name] // it may be a URL, with dots of its own
+	if first, rest, dotted := strings.Cut(name, "."); !whole && dotted {
+		inner, _ := claims[first].(map[string]any)
+		return claim(inner, rest, split)
+	}
+	wrong := fmt.Errorf("the claim %s must be a string or an array of strings", name)
+	switch found := found.(type) {
+	case nil:
+	case string:
+		texts = split(found)
+	case []any:
+		for _, item := range found {
+			text, ok := item.(string)
+			if !ok {
+				return nil, wrong
+			}
+			texts = append(texts, text)
+		}
+	default:
+		return nil, wrong
+	}
+	return texts, nil
+}

@@ -1,0 +1,111 @@
+package identity
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A site is the names that the server goes by, and the web pages that may call it.
+type site struct {
+	hosts, origins []string
+	public         string
+}
+
+func newSite(o Options) (s site, err error) {
+	for _, host := range o.Hosts {
+		u, err := url.Parse("http://" + host)
+		if err != nil || u.Host != host || u.Hostname() == "" || strings.Contains(host, "*") {
+			return s, fmt.Errorf("the allowed host %q must be a plain name, such as mcp.example.com", host)
+		}
+		s.hosts = append(s.hosts, hostname(host))
+	}
+	for _, given := range o.Origins {
+		u := parseOrigin(given)
+		if u == nil {
+			return s, fmt.Errorf("the allowed origin %q must be a scheme and a host, such as https://app.example.com", given)
+		}
+		s.origins = append(s.origins, u.String())
+	}
+	if o.PublicURL != "" {
+		u := parseOrigin(o.PublicURL)
+		if u == nil || u.Scheme != "http" && u.Scheme != "https" {
+			return s, fmt.Errorf("the public URL %q must be a scheme and a host, such as https://mcp.example.com", o.PublicURL)
+		}
+		s.public, s.hosts = u.String(), append(s.hosts, hostname(u.Host))
+	}
+	return s, nil
+}
+
+// parseOrigin returns an origin as browsers write it, or nil if text is none.
+func parseOrigin(text string) *url.URL {
+	text = strings.ToLower(strings.TrimSuffix(text, "/"))
+	u, err := url.Parse(text)
+	if err != nil || u.Hostname() == "" || text != u.Scheme+"://"+u.Host || strings.Contains(text, "*") {
+		return nil
+	}
+	u.Host = strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])
+	return u
+}
+
+func hostname(host string) string {
+	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
+}
+
+func isLoopback(host string) bool {
+	return hostname(host) == "localhost" || net.ParseIP(hostname(host)).IsLoopback()
+}
+
+// knows reports whether a request is meant for this server. A page whose name has
+// been rebound to this machine's address still sends that name.
+func (s *site) knows(r *http.Request) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	name := hostname(r.Host)
+	return isLoopback(r.Host) || slices.Contains(s.hosts, name) || local != nil && local.IP.Equal(net.ParseIP(name))
+}
+
+func (s *site) url(r *http.Request) string {
+	switch {
+	case s.public != "":
+		return s.public
+	case r.TLS != nil:
+		return "https://" + r.Host
+	default:
+		return "http://" + r.Host
+	}
+}
+
+// admit reports whether the request may go on. If not, it has answered it.
+func (s *site) admit(w http.ResponseWriter, r *http.Request) bool {
+	if !s.knows(r) {
+		http.Error(w, "This server does not go by the name in the Host header. Its operator can add one with --allow-host.", http.StatusForbidden)
+		return false
+	}
+	sent := r.Header.Values("Origin")
+	if len(sent) == 0 {
+		return true
+	}
+	origin := parseOrigin(sent[0])
+	listed := origin != nil && slices.Contains(s.origins, origin.String())
+	preflight := r.Method == http.MethodOptions && r.Header.Get("Access-Control-Request-Method") != ""
+	if origin == nil || len(sent) > 1 || !listed && (preflight || !isLoopback(origin.Host)) {
+		http.Error(w, "Pages of this origin may not call this server. Its operator can add one with --allow-origin.", http.StatusForbidden)
+		return false
+	}
+	h := w.Header()
+	if h.Add("Vary", "Origin"); listed {
+		h.Set("Access-Control-Allow-Origin", sent[0])
+		h.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, X-Request-ID")
+	}
+	if preflight {
+		// Tools name headers of their own, so no fixed list would do.
+		h.Set("Access-Control-Allow-Headers", strings.Join(r.Header.Values("Access-Control-Request-Headers"), ", "))
+		h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+		h.Set("Access-Control-Max-Age", "600")
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return !preflight
+}
