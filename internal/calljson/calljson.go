@@ -46,14 +46,15 @@ func (r *Reader) Next() (*pb.DecideRequest, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, err := parse(line)
+	request, err := Parse(line)
 	if err != nil {
 		return nil, &LineError{r.lines.Number(), err}
 	}
 	return request, nil
 }
 
-func parse(line []byte) (*pb.DecideRequest, error) {
+// Parse reads one call.
+func Parse(line []byte) (*pb.DecideRequest, error) {
 	object, err := rawjson.ParseObject(line)
 	if errors.Is(err, rawjson.ErrKind) {
 		return nil, errors.New("a call must be a JSON object")
@@ -128,6 +129,7 @@ type decision struct {
 	Shadow   *decision     `json:"shadow,omitzero"`
 	CallID   string        `json:"call_id,omitzero"`
 	Approval string        `json:"approval_id,omitzero"`
+	AskUser  bool          `json:"ask_user,omitzero"`
 }
 
 type finding struct {
@@ -144,7 +146,7 @@ func fromProto(d *pb.DecideResponse) *decision {
 	out := &decision{
 		ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Rules: d.GetRules(), Reason: d.GetReason(), Message: d.GetMessage(),
 		Revision: d.GetRevision(), Hidden: d.GetHidden(), Shadow: fromProto(d.GetShadow()), CallID: d.GetCallId(),
-		Text: d.Text, Risk: d.GetRisk(), Approval: d.GetApprovalId(),
+		Text: d.Text, Risk: d.GetRisk(), Approval: d.GetApprovalId(), AskUser: d.GetAskUser(),
 	}
 	if d.GetArgsJson() != "" {
 		out.Args = rawjson.Value(d.GetArgsJson())
@@ -157,6 +159,9 @@ func fromProto(d *pb.DecideResponse) *decision {
 	}
 	return out
 }
+
+// Decision returns what marshals as a decision's JSON.
+func Decision(d *pb.DecideResponse) any { return fromProto(d) }
 
 // Write writes a decision as one line.
 func Write(out io.Writer, d *pb.DecideResponse) error {

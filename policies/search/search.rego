@@ -18,6 +18,11 @@ ask contains objection if {
 	some objection in _reveals
 }
 
+ask contains objection if {
+	"glob" in input.settings.arg_roles
+	some objection in _reveals
+}
+
 _searches if "search" in input.settings.arg_roles
 
 _searches if "shell" in input.settings.arg_roles

@@ -28,7 +28,8 @@ test_else_a_tool_is_denied if {
 	[result.deny, result.ask] == [{_objection}, set()]
 }
 
-test_else_a_command_asks if {
-	result := _result("shell", {"real": "/w", "reveals": true})
+test_else_a_command_or_a_glob_asks[role] if {
+	some role in ["shell", "glob"]
+	result := _result(role, {"real": "/w", "reveals": true})
 	[result.deny, result.ask] == [set(), {_objection}]
 }

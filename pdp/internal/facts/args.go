@@ -52,6 +52,8 @@ func (g *gathering) take(arg *policy.Arg, v *value.Value) {
 	switch g.items++; {
 	case g.items > MaxItems:
 		g.fault("limit", "the call has more than %d paths, URLs and statements", MaxItems)
+	case arg.Role == policy.Glob:
+		g.addGlob(arg, v.Str())
 	case arg.Role.IsPath():
 		g.addPath(arg, v)
 	case arg.Role == policy.URL:

@@ -61,7 +61,8 @@ func New(env Environment, tool policy.Tool, inputSchema value.Value, inRules []s
 // A gathering is the work on one call.
 type gathering struct {
 	*Gatherer
-	cwd                   string
+	args                  value.Value
+	project               string // what allow_cwd allows
 	base                  string // what relative paths start from
 	paths                 []path
 	urls, methods, faults []value.Value
@@ -81,6 +82,8 @@ type Gathered struct {
 	Risk  string
 	// Rewritten says that the arguments are no longer as they came.
 	Rewritten bool
+	// Restricted says that, as they came, they could do more than what was checked.
+	Restricted bool
 	// Unusual says that there is a fault or a mask among the facts.
 	Unusual bool
 
@@ -96,8 +99,8 @@ var (
 )
 
 // Gather finds a call's facts. It makes the paths in args absolute, in place.
-func (t *Gatherer) Gather(args value.Value, cwd string, now time.Time) Gathered {
-	g := gathering{Gatherer: t, cwd: cwd, base: cwd}
+func (t *Gatherer) Gather(args value.Value, cwd, project string, now time.Time) Gathered {
+	g := gathering{Gatherer: t, args: args, project: project, base: cwd}
 	if key, want := t.names.misspelt(args); key != "" {
 		g.fault("ambiguous", "the argument %.100q differs from %.100q only in letter case", key, want)
 	}

@@ -1,9 +1,11 @@
 package facts
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
@@ -48,6 +50,7 @@ func (g *gathering) resolve(arg *policy.Arg, written string) path {
 func (g *gathering) addPath(arg *policy.Arg, v *value.Value) {
 	p := g.resolve(arg, v.Str())
 	if p.err == nil && !g.tool.Remote && p.Path != v.Str() {
+		g.Restricted = g.Restricted || g.misread(&p, v.Str())
 		*v, g.Rewritten = value.String(p.Path), true
 	}
 	if p.err == nil && arg.Role == policy.Cwd {
@@ -57,6 +60,23 @@ func (g *gathering) addPath(arg *policy.Arg, v *value.Value) {
 		g.search(&p)
 	}
 	g.record(p)
+}
+
+// misread reports whether a tool that got a path as written could reach another
+// place than p: by a .. after a link, or by taking ~ for a folder's name.
+func (g *gathering) misread(p *path, written string) bool {
+	tilde, dots := strings.HasPrefix(written, "~"), strings.Contains(written, "..")
+	if g.tool.Remote || !tilde && !dots {
+		return false
+	}
+	if !filepath.IsAbs(written) {
+		written = g.base + string(filepath.Separator) + written
+	}
+	if _, err := os.Lstat(filepath.Join(g.base, "~")); !dots && err != nil {
+		return false
+	}
+	other, err := g.Disk.Resolve(cmp.Or(g.physical(written), filepath.Clean(written)))
+	return err != nil || other.Entry != p.Entry
 }
 
 func (g *gathering) record(p path) {
@@ -173,7 +193,7 @@ func (g *gathering) cwdKey() value.Value {
 	if !g.CwdKey || len(g.paths) == 0 {
 		return value.Value{}
 	}
-	cwd := g.resolve(g.paths[0].arg, g.cwd)
+	cwd := g.resolve(g.paths[0].arg, g.project)
 	if cwd.err != nil || filepath.Dir(cwd.Real) == cwd.Real {
 		return value.Value{}
 	}

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/shell"
 	"github.com/interlock/interlock/pdp/internal/sql"
@@ -15,6 +16,9 @@ type rewrites struct {
 	// globs would go into the argument with the exclude role, which has this name.
 	globs      []string
 	excludeArg string
+	// words would go at the end of the argument with the filter role.
+	words     []string
+	filterArg string
 }
 
 type script struct {
@@ -43,7 +47,7 @@ func (g *Gathered) LimitRows(most int64) error {
 			return err
 		}
 		if text != s.arg.Str() {
-			*s.arg, g.Rewritten = value.String(text), true
+			*s.arg, g.Rewritten, g.Restricted = value.String(text), true, true
 		}
 	}
 	return nil
@@ -54,15 +58,28 @@ func (g *Gathered) LimitRows(most int64) error {
 func (g *Gathered) ExcludeForbidden(args value.Value) {
 	r := g.pending()
 	for _, l := range r.lines {
-		*l.arg, g.Rewritten = value.String(shell.Exclude(l.arg.Str(), l.names)), true
+		*l.arg, g.Rewritten, g.Restricted = value.String(shell.Exclude(l.arg.Str(), l.names)), true, true
 	}
-	if len(r.globs) == 0 {
-		return
+	if slices.Sort(r.globs); len(r.globs) > 0 {
+		g.restrict(args, r.excludeArg, value.Array(slices.Concat(args.Field(r.excludeArg).Values(), value.Strings(slices.Compact(r.globs)).Values())...))
 	}
-	slices.Sort(r.globs)
-	globs := value.Array(slices.Concat(args.Field(r.excludeArg).Values(), value.Strings(slices.Compact(r.globs)).Values())...)
-	if at := args.Put(value.String(r.excludeArg), globs); at >= 0 {
-		args.Values()[at] = globs
+	if slices.Sort(r.words); len(r.words) > 0 {
+		filter := textOf(args.Field(r.filterArg)) + " " + strings.Join(slices.Compact(r.words), " ")
+		g.restrict(args, r.filterArg, value.String(strings.TrimLeft(filter, " ")))
 	}
-	g.Rewritten = true
+}
+
+func (g *Gathered) restrict(args value.Value, name string, v value.Value) {
+	if at := args.Put(value.String(name), v); at >= 0 {
+		args.Values()[at] = v
+	}
+	g.Rewritten, g.Restricted = true, true
+}
+
+// textOf returns "" for an argument that is absent or no string.
+func textOf(v value.Value) string {
+	if !v.IsString() {
+		return ""
+	}
+	return v.Str()
 }

@@ -29,7 +29,14 @@ type hit struct {
 // search looks below the path of an argument.
 func (g *gathering) search(p *path) {
 	hits := g.forbiddenBelow(p)
-	at := slices.IndexFunc(g.tool.Args, func(arg policy.Arg) bool { return arg.Role == policy.Exclude })
+	at := slices.IndexFunc(g.tool.Args, func(arg policy.Arg) bool { return arg.Role.Narrows() })
+	if at >= 0 && g.tool.Args[at].Role == policy.Filter {
+		r := g.pending()
+		r.filterArg = g.tool.Args[at].Steps[0]
+		lacking := g.filterOut(g.filter(), p, hits)
+		r.words, p.reveals, p.excludable = append(r.words, lacking...), len(lacking) > 0, len(lacking) > 0
+		return
+	}
 	p.reveals = len(hits) > 0
 	if p.excludable = p.reveals && at >= 0; !p.excludable {
 		return
@@ -45,6 +52,8 @@ func (g *gathering) search(p *path) {
 		}
 	}
 }
+
+func (g *gathering) filter() string { return textOf(g.args.Field(g.pending().filterArg)) }
 
 // searchWord looks below a folder that a command searches.
 func (g *gathering) searchWord(p *path, named shell.Path, hidden map[shell.Slot][]shell.Name) {

@@ -49,7 +49,7 @@ func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.
 	if err := checkStage(request); err != nil {
 		return Call{}, err
 	}
-	own, err := g.tool(request.GetServer(), request.GetTool(), request.GetInputSchemaJson())
+	own, err := g.toolFor(request.GetServer(), request.GetTool(), request.GetInputSchemaJson(), request.GetHostTool())
 	if err != nil {
 		return Call{}, err
 	}
@@ -71,8 +71,14 @@ func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.
 			return Call{tool: t}, fmt.Errorf("cwd: %w", err)
 		}
 	}
+	project := cwd
+	if request.GetProject() != "" {
+		if project, err = disk.Absolute(request.GetProject(), g.cwd, g.env.Home); err != nil {
+			return Call{tool: t}, fmt.Errorf("project: %w", err)
+		}
+	}
 	principal := principalOf(request)
-	gathered := t.facts.Gather(args, cwd, now)
+	gathered := t.facts.Gather(args, cwd, project, now)
 	return Call{
 		Input: inputShape.Object(value.String(t.Name), args, gathered.Facts, principal, t.Settings, stateOf(labels),
 			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String("tool"),
@@ -111,7 +117,7 @@ func checkStage(request *pb.DecideRequest) error {
 	default:
 		return fmt.Errorf("the kind must be tool, enable, resource or prompt, not %.40q", kind)
 	}
-	return nil
+	return checkOnRewrite(request)
 }
 
 func readArgs(request *pb.DecideRequest) (args value.Value, err error) {

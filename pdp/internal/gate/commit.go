@@ -31,7 +31,8 @@ const (
 // session. It changes a decision that is not a deny into the final one.
 func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call, labels []string, d *pb.DecideResponse) {
 	labels = slices.DeleteFunc(labels, func(label string) bool { return slices.Contains(call.labels, label) })
-	asks := d.Effect == pb.EffectAsk
+	d.AskUser = d.Effect == pb.EffectAsk && leavesToUser(request, call)
+	asks := d.Effect == pb.EffectAsk && !d.AskUser
 	limited := call.tool != nil && call.tool.Rate.Count > 0 && request.GetKind() != pb.KindEnable
 	if asks && (g.shared == nil || g.policy.Shadow || call.tool == nil) || !asks && !limited && len(labels) == 0 {
 		return
@@ -144,7 +145,7 @@ func (g *Gate) settle(d *pb.DecideResponse, a *pb.Approval, granted bool) {
 
 // overrule replaces what the rules decided.
 func (g *Gate) overrule(d *pb.DecideResponse, effect, rule, reason, advice string) {
-	d.Effect, d.Rule, d.Rules, d.Reason, d.Message = effect, rule, []string{rule}, reason, ""
+	d.Effect, d.Rule, d.Rules, d.Reason, d.Message, d.AskUser = effect, rule, []string{rule}, reason, "", false
 	if g.policy.Debug {
 		advice = reason
 	}

@@ -140,6 +140,7 @@ func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now ti
 	} else if call.Evaluate(verdict); len(verdict.Obligations) > 0 {
 		call.oblige(verdict)
 	}
+	call.insist(verdict, request.GetOnRewrite())
 
 	decision := g.answer(verdict, wire.NewID(now))
 	if decision.Risk = call.gathered.Risk; decision.Effect != pb.EffectDeny {

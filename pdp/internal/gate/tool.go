@@ -34,6 +34,10 @@ type tool struct {
 var knownShape = value.NewShape("tool", "settings", "server")
 
 func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
+	return g.toolFor(server, name, schemaText, false)
+}
+
+func (g *Gate) toolFor(server, name, schemaText string, ofHost bool) (*tool, error) {
 	switch {
 	case name == "":
 		return nil, errors.New("the call names no tool")
@@ -42,11 +46,11 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 	case len(schemaText) > maxSchema:
 		return nil, fmt.Errorf("the tool's schema is larger than %d MiB", maxSchema>>20)
 	}
-	if t, ok := g.tools.known.Load(toolKey{server, name, schemaText}); ok {
+	if t, ok := g.tools.known.Load(toolKey{server, name, schemaText, ofHost}); ok {
 		return t.(*tool), nil
 	}
 	// The cache must not keep alive a large message that these are part of.
-	key := toolKey{strings.Clone(server), strings.Clone(name), strings.Clone(schemaText)}
+	key := toolKey{strings.Clone(server), strings.Clone(name), strings.Clone(schemaText), ofHost}
 	var schema value.Value
 	if key.schema != "" {
 		var err error
@@ -61,7 +65,7 @@ func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
 }
 
 func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
-	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema, flip)}
+	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema, flip, key.ofHost)}
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
 	t.evaluator = sync.OnceValue(func() *engine.Evaluator {
 		return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed(false), t.Idle...)
@@ -86,7 +90,10 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
 	return t
 }
 
-type toolKey struct{ server, name, schema string }
+type toolKey struct {
+	server, name, schema string
+	ofHost               bool
+}
 
 // A toolCache starts afresh when it is full, since callers choose its keys.
 type toolCache struct {

@@ -14,6 +14,8 @@ const (
 	List    Role = "list"
 	Search  Role = "search"
 	Exclude Role = "exclude"
+	Filter  Role = "filter"
+	Glob    Role = "glob"
 	Cwd     Role = "cwd"
 	Write   Role = "write"
 	Edit    Role = "edit"
@@ -28,12 +30,15 @@ const (
 	Mention Role = "mention"
 )
 
-var roles = []string{"read", "list", "search", "exclude", "write", "edit", "delete", "content", "url", "method", "sql", "shell", "cwd"}
+var roles = []string{"read", "list", "search", "exclude", "filter", "glob", "write", "edit", "delete", "content", "url", "method", "sql", "shell", "cwd"}
 
 // IsPath reports whether an argument of this role names a file or folder.
 func (r Role) IsPath() bool {
-	return r == Read || r == List || r == Search || r == Write || r == Edit || r == Delete || r == Cwd
+	return r == Read || r == List || r == Search || r == Glob || r == Write || r == Edit || r == Delete || r == Cwd
 }
+
+// Narrows reports whether an argument of this role can keep a search from something.
+func (r Role) Narrows() bool { return r == Exclude || r == Filter }
 
 // Each is the step that stands for every element of an array.
 const Each = "[]"
@@ -68,6 +73,9 @@ func (r *reader) args(f field) []Arg {
 		steps, role := argStep.FindAllString(key, -1), Role(r.choice(arg, roles...))
 		if role == Exclude && (len(steps) != 2 || steps[1] != Each) {
 			r.errorf(arg.key, `exclude is for an array of globs at the top of the arguments, such as "excludePatterns[]?"`)
+		}
+		if role == Filter && len(steps) != 1 {
+			r.errorf(arg.key, `filter is for a string at the top of the arguments, such as "glob?"`)
 		}
 		args = append(args, Arg{key, steps, role, optional})
 	}

@@ -122,7 +122,7 @@ func (s *Settings) idle(t *Tool, e *entry) (families []string) {
 	}
 	hasPath := slices.ContainsFunc(t.Args, func(arg Arg) bool { return arg.Role.IsPath() })
 	without(hasPath || t.Has(Content, Shell, SQL), "files", "folders", "masks")
-	without(t.Has(Search, Shell), "search")
+	without(t.Has(Search, Glob, Shell), "search")
 	without(t.Has(Shell), "shell")
 	without(t.Has(SQL), "sql")
 	without(t.Has(URL, Method), "http")

@@ -29,8 +29,8 @@ func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) s
 		add(true, "the arguments must also fit the schema %s", e.schema.Document().AppendJSON(nil))
 	}
 
-	add(t.Has(Read, List, Search, Write, Edit, Delete, Shell), "paths must be in the allowed folders")
-	add(t.Has(Search) && s.forbiddenDirs != nil, "some folders cannot be searched")
+	add(t.Has(Read, List, Search, Glob, Write, Edit, Delete, Shell), "paths must be in the allowed folders")
+	add(t.Has(Search, Glob) && s.forbiddenDirs != nil, "some folders cannot be searched")
 	add(t.Has(Write, Shell) && s.overwrite != "allow", "replacing a file %s", outcome[s.overwrite])
 	add(t.Has(Delete) && s.delete != "allow", "deleting or moving a file %s", outcome[s.delete])
 	add(t.Has(Content) && s.maxFileSize >= 0, "content is at most %d bytes", s.maxFileSize)

@@ -42,7 +42,8 @@ var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "
 
 // Tool resolves a tool's entry and profile. Schema is its inputSchema, if known.
 // If flip is set, the tool is disabled where the settings enable it, and the reverse.
-func (s *Settings) Tool(server, name string, inputSchema value.Value, flip bool) Tool {
+// A tool of the agent's host is admitted if nothing is said of it.
+func (s *Settings) Tool(server, name string, inputSchema value.Value, flip, ofHost bool) Tool {
 	t := Tool{Name: s.tools.ownName(server, name)}
 	var profileMode, mode string
 	if profile := cmp.Or(profiles()[t.Name], profiles()[name]); profile != nil {
@@ -50,6 +51,7 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip bool)
 		profileMode = profile.mode
 	}
 	e := s.tools.find(server, t.Name)
+	leftToHost := ofHost && e == nil && profileMode == ""
 	if e != nil {
 		t.Admitted, t.Disabled, t.Output, t.Schema, t.Windows = true, e.disabled, e.output, e.schema, e.windows
 		mode = cmp.Or(e.mode, s.safetyModes[e.safety], s.defaultMode, profileMode, "auto")
@@ -73,6 +75,8 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip bool)
 	t.Risk = cmp.Or(e.safety, t.usualRisk(profileMode, database))
 	if t.Disabled = t.Disabled != flip; t.Disabled {
 		mode = ""
+	} else if leftToHost {
+		t.Admitted, mode = true, "auto"
 	} else if t.Admitted && e.mode == "" {
 		mode = s.Approval.mode(mode, server, &t)
 	}
@@ -108,7 +112,7 @@ func (t *Tool) usualRisk(profileMode string, database *sqlSettings) string {
 		return "high"
 	case t.Has(Write, Edit, Content, Shell) || database != nil && !database.readOnly:
 		return "medium"
-	case t.Has(Read, List, Search, URL, SQL):
+	case t.Has(Read, List, Search, Glob, URL, SQL):
 		return "low"
 	default:
 		return "medium"
@@ -137,10 +141,10 @@ func (e *entry) override(profiled []Arg) []Arg {
 func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
 	for _, arg := range args {
 		present, typed := describes(schema, arg.Steps)
-		unfit = unfit || arg.Role != Content && arg.Role != Exclude && (!typed || !present && !arg.Optional)
+		unfit = unfit || arg.Role != Content && !arg.Role.Narrows() && (!typed || !present && !arg.Optional)
 		arg.Optional = arg.Optional || !present
 		// A server would ignore exclusions that it does not know.
-		if typed && (present || arg.Role != Exclude) {
+		if typed && (present || !arg.Role.Narrows()) {
 			kept = append(kept, arg)
 		}
 	}

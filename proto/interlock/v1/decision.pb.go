@@ -61,7 +61,18 @@ type DecideRequest struct {
 	// so that any PDP gives the same answer without having seen the tool list.
 	InputSchemaJson string `protobuf:"bytes,14,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
 	// The W3C trace context of the call.
-	Trace         *TraceContext `protobuf:"bytes,15,opt,name=trace,proto3" json:"trace,omitempty"`
+	Trace *TraceContext `protobuf:"bytes,15,opt,name=trace,proto3" json:"trace,omitempty"`
+	// The folder that `allow_cwd` allows, where `cwd` moves about in it. Default: `cwd`.
+	Project string `protobuf:"bytes,30,opt,name=project,proto3" json:"project,omitempty"`
+	// The tool is built into the agent's host. If it has neither a profile nor an
+	// entry, `default` does not apply to it, and only a rule can object.
+	HostTool bool `protobuf:"varint,31,opt,name=host_tool,json=hostTool,proto3" json:"host_tool,omitempty"`
+	// The enforcement point can put an "ask" to its own user: see `ask_user`.
+	CanAskUser bool `protobuf:"varint,32,opt,name=can_ask_user,json=canAskUser,proto3" json:"can_ask_user,omitempty"`
+	// For an enforcement point that may run the call as it came: "ask" or "deny" is
+	// the least that a call gets which passes only with rewritten arguments. A path
+	// that is merely made absolute does not count.
+	OnRewrite     string `protobuf:"bytes,33,opt,name=on_rewrite,json=onRewrite,proto3" json:"on_rewrite,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -199,6 +210,34 @@ func (x *DecideRequest) GetTrace() *TraceContext {
 		return x.Trace
 	}
 	return nil
+}
+
+func (x *DecideRequest) GetProject() string {
+	if x != nil {
+		return x.Project
+	}
+	return ""
+}
+
+func (x *DecideRequest) GetHostTool() bool {
+	if x != nil {
+		return x.HostTool
+	}
+	return false
+}
+
+func (x *DecideRequest) GetCanAskUser() bool {
+	if x != nil {
+		return x.CanAskUser
+	}
+	return false
+}
+
+func (x *DecideRequest) GetOnRewrite() string {
+	if x != nil {
+		return x.OnRewrite
+	}
+	return ""
 }
 
 // Principal is a caller.
@@ -361,7 +400,10 @@ type DecideResponse struct {
 	// For an "allow" that people gave: their names.
 	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// For an "ask" with `approval_id`: the longest that AwaitApproval waits.
-	HoldSeconds   int32 `protobuf:"varint,21,opt,name=hold_seconds,json=holdSeconds,proto3" json:"hold_seconds,omitempty"`
+	HoldSeconds int32 `protobuf:"varint,21,opt,name=hold_seconds,json=holdSeconds,proto3" json:"hold_seconds,omitempty"`
+	// For an "ask" on a call with `can_ask_user`: run it if that user agrees. There
+	// is no approval, and the call has counted toward limits and labels.
+	AskUser       bool `protobuf:"varint,30,opt,name=ask_user,json=askUser,proto3" json:"ask_user,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -541,6 +583,13 @@ func (x *DecideResponse) GetHoldSeconds() int32 {
 		return x.HoldSeconds
 	}
 	return 0
+}
+
+func (x *DecideResponse) GetAskUser() bool {
+	if x != nil {
+		return x.AskUser
+	}
+	return false
 }
 
 // Finding is one kind of thing found in one place. It never holds what was found.
@@ -1284,7 +1333,7 @@ var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xf4\x03\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xec\x04\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1302,7 +1351,13 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vresult_json\x18\r \x01(\tR\n" +
 	"resultJson\x12*\n" +
 	"\x11input_schema_json\x18\x0e \x01(\tR\x0finputSchemaJson\x120\n" +
-	"\x05trace\x18\x0f \x01(\v2\x1a.interlock.v1.TraceContextR\x05traceB\a\n" +
+	"\x05trace\x18\x0f \x01(\v2\x1a.interlock.v1.TraceContextR\x05trace\x12\x18\n" +
+	"\aproject\x18\x1e \x01(\tR\aproject\x12\x1b\n" +
+	"\thost_tool\x18\x1f \x01(\bR\bhostTool\x12 \n" +
+	"\fcan_ask_user\x18  \x01(\bR\n" +
+	"canAskUser\x12\x1d\n" +
+	"\n" +
+	"on_rewrite\x18! \x01(\tR\tonRewriteB\a\n" +
 	"\x05_text\"I\n" +
 	"\tPrincipal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
@@ -1312,7 +1367,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xa7\x05\n" +
+	"tracestate\"\xc2\x05\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1337,7 +1392,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x04risk\x18\x12 \x01(\tR\x04risk\x12'\n" +
 	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPrompt\x12\x1c\n" +
 	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12!\n" +
-	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSecondsB\a\n" +
+	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSeconds\x12\x19\n" +
+	"\bask_user\x18\x1e \x01(\bR\aaskUserB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +

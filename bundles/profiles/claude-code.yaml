@@ -1,0 +1,10 @@
+# Claude Code's own tools, as `interlock hook claude-code` passes them on.
+Bash: {mode: auto, args: {command: shell}}
+Read: {mode: auto, args: {file_path: read}}
+Write: {mode: auto, args: {file_path: write, content: content}}
+Edit: {mode: auto, args: {file_path: edit, new_string: content}}
+MultiEdit: {mode: auto, args: {file_path: edit, "edits[].new_string": content}}
+NotebookEdit: {mode: auto, args: {notebook_path: edit, "new_source?": content}}
+Glob: {mode: auto, args: {"path?": cwd, pattern: glob}}
+Grep: {mode: auto, args: {path: search, "glob?": filter}}
+WebFetch: {mode: auto, args: {url: url}}
