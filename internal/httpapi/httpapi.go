@@ -1,0 +1,149 @@
+// Package httpapi offers decisions over HTTP: as the JSON of `interlock decide`,
+// and by OpenID AuthZEN. Its clients are enforcement points, and it believes what
+// they say of a caller.
+package httpapi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/interlock/interlock/internal/calljson"
+	"github.com/interlock/interlock/internal/identity"
+	"github.com/interlock/interlock/internal/wire"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+const (
+	healthPath        = "/healthz"
+	configurationPath = "/.well-known/authzen-configuration"
+	evaluationPath    = "/access/v1/evaluation"
+	evaluationsPath   = "/access/v1/evaluations"
+
+	readTimeout = time.Minute
+)
+
+// OpenPaths returns the paths that reveal nothing, and so need no token.
+func OpenPaths() []string { return []string{healthPath, configurationPath} }
+
+// A Decider is a decision point.
+type Decider interface {
+	Decide(context.Context, *pb.DecideRequest) (*pb.DecideResponse, error)
+	Revision() string
+}
+
+type api struct{ decider Decider }
+
+// New returns the API of a decision point. It belongs behind an [identity.Door].
+func New(decider Decider) http.Handler {
+	a, mux := api{decider}, http.NewServeMux()
+	mux.HandleFunc("GET "+healthPath, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET "+configurationPath, func(w http.ResponseWriter, r *http.Request) {
+		base := identity.ServerURL(r.Context())
+		reply(w, http.StatusOK, map[string]string{
+			"policy_decision_point": base, "access_evaluation_endpoint": base + evaluationPath, "access_evaluations_endpoint": base + evaluationsPath,
+		})
+	})
+	mux.HandleFunc("POST /v1/decide", a.serveDecide)
+	mux.HandleFunc("POST "+evaluationPath, authzen(a.evaluation))
+	mux.HandleFunc("POST "+evaluationsPath, authzen(a.evaluations))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id := r.Header.Get("X-Request-ID"); id != "" {
+			w.Header().Set("X-Request-ID", id)
+		}
+		mux.ServeHTTP(w, r)
+	})
+}
+
+// serveDecide sends a deny with every failure, for a client that reads no status.
+func (a api) serveDecide(w http.ResponseWriter, r *http.Request) {
+	var call *pb.DecideRequest
+	var decision *pb.DecideResponse
+	body, err := readBody(w, r)
+	if err == nil {
+		call, err = calljson.Parse(body)
+	}
+	if err == nil {
+		decision, err = a.decide(r, call)
+	}
+	if errors.Is(err, errUnavailable) {
+		decision = wire.Deny("pdp.unavailable", err.Error(), "The policy could not be consulted. Try again later.")
+	} else if err != nil {
+		decision = wire.Invalid(err)
+		decision.Revision = a.decider.Revision()
+	}
+	reply(w, statusOf(err), calljson.Decision(decision))
+}
+
+func (a api) decide(r *http.Request, call *pb.DecideRequest) (*pb.DecideResponse, error) {
+	if parent := r.Header.Get("Traceparent"); parent != "" && call.GetTrace() == nil {
+		call.Trace = &pb.TraceContext{Traceparent: strings.ToValidUTF8(parent, "")}
+	}
+	decision, err := a.decider.Decide(r.Context(), call)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnavailable, err)
+	}
+	return decision, nil
+}
+
+var (
+	errTooLarge    = errors.New("the request is too large")
+	errUnavailable = errors.New("no decision was made")
+)
+
+func statusOf(err error) int {
+	switch {
+	case err == nil:
+		return http.StatusOK
+	case errors.Is(err, errTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, errUnavailable):
+		return http.StatusServiceUnavailable
+	default:
+		return http.StatusBadRequest
+	}
+}
+
+func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	tooLarge := fmt.Errorf("%w: the limit is %d MiB", errTooLarge, pb.MaxMessageSize>>20)
+	if r.ContentLength > pb.MaxMessageSize {
+		return nil, tooLarge
+	}
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // every real connection has deadlines
+	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(w, r.Body, pb.MaxMessageSize), unicode.BOMOverride(transform.Nop)))
+	switch _, over := errors.AsType[*http.MaxBytesError](err); {
+	case over:
+		return nil, tooLarge
+	case err != nil:
+		return nil, err
+	case len(bytes.TrimSpace(body)) == 0:
+		return nil, errors.New("the body is empty")
+	case !utf8.Valid(body):
+		return nil, errors.New("the body is not UTF-8")
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return body, nil
+}
+
+func reply(w http.ResponseWriter, status int, v any) {
+	body, err := json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(append(body, '\n')) // it fails only if the client has left
+}
