@@ -77,6 +77,9 @@ func parseCase(t *testing.T, line string) decisionCase {
 	}
 	c.outcome = words[0] + " " + words[1]
 	c.request = &pb.DecideRequest{Tool: words[2], ArgsJson: string(args)}
+	if kind, name, found := strings.Cut(words[2], ":"); found && (kind == pb.KindResource || kind == pb.KindPrompt) {
+		c.request.Kind, c.request.Tool = kind, name
+	}
 	for option := range strings.FieldsSeq(line[start+len(args):]) {
 		switch name, setting, _ := strings.Cut(option, "="); name {
 		case "hidden":
@@ -136,6 +139,9 @@ func (c decisionCase) run(t *testing.T, p *pdp.PDP, dir string) []string {
 		}
 	}
 
+	if c.request.GetKind() != "" {
+		return problems
+	}
 	tool := &pb.Tool{Name: c.request.GetTool(), InputSchemaJson: c.request.GetInputSchemaJson()}
 	if listed := filter(t, p, c.request.GetServer(), tool)[0]; listed.GetVisible() == c.hidden || c.hidden && listed.GetReason() == "" {
 		problems = append(problems, "FilterTools says "+listed.String())

@@ -68,12 +68,12 @@ func TestShadowChangesNothing(t *testing.T) {
 		t.Run(string(engine), func(t *testing.T) {
 			p := open(t, "rules.yaml", engine)
 			for want, request := range map[string]*pb.DecideRequest{
-				"allow tool.auto":       call("read_file", `{"path":"work/a"}`),
-				"ask tool.ask":          call("delete_file", `{"path":"work/a"}`),
-				"deny path.outside":     call("read_file", `{"path":"a"}`),
-				"deny tool.default":     call("launch", ""),
-				"deny call.invalid":     call("echo", `{"a":1,"a":2}`),
-				"deny call.unsupported": {Tool: "echo", Kind: "prompt"},
+				"allow tool.auto":   call("read_file", `{"path":"work/a"}`),
+				"ask tool.ask":      call("delete_file", `{"path":"work/a"}`),
+				"deny path.outside": call("read_file", `{"path":"a"}`),
+				"deny tool.default": call("launch", ""),
+				"deny call.invalid": call("echo", `{"a":1,"a":2}`),
+				"allow prompt.ok":   {Tool: "echo", Kind: "prompt"},
 			} {
 				d := expect(t, p, request, "allow mode.shadow")
 				if outcome(d.GetShadow()) != want || d.GetArgsJson() != "" || d.GetHidden() || d.GetMessage() != "" {

@@ -50,7 +50,7 @@ func TestMalformedCallsAndLimits(t *testing.T) {
 
 		{"the tool stage", &pb.DecideRequest{Tool: "echo", Stage: "tool", Kind: "tool"}, allowed},
 		{"another stage", &pb.DecideRequest{Tool: "echo", Stage: "output"}, invalid},
-		{"another kind", &pb.DecideRequest{Tool: "echo", Kind: "resource"}, "deny call.unsupported"},
+		{"a resource with a tool", &pb.DecideRequest{Tool: "echo", Kind: "resource"}, "deny call.invalid"},
 		{"unknown stage", &pb.DecideRequest{Tool: "echo", Stage: "Tool"}, invalid},
 		{"unknown kind", &pb.DecideRequest{Tool: "echo", Kind: "tools"}, invalid},
 

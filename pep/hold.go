@@ -3,7 +3,6 @@ package pep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -22,7 +21,7 @@ type Hold struct {
 
 // hold returns the decision that follows an ask.
 func (g *Guard) hold(ctx context.Context, request *pb.DecideRequest, asked *pb.DecideResponse, held func(context.Context, Hold)) *pb.DecideResponse {
-	g.log.InfoContext(ctx, "holding a call until a person answers", "tool", fmt.Sprintf("%.128s", request.GetTool()),
+	g.log.InfoContext(ctx, "holding a call until a person answers", "tool", logName(request),
 		"rule", asked.GetRule(), "run", "interlock approvals approve "+asked.GetApprovalId())
 	var beside sync.WaitGroup
 	defer beside.Wait()

@@ -10,6 +10,7 @@ package pep
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -34,10 +35,11 @@ type Decider interface {
 	ReportOutcome(context.Context, *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error)
 }
 
-// A Guard checks the calls to one server's tools. It is safe for concurrent use.
+// A Guard checks the calls to one server. It is safe for concurrent use.
 type Guard struct {
 	decider      Decider
 	server, root string
+	origin       string // a digest
 	principal    func(context.Context) *pb.Principal
 	timeout      time.Duration
 	log          *slog.Logger
@@ -48,7 +50,8 @@ type Guard struct {
 // A memory is what a Guard shares with those made from it.
 type memory struct {
 	mu       sync.Mutex
-	reported map[[2]string]bool // the servers' hidden tools that the log has named
+	reported map[[4]string]bool // the hidden tools that the log has named: server, origin, name and reason
+	pauses   pauses
 }
 
 // An Option configures a Guard.
@@ -57,6 +60,13 @@ type Option func(*Guard)
 // WithServer names the server, for server/name keys in the settings and for
 // input.server.
 func WithServer(name string) Option { return func(g *Guard) { g.server = name } }
+
+// WithOrigin tells a server that has no name from others that have none, so that each
+// has its own pinned definitions. Give it the server's command line or URL: only a
+// digest is kept. It adds to the origin of the Guard that this one is made from.
+func WithOrigin(text string) Option {
+	return func(g *Guard) { g.origin = fmt.Sprintf("%.16x", sha256.Sum256([]byte(g.origin+text))) }
+}
 
 // WithRoot sets the folder that relative paths start from. The default is this
 // process's working directory.
@@ -79,7 +89,7 @@ func WithLogger(log *slog.Logger) Option { return func(g *Guard) { g.log = log }
 // New returns a Guard that asks decider. The caller still owns decider.
 func New(decider Decider, options ...Option) *Guard {
 	g := &Guard{
-		decider: decider, timeout: 3 * time.Second, log: slog.Default(), memory: &memory{reported: map[[2]string]bool{}},
+		decider: decider, timeout: 3 * time.Second, log: slog.Default(), memory: &memory{reported: map[[4]string]bool{}},
 		principal: func(context.Context) *pb.Principal { return nil },
 	}
 	return g.With(options...)
@@ -98,10 +108,14 @@ func (g *Guard) With(options ...Option) *Guard {
 // Principal returns who is calling, or nil for an anonymous caller.
 func (g *Guard) Principal(ctx context.Context) *pb.Principal { return g.principal(ctx) }
 
-// A Call is one use of a tool. Only Tool is required.
+// A Call is one use of a tool, a resource or a prompt. For a tool, only Tool is required.
 type Call struct {
+	// Kind is KindTool, which is the default, KindResource or KindPrompt.
+	Kind Kind
+	// Tool is the name of the tool or the prompt. It is empty for a resource.
 	Tool string
-	// Args is a JSON object, exactly as the caller sent it.
+	// Args is a JSON object, exactly as the caller sent it. For a resource it is
+	// {"uri": "…"}, and the [Decision]'s Args hold the URI to forward.
 	Args json.RawMessage
 	// Schema is the tool's inputSchema.
 	Schema json.RawMessage
@@ -111,6 +125,9 @@ type Call struct {
 	Root string
 	// Traceparent is the caller's W3C trace context, for the audit log.
 	Traceparent string
+	// Resumes is the request's requestState, or points to "" if it has only
+	// inputResponses. See [Guard.Pause].
+	Resumes *string
 	// Held, if set, runs beside the wait for a person, to keep the client informed.
 	// Its context ends with the wait, and it must then return.
 	Held func(context.Context, Hold)
@@ -118,7 +135,7 @@ type Call struct {
 
 func (c *Call) request(root string) *pb.DecideRequest {
 	request := &pb.DecideRequest{
-		Tool: c.Tool, ArgsJson: string(c.Args), InputSchemaJson: valid(string(c.Schema)), Cwd: cmp.Or(c.Root, root), Session: c.Session,
+		Kind: string(c.Kind), Tool: c.Tool, ArgsJson: string(c.Args), InputSchemaJson: valid(string(c.Schema)), Cwd: cmp.Or(c.Root, root), Session: c.Session,
 	}
 	if c.Traceparent != "" {
 		request.Trace = &pb.TraceContext{Traceparent: valid(c.Traceparent)}
@@ -149,14 +166,22 @@ type Decision struct {
 	Effect string
 	// Rule is the rule that decided, and ID names the decision.
 	Rule, ID string
+
+	round round
 }
 
 // Check decides a call, and waits if a person must approve it. If the decision
 // point fails or is slow, or ctx ends, the call is denied. The effect "ask" means
 // that the call must not run yet: nobody can be asked, or the answer is pending.
 func (g *Guard) Check(ctx context.Context, call Call) Decision {
-	d, answer := g.decide(ctx, call.request(g.root), call.Held)
+	request := g.address(ctx, call.request(g.root))
+	var earlier round
+	if call.Resumes != nil {
+		earlier = g.resume(request, *call.Resumes)
+	}
+	d, answer := g.decide(ctx, request, call.Held)
 	if d.Allowed {
+		d.round = round{request, earlier.number + 1, append(earlier.approved, answer.GetApprovedRules()...)}
 		if d.Args = call.Args; answer.GetArgsJson() != "" {
 			d.Args = json.RawMessage(answer.GetArgsJson())
 		}
@@ -164,9 +189,14 @@ func (g *Guard) Check(ctx context.Context, call Call) Decision {
 	return d
 }
 
+// address says whom a request is to and from.
+func (g *Guard) address(ctx context.Context, request *pb.DecideRequest) *pb.DecideRequest {
+	request.Server, request.Origin, request.Principal = g.server, g.origin, g.principal(ctx)
+	return request
+}
+
 // decide serves every stage. It leaves it to the caller to say what to forward.
 func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func(context.Context, Hold)) (Decision, *pb.DecideResponse) {
-	request.Server, request.Principal = g.server, g.principal(ctx)
 	answer := g.ask(ctx, request)
 	if answer.GetEffect() == pb.EffectAsk && answer.GetApprovalId() != "" {
 		answer = g.hold(ctx, request, answer, held)
@@ -196,6 +226,10 @@ func (g *Guard) ask(ctx context.Context, request *pb.DecideRequest) *pb.DecideRe
 }
 
 func (g *Guard) report(ctx context.Context, what string, request *pb.DecideRequest, d *pb.DecideResponse) {
-	g.log.WarnContext(ctx, what, "stage", cmp.Or(request.GetStage(), "tool"), "tool", fmt.Sprintf("%.128s", request.GetTool()),
+	g.log.WarnContext(ctx, what, "stage", cmp.Or(request.GetStage(), "tool"), "tool", logName(request),
 		"effect", d.GetEffect(), "rule", d.GetRule(), "reason", d.GetReason(), "decision", d.GetId())
+}
+
+func logName(request *pb.DecideRequest) string {
+	return fmt.Sprintf("%.128s", wire.Name(request.GetKind(), "", request.GetTool()))
 }

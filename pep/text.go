@@ -31,7 +31,7 @@ func (g *Guard) CheckOutput(ctx context.Context, m Message) Decision {
 
 func (g *Guard) checkText(ctx context.Context, stage string, m Message) Decision {
 	text := valid(m.Text)
-	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session}, nil)
+	d, answer := g.decide(ctx, g.address(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session}), nil)
 	if d.Allowed {
 		if d.Text = text; answer.Text != nil {
 			d.Text = answer.GetText()
@@ -40,7 +40,7 @@ func (g *Guard) checkText(ctx context.Context, stage string, m Message) Decision
 	return d
 }
 
-// Kind says what a [Result] is the result of.
+// Kind says what a [Call] is for, or what a [Result] is the result of.
 type Kind string
 
 // The kinds. Rules on the shape of data apply to KindTool alone.
@@ -68,7 +68,8 @@ type Result struct {
 // decision's Result, which has the masks.
 func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
 	document := valid(string(r.JSON))
-	d, answer := g.decide(ctx, &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session}, nil)
+	request := &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session}
+	d, answer := g.decide(ctx, g.address(ctx, request), nil)
 	switch {
 	case !d.Allowed:
 	case answer.GetResultJson() != "":

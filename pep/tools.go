@@ -18,6 +18,9 @@ type Tool struct {
 	Name string
 	// Schema is its inputSchema.
 	Schema json.RawMessage
+	// Definition is all of it. If it is set, it is pinned on first sight, and a later
+	// difference is logged or, if the policy says so, hides the tool.
+	Definition json.RawMessage
 }
 
 // A Listing says how to show a tool to an agent.
@@ -40,9 +43,11 @@ func (l Listing) Describe(description string) string {
 // Filter says, for each of the tools, how to list it in a session. It logs each
 // hidden tool once, with the way to admit it. On an error, list none.
 func (g *Guard) Filter(ctx context.Context, session string, tools []Tool) ([]Listing, error) {
-	request := &pb.FilterToolsRequest{Server: g.server, Session: session, Principal: g.principal(ctx)}
+	request := &pb.FilterToolsRequest{Server: g.server, Origin: g.origin, Session: session, Principal: g.principal(ctx)}
 	for _, tool := range tools {
-		request.Tools = append(request.Tools, &pb.Tool{Name: valid(tool.Name), InputSchemaJson: valid(string(tool.Schema))})
+		request.Tools = append(request.Tools, &pb.Tool{
+			Name: valid(tool.Name), InputSchemaJson: valid(string(tool.Schema)), DefinitionJson: valid(string(tool.Definition)),
+		})
 	}
 	limited, cancel := context.WithTimeout(ctx, g.timeout)
 	defer cancel()
@@ -67,7 +72,7 @@ func (g *Guard) Filter(ctx context.Context, session string, tools []Tool) ([]Lis
 func (g *Guard) Request(ctx context.Context, call Call) Decision {
 	request := call.request(g.root)
 	request.Kind = pb.KindEnable
-	d, _ := g.decide(ctx, request, call.Held)
+	d, _ := g.decide(ctx, g.address(ctx, request), call.Held)
 	return d
 }
 
@@ -112,7 +117,8 @@ func (g *Guard) reportHidden(ctx context.Context, tools []*pb.ToolVisibility) {
 	byReason := map[string][]string{}
 	g.mu.Lock()
 	for _, tool := range tools {
-		if key := [2]string{g.server, tool.GetName()}; !tool.GetVisible() && !g.reported[key] && len(g.reported) < maxReported {
+		key := [4]string{g.server, g.origin, tool.GetName(), tool.GetReason()}
+		if !tool.GetVisible() && !g.reported[key] && len(g.reported) < maxReported {
 			g.reported[key] = true
 			byReason[tool.GetReason()] = append(byReason[tool.GetReason()], tool.GetName())
 		}

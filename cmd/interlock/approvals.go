@@ -100,7 +100,7 @@ func subject(a *pb.Approval) string {
 	if a.Kind == pb.KindEnable {
 		return "enable " + toolName(a.Server, a.Tool)
 	}
-	return toolName(a.Server, a.Tool)
+	return wire.Name(a.Kind, a.Server, a.Tool)
 }
 
 func stateOf(a *pb.Approval) string {

@@ -74,7 +74,7 @@ func printRecord(r *pb.AuditRecord) error {
 	if r.Effect != "" {
 		add("", r.Action)
 	}
-	add("", toolName(r.Server, r.Tool))
+	add("", wire.Name(r.CallKind, r.Server, r.Tool))
 	add("would=", r.Shadow)
 	add("rule=", strings.Join(r.Rules, ","))
 	add("found=", strings.Join(r.Findings, ","))
@@ -99,7 +99,7 @@ func printRecordJSON(r *pb.AuditRecord) error {
 		"session": r.Session, "server": r.Server, "tool": r.Tool, "stage": r.Stage, "args": arguments(cmp.Or(r.Args, "null")),
 		"effect": r.Effect, "rule": rule, "rules": list(r.Rules), "reason": r.Reason, "shadow": r.Shadow, "findings": list(r.Findings),
 		"revision": r.Revision, "latency_ns": r.Latency.AsDuration(), "approval_id": r.ApprovalId, "approvers": list(r.Approvers),
-		"outcome": r.Outcome, "action": r.Action, "hash": r.Hash,
+		"call_kind": r.CallKind, "outcome": r.Outcome, "action": r.Action, "hash": r.Hash,
 	})
 }
 

@@ -20,7 +20,8 @@ import (
 )
 
 func toolsCommand() *cobra.Command {
-	return operating("tools", "Enable and disable tools while agents run", listToolsCommand(), switchCommand(true), switchCommand(false))
+	return operating("tools", "Enable and disable tools, and accept changes to them",
+		listToolsCommand(), switchCommand(true), switchCommand(false), changesCommand(), acceptCommand())
 }
 
 func listToolsCommand() *cobra.Command {

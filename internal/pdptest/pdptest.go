@@ -5,6 +5,7 @@ package pdptest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -33,19 +35,23 @@ type Point struct {
 	address string
 }
 
-// Each runs a test on an embedded point and on a dialled one.
-func Each(t *testing.T, settings string, test func(*testing.T, *Point)) {
+// Each runs a test on an embedded point and on a dialled one. Each of the rules is
+// a file of Rego.
+func Each(t *testing.T, settings string, test func(*testing.T, *Point), rules ...string) {
 	t.Helper()
-	t.Run("embedded", func(t *testing.T) { test(t, Embedded(t, settings)) })
-	t.Run("dialled", func(t *testing.T) { test(t, Dialled(t, settings)) })
+	t.Run("embedded", func(t *testing.T) { test(t, Embedded(t, settings, rules...)) })
+	t.Run("dialled", func(t *testing.T) { test(t, Dialled(t, settings, rules...)) })
 }
 
 // Embedded returns a point that is asked in this process.
-func Embedded(t *testing.T, settings string) *Point {
+func Embedded(t *testing.T, settings string, rules ...string) *Point {
 	t.Helper()
 	file, state := filepath.Join(t.TempDir(), "rules.yaml"), t.TempDir()
 	must(t, os.WriteFile(file, []byte(settings), 0o600))
-	policy, err := pdp.Open(file, pdp.WithState(state))
+	for i, text := range rules {
+		must(t, os.WriteFile(filepath.Join(filepath.Dir(file), fmt.Sprint(i, ".rego")), []byte(text), 0o600))
+	}
+	policy, err := pdp.Open(filepath.Dir(file), pdp.WithState(state))
 	must(t, err)
 	admin, err := pdp.OpenAdmin(state, "ops")
 	must(t, err)
@@ -54,9 +60,9 @@ func Embedded(t *testing.T, settings string) *Point {
 }
 
 // Dialled returns a point that is asked over a socket.
-func Dialled(t *testing.T, settings string) *Point {
+func Dialled(t *testing.T, settings string, rules ...string) *Point {
 	t.Helper()
-	p := Embedded(t, settings)
+	p := Embedded(t, settings, rules...)
 	dir, err := os.MkdirTemp("", "il") //nolint:usetesting // a socket's path must be short
 	must(t, err)
 	p.address = "unix://" + filepath.Join(dir, "s")
@@ -133,6 +139,27 @@ func (p *Point) Switch(tool string, enabled bool) {
 	must(p.t, err)
 }
 
+// AcceptChanges accepts the changed definitions, and returns the names of their tools.
+func (p *Point) AcceptChanges() (tools []string) {
+	p.t.Helper()
+	stream, err := p.admin.ListToolChanges(p.t.Context(), new(pb.ListToolChangesRequest))
+	for _, next := range collect(p.t, stream, err) {
+		_, err := p.admin.AcceptToolChange(p.t.Context(), &pb.AcceptToolChangeRequest{Id: next.GetChange().GetId()})
+		must(p.t, err)
+		tools = append(tools, next.GetChange().GetTool())
+	}
+	return tools
+}
+
+// AwaitHidden waits until the point has learnt that a tool is hidden, or is not.
+func (p *Point) AwaitHidden(tool string, hidden bool) {
+	p.t.Helper()
+	p.eventually(fmt.Sprint("hidden is ", hidden), func() (bool, any) {
+		listed, err := p.policy.FilterTools(p.t.Context(), &pb.FilterToolsRequest{Tools: []*pb.Tool{{Name: tool}}})
+		return err == nil && listed.Tools[0].Visible != hidden, listed
+	})
+}
+
 // AwaitAllowed waits until the allowed calls in the audit log are these, each as
 // its tool, rule and outcome.
 func (p *Point) AwaitAllowed(want ...string) {
@@ -142,7 +169,7 @@ func (p *Point) AwaitAllowed(want ...string) {
 		stream, err := p.admin.ListAudit(p.t.Context(), &pb.ListAuditRequest{Effect: pb.EffectAllow})
 		for _, next := range collect(p.t, stream, err) {
 			if r := next.GetRecord(); r.Stage == "tool" {
-				got = append(got, r.Tool+" "+r.Rules[0]+" "+r.Outcome)
+				got = append(got, wire.Name(r.CallKind, "", r.Tool)+" "+r.Rules[0]+" "+r.Outcome)
 			}
 		}
 		return slices.Equal(got, want), got

@@ -48,6 +48,16 @@ func Message(effect, rule, id, advice string) string {
 	return strings.TrimSpace("Interlock " + verb + " (rule " + rule + ", decision " + id + "). " + advice)
 }
 
+// Name returns what a call is for, as people are shown it: "db/query", "prompt
+// db/review" or "resource db".
+func Name(kind, server, tool string) string {
+	name := strings.TrimPrefix(server+"/"+tool, "/")
+	if kind == pb.KindResource || kind == pb.KindPrompt {
+		return strings.TrimRight(kind+" "+name, " /")
+	}
+	return name
+}
+
 // Deny returns a decision that no policy was consulted for.
 func Deny(rule, reason, advice string) *pb.DecideResponse {
 	id := NewID(time.Now())

@@ -105,6 +105,7 @@ func (p *protector) listings(ctx context.Context, tools ...mcp.Tool) ([]pep.List
 	described := make([]pep.Tool, len(tools))
 	for i, tool := range tools {
 		described[i] = pep.Tool{Name: tool.Name, Schema: schema(tool)}
+		described[i].Definition, _ = json.Marshal(tool) // without it, mcp-go cannot list the tool either
 	}
 	return p.guard.Filter(ctx, sessionID(ctx), described)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/internal/ondemand"
 	"github.com/interlock/interlock/pep/internal/waiting"
 )
@@ -67,7 +68,7 @@ func (p *protector) offer(tools []mcp.Tool) []mcp.Tool {
 func (p *protector) request(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	args, err := readArguments(&request.Params)
 	if err != nil {
-		return refusal(invalid(err)), nil
+		return refusal(adapter.Invalid(err)), nil
 	}
 	tools, offers := p.allTools(ctx), ondemand.Offers{}
 	listings, _ := p.listings(ctx, tools...) // without the decision point, none is on offer
@@ -85,15 +86,4 @@ func (p *protector) request(ctx context.Context, request mcp.CallToolRequest) (*
 
 func (p *protector) announceChange() {
 	p.server.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
-}
-
-func outcomeOf(ctx context.Context, result *mcp.CallToolResult, err error) pep.Outcome {
-	switch {
-	case err == nil && (result == nil || !result.IsError):
-		return pep.OutcomeOK
-	case ctx.Err() != nil:
-		return pep.OutcomeCancelled
-	default:
-		return pep.OutcomeError
-	}
 }

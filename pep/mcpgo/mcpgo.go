@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,11 +16,13 @@ import (
 
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
-// Protect has guard decide each tool call to s before it runs. It covers plain,
-// session and task tools, whether they were added before or after.
+// Protect has guard decide each tool call to s before it runs, and each request
+// for a resource or a prompt. It covers plain, session and task tools, whether they
+// were added before or after.
 //
 // A handler gets the arguments that were checked. A refusal is an isError result
 // whose _meta["interlock/decision"] holds the decision's id, effect and rule. A
@@ -34,7 +37,8 @@ import (
 // If [server.WithHooks] is applied later, task tools
 // become unavailable.
 func Protect(s *server.MCPServer, guard *pep.Guard) {
-	p := &protector{server: s, guard: guard}
+	name := reflect.ValueOf(s).Elem().FieldByName("name").String() // mcp-go has no method for it
+	p := &protector{server: s, guard: adapter.InProgram(guard, name)}
 	s.Use(p.middleware)
 	server.WithResourceHandlerMiddleware(p.resourceMiddleware)(s)
 	server.WithPromptHandlerMiddleware(p.promptMiddleware)(s)
@@ -74,11 +78,14 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		switch d := p.check(ctx, tool, &request.Params); {
 		case d.Allowed:
 			result, err := next(ctx, request)
-			defer p.guard.Report(ctx, d.ID, outcomeOf(ctx, result, err))
+			defer p.guard.Report(ctx, d.ID, adapter.Outcome(ctx, err != nil || result != nil && result.IsError))
 			if err != nil {
 				return nil, p.handlerError(ctx, tool.Name, err)
 			}
-			return p.toolResult(ctx, tool.Name, result), nil
+			if result = p.toolResult(ctx, tool.Name, result); result.NeedsInput() {
+				p.guard.Pause(ctx, d, result.RequestState)
+			}
+			return result, nil
 		case d.Hidden:
 			return nil, server.NewHandlerError(unknownToolError(tool.Name))
 		default:
@@ -91,19 +98,28 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) pep.Decision {
 	args, err := readArguments(params)
 	if err != nil {
-		return invalid(err)
+		return adapter.Invalid(err)
 	}
-	call := pep.Call{Tool: tool.Name, Args: args, Schema: schema(tool), Session: sessionID(ctx), Held: p.whileHeld(params.Meta)}
-	if params.Meta != nil {
-		call.Traceparent, _ = params.Meta.AdditionalFields["traceparent"].(string)
-	}
+	call := p.call(ctx, tool.Name, params.Meta, params.MultiRoundTripParams)
+	call.Args, call.Schema = args, schema(tool)
 	d := p.guard.Check(ctx, call)
 	if d.Allowed {
 		if err := setArguments(params, d.Args); err != nil {
-			return invalid(err)
+			return adapter.Invalid(err)
 		}
 	}
 	return d
+}
+
+// call returns what calls of all kinds have in common.
+func (p *protector) call(ctx context.Context, name string, meta *mcp.Meta, round mcp.MultiRoundTripParams) pep.Call {
+	call := pep.Call{
+		Tool: name, Session: sessionID(ctx), Held: p.whileHeld(meta), Resumes: adapter.Resumes(round.RequestState, round.InputResponses != nil),
+	}
+	if meta != nil {
+		call.Traceparent, _ = meta.AdditionalFields["traceparent"].(string)
+	}
+	return call
 }
 
 // plainTool finds the tool, if any, that a call would reach through middleware.

@@ -11,6 +11,7 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
 // checkOutput decides on a value as it will be sent. If that is allowed but has
@@ -18,12 +19,12 @@ import (
 func (p *protector) checkOutput(ctx context.Context, kind pep.Kind, tool string, value any, replace func(json.RawMessage) error) pep.Decision {
 	text, err := json.Marshal(value)
 	if err != nil {
-		return invalid(errors.New("the result cannot be written as JSON"))
+		return adapter.Invalid(errors.New("the result cannot be written as JSON"))
 	}
 	// A handler may answer just as its time runs out. The guard has its own limit.
 	d := p.guard.CheckResult(context.WithoutCancel(ctx), pep.Result{JSON: text, Kind: kind, Tool: tool, Session: sessionID(ctx)})
 	if d.Allowed && !bytes.Equal(d.Result, text) && replace(d.Result) != nil {
-		return invalid(errors.New("the masked result cannot be read back"))
+		return adapter.Invalid(errors.New("the masked result cannot be read back"))
 	}
 	return d
 }
@@ -57,43 +58,6 @@ func exactMeta(text json.RawMessage, into *mcp.Result) error {
 	err := decoder.Decode(&result)
 	into.Meta = mcp.NewMetaFromMap(result.Meta)
 	return err
-}
-
-func (p *protector) resourceMiddleware(next server.ResourceHandlerFunc) server.ResourceHandlerFunc {
-	return func(ctx context.Context, request mcp.ReadResourceRequest) ([]mcp.ResourceContents, error) {
-		contents, err := next(ctx, request)
-		if err != nil {
-			return nil, p.handlerError(ctx, "", err)
-		}
-		d := p.checkOutput(ctx, pep.KindResource, "", mcp.ReadResourceResult{Contents: contents}, func(text json.RawMessage) error {
-			result, err := mcp.ParseReadResourceResult(&text)
-			if err == nil {
-				contents = result.Contents
-			}
-			return err
-		})
-		if !d.Allowed {
-			return nil, withheld(d)
-		}
-		return contents, nil
-	}
-}
-
-func (p *protector) promptMiddleware(next server.PromptHandlerFunc) server.PromptHandlerFunc {
-	return func(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-		result, err := next(ctx, request)
-		if err != nil || result == nil {
-			return nil, p.handlerError(ctx, "", err)
-		}
-		d := p.checkOutput(ctx, pep.KindPrompt, "", result, func(text json.RawMessage) (err error) {
-			result, err = mcp.ParseGetPromptResult(&text)
-			return err
-		})
-		if !d.Allowed {
-			return nil, withheld(d)
-		}
-		return result, nil
-	}
 }
 
 func (p *protector) afterComplete(ctx context.Context, _ any, _ *mcp.CompleteRequest, result *mcp.CompleteResult) {
@@ -164,5 +128,5 @@ func (e *rpcError) JSONRPCError() mcp.JSONRPCError { return mcp.JSONRPCError{Err
 
 // withheld is the error in place of what cannot be an isError result.
 func withheld(d pep.Decision) error {
-	return server.NewHandlerError(&rpcError{details: mcp.NewJSONRPCErrorDetails(mcp.INTERNAL_ERROR, d.Message, decisionMeta(d))})
+	return server.NewHandlerError(&rpcError{details: mcp.NewJSONRPCErrorDetails(mcp.INTERNAL_ERROR, d.Message, adapter.Meta(d))})
 }

@@ -6,26 +6,16 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
 // refusal has no structuredContent, which clients would check against the tool's
 // output schema even in an error.
 func refusal(d pep.Decision) *mcp.CallToolResult {
 	result := mcp.NewToolResultError(d.Message)
-	result.Meta = &mcp.Meta{AdditionalFields: decisionMeta(d)}
+	result.Meta = &mcp.Meta{AdditionalFields: adapter.Meta(d)}
 	return result
-}
-
-func decisionMeta(d pep.Decision) map[string]any {
-	return map[string]any{"interlock/decision": map[string]any{"id": d.ID, "effect": d.Effect, "rule": d.Rule}}
-}
-
-// invalid refuses a call whose arguments or result cannot pass between Go and JSON.
-func invalid(err error) pep.Decision {
-	d := wire.Invalid(err)
-	return pep.Decision{ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Message: d.GetMessage()}
 }
 
 // An unknownToolError is mcp-go's own answer to a name that it does not know.

@@ -96,6 +96,9 @@ func (s *Service) Answer(ctx context.Context, answer state.Answer) (*pb.Approval
 		return nil, err
 	}
 	r := &pb.AuditRecord{Action: "deny", ApprovalId: a.Id, Caller: a.Caller, Session: a.Session, Server: a.Server, Tool: a.Tool, Reason: answer.Comment}
+	if r.CallKind = a.Kind; a.Kind == pb.KindEnable {
+		r.CallKind = pb.KindTool
+	}
 	if answer.Approve {
 		r.Action = "approve"
 	}
@@ -120,7 +123,8 @@ func Status(err error) error {
 		return err
 	}
 	for cause, code := range map[error]codes.Code{
-		state.ErrNoApproval: codes.NotFound, state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
+		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound,
+		state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
 		context.Canceled: codes.Canceled,
 	} {
 		if errors.Is(err, cause) {

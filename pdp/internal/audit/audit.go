@@ -22,6 +22,7 @@ import (
 const (
 	Decision = "decision"
 	Outcome  = "outcome"
+	Change   = "change"
 	Admin    = "admin"
 )
 
@@ -112,7 +113,7 @@ func (l *Log) Add(ctx context.Context, r *pb.AuditRecord, durable bool) error {
 }
 
 func size(r *pb.AuditRecord) int {
-	return len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session)
+	return len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session) + len(r.CallKind)
 }
 
 // Flush returns when all that was added before has been written.

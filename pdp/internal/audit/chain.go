@@ -25,7 +25,7 @@ INSERT INTO chain VALUES (0, zeroblob(32), 0, zeroblob(32));
 CREATE TABLE audit (
 	sequence INTEGER PRIMARY KEY, time INTEGER, latency INTEGER, kind TEXT, id TEXT, trace_id TEXT, caller TEXT, session TEXT,
 	server TEXT, tool TEXT, stage TEXT, args TEXT, effect TEXT, rules TEXT, reason TEXT, shadow TEXT, findings TEXT, revision TEXT,
-	approval_id TEXT, approvers TEXT, outcome TEXT, action TEXT, hash BLOB
+	approval_id TEXT, approvers TEXT, outcome TEXT, action TEXT, call_kind TEXT, hash BLOB
 ) STRICT;
 CREATE INDEX outcomes ON audit (id) WHERE kind = 'outcome'`,
 }
@@ -33,14 +33,14 @@ CREATE INDEX outcomes ON audit (id) WHERE kind = 'outcome'`,
 // A row is a record as it is stored and hashed, in the order of the columns.
 type row struct {
 	numbers [3]int64
-	texts   [19]string
+	texts   [20]string
 }
 
 func rowOf(r *pb.AuditRecord) row {
 	lines := func(list []string) string { return strings.Join(list, "\n") }
 	return row{[...]int64{r.Sequence, r.Time.AsTime().UnixNano(), int64(r.Latency.AsDuration())}, [...]string{
 		r.Kind, r.Id, r.TraceId, r.Caller, r.Session, r.Server, r.Tool, r.Stage, r.Args, r.Effect, lines(r.Rules), r.Reason, r.Shadow,
-		lines(r.Findings), r.Revision, r.ApprovalId, lines(r.Approvers), r.Outcome, r.Action,
+		lines(r.Findings), r.Revision, r.ApprovalId, lines(r.Approvers), r.Outcome, r.Action, r.CallKind,
 	}}
 }
 
@@ -54,7 +54,7 @@ func (w *row) record(hash []byte) *pb.AuditRecord {
 		Sequence: w.numbers[0], Time: timestamppb.New(time.Unix(0, w.numbers[1])), Latency: durationpb.New(time.Duration(w.numbers[2])),
 		Kind: t[0], Id: t[1], TraceId: t[2], Caller: t[3], Session: t[4], Server: t[5], Tool: t[6], Stage: t[7], Args: t[8], Effect: t[9],
 		Rules: list(t[10]), Reason: t[11], Shadow: t[12], Findings: list(t[13]), Revision: t[14], ApprovalId: t[15], Approvers: list(t[16]),
-		Outcome: t[17], Action: t[18], Hash: hex.EncodeToString(hash),
+		Outcome: t[17], Action: t[18], CallKind: t[19], Hash: hex.EncodeToString(hash),
 	}
 }
 

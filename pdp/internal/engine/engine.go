@@ -57,7 +57,8 @@ type Engine struct {
 	stages  [len(stageNames)]stage
 }
 
-// A Stage is one of the three gates. Each has rules of its own.
+// A Stage is one of the three gates, or a kind of call beside tools. Each has
+// rules of its own.
 type Stage int
 
 // The stages.
@@ -65,9 +66,11 @@ const (
 	Tool Stage = iota
 	Input
 	Output
+	Resource
+	Prompt
 )
 
-var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output"}
+var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output", Resource: "resource", Prompt: "prompt"}
 
 // A stage loads the library on first use, and only as much as that needs.
 type stage struct {
@@ -203,10 +206,12 @@ func (e *Engine) CouldAdmit(known value.Value) bool {
 
 // Arguments returns the names that the user's rules read from input.args.
 func (e *Engine) Arguments() []string {
-	if !e.HasRules(Tool) {
-		return nil
+	for _, at := range [...]Stage{Tool, Resource, Prompt} {
+		if user := e.stages[at].user; user != nil {
+			return argumentsRead(user.compiled.Compiler) // the stages share their modules
+		}
 	}
-	return argumentsRead(e.stages[Tool].user.compiled.Compiler)
+	return nil
 }
 
 // ReadsState reports whether the user's rules may read input.state.

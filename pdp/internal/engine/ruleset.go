@@ -82,15 +82,22 @@ var Library = sync.OnceValue(func() []Source {
 	return sources
 })
 
-// stageOf returns the stage of a library file. The families input and output are
-// the text gates, and all others are the tool gate.
-func stageOf(source Source) Stage {
-	return Stage(max(0, slices.Index(stageNames[:], path.Base(path.Dir(source.Name)))))
+// borrowed holds the families for tools that judge other calls too.
+var borrowed = [len(stageNames)][]string{
+	Resource: {"access", "arguments", "files", "flows", "folders"},
+	Prompt:   {"arguments"},
+}
+
+// serves reports whether a family of the library is part of a stage. One with a
+// stage's name belongs to that stage, and all others are for tools.
+func serves(family string, at Stage) bool {
+	return at == Stage(max(0, slices.Index(stageNames[:], family))) || slices.Contains(borrowed[at], family)
 }
 
 func loadLibrary(at Stage, without []string, config value.Value, options Options) (*ruleset, error) {
 	modules, err := parse(slices.DeleteFunc(slices.Clone(Library()), func(s Source) bool {
-		return stageOf(s) != at || slices.Contains(without, path.Base(path.Dir(s.Name)))
+		family := path.Base(path.Dir(s.Name))
+		return !serves(family, at) || slices.Contains(without, family)
 	}))
 	if err != nil {
 		return nil, fmt.Errorf("rule library: %w", err)

@@ -17,6 +17,9 @@ var userPackages = [len(stageNames)]ast.Ref{
 	Tool:   ast.MustParseRef("data.interlock"),
 	Input:  ast.MustParseRef("data.interlock.input"),
 	Output: ast.MustParseRef("data.interlock.output"),
+
+	Resource: ast.MustParseRef("data.interlock.resource"),
+	Prompt:   ast.MustParseRef("data.interlock.prompt"),
 }
 
 // reserved holds names that would look as if they had an effect.
@@ -39,7 +42,7 @@ func loadUser(policy Policy, options Options) (rulesets [len(stageNames)]*rulese
 		return rulesets, err
 	}
 	err = fmt.Errorf("%v: no deny, ask or allow rule is in package interlock, interlock.input or interlock.output, "+
-		"so this Rego would decide nothing", compiled.Modules[policy.Modules[0].Name].Package.Location)
+		"nor in interlock.resource or interlock.prompt, so this Rego would decide nothing", compiled.Modules[policy.Modules[0].Name].Package.Location)
 	for at, pkg := range userPackages {
 		entries := findEntries(compiled, pkg, Deny, Ask, Allow, obligation, label)
 		for i := range entries {
@@ -65,9 +68,16 @@ func checkUser(sources []Source, data value.Value, options Options) (*checked, e
 		}
 	}
 	names := []string{toolSchema}
-	if slices.ContainsFunc(sources, func(s Source) bool { return schemaOf(modules[s.Name]) == textSchema }) {
-		names = append(names, textSchema)
-		if err := errors.Join(checkStage(modules, toolSchema, options), checkStage(modules, textSchema, options)); err != nil {
+	for _, source := range sources {
+		if name := schemaOf(modules[source.Name]); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) > 1 {
+		for _, name := range names {
+			err = errors.Join(err, checkStage(modules, name, options))
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -115,8 +125,8 @@ func mayHave(element *ast.Term, key string) bool {
 	}
 }
 
-// The schemas of the input.
-const toolSchema, textSchema = "input.schema.json", "text.schema.json"
+// The schemas of the input. That of a resource is derived from that of a tool.
+const toolSchema, textSchema, resourceSchema = "input.schema.json", "text.schema.json", "resource"
 
 // schemaOf returns the schema of a module's stage. Any stage may use a package of
 // another name, and so that has none.
@@ -124,7 +134,9 @@ func schemaOf(module *ast.Module) string {
 	switch path := module.Package.Path; {
 	case path.HasPrefix(userPackages[Input]), path.HasPrefix(userPackages[Output]):
 		return textSchema
-	case path.Equal(userPackages[Tool]):
+	case path.HasPrefix(userPackages[Resource]):
+		return resourceSchema
+	case path.Equal(userPackages[Tool]), path.HasPrefix(userPackages[Prompt]):
 		return toolSchema
 	}
 	return ""
@@ -152,8 +164,8 @@ func checkStage(modules map[string]*ast.Module, schema string, options Options) 
 func inputSchema(names ...string) (*ast.SchemaSet, error) {
 	schemas := make([]any, len(names))
 	for i, name := range names {
-		text, err := policies.FS.ReadFile(name)
-		if err := errors.Join(err, json.Unmarshal(text, &schemas[i])); err != nil {
+		var err error
+		if schemas[i], err = readSchema(name); err != nil {
 			return nil, err
 		}
 	}
@@ -164,6 +176,21 @@ func inputSchema(names ...string) (*ast.SchemaSet, error) {
 		set.Put(ast.SchemaRootRef, map[string]any{"anyOf": schemas})
 	}
 	return set, nil
+}
+
+func readSchema(name string) (schema map[string]any, err error) {
+	if name != resourceSchema {
+		text, err := policies.FS.ReadFile(name)
+		err = errors.Join(err, json.Unmarshal(text, &schema))
+		return schema, err
+	}
+	if schema, err = readSchema(toolSchema); err != nil {
+		return nil, err
+	}
+	fields := schema["properties"].(map[string]any)
+	delete(fields, "tool")
+	fields["args"] = map[string]any{"type": "object", "properties": map[string]any{"uri": map[string]any{"type": "string"}}}
+	return schema, nil
 }
 
 // occupied reports whether the data leaves no room for a rule at a path.

@@ -58,6 +58,8 @@ func (g *gathering) take(arg *policy.Arg, v *value.Value) {
 		g.addPath(arg, v)
 	case arg.Role == policy.URL:
 		g.addURL(arg, v.Str())
+	case arg.Role == policy.URI:
+		g.addURI(arg, v)
 	case arg.Role == policy.SQL:
 		g.addSQL(arg, v)
 	case arg.Role == policy.Shell:

@@ -68,6 +68,7 @@ type gathering struct {
 	urls, methods, faults []value.Value
 	sql, shell            []value.Value
 	masked                []string // the arguments with something like a mask
+	scheme                string   // of a resource
 	contentSize           int
 	items, walked         int
 	searched              int
@@ -91,7 +92,7 @@ type Gathered struct {
 }
 
 var (
-	factsShape = value.NewShape("paths", "urls", "methods", "faults", "content_size", "risk", "cwd_key", "sql", "shell", "sensitive", "in_window", "masks")
+	factsShape = value.NewShape("paths", "urls", "methods", "faults", "content_size", "risk", "cwd_key", "sql", "shell", "sensitive", "in_window", "masks", "scheme")
 	faultShape = value.NewShape("kind", "detail")
 	urlShape   = value.NewShape("key", "scheme", "host", "port", "arg")
 	badURL     = value.NewShape("arg", "scheme", "error")
@@ -122,8 +123,8 @@ func (t *Gatherer) Gather(args value.Value, cwd, project string, now time.Time) 
 		g.Risk = raised[g.Risk]
 	}
 	facts := []value.Value{paths, list(g.urls), list(g.methods), list(g.faults), value.Int(int64(g.contentSize)), value.String(g.Risk), g.cwdKey()}
-	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil { // most calls need not pay for these
-		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts())
+	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil || g.scheme != "" { // most calls need not pay for these
+		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts(), value.StringIfAny(g.scheme))
 	}
 	g.Facts, g.Unusual = factsShape.Object(facts...), g.faults != nil || g.masked != nil
 	return g.Gathered
@@ -151,11 +152,11 @@ func (t *Gatherer) Fixed(unusual bool) value.Value {
 			fixed.Put(value.String(fact), none)
 		}
 	}
-	emptyWithout("paths", func(role policy.Role) bool { return role.IsPath() || role == policy.Shell })
+	emptyWithout("paths", func(role policy.Role) bool { return role.IsPath() || role == policy.Shell || role == policy.URI })
 	emptyWithout("sql", func(role policy.Role) bool { return role == policy.SQL })
 	emptyWithout("shell", func(role policy.Role) bool { return role == policy.Shell })
 	emptyWithout("masks", isSaved)
-	emptyWithout("urls", func(role policy.Role) bool { return role == policy.URL })
+	emptyWithout("urls", func(role policy.Role) bool { return role == policy.URL || role == policy.URI })
 	emptyWithout("methods", func(role policy.Role) bool { return role == policy.Method })
 	return fixed
 }

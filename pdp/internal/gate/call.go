@@ -20,6 +20,7 @@ type Call struct {
 
 	own      *tool // as the policy has it
 	tool     *tool // as the switches leave it
+	withheld bool  // the tool has changed; nothing else is gathered
 	cwd      string
 	labels   []string
 	args     value.Value
@@ -49,14 +50,18 @@ func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.
 	if err := checkStage(request); err != nil {
 		return Call{}, err
 	}
-	own, err := g.toolFor(request.GetServer(), request.GetTool(), request.GetInputSchemaJson(), request.GetHostTool())
+	own, err := g.target(request)
 	if err != nil {
 		return Call{}, err
 	}
 	t, errSwitch := g.switched(ctx, own, request.GetServer(), request.GetPrincipal().GetId(), now)
 	labels, errLabels := g.labelsOf(ctx, request)
-	if err := errors.Join(errSwitch, errLabels); err != nil {
+	withheld, errPin := g.withholds(ctx, t, pinKey(request, request.GetTool()))
+	if err := errors.Join(errSwitch, errLabels, errPin); err != nil {
 		return Call{tool: t}, stateError{err}
+	}
+	if withheld {
+		return Call{own: own, tool: t, withheld: true, gathered: facts.Gathered{Risk: t.Risk}}, nil
 	}
 	args, err := readArgs(request)
 	if err != nil {
@@ -80,8 +85,8 @@ func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.
 	principal := principalOf(request)
 	gathered := t.facts.Gather(args, cwd, project, now)
 	return Call{
-		Input: inputShape.Object(value.String(t.Name), args, gathered.Facts, principal, t.Settings, stateOf(labels),
-			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String("tool"),
+		Input: inputShape.Object(value.StringIfAny(t.Name), args, gathered.Facts, principal, t.Settings, stateOf(labels),
+			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String(t.kind),
 			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
 		own: own, tool: t, cwd: cwd, labels: labels, args: args, gathered: gathered,
 	}, nil
@@ -111,9 +116,7 @@ func checkStage(request *pb.DecideRequest) error {
 		return fmt.Errorf("the stage must be tool, input or output, not %.40q", stage)
 	}
 	switch kind := request.GetKind(); kind {
-	case "", "tool", pb.KindEnable:
-	case "resource", "prompt":
-		return fmt.Errorf("%w: this version does not check a %s", errors.ErrUnsupported, kind)
+	case "", pb.KindTool, pb.KindEnable, pb.KindResource, pb.KindPrompt:
 	default:
 		return fmt.Errorf("the kind must be tool, enable, resource or prompt, not %.40q", kind)
 	}

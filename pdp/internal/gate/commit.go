@@ -21,6 +21,7 @@ const (
 	ruleRate        = "rate.limit"
 	ruleApproved    = "approval.approved"
 	ruleGranted     = "approval.granted"
+	ruleResumed     = "approval.resumed"
 	ruleDenied      = "approval.denied"
 	ruleTimeout     = "approval.timeout"
 	ruleFull        = "approval.limit"
@@ -31,9 +32,13 @@ const (
 // session. It changes a decision that is not a deny into the final one.
 func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call, labels []string, d *pb.DecideResponse) {
 	labels = slices.DeleteFunc(labels, func(label string) bool { return slices.Contains(call.labels, label) })
+	isRun := call.tool != nil && request.GetKind() != pb.KindEnable
+	resumes := request.GetResumes()
+	if isRun && resumes != nil {
+		g.resume(resumes, d)
+	}
 	d.AskUser = d.Effect == pb.EffectAsk && leavesToUser(request, call)
-	asks := d.Effect == pb.EffectAsk && !d.AskUser
-	limited := call.tool != nil && call.tool.Rate.Count > 0 && request.GetKind() != pb.KindEnable
+	asks, limited := d.Effect == pb.EffectAsk && !d.AskUser, isRun && call.tool.Rate.Count > 0 && resumes == nil
 	if asks && (g.shared == nil || g.policy.Shadow || call.tool == nil) || !asks && !limited && len(labels) == 0 {
 		return
 	}
@@ -68,6 +73,14 @@ func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call
 	}
 }
 
+// resume lets a further round of a call pass, if people have answered each rule that asks.
+func (g *Gate) resume(earlier *pb.Resumption, d *pb.DecideResponse) {
+	isNew := func(rule string) bool { return !slices.Contains(earlier.GetApprovedRules(), rule) }
+	if d.Effect == pb.EffectAsk && !slices.ContainsFunc(d.Rules, isNew) {
+		g.overrule(d, pb.EffectAllow, ruleResumed, "an earlier round of the call was approved (asked by "+strings.Join(d.Rules, ", ")+")", "")
+	}
+}
+
 func subjectOf(request *pb.DecideRequest, t *tool) state.Subject {
 	return state.Subject{Caller: request.GetPrincipal().GetId(), Server: request.GetServer(), Tool: t.Name}
 }
@@ -96,12 +109,13 @@ func (g *Gate) limit(request *pb.DecideRequest, call *Call, s state.Subject) *st
 // ask binds an approval to the rules too, so that a person is asked again if the
 // call has become objectionable in another way.
 func (g *Gate) ask(request *pb.DecideRequest, call *Call, s state.Subject, d *pb.DecideResponse) *state.Ask {
-	settings, kind, args := &g.policy.Approval, "tool", call.args.AppendSorted(nil)
+	settings, kind, args := &g.policy.Approval, call.tool.kind, call.args.AppendSorted(nil)
 	if request.GetKind() == pb.KindEnable {
 		kind, args = pb.KindEnable, nil // its only argument is the agent's reason
 	}
 	return &state.Ask{
 		Digest:    state.NewKey(append([]string{kind, s.Caller, s.Server, s.Tool, call.cwd, string(args), fmt.Sprint(call.tool.Approvers)}, d.Rules...)...),
+		Kind:      kind,
 		Grantable: call.tool.Approvers < 2 && kind != pb.KindEnable,
 		Timeout:   settings.Timeout,
 		New: func() *pb.Approval {
@@ -127,7 +141,7 @@ func (g *Gate) settle(d *pb.DecideResponse, a *pb.Approval, granted bool) {
 	case pb.ApprovalPending:
 		d.ApprovalPrompt, d.HoldSeconds = prompt(a), int32(g.policy.Approval.Hold/time.Second)
 	case pb.ApprovalUsed:
-		d.Approvers = a.Approvers
+		d.Approvers, d.ApprovedRules = a.Approvers, d.Rules
 		if who := strings.Join(a.Approvers, " and "); granted {
 			g.overrule(d, pb.EffectAllow, ruleGranted, who+" granted the use of this tool for a time"+asked, "")
 		} else {

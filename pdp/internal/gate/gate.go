@@ -26,20 +26,18 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// RuleUnsupported denies a kind of call that has no rules yet.
-const RuleUnsupported = "call.unsupported"
-
 // A Gate decides calls under one revision of a policy. It is safe for
 // concurrent use.
 type Gate struct {
-	policy  *policy.Policy
-	engine  *engine.Engine
-	env     facts.Environment
-	cwd     string
-	inRules []string
-	tools   toolCache
-	text    *textGates
-	log     *slog.Logger
+	policy    *policy.Policy
+	engine    *engine.Engine
+	env       facts.Environment
+	cwd       string
+	inRules   []string
+	tools     toolCache
+	sightings sightings
+	text      *textGates
+	log       *slog.Logger
 
 	// shared is nil if the state is in memory, where nobody could answer an approval.
 	shared      *state.Store
@@ -135,7 +133,9 @@ func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now ti
 	}
 	verdict := verdicts.Get().(*engine.Verdict)
 	defer verdicts.Put(verdict)
-	if request.GetKind() == pb.KindEnable {
+	if call.withheld {
+		*verdict = engine.Verdict{Effect: engine.Deny, Findings: append(verdict.Findings[:0], changedTool)}
+	} else if request.GetKind() == pb.KindEnable {
 		g.judgeRequest(&call, verdict)
 	} else if call.Evaluate(verdict); len(verdict.Obligations) > 0 {
 		call.oblige(verdict)
@@ -148,7 +148,7 @@ func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now ti
 	}
 	switch {
 	case decision.Effect == pb.EffectDeny:
-		decision.Hidden = call.tool.hidden() != "" && request.GetKind() != pb.KindEnable
+		decision.Hidden = (call.withheld || call.tool.hidden() != "") && request.GetKind() != pb.KindEnable
 	case call.gathered.Rewritten && request.GetArgs() != nil:
 		decision.Args = toStruct(call.args)
 	case call.gathered.Rewritten:
@@ -162,9 +162,6 @@ type stateError struct{ error }
 
 // refuse denies a call whose facts could not be gathered.
 func (g *Gate) refuse(ctx context.Context, err error) *pb.DecideResponse {
-	if errors.Is(err, errors.ErrUnsupported) {
-		return wire.Deny(RuleUnsupported, err.Error(), "This version of Interlock checks tool calls only.")
-	}
 	d := wire.Invalid(errors.New(redact(valid(err.Error()))))
 	if _, ok := errors.AsType[stateError](err); ok {
 		g.lacksState(ctx, d, err)

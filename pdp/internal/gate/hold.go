@@ -100,11 +100,11 @@ func prompt(a *pb.Approval) string {
 	if !a.ClientMayAnswer || len(a.ArgsJson) > maxPrompt {
 		return ""
 	}
-	question := "Let the agent call"
-	if a.Kind == pb.KindEnable {
-		question = "Enable the tool"
-	}
-	return fmt.Sprintf("%s %s? The risk is %s, and the rule is %s.\n\n%s",
+	question := map[string]string{
+		pb.KindTool: "Let the agent call ", pb.KindEnable: "Enable the tool ",
+		pb.KindResource: "Let the agent read a resource", pb.KindPrompt: "Let the agent get the prompt ",
+	}[a.Kind]
+	return fmt.Sprintf("%s%s? The risk is %s, and the rule is %s.\n\n%s",
 		question, wire.Visible(a.Tool), a.Risk, wire.Visible(strings.Join(a.Rules, ", ")), wire.Visible(a.ArgsJson))
 }
 

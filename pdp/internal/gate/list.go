@@ -12,7 +12,7 @@ import (
 // switched returns a tool as the operators' switches leave it for a caller. A
 // tool that is on needs no query; one that is off may just have been enabled.
 func (g *Gate) switched(ctx context.Context, t *tool, server, caller string, now time.Time) (*tool, error) {
-	if g.shared == nil {
+	if g.shared == nil || t.kind != pb.KindTool {
 		return t, nil
 	}
 	disabled := func() bool {
@@ -37,6 +37,12 @@ func (g *Gate) switched(ctx context.Context, t *tool, server, caller string, now
 // FilterTools says which tools to list.
 func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
 	response := &pb.FilterToolsResponse{Revision: g.policy.Revision, DisablesTools: g.shared != nil && g.policy.Disables}
+	if err := g.compare(ctx, request); err != nil {
+		if g.holdsChanges() {
+			return nil, err
+		}
+		g.log.Warn("changes to the definitions of tools may go unnoticed", "cause", err)
+	}
 	var unseen []*pb.KnownTool
 	for _, listed := range request.GetTools() {
 		shown := &pb.ToolVisibility{Name: listed.GetName(), Visible: g.policy.Shadow}
@@ -51,8 +57,15 @@ func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) 
 			return nil, err
 		}
 		shown.Reason, shown.RulesNote = t.hidden(), valid(t.Note)
+		withheld, err := g.withholdsListed(ctx, t, pinKey(request, listed.GetName()), listed.GetDefinitionJson())
+		if err != nil {
+			return nil, err
+		}
+		if withheld {
+			shown.Reason = changedTool.Reason
+		}
 		shown.Visible = shown.Visible || shown.Reason == ""
-		shown.Requestable = !shown.Visible && g.requestable(own, t)
+		shown.Requestable = !shown.Visible && !withheld && g.requestable(own, t)
 		if !own.listed.Swap(true) {
 			unseen = append(unseen, &pb.KnownTool{Server: valid(request.GetServer()), Tool: valid(own.Name), Policy: own.standing()})
 		}

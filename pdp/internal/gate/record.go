@@ -58,8 +58,13 @@ func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) 
 		args, _ := fromStruct(request.GetArgs()) // if they cannot be read, the reason says so
 		r.Args = string(args.AppendJSON(nil))
 	}
+	if r.Stage != "input" {
+		r.CallKind = cmp.Or(request.GetKind(), pb.KindTool)
+	}
 	if request.GetKind() == pb.KindEnable {
-		r.Action = "request"
+		r.CallKind, r.Action = pb.KindTool, "request"
+	} else if request.GetResumes() != nil {
+		r.Action = "resume"
 	}
 	for _, finding := range would.Findings {
 		if !slices.Contains(r.Findings, finding.Kind) {

@@ -45,7 +45,7 @@ func (t *textGates) prepare(ctx context.Context, request *pb.DecideRequest, now 
 	key := planKey{stage: engine.Input, trusted: t.policy.Text.Trusted[request.GetPrincipal().GetId()]}
 	if request.GetStage() == "output" {
 		key.stage = engine.Output
-		if request.GetTool() != "" {
+		if request.GetTool() != "" && c.kind() != pb.KindPrompt && c.kind() != pb.KindResource {
 			tool, err := t.tool(request.GetServer(), request.GetTool(), "")
 			if err != nil {
 				return nil, err

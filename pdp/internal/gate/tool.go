@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 const (
@@ -18,9 +19,11 @@ const (
 	maxSchema = 1 << 20 // bytes in a tool's schema
 )
 
-// A tool is all that can be worked out about a call before its arguments.
+// A tool is all that can be worked out about a call before its arguments. It may
+// stand for a prompt, or for the resources of a server.
 type tool struct {
 	policy.Tool
+	kind  string
 	facts *facts.Gatherer
 	// evaluator is for most calls, and unusual for those whose facts are.
 	evaluator, unusual func() *engine.Evaluator
@@ -46,11 +49,11 @@ func (g *Gate) toolFor(server, name, schemaText string, ofHost bool) (*tool, err
 	case len(schemaText) > maxSchema:
 		return nil, fmt.Errorf("the tool's schema is larger than %d MiB", maxSchema>>20)
 	}
-	if t, ok := g.tools.known.Load(toolKey{server, name, schemaText, ofHost}); ok {
+	if t, ok := g.tools.known.Load(toolKey{pb.KindTool, server, name, schemaText, ofHost}); ok {
 		return t.(*tool), nil
 	}
 	// The cache must not keep alive a large message that these are part of.
-	key := toolKey{strings.Clone(server), strings.Clone(name), strings.Clone(schemaText), ofHost}
+	key := toolKey{pb.KindTool, strings.Clone(server), strings.Clone(name), strings.Clone(schemaText), ofHost}
 	var schema value.Value
 	if key.schema != "" {
 		var err error
@@ -65,12 +68,7 @@ func (g *Gate) toolFor(server, name, schemaText string, ofHost bool) (*tool, err
 }
 
 func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
-	t := &tool{Tool: g.policy.Tool(key.server, key.name, schema, flip, key.ofHost)}
-	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator {
-		return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed(false), t.Idle...)
-	})
-	t.unusual = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(engine.Tool, t.Settings, t.facts.Fixed(true), t.Idle...) })
+	t := g.equip(&tool{Tool: g.policy.Tool(key.server, key.name, schema, flip, key.ofHost), kind: pb.KindTool}, engine.Tool, schema)
 	t.hidden = sync.OnceValue(func() string {
 		switch {
 		case t.Disabled && flip:
@@ -90,9 +88,43 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
 	return t
 }
 
+// equip gives a tool its facts and its rules.
+func (g *Gate) equip(t *tool, at engine.Stage, schema value.Value) *tool {
+	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(at, t.Settings, t.facts.Fixed(false), t.Idle...) })
+	t.unusual = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(at, t.Settings, t.facts.Fixed(true), t.Idle...) })
+	return t
+}
+
+// target returns what a call is for.
+func (g *Gate) target(request *pb.DecideRequest) (*tool, error) {
+	key := toolKey{kind: request.GetKind(), server: request.GetServer(), name: request.GetTool()}
+	switch {
+	case key.kind != pb.KindResource && key.kind != pb.KindPrompt:
+		return g.toolFor(key.server, key.name, request.GetInputSchemaJson(), request.GetHostTool())
+	case key.kind == pb.KindResource && key.name != "":
+		return nil, errors.New(`a resource takes no tool, only the argument "uri"`)
+	case key.kind == pb.KindPrompt && key.name == "":
+		return nil, errors.New("the call names no prompt")
+	case len(key.name) > maxName || len(key.server) > maxName:
+		return nil, fmt.Errorf("the prompt's or the server's name is longer than %d bytes", maxName)
+	}
+	if t, ok := g.tools.known.Load(key); ok {
+		return t.(*tool), nil
+	}
+	key = toolKey{kind: strings.Clone(key.kind), server: strings.Clone(key.server), name: strings.Clone(key.name)}
+	settings, at := g.policy.Prompt(key.name), engine.Prompt
+	if key.kind == pb.KindResource {
+		settings, at = g.policy.Resource(key.server), engine.Resource
+	}
+	t := g.equip(&tool{Tool: settings, kind: key.kind, hidden: func() string { return "" }}, at, value.Value{})
+	g.tools.add(key, t)
+	return t, nil
+}
+
 type toolKey struct {
-	server, name, schema string
-	ofHost               bool
+	kind, server, name, schema string
+	ofHost                     bool
 }
 
 // A toolCache starts afresh when it is full, since callers choose its keys.

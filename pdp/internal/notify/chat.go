@@ -30,12 +30,12 @@ func describe(notice *pb.Notice) (title, text string) {
 		}
 		return agents
 	}
-	call := func(caller, server, tool, args string, rules []string) string {
-		return fmt.Sprintf("Tool: %s\nCaller: %s\nRules: %s\nArguments: %s\n", fit(strings.TrimPrefix(server+"/"+tool, "/"), 120),
+	call := func(caller, name, args string, rules []string) string {
+		return fmt.Sprintf("Tool: %s\nCaller: %s\nRules: %s\nArguments: %s\n", fit(name, 120),
 			fit(cmp.Or(caller, "anonymous"), 80), fit(strings.Join(rules, ", "), 120), fit(args, 800))
 	}
 	if d := notice.Denial; d != nil {
-		text = call(d.Caller, d.Server, d.Tool, d.Args, d.Rules) + "Decision: " + d.Id
+		text = call(d.Caller, wire.Name(d.CallKind, d.Server, d.Tool), d.Args, d.Rules) + "Decision: " + d.Id
 		if notice.Skipped > 0 {
 			text += fmt.Sprintf("\n%d denials before this one were not reported.", notice.Skipped)
 		}
@@ -45,7 +45,7 @@ func describe(notice *pb.Notice) (title, text string) {
 	if a.Kind == pb.KindEnable {
 		title = "An agent asks for a disabled tool"
 	}
-	return title, call(a.Caller, a.Server, a.Tool, a.ArgsJson, a.Rules) + fmt.Sprintf("Risk: %s. It times out at %s.\nSee all of it: interlock approvals show %s",
+	return title, call(a.Caller, wire.Name(a.Kind, a.Server, a.Tool), a.ArgsJson, a.Rules) + fmt.Sprintf("Risk: %s. It times out at %s.\nSee all of it: interlock approvals show %s",
 		a.Risk, a.Deadline.AsTime().Format("15:04:05 UTC"), a.Id)
 }
 

@@ -28,6 +28,8 @@ const (
 
 	// Mention is for a word of a command that may be a path. No argument has it.
 	Mention Role = "mention"
+	// URI is for the address of a resource. No tool's argument has it.
+	URI Role = "uri"
 )
 
 var roles = []string{"read", "list", "search", "exclude", "filter", "glob", "write", "edit", "delete", "content", "url", "method", "sql", "shell", "cwd"}

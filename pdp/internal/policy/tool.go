@@ -64,8 +64,7 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip, ofHo
 	if t.Rate, t.Approvers = e.rate, 1; e.twoApprovers {
 		t.Approvers = 2
 	}
-	remote, named := s.remote[server]
-	t.Remote = remote || !named && s.remote["*"]
+	t.Remote = s.isRemote(server)
 
 	var database *sqlSettings
 	if t.Has(SQL) {
@@ -98,6 +97,23 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip, ofHo
 	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(distinct(roles)),
 		value.StringIfAny(mode), value.StringIfAny(e.safety), database.value(), e.requiresValue(), e.windowsValue(), outbound, labels)
 	return t
+}
+
+func (s *Settings) isRemote(server string) bool {
+	remote, named := s.remote[server]
+	return remote || !named && s.remote["*"]
+}
+
+// Resource stands for all of a server's resources. No entry or profile applies.
+func (s *Settings) Resource(server string) Tool {
+	t := s.Prompt("")
+	t.Args, t.Remote = []Arg{{Key: "uri", Steps: []string{"uri"}, Role: URI}}, s.isRemote(server)
+	return t
+}
+
+// Prompt stands for a prompt. No entry or profile applies.
+func (*Settings) Prompt(name string) Tool {
+	return Tool{Name: name, Admitted: true, Risk: "low", Approvers: 1, Settings: settingsShape.Object(value.Bool(true), value.Bool(true), value.Array())}
 }
 
 // Has reports whether any of the tool's arguments has one of the roles.

@@ -82,7 +82,8 @@ func (c *change) grant(a *pb.Approval, answer Answer) error {
 			Until: timestamppb.New(c.now.Add(cmp.Or(answer.Grant, a.EnablesFor.AsDuration()))),
 		})
 	case answer.Grant > 0:
-		return c.exec("REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?)", a.Caller, a.Server, a.Tool, c.now.Add(answer.Grant).UnixNano(), a.Id, answer.Operator)
+		return c.exec("REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?)",
+			a.Caller, a.Server, a.Tool, a.Kind, c.now.Add(answer.Grant).UnixNano(), a.Id, answer.Operator)
 	default:
 		return nil
 	}

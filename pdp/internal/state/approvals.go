@@ -18,7 +18,8 @@ import (
 type Ask struct {
 	// Digest stands for all that an approval is bound to.
 	Digest Key
-	// Grantable says that a grant will do.
+	// Grantable says that a grant for calls of this Kind will do.
+	Kind      string
 	Grantable bool
 	// Timeout is how long a new approval is pending, and New returns its content.
 	Timeout time.Duration
@@ -50,8 +51,8 @@ func (c *change) ask(subject Subject, ask *Ask) (Outcome, error) {
 	}
 	if ask.Grantable {
 		grant := &pb.Approval{State: pb.ApprovalUsed, Approvers: []string{""}}
-		err := c.QueryRowContext(c.ctx, "SELECT approval, approver FROM grants WHERE caller = ? AND server = ? AND tool = ? AND ends > ?",
-			subject.Caller, subject.Server, subject.Tool, c.now.UnixNano()).Scan(&grant.Id, &grant.Approvers[0])
+		err := c.QueryRowContext(c.ctx, "SELECT approval, approver FROM grants WHERE caller = ? AND server = ? AND tool = ? AND kind = ? AND ends > ?",
+			subject.Caller, subject.Server, subject.Tool, ask.Kind, c.now.UnixNano()).Scan(&grant.Id, &grant.Approvers[0])
 		if err == nil && len(found) > 0 { // nobody need answer that one now
 			found[0].State = pb.ApprovalCancelled
 			err = c.save(found[0], false)

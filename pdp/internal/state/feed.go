@@ -25,6 +25,7 @@ var ErrClosed = errors.New("the state is closed")
 // them all.
 type feed struct {
 	switches atomic.Pointer[Switches]
+	changes  atomic.Pointer[Changes]
 	poked    chan struct{}
 	stop     context.CancelFunc
 	stopped  chan struct{}
@@ -46,6 +47,7 @@ const (
 func (s *Store) startFeed() error {
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop, s.stopped, s.poked, s.topics = stop, make(chan struct{}), make(chan struct{}, 1), map[string]map[chan struct{}]bool{}
+	s.changes.Store(new(Changes))
 	if err := s.Refresh(ctx); err != nil {
 		stop()
 		return err
@@ -94,12 +96,13 @@ func (s *Store) follow(ctx context.Context) {
 
 // Refresh looks for changes now.
 func (s *Store) Refresh(ctx context.Context) error {
-	var approvals, switches int64
+	var approvals, switches, definitions int64
 	var anyLapsed bool
-	err := s.db.Reader.QueryRowContext(ctx, "SELECT approvals, switches, EXISTS (SELECT 1 FROM approvals WHERE open = 1 AND ends <= ?) FROM versions",
-		s.now().UnixNano()).Scan(&approvals, &switches, &anyLapsed)
+	err := s.db.Reader.QueryRowContext(ctx,
+		"SELECT approvals, switches, definitions, EXISTS (SELECT 1 FROM approvals WHERE open = 1 AND ends <= ?) FROM versions",
+		s.now().UnixNano()).Scan(&approvals, &switches, &definitions, &anyLapsed)
 	if err == nil {
-		err = s.catchUp(ctx, approvals, switches)
+		err = s.catchUp(ctx, approvals, switches, definitions)
 	}
 	if err == nil && anyLapsed {
 		err = s.write(ctx, false, (*change).closeLapsed)
@@ -107,9 +110,14 @@ func (s *Store) Refresh(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) catchUp(ctx context.Context, approvals, switches int64) error {
+func (s *Store) catchUp(ctx context.Context, approvals, switches, definitions int64) error {
 	s.refreshing.Lock()
 	defer s.refreshing.Unlock()
+	if definitions > s.Changes().Version {
+		if err := s.loadChanges(ctx, definitions); err != nil {
+			return err
+		}
+	}
 	known := s.switches.Load()
 	if known == nil {
 		s.approvalVersion = approvals
@@ -190,7 +198,8 @@ func (s *Store) Await(ctx context.Context, id string) (a *pb.Approval, err error
 	return a, err
 }
 
-// WatchSwitches calls changed at once, and whenever the switches have changed.
+// WatchSwitches calls changed at once, and whenever the switches have changed or
+// a definition has been accepted.
 func (s *Store) WatchSwitches(ctx context.Context, changed func() error) error {
 	return s.watch(ctx, anySwitch, func() (bool, error) { return false, changed() })
 }

@@ -1,6 +1,6 @@
 // Package state is what the decision point remembers between calls: approvals,
-// grants, tool switches, rate limits and session labels. All processes that open
-// one folder share it.
+// grants, tool switches, pinned definitions, rate limits and session labels. All
+// processes that open one folder share it.
 package state
 
 import (
@@ -15,8 +15,8 @@ import (
 
 // Times are nanoseconds since the Unix epoch, and ends is when a row stops counting.
 var migrations = []string{`
-CREATE TABLE versions (approvals INTEGER NOT NULL, switches INTEGER NOT NULL) STRICT;
-INSERT INTO versions VALUES (0, 0);
+CREATE TABLE versions (approvals INTEGER NOT NULL, switches INTEGER NOT NULL, definitions INTEGER NOT NULL) STRICT;
+INSERT INTO versions VALUES (0, 0, 0);
 
 CREATE TABLE approvals (
 	id TEXT PRIMARY KEY, digest BLOB NOT NULL, state TEXT NOT NULL, open INTEGER NOT NULL, ends INTEGER NOT NULL,
@@ -27,14 +27,19 @@ CREATE INDEX approvals_by_end ON approvals (open, ends, size);
 CREATE INDEX approvals_by_version ON approvals (version);
 
 CREATE TABLE grants (
-	caller TEXT, server TEXT, tool TEXT, ends INTEGER NOT NULL, approval TEXT NOT NULL, approver TEXT NOT NULL,
-	PRIMARY KEY (caller, server, tool)
+	caller TEXT, server TEXT, tool TEXT, kind TEXT, ends INTEGER NOT NULL, approval TEXT NOT NULL, approver TEXT NOT NULL,
+	PRIMARY KEY (caller, server, tool, kind)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE switches (id INTEGER PRIMARY KEY, tool TEXT NOT NULL, server TEXT, caller TEXT, enabled INTEGER NOT NULL,
 	ends INTEGER, operator TEXT NOT NULL) STRICT;
 
 CREATE TABLE tools (server TEXT, tool TEXT, policy TEXT NOT NULL, ends INTEGER NOT NULL, PRIMARY KEY (server, tool)) STRICT, WITHOUT ROWID;
+
+CREATE TABLE definitions (
+	server TEXT NOT NULL, origin TEXT NOT NULL, tool TEXT NOT NULL, digest BLOB NOT NULL, state TEXT NOT NULL, id TEXT NOT NULL,
+	seen INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (server, origin, tool, digest)
+) STRICT;
 
 CREATE TABLE calls (key BLOB, number INTEGER, time INTEGER NOT NULL, ends INTEGER NOT NULL, retry BLOB, PRIMARY KEY (key, number)) STRICT, WITHOUT ROWID;
 CREATE INDEX calls_by_end ON calls (ends);

@@ -77,7 +77,7 @@ func (c *change) setSwitch(to *pb.Switch) error {
 		errSwitches = c.exec("DELETE FROM switches"+covered, to.Tool, to.Server, to.Caller)
 	}
 	if !to.Enabled {
-		errGrants = c.exec("DELETE FROM grants"+covered, to.Tool, to.Server, to.Caller)
+		errGrants = c.exec("DELETE FROM grants"+covered+" AND kind = 'tool'", to.Tool, to.Server, to.Caller)
 	}
 	return errors.Join(errSwitches, errGrants, c.exec("UPDATE versions SET switches = switches + 1"),
 		c.exec("INSERT INTO switches VALUES (NULL, ?, ?, ?, ?, ?, ?)", to.Tool, to.Server, to.Caller, to.Enabled, ends, to.Operator))

@@ -30,7 +30,7 @@ type Approval struct {
 	// "pending", then "approved", "denied", "timeout" or "cancelled". An approved
 	// one becomes "used" or "expired".
 	State string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
-	// "tool" to run a call, or "enable" to enable a disabled tool for the caller.
+	// "tool", "resource" or "prompt" to run a call, or "enable" to enable a disabled tool for the caller.
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
 	// The principal's ID. Empty for an anonymous caller.
 	Caller  string `protobuf:"bytes,4,opt,name=caller,proto3" json:"caller,omitempty"`
@@ -850,15 +850,302 @@ func (x *SwitchToolResponse) GetSwitch() *Switch {
 	return nil
 }
 
-// AuditRecord is one decision, the outcome of a call, or an operator's action.
+// ToolChange is a definition that differs from the one pinned for its tool.
+type ToolChange struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Server string                 `protobuf:"bytes,2,opt,name=server,proto3" json:"server,omitempty"`
+	// For a server with no name: what tells it from others.
+	Origin string `protobuf:"bytes,3,opt,name=origin,proto3" json:"origin,omitempty"`
+	Tool   string `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	// Both definitions, with sorted keys, without `_meta`, and with secrets masked.
+	// One that cannot be read as JSON is a JSON string.
+	PinnedJson  string `protobuf:"bytes,5,opt,name=pinned_json,json=pinnedJson,proto3" json:"pinned_json,omitempty"`
+	ChangedJson string `protobuf:"bytes,6,opt,name=changed_json,json=changedJson,proto3" json:"changed_json,omitempty"`
+	// When it was first listed.
+	Seen *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=seen,proto3" json:"seen,omitempty"`
+	// The server has since listed another definition.
+	Withdrawn     bool `protobuf:"varint,8,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ToolChange) Reset() {
+	*x = ToolChange{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ToolChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ToolChange) ProtoMessage() {}
+
+func (x *ToolChange) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ToolChange.ProtoReflect.Descriptor instead.
+func (*ToolChange) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *ToolChange) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ToolChange) GetServer() string {
+	if x != nil {
+		return x.Server
+	}
+	return ""
+}
+
+func (x *ToolChange) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
+func (x *ToolChange) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ToolChange) GetPinnedJson() string {
+	if x != nil {
+		return x.PinnedJson
+	}
+	return ""
+}
+
+func (x *ToolChange) GetChangedJson() string {
+	if x != nil {
+		return x.ChangedJson
+	}
+	return ""
+}
+
+func (x *ToolChange) GetSeen() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Seen
+	}
+	return nil
+}
+
+func (x *ToolChange) GetWithdrawn() bool {
+	if x != nil {
+		return x.Withdrawn
+	}
+	return false
+}
+
+// ListToolChangesRequest chooses changes. The default is those not withdrawn.
+type ListToolChangesRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	All           bool                   `protobuf:"varint,1,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListToolChangesRequest) Reset() {
+	*x = ListToolChangesRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListToolChangesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListToolChangesRequest) ProtoMessage() {}
+
+func (x *ListToolChangesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListToolChangesRequest.ProtoReflect.Descriptor instead.
+func (*ListToolChangesRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *ListToolChangesRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+// ListToolChangesResponse holds one change.
+type ListToolChangesResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Change        *ToolChange            `protobuf:"bytes,1,opt,name=change,proto3" json:"change,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListToolChangesResponse) Reset() {
+	*x = ListToolChangesResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListToolChangesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListToolChangesResponse) ProtoMessage() {}
+
+func (x *ListToolChangesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListToolChangesResponse.ProtoReflect.Descriptor instead.
+func (*ListToolChangesResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *ListToolChangesResponse) GetChange() *ToolChange {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+// AcceptToolChangeRequest names a change.
+type AcceptToolChangeRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcceptToolChangeRequest) Reset() {
+	*x = AcceptToolChangeRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcceptToolChangeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcceptToolChangeRequest) ProtoMessage() {}
+
+func (x *AcceptToolChangeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcceptToolChangeRequest.ProtoReflect.Descriptor instead.
+func (*AcceptToolChangeRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *AcceptToolChangeRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// AcceptToolChangeResponse holds the change as it was before it was accepted.
+type AcceptToolChangeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Change        *ToolChange            `protobuf:"bytes,1,opt,name=change,proto3" json:"change,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AcceptToolChangeResponse) Reset() {
+	*x = AcceptToolChangeResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AcceptToolChangeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AcceptToolChangeResponse) ProtoMessage() {}
+
+func (x *AcceptToolChangeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AcceptToolChangeResponse.ProtoReflect.Descriptor instead.
+func (*AcceptToolChangeResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *AcceptToolChangeResponse) GetChange() *ToolChange {
+	if x != nil {
+		return x.Change
+	}
+	return nil
+}
+
+// AuditRecord is one decision, the outcome of a call, a change to a tool's
+// definition, or an operator's action.
 type AuditRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its place in the chain.
 	Sequence int64                  `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
-	// "decision", "outcome" or "admin".
+	// "decision", "outcome", "change" or "admin".
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
-	// The ID of the decision, which its outcome shares, or of the action.
+	// The ID of the decision, which its outcome shares, of the change or of the action.
 	Id string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
 	// The W3C trace ID, if the call had one.
 	TraceId string `protobuf:"bytes,5,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
@@ -885,17 +1172,21 @@ type AuditRecord struct {
 	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
-	// "approve", "deny", "enable", "disable", or "request" for a call that asks for a tool.
+	// "approve", "deny", "enable", "disable" or "accept". For a decision: "request" if
+	// the call asks for a tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
 	// Hexadecimal SHA-256 of the record before it and of this one.
-	Hash          string `protobuf:"bytes,23,opt,name=hash,proto3" json:"hash,omitempty"`
+	Hash string `protobuf:"bytes,23,opt,name=hash,proto3" json:"hash,omitempty"`
+	// What a decision or an answer is about: "tool", "resource", "prompt", or for an
+	// output also "message". Empty for an input.
+	CallKind      string `protobuf:"bytes,24,opt,name=call_kind,json=callKind,proto3" json:"call_kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuditRecord) Reset() {
 	*x = AuditRecord{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -907,7 +1198,7 @@ func (x *AuditRecord) String() string {
 func (*AuditRecord) ProtoMessage() {}
 
 func (x *AuditRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -920,7 +1211,7 @@ func (x *AuditRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditRecord.ProtoReflect.Descriptor instead.
 func (*AuditRecord) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AuditRecord) GetSequence() int64 {
@@ -1084,6 +1375,13 @@ func (x *AuditRecord) GetHash() string {
 	return ""
 }
 
+func (x *AuditRecord) GetCallKind() string {
+	if x != nil {
+		return x.CallKind
+	}
+	return ""
+}
+
 // ListAuditRequest chooses records. Each field that is set must match.
 type ListAuditRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1107,7 +1405,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1119,7 +1417,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1132,7 +1430,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListAuditRequest) GetId() string {
@@ -1222,7 +1520,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1234,7 +1532,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1247,7 +1545,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListAuditResponse) GetRecord() *AuditRecord {
@@ -1267,7 +1565,7 @@ type VerifyAuditRequest struct {
 
 func (x *VerifyAuditRequest) Reset() {
 	*x = VerifyAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1577,7 @@ func (x *VerifyAuditRequest) String() string {
 func (*VerifyAuditRequest) ProtoMessage() {}
 
 func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1590,7 @@ func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditRequest.ProtoReflect.Descriptor instead.
 func (*VerifyAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *VerifyAuditRequest) GetHash() string {
@@ -1316,7 +1614,7 @@ type VerifyAuditResponse struct {
 
 func (x *VerifyAuditResponse) Reset() {
 	*x = VerifyAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +1626,7 @@ func (x *VerifyAuditResponse) String() string {
 func (*VerifyAuditResponse) ProtoMessage() {}
 
 func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +1639,7 @@ func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditResponse.ProtoReflect.Descriptor instead.
 func (*VerifyAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *VerifyAuditResponse) GetFault() string {
@@ -1380,7 +1678,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1392,7 +1690,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1405,7 +1703,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Notice) GetApproval() *Approval {
@@ -1507,7 +1805,26 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\a_serverB\t\n" +
 	"\a_caller\"B\n" +
 	"\x12SwitchToolResponse\x12,\n" +
-	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\xf0\x04\n" +
+	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\xf2\x01\n" +
+	"\n" +
+	"ToolChange\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06server\x18\x02 \x01(\tR\x06server\x12\x16\n" +
+	"\x06origin\x18\x03 \x01(\tR\x06origin\x12\x12\n" +
+	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x1f\n" +
+	"\vpinned_json\x18\x05 \x01(\tR\n" +
+	"pinnedJson\x12!\n" +
+	"\fchanged_json\x18\x06 \x01(\tR\vchangedJson\x12.\n" +
+	"\x04seen\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04seen\x12\x1c\n" +
+	"\twithdrawn\x18\b \x01(\bR\twithdrawn\"*\n" +
+	"\x16ListToolChangesRequest\x12\x10\n" +
+	"\x03all\x18\x01 \x01(\bR\x03all\"K\n" +
+	"\x17ListToolChangesResponse\x120\n" +
+	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\")\n" +
+	"\x17AcceptToolChangeRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"L\n" +
+	"\x18AcceptToolChangeResponse\x120\n" +
+	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\"\x8d\x05\n" +
 	"\vAuditRecord\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -1533,7 +1850,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12\x18\n" +
 	"\aoutcome\x18\x15 \x01(\tR\aoutcome\x12\x16\n" +
 	"\x06action\x18\x16 \x01(\tR\x06action\x12\x12\n" +
-	"\x04hash\x18\x17 \x01(\tR\x04hash\"\x9c\x02\n" +
+	"\x04hash\x18\x17 \x01(\tR\x04hash\x12\x1b\n" +
+	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\"\x9c\x02\n" +
 	"\x10ListAuditRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
@@ -1559,13 +1877,15 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12\x12\n" +
 	"\x04link\x18\x02 \x01(\tR\x04link\x121\n" +
 	"\x06denial\x18\x03 \x01(\v2\x19.interlock.v1.AuditRecordR\x06denial\x12\x18\n" +
-	"\askipped\x18\x04 \x01(\x05R\askipped2\x8a\x04\n" +
+	"\askipped\x18\x04 \x01(\x05R\askipped2\xcf\x05\n" +
 	"\fAdminService\x12Z\n" +
 	"\rListApprovals\x12\".interlock.v1.ListApprovalsRequest\x1a#.interlock.v1.ListApprovalsResponse0\x01\x12[\n" +
 	"\x0eAnswerApproval\x12#.interlock.v1.AnswerApprovalRequest\x1a$.interlock.v1.AnswerApprovalResponse\x12L\n" +
 	"\tListTools\x12\x1e.interlock.v1.ListToolsRequest\x1a\x1f.interlock.v1.ListToolsResponse\x12O\n" +
 	"\n" +
-	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12N\n" +
+	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12`\n" +
+	"\x0fListToolChanges\x12$.interlock.v1.ListToolChangesRequest\x1a%.interlock.v1.ListToolChangesResponse0\x01\x12a\n" +
+	"\x10AcceptToolChange\x12%.interlock.v1.AcceptToolChangeRequest\x1a&.interlock.v1.AcceptToolChangeResponse\x12N\n" +
 	"\tListAudit\x12\x1e.interlock.v1.ListAuditRequest\x1a\x1f.interlock.v1.ListAuditResponse0\x01\x12R\n" +
 	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
@@ -1581,64 +1901,76 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_interlock_v1_admin_proto_goTypes = []any{
-	(*Approval)(nil),               // 0: interlock.v1.Approval
-	(*ListApprovalsRequest)(nil),   // 1: interlock.v1.ListApprovalsRequest
-	(*ListApprovalsResponse)(nil),  // 2: interlock.v1.ListApprovalsResponse
-	(*AnswerApprovalRequest)(nil),  // 3: interlock.v1.AnswerApprovalRequest
-	(*AnswerApprovalResponse)(nil), // 4: interlock.v1.AnswerApprovalResponse
-	(*ListToolsRequest)(nil),       // 5: interlock.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),      // 6: interlock.v1.ListToolsResponse
-	(*KnownTool)(nil),              // 7: interlock.v1.KnownTool
-	(*Switch)(nil),                 // 8: interlock.v1.Switch
-	(*SwitchToolRequest)(nil),      // 9: interlock.v1.SwitchToolRequest
-	(*SwitchToolResponse)(nil),     // 10: interlock.v1.SwitchToolResponse
-	(*AuditRecord)(nil),            // 11: interlock.v1.AuditRecord
-	(*ListAuditRequest)(nil),       // 12: interlock.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),      // 13: interlock.v1.ListAuditResponse
-	(*VerifyAuditRequest)(nil),     // 14: interlock.v1.VerifyAuditRequest
-	(*VerifyAuditResponse)(nil),    // 15: interlock.v1.VerifyAuditResponse
-	(*Notice)(nil),                 // 16: interlock.v1.Notice
-	(*timestamppb.Timestamp)(nil),  // 17: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),    // 18: google.protobuf.Duration
+	(*Approval)(nil),                 // 0: interlock.v1.Approval
+	(*ListApprovalsRequest)(nil),     // 1: interlock.v1.ListApprovalsRequest
+	(*ListApprovalsResponse)(nil),    // 2: interlock.v1.ListApprovalsResponse
+	(*AnswerApprovalRequest)(nil),    // 3: interlock.v1.AnswerApprovalRequest
+	(*AnswerApprovalResponse)(nil),   // 4: interlock.v1.AnswerApprovalResponse
+	(*ListToolsRequest)(nil),         // 5: interlock.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),        // 6: interlock.v1.ListToolsResponse
+	(*KnownTool)(nil),                // 7: interlock.v1.KnownTool
+	(*Switch)(nil),                   // 8: interlock.v1.Switch
+	(*SwitchToolRequest)(nil),        // 9: interlock.v1.SwitchToolRequest
+	(*SwitchToolResponse)(nil),       // 10: interlock.v1.SwitchToolResponse
+	(*ToolChange)(nil),               // 11: interlock.v1.ToolChange
+	(*ListToolChangesRequest)(nil),   // 12: interlock.v1.ListToolChangesRequest
+	(*ListToolChangesResponse)(nil),  // 13: interlock.v1.ListToolChangesResponse
+	(*AcceptToolChangeRequest)(nil),  // 14: interlock.v1.AcceptToolChangeRequest
+	(*AcceptToolChangeResponse)(nil), // 15: interlock.v1.AcceptToolChangeResponse
+	(*AuditRecord)(nil),              // 16: interlock.v1.AuditRecord
+	(*ListAuditRequest)(nil),         // 17: interlock.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),        // 18: interlock.v1.ListAuditResponse
+	(*VerifyAuditRequest)(nil),       // 19: interlock.v1.VerifyAuditRequest
+	(*VerifyAuditResponse)(nil),      // 20: interlock.v1.VerifyAuditResponse
+	(*Notice)(nil),                   // 21: interlock.v1.Notice
+	(*timestamppb.Timestamp)(nil),    // 22: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 23: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	17, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	17, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	18, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	18, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	22, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	22, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	23, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	23, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
 	0,  // 4: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	18, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	23, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
 	0,  // 6: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
 	7,  // 7: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
 	8,  // 8: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	17, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	18, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	22, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	23, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
 	8,  // 11: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	17, // 12: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
-	18, // 13: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
-	17, // 14: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
-	11, // 15: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
-	0,  // 16: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
-	11, // 17: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
-	1,  // 18: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	3,  // 19: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	5,  // 20: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	9,  // 21: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	12, // 22: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
-	14, // 23: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
-	2,  // 24: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	4,  // 25: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	6,  // 26: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	10, // 27: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	13, // 28: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
-	15, // 29: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
-	24, // [24:30] is the sub-list for method output_type
-	18, // [18:24] is the sub-list for method input_type
-	18, // [18:18] is the sub-list for extension type_name
-	18, // [18:18] is the sub-list for extension extendee
-	0,  // [0:18] is the sub-list for field type_name
+	22, // 12: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
+	11, // 13: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
+	11, // 14: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
+	22, // 15: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	23, // 16: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	22, // 17: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	16, // 18: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,  // 19: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	16, // 20: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	1,  // 21: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	3,  // 22: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	5,  // 23: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	9,  // 24: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	12, // 25: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
+	14, // 26: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
+	17, // 27: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	19, // 28: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	2,  // 29: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	4,  // 30: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	6,  // 31: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	10, // 32: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	13, // 33: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
+	15, // 34: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
+	18, // 35: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	20, // 36: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	29, // [29:37] is the sub-list for method output_type
+	21, // [21:29] is the sub-list for method input_type
+	21, // [21:21] is the sub-list for extension type_name
+	21, // [21:21] is the sub-list for extension extendee
+	0,  // [0:21] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -1654,7 +1986,7 @@ func file_interlock_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,12 +19,14 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
-	AdminService_ListApprovals_FullMethodName  = "/interlock.v1.AdminService/ListApprovals"
-	AdminService_AnswerApproval_FullMethodName = "/interlock.v1.AdminService/AnswerApproval"
-	AdminService_ListTools_FullMethodName      = "/interlock.v1.AdminService/ListTools"
-	AdminService_SwitchTool_FullMethodName     = "/interlock.v1.AdminService/SwitchTool"
-	AdminService_ListAudit_FullMethodName      = "/interlock.v1.AdminService/ListAudit"
-	AdminService_VerifyAudit_FullMethodName    = "/interlock.v1.AdminService/VerifyAudit"
+	AdminService_ListApprovals_FullMethodName    = "/interlock.v1.AdminService/ListApprovals"
+	AdminService_AnswerApproval_FullMethodName   = "/interlock.v1.AdminService/AnswerApproval"
+	AdminService_ListTools_FullMethodName        = "/interlock.v1.AdminService/ListTools"
+	AdminService_SwitchTool_FullMethodName       = "/interlock.v1.AdminService/SwitchTool"
+	AdminService_ListToolChanges_FullMethodName  = "/interlock.v1.AdminService/ListToolChanges"
+	AdminService_AcceptToolChange_FullMethodName = "/interlock.v1.AdminService/AcceptToolChange"
+	AdminService_ListAudit_FullMethodName        = "/interlock.v1.AdminService/ListAudit"
+	AdminService_VerifyAudit_FullMethodName      = "/interlock.v1.AdminService/VerifyAudit"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -47,6 +49,11 @@ type AdminServiceClient interface {
 	ListTools(ctx context.Context, in *ListToolsRequest, opts ...grpc.CallOption) (*ListToolsResponse, error)
 	// SwitchTool enables or disables a tool, whatever the policy's `enabled` says.
 	SwitchTool(ctx context.Context, in *SwitchToolRequest, opts ...grpc.CallOption) (*SwitchToolResponse, error)
+	// ListToolChanges sends the definitions that differ from their tools' pins, oldest first.
+	ListToolChanges(ctx context.Context, in *ListToolChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListToolChangesResponse], error)
+	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
+	// with NOT_FOUND.
+	AcceptToolChange(ctx context.Context, in *AcceptToolChangeRequest, opts ...grpc.CallOption) (*AcceptToolChangeResponse, error)
 	// ListAudit sends records of the audit log, oldest first.
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListAuditResponse], error)
 	// VerifyAudit checks the log's hash chain.
@@ -110,9 +117,38 @@ func (c *adminServiceClient) SwitchTool(ctx context.Context, in *SwitchToolReque
 	return out, nil
 }
 
+func (c *adminServiceClient) ListToolChanges(ctx context.Context, in *ListToolChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListToolChangesResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[1], AdminService_ListToolChanges_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ListToolChangesRequest, ListToolChangesResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListToolChangesClient = grpc.ServerStreamingClient[ListToolChangesResponse]
+
+func (c *adminServiceClient) AcceptToolChange(ctx context.Context, in *AcceptToolChangeRequest, opts ...grpc.CallOption) (*AcceptToolChangeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AcceptToolChangeResponse)
+	err := c.cc.Invoke(ctx, AdminService_AcceptToolChange_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListAuditResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
-	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[1], AdminService_ListAudit_FullMethodName, cOpts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[2], AdminService_ListAudit_FullMethodName, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,6 +195,11 @@ type AdminServiceServer interface {
 	ListTools(context.Context, *ListToolsRequest) (*ListToolsResponse, error)
 	// SwitchTool enables or disables a tool, whatever the policy's `enabled` says.
 	SwitchTool(context.Context, *SwitchToolRequest) (*SwitchToolResponse, error)
+	// ListToolChanges sends the definitions that differ from their tools' pins, oldest first.
+	ListToolChanges(*ListToolChangesRequest, grpc.ServerStreamingServer[ListToolChangesResponse]) error
+	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
+	// with NOT_FOUND.
+	AcceptToolChange(context.Context, *AcceptToolChangeRequest) (*AcceptToolChangeResponse, error)
 	// ListAudit sends records of the audit log, oldest first.
 	ListAudit(*ListAuditRequest, grpc.ServerStreamingServer[ListAuditResponse]) error
 	// VerifyAudit checks the log's hash chain.
@@ -184,6 +225,12 @@ func (UnimplementedAdminServiceServer) ListTools(context.Context, *ListToolsRequ
 }
 func (UnimplementedAdminServiceServer) SwitchTool(context.Context, *SwitchToolRequest) (*SwitchToolResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SwitchTool not implemented")
+}
+func (UnimplementedAdminServiceServer) ListToolChanges(*ListToolChangesRequest, grpc.ServerStreamingServer[ListToolChangesResponse]) error {
+	return status.Error(codes.Unimplemented, "method ListToolChanges not implemented")
+}
+func (UnimplementedAdminServiceServer) AcceptToolChange(context.Context, *AcceptToolChangeRequest) (*AcceptToolChangeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AcceptToolChange not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAudit(*ListAuditRequest, grpc.ServerStreamingServer[ListAuditResponse]) error {
 	return status.Error(codes.Unimplemented, "method ListAudit not implemented")
@@ -277,6 +324,35 @@ func _AdminService_SwitchTool_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_ListToolChanges_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ListToolChangesRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AdminServiceServer).ListToolChanges(m, &grpc.GenericServerStream[ListToolChangesRequest, ListToolChangesResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListToolChangesServer = grpc.ServerStreamingServer[ListToolChangesResponse]
+
+func _AdminService_AcceptToolChange_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AcceptToolChangeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).AcceptToolChange(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_AcceptToolChange_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).AcceptToolChange(ctx, req.(*AcceptToolChangeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_ListAudit_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ListAuditRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -326,6 +402,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _AdminService_SwitchTool_Handler,
 		},
 		{
+			MethodName: "AcceptToolChange",
+			Handler:    _AdminService_AcceptToolChange_Handler,
+		},
+		{
 			MethodName: "VerifyAudit",
 			Handler:    _AdminService_VerifyAudit_Handler,
 		},
@@ -334,6 +414,11 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ListApprovals",
 			Handler:       _AdminService_ListApprovals_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ListToolChanges",
+			Handler:       _AdminService_ListToolChanges_Handler,
 			ServerStreams: true,
 		},
 		{

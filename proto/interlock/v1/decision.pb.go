@@ -22,10 +22,11 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
-// DecideRequest is one call. At the tool stage only `tool` is required.
+// DecideRequest is one call. For a tool only `tool` is required.
 type DecideRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The tool's name on its own server.
+	// The tool's or the prompt's name on its own server. Empty for a resource, whose
+	// arguments are {"uri": "…"}.
 	Tool string `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
 	// The arguments. Set at most one of `args` and `args_json`. A Struct holds
 	// every number as a double.
@@ -47,8 +48,8 @@ type DecideRequest struct {
 	Stage string `protobuf:"bytes,9,opt,name=stage,proto3" json:"stage,omitempty"`
 	// "tool" (default), "resource" or "prompt": what is asked for, or what an output
 	// is the result of. At the output stage also "message", for an error or anything
-	// else that a server sends. The tool stage denies "resource" and "prompt".
-	// There, "enable" asks a person to enable the tool for this caller.
+	// else that a server sends. At the tool stage also "enable", which asks a person
+	// to enable the tool for this caller.
 	Kind string `protobuf:"bytes,10,opt,name=kind,proto3" json:"kind,omitempty"`
 	// At the input and output stages: the text to check.
 	Text *string `protobuf:"bytes,11,opt,name=text,proto3,oneof" json:"text,omitempty"`
@@ -62,6 +63,10 @@ type DecideRequest struct {
 	InputSchemaJson string `protobuf:"bytes,14,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
 	// The W3C trace context of the call.
 	Trace *TraceContext `protobuf:"bytes,15,opt,name=trace,proto3" json:"trace,omitempty"`
+	// Set if this is a further round of a call that was allowed.
+	Resumes *Resumption `protobuf:"bytes,16,opt,name=resumes,proto3" json:"resumes,omitempty"`
+	// As in FilterToolsRequest.
+	Origin string `protobuf:"bytes,17,opt,name=origin,proto3" json:"origin,omitempty"`
 	// The folder that `allow_cwd` allows, where `cwd` moves about in it. Default: `cwd`.
 	Project string `protobuf:"bytes,30,opt,name=project,proto3" json:"project,omitempty"`
 	// The tool is built into the agent's host. If it has neither a profile nor an
@@ -212,6 +217,20 @@ func (x *DecideRequest) GetTrace() *TraceContext {
 	return nil
 }
 
+func (x *DecideRequest) GetResumes() *Resumption {
+	if x != nil {
+		return x.Resumes
+	}
+	return nil
+}
+
+func (x *DecideRequest) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
 func (x *DecideRequest) GetProject() string {
 	if x != nil {
 		return x.Project
@@ -240,6 +259,54 @@ func (x *DecideRequest) GetOnRewrite() string {
 	return ""
 }
 
+// Resumption is the enforcement point's word that a server has answered this very
+// call with `input_required`. The call is decided again, but spends no rate limit.
+// Never take it from an agent.
+type Resumption struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The `approved_rules` of its earlier rounds, which do not ask again.
+	ApprovedRules []string `protobuf:"bytes,1,rep,name=approved_rules,json=approvedRules,proto3" json:"approved_rules,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Resumption) Reset() {
+	*x = Resumption{}
+	mi := &file_interlock_v1_decision_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Resumption) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Resumption) ProtoMessage() {}
+
+func (x *Resumption) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_decision_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Resumption.ProtoReflect.Descriptor instead.
+func (*Resumption) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Resumption) GetApprovedRules() []string {
+	if x != nil {
+		return x.ApprovedRules
+	}
+	return nil
+}
+
 // Principal is a caller.
 type Principal struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -252,7 +319,7 @@ type Principal struct {
 
 func (x *Principal) Reset() {
 	*x = Principal{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[1]
+	mi := &file_interlock_v1_decision_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +331,7 @@ func (x *Principal) String() string {
 func (*Principal) ProtoMessage() {}
 
 func (x *Principal) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[1]
+	mi := &file_interlock_v1_decision_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +344,7 @@ func (x *Principal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Principal.ProtoReflect.Descriptor instead.
 func (*Principal) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{1}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Principal) GetId() string {
@@ -312,7 +379,7 @@ type TraceContext struct {
 
 func (x *TraceContext) Reset() {
 	*x = TraceContext{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[2]
+	mi := &file_interlock_v1_decision_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -324,7 +391,7 @@ func (x *TraceContext) String() string {
 func (*TraceContext) ProtoMessage() {}
 
 func (x *TraceContext) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[2]
+	mi := &file_interlock_v1_decision_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -337,7 +404,7 @@ func (x *TraceContext) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TraceContext.ProtoReflect.Descriptor instead.
 func (*TraceContext) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{2}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *TraceContext) GetTraceparent() string {
@@ -401,6 +468,8 @@ type DecideResponse struct {
 	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// For an "ask" with `approval_id`: the longest that AwaitApproval waits.
 	HoldSeconds int32 `protobuf:"varint,21,opt,name=hold_seconds,json=holdSeconds,proto3" json:"hold_seconds,omitempty"`
+	// For an "allow" that people gave: the rules that asked them.
+	ApprovedRules []string `protobuf:"bytes,22,rep,name=approved_rules,json=approvedRules,proto3" json:"approved_rules,omitempty"`
 	// For an "ask" on a call with `can_ask_user`: run it if that user agrees. There
 	// is no approval, and the call has counted toward limits and labels.
 	AskUser       bool `protobuf:"varint,30,opt,name=ask_user,json=askUser,proto3" json:"ask_user,omitempty"`
@@ -410,7 +479,7 @@ type DecideResponse struct {
 
 func (x *DecideResponse) Reset() {
 	*x = DecideResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[3]
+	mi := &file_interlock_v1_decision_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -422,7 +491,7 @@ func (x *DecideResponse) String() string {
 func (*DecideResponse) ProtoMessage() {}
 
 func (x *DecideResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[3]
+	mi := &file_interlock_v1_decision_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -435,7 +504,7 @@ func (x *DecideResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DecideResponse.ProtoReflect.Descriptor instead.
 func (*DecideResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{3}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *DecideResponse) GetId() string {
@@ -585,6 +654,13 @@ func (x *DecideResponse) GetHoldSeconds() int32 {
 	return 0
 }
 
+func (x *DecideResponse) GetApprovedRules() []string {
+	if x != nil {
+		return x.ApprovedRules
+	}
+	return nil
+}
+
 func (x *DecideResponse) GetAskUser() bool {
 	if x != nil {
 		return x.AskUser
@@ -611,7 +687,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	mi := &file_interlock_v1_decision_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +699,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[4]
+	mi := &file_interlock_v1_decision_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +712,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{4}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Finding) GetKind() string {
@@ -669,18 +745,21 @@ func (x *Finding) GetStrength() string {
 
 // FilterToolsRequest holds a server's tool list, or a page of it.
 type FilterToolsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tools         []*Tool                `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
-	Server        string                 `protobuf:"bytes,2,opt,name=server,proto3" json:"server,omitempty"`
-	Session       string                 `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
-	Principal     *Principal             `protobuf:"bytes,4,opt,name=principal,proto3" json:"principal,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Tools     []*Tool                `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	Server    string                 `protobuf:"bytes,2,opt,name=server,proto3" json:"server,omitempty"`
+	Session   string                 `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	Principal *Principal             `protobuf:"bytes,4,opt,name=principal,proto3" json:"principal,omitempty"`
+	// If the server has no name: what keeps its pinned definitions apart from those
+	// of other such servers. It is stored, so send a digest, of at most 512 bytes.
+	Origin        string `protobuf:"bytes,5,opt,name=origin,proto3" json:"origin,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FilterToolsRequest) Reset() {
 	*x = FilterToolsRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[5]
+	mi := &file_interlock_v1_decision_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -692,7 +771,7 @@ func (x *FilterToolsRequest) String() string {
 func (*FilterToolsRequest) ProtoMessage() {}
 
 func (x *FilterToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[5]
+	mi := &file_interlock_v1_decision_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -705,7 +784,7 @@ func (x *FilterToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterToolsRequest.ProtoReflect.Descriptor instead.
 func (*FilterToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{5}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *FilterToolsRequest) GetTools() []*Tool {
@@ -736,19 +815,29 @@ func (x *FilterToolsRequest) GetPrincipal() *Principal {
 	return nil
 }
 
+func (x *FilterToolsRequest) GetOrigin() string {
+	if x != nil {
+		return x.Origin
+	}
+	return ""
+}
+
 // Tool is a tool as its server lists it.
 type Tool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Its `inputSchema` as JSON text.
 	InputSchemaJson string `protobuf:"bytes,2,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// The whole tool as JSON text. If it is set, it is pinned on first sight, and
+	// later compared with the pin.
+	DefinitionJson string `protobuf:"bytes,3,opt,name=definition_json,json=definitionJson,proto3" json:"definition_json,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Tool) Reset() {
 	*x = Tool{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[6]
+	mi := &file_interlock_v1_decision_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -760,7 +849,7 @@ func (x *Tool) String() string {
 func (*Tool) ProtoMessage() {}
 
 func (x *Tool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[6]
+	mi := &file_interlock_v1_decision_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -773,7 +862,7 @@ func (x *Tool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tool.ProtoReflect.Descriptor instead.
 func (*Tool) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{6}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Tool) GetName() string {
@@ -786,6 +875,13 @@ func (x *Tool) GetName() string {
 func (x *Tool) GetInputSchemaJson() string {
 	if x != nil {
 		return x.InputSchemaJson
+	}
+	return ""
+}
+
+func (x *Tool) GetDefinitionJson() string {
+	if x != nil {
+		return x.DefinitionJson
 	}
 	return ""
 }
@@ -803,7 +899,7 @@ type FilterToolsResponse struct {
 
 func (x *FilterToolsResponse) Reset() {
 	*x = FilterToolsResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[7]
+	mi := &file_interlock_v1_decision_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -815,7 +911,7 @@ func (x *FilterToolsResponse) String() string {
 func (*FilterToolsResponse) ProtoMessage() {}
 
 func (x *FilterToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[7]
+	mi := &file_interlock_v1_decision_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -828,7 +924,7 @@ func (x *FilterToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FilterToolsResponse.ProtoReflect.Descriptor instead.
 func (*FilterToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{7}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *FilterToolsResponse) GetTools() []*ToolVisibility {
@@ -869,7 +965,7 @@ type ToolVisibility struct {
 
 func (x *ToolVisibility) Reset() {
 	*x = ToolVisibility{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[8]
+	mi := &file_interlock_v1_decision_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -881,7 +977,7 @@ func (x *ToolVisibility) String() string {
 func (*ToolVisibility) ProtoMessage() {}
 
 func (x *ToolVisibility) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[8]
+	mi := &file_interlock_v1_decision_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -894,7 +990,7 @@ func (x *ToolVisibility) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolVisibility.ProtoReflect.Descriptor instead.
 func (*ToolVisibility) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{8}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ToolVisibility) GetName() string {
@@ -944,7 +1040,7 @@ type WatchToolsRequest struct {
 
 func (x *WatchToolsRequest) Reset() {
 	*x = WatchToolsRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[9]
+	mi := &file_interlock_v1_decision_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -956,7 +1052,7 @@ func (x *WatchToolsRequest) String() string {
 func (*WatchToolsRequest) ProtoMessage() {}
 
 func (x *WatchToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[9]
+	mi := &file_interlock_v1_decision_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -969,7 +1065,7 @@ func (x *WatchToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchToolsRequest.ProtoReflect.Descriptor instead.
 func (*WatchToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{9}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *WatchToolsRequest) GetServer() string {
@@ -1003,7 +1099,7 @@ type WatchToolsResponse struct {
 
 func (x *WatchToolsResponse) Reset() {
 	*x = WatchToolsResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[10]
+	mi := &file_interlock_v1_decision_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1015,7 +1111,7 @@ func (x *WatchToolsResponse) String() string {
 func (*WatchToolsResponse) ProtoMessage() {}
 
 func (x *WatchToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[10]
+	mi := &file_interlock_v1_decision_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1028,7 +1124,7 @@ func (x *WatchToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchToolsResponse.ProtoReflect.Descriptor instead.
 func (*WatchToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{10}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *WatchToolsResponse) GetRevision() string {
@@ -1050,7 +1146,7 @@ type AwaitApprovalRequest struct {
 
 func (x *AwaitApprovalRequest) Reset() {
 	*x = AwaitApprovalRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[11]
+	mi := &file_interlock_v1_decision_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1062,7 +1158,7 @@ func (x *AwaitApprovalRequest) String() string {
 func (*AwaitApprovalRequest) ProtoMessage() {}
 
 func (x *AwaitApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[11]
+	mi := &file_interlock_v1_decision_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1075,7 +1171,7 @@ func (x *AwaitApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitApprovalRequest.ProtoReflect.Descriptor instead.
 func (*AwaitApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AwaitApprovalRequest) GetApprovalId() string {
@@ -1103,7 +1199,7 @@ type AwaitApprovalResponse struct {
 
 func (x *AwaitApprovalResponse) Reset() {
 	*x = AwaitApprovalResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[12]
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1115,7 +1211,7 @@ func (x *AwaitApprovalResponse) String() string {
 func (*AwaitApprovalResponse) ProtoMessage() {}
 
 func (x *AwaitApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[12]
+	mi := &file_interlock_v1_decision_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1128,7 +1224,7 @@ func (x *AwaitApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AwaitApprovalResponse.ProtoReflect.Descriptor instead.
 func (*AwaitApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AwaitApprovalResponse) GetDecision() *DecideResponse {
@@ -1152,7 +1248,7 @@ type AnswerPromptRequest struct {
 
 func (x *AnswerPromptRequest) Reset() {
 	*x = AnswerPromptRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1164,7 +1260,7 @@ func (x *AnswerPromptRequest) String() string {
 func (*AnswerPromptRequest) ProtoMessage() {}
 
 func (x *AnswerPromptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[13]
+	mi := &file_interlock_v1_decision_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1177,7 +1273,7 @@ func (x *AnswerPromptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerPromptRequest.ProtoReflect.Descriptor instead.
 func (*AnswerPromptRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AnswerPromptRequest) GetApprovalId() string {
@@ -1210,7 +1306,7 @@ type AnswerPromptResponse struct {
 
 func (x *AnswerPromptResponse) Reset() {
 	*x = AnswerPromptResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	mi := &file_interlock_v1_decision_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1318,7 @@ func (x *AnswerPromptResponse) String() string {
 func (*AnswerPromptResponse) ProtoMessage() {}
 
 func (x *AnswerPromptResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[14]
+	mi := &file_interlock_v1_decision_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1331,7 @@ func (x *AnswerPromptResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerPromptResponse.ProtoReflect.Descriptor instead.
 func (*AnswerPromptResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{15}
 }
 
 // ReportOutcomeRequest says how a call ended.
@@ -1250,7 +1346,7 @@ type ReportOutcomeRequest struct {
 
 func (x *ReportOutcomeRequest) Reset() {
 	*x = ReportOutcomeRequest{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[15]
+	mi := &file_interlock_v1_decision_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1358,7 @@ func (x *ReportOutcomeRequest) String() string {
 func (*ReportOutcomeRequest) ProtoMessage() {}
 
 func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[15]
+	mi := &file_interlock_v1_decision_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1371,7 @@ func (x *ReportOutcomeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeRequest.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{15}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ReportOutcomeRequest) GetDecisionId() string {
@@ -1301,7 +1397,7 @@ type ReportOutcomeResponse struct {
 
 func (x *ReportOutcomeResponse) Reset() {
 	*x = ReportOutcomeResponse{}
-	mi := &file_interlock_v1_decision_proto_msgTypes[16]
+	mi := &file_interlock_v1_decision_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1409,7 @@ func (x *ReportOutcomeResponse) String() string {
 func (*ReportOutcomeResponse) ProtoMessage() {}
 
 func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_decision_proto_msgTypes[16]
+	mi := &file_interlock_v1_decision_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,14 +1422,14 @@ func (x *ReportOutcomeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReportOutcomeResponse.ProtoReflect.Descriptor instead.
 func (*ReportOutcomeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_decision_proto_rawDescGZIP(), []int{17}
 }
 
 var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xec\x04\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xb8\x05\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1351,14 +1447,19 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vresult_json\x18\r \x01(\tR\n" +
 	"resultJson\x12*\n" +
 	"\x11input_schema_json\x18\x0e \x01(\tR\x0finputSchemaJson\x120\n" +
-	"\x05trace\x18\x0f \x01(\v2\x1a.interlock.v1.TraceContextR\x05trace\x12\x18\n" +
+	"\x05trace\x18\x0f \x01(\v2\x1a.interlock.v1.TraceContextR\x05trace\x122\n" +
+	"\aresumes\x18\x10 \x01(\v2\x18.interlock.v1.ResumptionR\aresumes\x12\x16\n" +
+	"\x06origin\x18\x11 \x01(\tR\x06origin\x12\x18\n" +
 	"\aproject\x18\x1e \x01(\tR\aproject\x12\x1b\n" +
 	"\thost_tool\x18\x1f \x01(\bR\bhostTool\x12 \n" +
 	"\fcan_ask_user\x18  \x01(\bR\n" +
 	"canAskUser\x12\x1d\n" +
 	"\n" +
 	"on_rewrite\x18! \x01(\tR\tonRewriteB\a\n" +
-	"\x05_text\"I\n" +
+	"\x05_text\"3\n" +
+	"\n" +
+	"Resumption\x12%\n" +
+	"\x0eapproved_rules\x18\x01 \x03(\tR\rapprovedRules\"I\n" +
 	"\tPrincipal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05roles\x18\x02 \x03(\tR\x05roles\x12\x16\n" +
@@ -1367,7 +1468,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xc2\x05\n" +
+	"tracestate\"\xe9\x05\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1392,22 +1493,25 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x04risk\x18\x12 \x01(\tR\x04risk\x12'\n" +
 	"\x0fapproval_prompt\x18\x13 \x01(\tR\x0eapprovalPrompt\x12\x1c\n" +
 	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12!\n" +
-	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSeconds\x12\x19\n" +
+	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSeconds\x12%\n" +
+	"\x0eapproved_rules\x18\x16 \x03(\tR\rapprovedRules\x12\x19\n" +
 	"\bask_user\x18\x1e \x01(\bR\aaskUserB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05field\x18\x02 \x01(\tR\x05field\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\x05R\x05count\x12\x1a\n" +
-	"\bstrength\x18\x04 \x01(\tR\bstrength\"\xa7\x01\n" +
+	"\bstrength\x18\x04 \x01(\tR\bstrength\"\xbf\x01\n" +
 	"\x12FilterToolsRequest\x12(\n" +
 	"\x05tools\x18\x01 \x03(\v2\x12.interlock.v1.ToolR\x05tools\x12\x16\n" +
 	"\x06server\x18\x02 \x01(\tR\x06server\x12\x18\n" +
 	"\asession\x18\x03 \x01(\tR\asession\x125\n" +
-	"\tprincipal\x18\x04 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\"F\n" +
+	"\tprincipal\x18\x04 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\x12\x16\n" +
+	"\x06origin\x18\x05 \x01(\tR\x06origin\"o\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
-	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\"\x8c\x01\n" +
+	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\x12'\n" +
+	"\x0fdefinition_json\x18\x03 \x01(\tR\x0edefinitionJson\"\x8c\x01\n" +
 	"\x13FilterToolsResponse\x122\n" +
 	"\x05tools\x18\x01 \x03(\v2\x1c.interlock.v1.ToolVisibilityR\x05tools\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\x12%\n" +
@@ -1464,62 +1568,64 @@ func file_interlock_v1_decision_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_decision_proto_rawDescData
 }
 
-var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_interlock_v1_decision_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_interlock_v1_decision_proto_goTypes = []any{
 	(*DecideRequest)(nil),         // 0: interlock.v1.DecideRequest
-	(*Principal)(nil),             // 1: interlock.v1.Principal
-	(*TraceContext)(nil),          // 2: interlock.v1.TraceContext
-	(*DecideResponse)(nil),        // 3: interlock.v1.DecideResponse
-	(*Finding)(nil),               // 4: interlock.v1.Finding
-	(*FilterToolsRequest)(nil),    // 5: interlock.v1.FilterToolsRequest
-	(*Tool)(nil),                  // 6: interlock.v1.Tool
-	(*FilterToolsResponse)(nil),   // 7: interlock.v1.FilterToolsResponse
-	(*ToolVisibility)(nil),        // 8: interlock.v1.ToolVisibility
-	(*WatchToolsRequest)(nil),     // 9: interlock.v1.WatchToolsRequest
-	(*WatchToolsResponse)(nil),    // 10: interlock.v1.WatchToolsResponse
-	(*AwaitApprovalRequest)(nil),  // 11: interlock.v1.AwaitApprovalRequest
-	(*AwaitApprovalResponse)(nil), // 12: interlock.v1.AwaitApprovalResponse
-	(*AnswerPromptRequest)(nil),   // 13: interlock.v1.AnswerPromptRequest
-	(*AnswerPromptResponse)(nil),  // 14: interlock.v1.AnswerPromptResponse
-	(*ReportOutcomeRequest)(nil),  // 15: interlock.v1.ReportOutcomeRequest
-	(*ReportOutcomeResponse)(nil), // 16: interlock.v1.ReportOutcomeResponse
-	(*structpb.Struct)(nil),       // 17: google.protobuf.Struct
+	(*Resumption)(nil),            // 1: interlock.v1.Resumption
+	(*Principal)(nil),             // 2: interlock.v1.Principal
+	(*TraceContext)(nil),          // 3: interlock.v1.TraceContext
+	(*DecideResponse)(nil),        // 4: interlock.v1.DecideResponse
+	(*Finding)(nil),               // 5: interlock.v1.Finding
+	(*FilterToolsRequest)(nil),    // 6: interlock.v1.FilterToolsRequest
+	(*Tool)(nil),                  // 7: interlock.v1.Tool
+	(*FilterToolsResponse)(nil),   // 8: interlock.v1.FilterToolsResponse
+	(*ToolVisibility)(nil),        // 9: interlock.v1.ToolVisibility
+	(*WatchToolsRequest)(nil),     // 10: interlock.v1.WatchToolsRequest
+	(*WatchToolsResponse)(nil),    // 11: interlock.v1.WatchToolsResponse
+	(*AwaitApprovalRequest)(nil),  // 12: interlock.v1.AwaitApprovalRequest
+	(*AwaitApprovalResponse)(nil), // 13: interlock.v1.AwaitApprovalResponse
+	(*AnswerPromptRequest)(nil),   // 14: interlock.v1.AnswerPromptRequest
+	(*AnswerPromptResponse)(nil),  // 15: interlock.v1.AnswerPromptResponse
+	(*ReportOutcomeRequest)(nil),  // 16: interlock.v1.ReportOutcomeRequest
+	(*ReportOutcomeResponse)(nil), // 17: interlock.v1.ReportOutcomeResponse
+	(*structpb.Struct)(nil),       // 18: google.protobuf.Struct
 }
 var file_interlock_v1_decision_proto_depIdxs = []int32{
-	17, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
-	1,  // 1: interlock.v1.DecideRequest.principal:type_name -> interlock.v1.Principal
-	17, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
-	2,  // 3: interlock.v1.DecideRequest.trace:type_name -> interlock.v1.TraceContext
-	17, // 4: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
-	17, // 5: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
-	3,  // 6: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
-	4,  // 7: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
-	6,  // 8: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
-	1,  // 9: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
-	8,  // 10: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
-	1,  // 11: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
-	0,  // 12: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
-	3,  // 13: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
-	1,  // 14: interlock.v1.AnswerPromptRequest.principal:type_name -> interlock.v1.Principal
-	0,  // 15: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
-	0,  // 16: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
-	5,  // 17: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
-	9,  // 18: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
-	11, // 19: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
-	13, // 20: interlock.v1.DecisionService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
-	15, // 21: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
-	3,  // 22: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
-	3,  // 23: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
-	7,  // 24: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
-	10, // 25: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
-	12, // 26: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
-	14, // 27: interlock.v1.DecisionService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
-	16, // 28: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
-	22, // [22:29] is the sub-list for method output_type
-	15, // [15:22] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	18, // 0: interlock.v1.DecideRequest.args:type_name -> google.protobuf.Struct
+	2,  // 1: interlock.v1.DecideRequest.principal:type_name -> interlock.v1.Principal
+	18, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
+	3,  // 3: interlock.v1.DecideRequest.trace:type_name -> interlock.v1.TraceContext
+	1,  // 4: interlock.v1.DecideRequest.resumes:type_name -> interlock.v1.Resumption
+	18, // 5: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
+	18, // 6: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
+	4,  // 7: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
+	5,  // 8: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
+	7,  // 9: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
+	2,  // 10: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
+	9,  // 11: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
+	2,  // 12: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
+	0,  // 13: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
+	4,  // 14: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
+	2,  // 15: interlock.v1.AnswerPromptRequest.principal:type_name -> interlock.v1.Principal
+	0,  // 16: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
+	0,  // 17: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
+	6,  // 18: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
+	10, // 19: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
+	12, // 20: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
+	14, // 21: interlock.v1.DecisionService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
+	16, // 22: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
+	4,  // 23: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
+	4,  // 24: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
+	8,  // 25: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
+	11, // 26: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
+	13, // 27: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
+	15, // 28: interlock.v1.DecisionService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
+	17, // 29: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
+	23, // [23:30] is the sub-list for method output_type
+	16, // [16:23] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_decision_proto_init() }
@@ -1528,14 +1634,14 @@ func file_interlock_v1_decision_proto_init() {
 		return
 	}
 	file_interlock_v1_decision_proto_msgTypes[0].OneofWrappers = []any{}
-	file_interlock_v1_decision_proto_msgTypes[3].OneofWrappers = []any{}
+	file_interlock_v1_decision_proto_msgTypes[4].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_decision_proto_rawDesc), len(file_interlock_v1_decision_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

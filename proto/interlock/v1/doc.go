@@ -12,8 +12,14 @@ const (
 // MaxMessageSize is the most bytes in one message, on every transport.
 const MaxMessageSize = 64 << 20
 
-// KindEnable is the kind of a call that asks for a disabled tool.
-const KindEnable = "enable"
+// The kinds of call.
+const (
+	KindTool     = "tool"
+	KindResource = "resource"
+	KindPrompt   = "prompt"
+	// KindEnable asks for a disabled tool.
+	KindEnable = "enable"
+)
 
 // The states of an [Approval].
 const (

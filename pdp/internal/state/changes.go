@@ -1,0 +1,92 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// Changes is the tools whose last listed definition is not their pin, at one moment.
+type Changes struct {
+	// Version rises whenever an earlier [Comparison] may no longer hold.
+	Version int64
+	Tools   map[PinKey]bool
+}
+
+// Changes returns those that this process has seen, without a query.
+func (s *Store) Changes() *Changes { return s.changes.Load() }
+
+func (s *Store) loadChanges(ctx context.Context, version int64) error {
+	keys, err := database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, key *PinKey) error { return rows.Scan(&key.Server, &key.Origin, &key.Tool) },
+		"SELECT server, origin, tool FROM definitions WHERE state = ?", changed)
+	if err != nil {
+		return err
+	}
+	loaded := &Changes{version, map[PinKey]bool{}}
+	for _, key := range keys {
+		loaded.Tools[key] = true
+	}
+	s.changes.Store(loaded)
+	return nil
+}
+
+// Differs reports whether a tool's last listed definition is not its pin, or the one
+// with a digest is not. The digest may be nil.
+func (s *Store) Differs(ctx context.Context, key PinKey, digest []byte) (differs bool, err error) {
+	err = s.db.Reader.QueryRowContext(ctx, "SELECT count(*) FILTER (WHERE state = ?4) > 0 OR ?7 AND count(*) FILTER (WHERE state = ?5 AND digest = ?6) = 0 "+
+		"FROM definitions"+ofTool, key.Server, key.Origin, key.Tool, changed, pinned, digest, digest != nil).Scan(&differs)
+	return differs, err
+}
+
+// ErrNoChange means that an ID names no change.
+var ErrNoChange = errors.New("there is no such change")
+
+// ChangeIDs returns those of the changes that are not withdrawn, or of all, oldest first.
+func (s *Store) ChangeIDs(ctx context.Context, all bool) ([]string, error) {
+	return database.Collect(ctx, s.db.Reader, database.Column[string],
+		"SELECT id FROM definitions WHERE state = ? OR ? AND state = ? ORDER BY seen, rowid", changed, all, withdrawn)
+}
+
+// Change returns one change.
+func (s *Store) Change(ctx context.Context, id string) (*pb.ToolChange, error) {
+	return loadChange(ctx, s.db.Reader, id)
+}
+
+func loadChange(ctx context.Context, q database.Querier, id string) (*pb.ToolChange, error) {
+	var seen int64
+	c := &pb.ToolChange{Id: id}
+	err := q.QueryRowContext(ctx, `SELECT server, origin, tool, pin.body, other.body, other.seen, other.state = ?3
+		FROM definitions AS other JOIN definitions AS pin USING (server, origin, tool) WHERE other.id = ?1 AND other.state != ?2 AND pin.state = ?2`,
+		id, pinned, withdrawn).Scan(&c.Server, &c.Origin, &c.Tool, &c.PinnedJson, &c.ChangedJson, &seen, &c.Withdrawn)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = ErrNoChange
+	}
+	c.Seen = timestamppb.New(time.Unix(0, seen))
+	return c, err
+}
+
+// Accept makes a change its tool's pin, durably. If the server has listed yet another
+// definition since, that one is still a change.
+func (s *Store) Accept(ctx context.Context, id string) (accepted *pb.ToolChange, err error) {
+	err = s.write(ctx, true, func(c *change) (err error) {
+		if accepted, err = loadChange(ctx, c, id); err != nil {
+			return err
+		}
+		key := PinKey{Source{accepted.Server, accepted.Origin}, accepted.Tool}
+		return errors.Join(
+			c.onTool(key, "DELETE FROM definitions"+ofTool+" AND state != ?4 AND id != ?5", changed, id),
+			c.onTool(key, "UPDATE definitions SET state = ?4, seen = ?6"+ofTool+" AND id = ?5", pinned, id, c.now.UnixNano()),
+			// Those who watch the switches are the ones who must list again.
+			c.exec("UPDATE versions SET definitions = definitions + 1, switches = switches + 1"))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return accepted, s.Refresh(ctx)
+}

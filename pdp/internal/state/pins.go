@@ -1,0 +1,189 @@
+package state
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/database"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// The states of a definition. A tool has one that is pinned, and at most one that is changed.
+const (
+	pinned    = "pinned"
+	changed   = "changed"   // it was the last to be listed
+	withdrawn = "withdrawn" // it was changed, until another was listed
+)
+
+const (
+	maxDefinitions, maxDefinitionBytes             = 50_000, 256 << 20
+	maxServerDefinitions, maxServerDefinitionBytes = 5000, 32 << 20
+	// keptChanges is how many withdrawn definitions of a tool are kept.
+	keptChanges = 3
+	// pinLife is how long after it was last listed a pin is safe from making room.
+	pinLife    = 30 * 24 * time.Hour
+	pinRenewal = 24 * time.Hour
+)
+
+// A Source is a server. Origin is set only if it has no name.
+type Source struct{ Server, Origin string }
+
+// A PinKey names a tool.
+type PinKey struct {
+	Source
+	Tool string
+}
+
+// A Definition is a tool as its server lists it.
+type Definition struct {
+	Tool   string
+	Digest Key
+	// Text returns what to store.
+	Text func() string
+}
+
+// A Comparison is how a Definition stands to its tool's pin.
+type Comparison struct {
+	// Pinned says that it is the pin, and NoRoom that it could not be stored.
+	Pinned, NoRoom bool
+	// Change is set if it differs, and no process had listed it before.
+	Change *pb.ToolChange
+}
+
+type stored struct {
+	digest []byte
+	state  string
+	seen   int64
+}
+
+func storedOf(ctx context.Context, q database.Querier, from Source) (map[string][]stored, error) {
+	byTool := map[string][]stored{}
+	_, err := database.Collect(ctx, q, func(rows *sql.Rows, one *stored) error {
+		var tool string
+		err := rows.Scan(&tool, &one.digest, &one.state, &one.seen)
+		byTool[tool] = append(byTool[tool], *one)
+		return err
+	}, "SELECT tool, digest, state, seen FROM definitions WHERE server = ? AND origin = ?", from.Server, from.Origin)
+	return byTool, err
+}
+
+// standing returns the state of a definition, or "" if it is new, and whether to
+// list it leaves the table as it is.
+func standing(all []stored, d Definition, now time.Time) (state string, settled bool) {
+	at := slices.IndexFunc(all, func(s stored) bool { return Key(s.digest) == d.Digest })
+	if at < 0 {
+		return "", false
+	}
+	if all[at].state != pinned {
+		return all[at].state, all[at].state == changed
+	}
+	return pinned, now.Sub(time.Unix(0, all[at].seen)) < pinRenewal && !slices.ContainsFunc(all, func(s stored) bool { return s.state == changed })
+}
+
+// Compare notes what a server lists, with each tool at most once. It pins a
+// definition if its tool has no pin. If there is nothing new, it only reads.
+func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) ([]Comparison, error) {
+	known, err := storedOf(ctx, s.db.Reader, from)
+	found, news := make([]Comparison, len(listed)), false
+	for i, d := range listed {
+		state, settled := standing(known[d.Tool], d, s.now())
+		found[i].Pinned, news = state == pinned, news || !settled
+	}
+	if err != nil || !news {
+		return found, err
+	}
+	l := listing{from: from}
+	err = s.write(ctx, false, func(c *change) error {
+		l.change = c
+		known, err := l.begin(len(listed))
+		for i := 0; i < len(listed) && err == nil; i++ {
+			found[i], err = l.note(listed[i], known[listed[i].Tool])
+		}
+		return err
+	})
+	if err == nil && l.moved {
+		err = s.Refresh(ctx)
+	}
+	return found, err
+}
+
+// A listing is the transaction of one Compare.
+type listing struct {
+	*change
+	from        Source
+	rows, bytes int  // the room that is left
+	moved       bool // the set of changed tools may differ
+}
+
+// begin makes room, if it is short, and returns what is stored.
+func (l *listing) begin(tools int) (map[string][]stored, error) {
+	const margin = 4 << 20
+	err := l.measure()
+	if err == nil && (l.rows < tools || l.bytes < margin) {
+		err = errors.Join(l.exec(`DELETE FROM definitions WHERE (server, origin, tool) IN
+			(SELECT server, origin, tool FROM definitions WHERE state = ? AND seen < ?)`, pinned, l.now.Add(-pinLife).UnixNano()), l.measure())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return storedOf(l.ctx, l, l.from)
+}
+
+func (l *listing) measure() error {
+	return l.QueryRowContext(l.ctx, `SELECT min(?1 - count(*), ?2 - coalesce(sum(own), 0)), min(?3 - coalesce(sum(size), 0), ?4 - coalesce(sum(own * size), 0))
+		FROM (SELECT size, server = ?5 AND origin = ?6 AS own FROM definitions)`,
+		maxDefinitions, maxServerDefinitions, maxDefinitionBytes, maxServerDefinitionBytes, l.from.Server, l.from.Origin).Scan(&l.rows, &l.bytes)
+}
+
+const ofTool = " WHERE server = ?1 AND origin = ?2 AND tool = ?3"
+
+// onTool runs a statement whose first parameters name a tool.
+func (c *change) onTool(key PinKey, query string, more ...any) error {
+	return c.exec(query, append([]any{key.Server, key.Origin, key.Tool}, more...)...)
+}
+
+func (l *listing) note(d Definition, known []stored) (found Comparison, err error) {
+	state, settled := standing(known, d, l.now)
+	if found.Pinned = state == pinned; settled {
+		return found, nil
+	}
+	key := PinKey{l.from, d.Tool}
+	if len(known) == 0 {
+		_, found.Pinned, err = l.insert(key, d, pinned)
+		found.NoRoom = !found.Pinned
+		return found, err
+	}
+	// A pin is in use for as long as its tool is listed in any form.
+	err = l.onTool(key, "UPDATE definitions SET seen = ?4"+ofTool+" AND state = 'pinned'", l.now.UnixNano())
+	if err != nil || found.Pinned && !slices.ContainsFunc(known, func(s stored) bool { return s.state == changed }) {
+		return found, err
+	}
+	l.moved = true
+	err = errors.Join(l.exec("UPDATE versions SET definitions = definitions + 1"),
+		l.onTool(key, "UPDATE definitions SET state = iif(digest = ?4, ?5, ?6)"+ofTool+" AND state != 'pinned'", d.Digest[:], changed, withdrawn))
+	if err != nil || state != "" {
+		return found, err
+	}
+	id, fits, err := l.insert(key, d, changed)
+	if found.NoRoom = !fits; err != nil || !fits {
+		return found, err
+	}
+	if found.Change, err = loadChange(l.ctx, l, id); err != nil {
+		return found, err
+	}
+	return found, l.onTool(key, "DELETE FROM definitions WHERE rowid IN (SELECT rowid FROM definitions"+ofTool+
+		" AND state = ?4 ORDER BY seen DESC LIMIT -1 OFFSET ?5)", withdrawn, keptChanges)
+}
+
+func (l *listing) insert(key PinKey, d Definition, state string) (id string, fits bool, err error) {
+	text := d.Text()
+	if l.rows < 1 || l.bytes < len(text) {
+		return "", false, nil
+	}
+	l.rows, l.bytes, id = l.rows-1, l.bytes-len(text), wire.NewID(l.now)
+	return id, true, l.onTool(key, "INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", d.Digest[:], state, id, l.now.UnixNano(), len(text), text)
+}

@@ -1,0 +1,6 @@
+# METADATA
+# description: A prompt may be fetched unless a rule objects.
+# entrypoint: true
+package interlock_lib.prompt
+
+allow contains {"rule": "prompt.ok", "reason": "no rule objects to the prompt"}
