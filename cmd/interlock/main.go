@@ -35,7 +35,7 @@ func run() int {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
+	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/internal/wrap"
+	"github.com/interlock/interlock/pdp"
+)
+
+func wrapCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "wrap CONFIG",
+		Short:   "Put the proxy before each server in an MCP client's configuration file",
+		Example: "  interlock wrap --policy rules.yaml .mcp.json\n  interlock wrap --undo .mcp.json",
+		Args:    cobra.ExactArgs(1),
+	}
+	var options wrap.Options
+	var policy, address string
+	cmd.Flags().Func("policy", policyUsage, nonEmpty(&policy))
+	cmd.Flags().Func("pdp", "have the proxies ask the decision point at `ADDRESS`", nonEmpty(&address))
+	cmd.Flags().Func("command", "the `PROGRAM` that the client starts as Interlock (default: this one's absolute path)", nonEmpty(&options.Command))
+	cmd.Flags().BoolVar(&options.Undo, "undo", false, "take the proxy out again, and keep any other edit")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the change, and write nothing")
+	cmd.MarkFlagsMutuallyExclusive("policy", "pdp", "undo")
+	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+		if options.Source, err = absoluteSource(policy, address); err != nil {
+			return err
+		}
+		if options.Command == "" {
+			if options.Command, err = ownPath(); err != nil {
+				return fmt.Errorf("name this program with --command: %w", err)
+			}
+		}
+		result, err := wrap.File(args[0], options)
+		if err == nil {
+			printWrapped(args[0], result)
+		}
+		return err
+	}
+	return cmd
+}
+
+// ownPath leaves links unresolved, since a package manager's outlive an upgrade.
+func ownPath() (string, error) {
+	path, err := exec.LookPath(os.Args[0])
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// absoluteSource returns flags that hold in any working folder. It loads the
+// policy, since a broken one would stop every server.
+func absoluteSource(policy, address string) ([]string, error) {
+	switch {
+	case policy != "":
+		p, err := pdp.Open(policy, pdp.WithMemoryState())
+		if err != nil {
+			return nil, err
+		}
+		defer closeOrLog(p)
+		path, err := filepath.Abs(policy)
+		return []string{"--policy", path}, err
+	case address != "":
+		path, err := wire.SocketPath(address)
+		if err == nil {
+			path, err = filepath.Abs(path)
+		}
+		return []string{"--pdp", "unix://" + path}, err
+	default:
+		return nil, nil
+	}
+}
+
+func printWrapped(path string, result wrap.Result) {
+	for _, change := range result.Changes {
+		fmt.Println(wire.Visible(change.Server))
+		for _, line := range [][2]string{{"- ", change.Before}, {"+ ", change.After}, {"", change.Note}} {
+			if line[1] != "" {
+				fmt.Println("  " + line[0] + wire.Visible(line[1]))
+			}
+		}
+	}
+	switch {
+	case result.Backup != "":
+		fmt.Printf("Changed %s, and kept what it held in %s. Restart the client.\n", path, result.Backup)
+	case slices.ContainsFunc(result.Changes, func(c wrap.Change) bool { return c.After != "" }):
+		fmt.Println("This was a dry run: nothing was written.")
+	default:
+		fmt.Println("Nothing was changed.")
+	}
+}

@@ -1,0 +1,118 @@
+package wrap
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+var (
+	webURL = regexp.MustCompile(`(?i)^(https?://|\$\{)`)
+	// credential finds a password, a telling parameter or variable, or a long random name.
+	credential = regexp.MustCompile(`(?i)://[^/?]*@|([?&][^=&]*|\$\{[^}]*)(key|token|secret|pass|auth|sig|code)|://[^/?]*[/?].*[a-z0-9_=-]{32}`)
+	notInName  = regexp.MustCompile(`[^A-Z0-9]`)
+)
+
+func showURL(url string) string {
+	if credential.MatchString(url) {
+		return "…"
+	}
+	return url
+}
+
+// wrapRemote moves the headers' values to the environment, which other users
+// cannot read as they can a command line.
+func (s server) wrapRemote(command string, words []string) error {
+	url, kind := textOf(s.get("url")), textOf(s.get("type"))
+	switch {
+	case s.get("oauth") != nil || s.get("auth") != nil:
+		return leftAlone(unguarded + "it has OAuth settings, and the proxy does no OAuth sign-in")
+	case s.get("headersHelper") != nil:
+		return leftAlone(unguarded + "the proxy does not run a headersHelper")
+	case !webURL.MatchString(url) || !slices.Contains([]string{"", "http", "streamable-http", "sse"}, kind):
+		return leftAlone(unguarded + "the proxy reaches remote servers by HTTP or SSE only")
+	case credential.MatchString(url):
+		return leftAlone(unguarded + "its url may hold a secret, which a command line would show: move that to headers, or add the proxy by hand")
+	case len(s.args()) > 0:
+		return leftAlone(unguarded + "it has both a url and args")
+	}
+	if words = append(words, "--upstream", url); kind == "sse" {
+		words = append(words, "--transport", "sse")
+	}
+	if kind != "" {
+		s.get("type").Value = hujson.String("stdio")
+	}
+	headers, env := objectOf(s.get("headers")), objectOf(s.get("env"))
+	for i := range headers.Members {
+		header := textOf(&headers.Members[i].Name)
+		variable := "INTERLOCK_HEADER_" + notInName.ReplaceAllString(strings.ToUpper(header), "_")
+		for env.get(variable) != nil || headers.get(variable) != nil {
+			variable += "_"
+		}
+		headers.rename(i, variable)
+		words = append(words, "--header-env", header+"="+variable)
+	}
+	s.move("headers", "env", headers.names())
+	s.rename(s.index("url"), "command")
+	s.setCommand(command, words)
+	return nil
+}
+
+func (s server) unwrapRemote(flags []flag) error {
+	const byHand = leftAlone("it was not set up by this command: edit it by hand")
+	var url, transport string
+	var headers, variables []string
+	env := objectOf(s.get("env"))
+	for _, f := range flags {
+		switch header, variable, _ := strings.Cut(f.value, "="); {
+		case f.name == "--upstream":
+			url = f.value
+		case f.name == "--transport":
+			transport = f.value
+		case f.name == "--header-env" && env.get(variable) != nil && !slices.Contains(variables, variable):
+			headers, variables = append(headers, header), append(variables, variable)
+		case f.name == "--header-env" || f.name == "--header" || f.name == "--listen":
+			return byHand
+		}
+	}
+	if url == "" {
+		return byHand
+	}
+	if kind := s.get("type"); kind != nil {
+		kind.Value = hujson.String(cmp.Or(transport, "http"))
+	}
+	s.move("env", "headers", variables)
+	moved := objectOf(s.get("headers"))
+	for i, variable := range variables {
+		moved.rename(moved.index(variable), headers[i])
+	}
+	s.remove(s.index("args"))
+	s.get("command").Value = hujson.String(url)
+	s.rename(s.index("command"), "url")
+	return nil
+}
+
+// move takes members from one of the server's objects to another.
+func (s server) move(from, to string, names []string) {
+	source := objectOf(s.get(from))
+	switch {
+	case len(names) == 0:
+		return
+	case s.get(to) == nil && len(names) == len(source.Members):
+		s.rename(s.index(from), to)
+		return
+	case s.get(to) == nil:
+		s.insertAfter(s.index(from), to, new(hujson.Object))
+	}
+	target := objectOf(s.get(to))
+	for _, name := range names {
+		target.insertAfter(len(target.Members)-1, name, source.get(name).Value)
+		source.remove(source.index(name))
+	}
+	if len(source.Members) == 0 {
+		s.remove(s.index(from))
+	}
+}

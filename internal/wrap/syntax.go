@@ -1,0 +1,166 @@
+package wrap
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+)
+
+// A document is JSON with comments, and with every byte between its values.
+type document struct {
+	root hujson.Value
+	text []byte
+	bom  []byte
+}
+
+func parse(text []byte) (*document, error) {
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8, which clients expect: save it in that encoding")
+	}
+	body := bytes.TrimPrefix(text, []byte("\ufeff"))
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil, errors.New("it is empty")
+	}
+	d := &document{bom: text[:len(text)-len(body)], text: append(slices.Clip(body), '\n')} // the newline ends a last comment
+	var err error
+	if d.root, err = hujson.Parse(slices.Clone(d.text)); err != nil {
+		cause, _, quotes := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
+		if quotes { // what may be a secret
+			cause += `this is no JSON value: a string needs double quotes, and \\ for a backslash`
+		}
+		return nil, errors.New(cause)
+	}
+	return d, nil
+}
+
+func (d *document) pack() []byte {
+	return slices.Concat(d.bom, bytes.TrimSuffix(d.root.Pack(), []byte("\n")))
+}
+
+func (d *document) line(v *hujson.Value) int {
+	return 1 + bytes.Count(d.text[:v.StartOffset], []byte("\n"))
+}
+
+// textOf returns "" for what is absent or no string.
+func textOf(v *hujson.Value) string {
+	if v == nil || v.Value.Kind() != '"' {
+		return ""
+	}
+	return v.Value.(hujson.Literal).String()
+}
+
+// arrayOf returns an empty array for what is absent or none.
+func arrayOf(v *hujson.Value) *hujson.Array {
+	if v == nil || v.Value.Kind() != '[' {
+		return new(hujson.Array)
+	}
+	return v.Value.(*hujson.Array)
+}
+
+type object struct{ *hujson.Object }
+
+// objectOf returns an empty object for what is absent or none.
+func objectOf(v *hujson.Value) object {
+	if v == nil || v.Value.Kind() != '{' {
+		return object{new(hujson.Object)}
+	}
+	return object{v.Value.(*hujson.Object)}
+}
+
+func (o object) names() (names []string) {
+	for _, m := range o.Members {
+		names = append(names, textOf(&m.Name))
+	}
+	return names
+}
+
+func (o object) index(name string) int { return slices.Index(o.names(), name) }
+
+func (o object) get(name string) *hujson.Value {
+	if i := o.index(name); i >= 0 {
+		return &o.Members[i].Value
+	}
+	return nil
+}
+
+func (o object) rename(i int, name string) { o.Members[i].Name.Value = hujson.String(name) }
+
+// insertAfter lays a new member out like the one before it, if there is one.
+func (o object) insertAfter(i int, name string, value hujson.ValueTrimmed) {
+	m := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}, Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value}}
+	if i >= 0 {
+		m.Name.BeforeExtra = separator(o.Members[i].Name.BeforeExtra)
+		m.Value.AfterExtra = o.Members[i].Value.AfterExtra[:0:0] // on the last, all but nil means a trailing comma
+	}
+	o.Members = slices.Insert(o.Members, i+1, m)
+}
+
+// remove keeps the comments in and around a member.
+func (o object) remove(i int) {
+	m := o.Members[i]
+	o.Members = slices.Delete(o.Members, i, i+1)
+	kept := slices.Concat(comments(&m.Name), comments(&m.Value))
+	switch {
+	case i < len(o.Members):
+		next := &o.Members[i].Name
+		next.BeforeExtra = slices.Concat(kept, next.BeforeExtra)
+		return
+	case i > 0 && m.Value.AfterExtra == nil:
+		last := &o.Members[i-1].Value
+		kept, last.AfterExtra = slices.Concat(last.AfterExtra, kept), nil
+	case i > 0 && o.Members[i-1].Value.AfterExtra == nil:
+		o.Members[i-1].Value.AfterExtra = hujson.Extra{}
+	}
+	o.AfterExtra = slices.Concat(kept, o.AfterExtra)
+}
+
+// splice replaces n elements at an index with strings. It keeps their comments.
+func splice(a *hujson.Array, at, n int, texts ...string) {
+	var model, kept hujson.Extra
+	if len(a.Elements) > 0 {
+		model = a.Elements[min(at, len(a.Elements)-1)].BeforeExtra
+	}
+	for i := range a.Elements[at : at+n] {
+		kept = append(kept, comments(&a.Elements[at+i])...)
+	}
+	added := make([]hujson.Value, len(texts))
+	for i, text := range texts {
+		added[i] = hujson.Value{BeforeExtra: separator(model), Value: hujson.String(text)}
+	}
+	a.Elements = slices.Replace(a.Elements, at, at+n, added...)
+	next := &a.AfterExtra
+	if rest := a.Elements[at+len(added):]; len(rest) > 0 {
+		if next = &rest[0].BeforeExtra; len(*next) == 0 {
+			*next = separator(model)
+		}
+	}
+	if *next = slices.Concat(kept, *next); at == 0 && len(model) == 0 && len(a.Elements) > 0 {
+		a.Elements[0].BeforeExtra = bytes.TrimPrefix(a.Elements[0].BeforeExtra, []byte(" "))
+	}
+}
+
+// separator returns the line break and indent before a value, or else a space.
+func separator(before hujson.Extra) hujson.Extra {
+	at := bytes.LastIndexByte(before, '\n')
+	if at < 0 {
+		return hujson.Extra(" ")
+	}
+	end := len(before) - len(bytes.TrimLeft(before[at+1:], " \t"))
+	return slices.Clone(before[len(bytes.TrimSuffix(before[:at], []byte("\r"))):end])
+}
+
+// comments returns the stretches with a comment, in and around a value.
+func comments(v *hujson.Value) (kept hujson.Extra) {
+	for inner := range v.All() {
+		for _, extra := range []hujson.Extra{inner.BeforeExtra, arrayOf(inner).AfterExtra, objectOf(inner).AfterExtra, inner.AfterExtra} {
+			if !extra.IsStandard() {
+				kept = append(kept, extra...)
+			}
+		}
+	}
+	return kept
+}
