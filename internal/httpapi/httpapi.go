@@ -58,12 +58,7 @@ func New(decider Decider) http.Handler {
 	mux.HandleFunc("POST /v1/decide", a.serveDecide)
 	mux.HandleFunc("POST "+evaluationPath, authzen(a.evaluation))
 	mux.HandleFunc("POST "+evaluationsPath, authzen(a.evaluations))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if id := r.Header.Get("X-Request-ID"); id != "" {
-			w.Header().Set("X-Request-ID", id)
-		}
-		mux.ServeHTTP(w, r)
-	})
+	return mux
 }
 
 // serveDecide sends a deny with every failure, for a client that reads no status.

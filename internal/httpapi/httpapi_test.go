@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/interlock/interlock/internal/httpapi"
+	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -44,7 +45,11 @@ func open(t *testing.T) http.Handler {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.Close() })
-	return httpapi.New(p)
+	door, err := identity.New(identity.Options{Hosts: []string{"example.com"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return door.Wrap(httpapi.New(p))
 }
 
 // expect matches "STATUS BODY" against a pattern.

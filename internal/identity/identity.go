@@ -102,6 +102,9 @@ func ServerURL(ctx context.Context) string {
 // Authorization header, so that a caller's token can go no further.
 func (d *Door) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id := r.Header.Get("X-Request-ID"); id != "" { // AuthZEN wants it on a refusal too
+			w.Header().Set("X-Request-ID", id)
+		}
 		if !d.site.admit(w, r) {
 			return
 		}

@@ -121,6 +121,7 @@ func TestBadOptions(t *testing.T) {
 		want    string
 	}{
 		{tokens("# none\n"), "holds no token"},
+		{tokens("# callers\ra " + secret), ":1: lines must end in LF or CRLF"},
 		{tokens("\n" + secret), ":2: a line must be"},
 		{tokens("a: " + secret), ":1: a line must be"},
 		{tokens("a roles=developer,operator"), ":1: a line must be"},

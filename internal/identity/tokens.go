@@ -53,12 +53,12 @@ func (t tokens) add(line string) error {
 		words = words[:comment]
 	}
 	switch text := strings.Join(words, " "); {
+	case strings.Contains(strings.TrimRight(line, "\r"), "\r"):
+		return errors.New("lines must end in LF or CRLF, not in CR alone")
 	case len(words) == 0:
 		return nil
 	case !utf8.ValidString(text) || strings.ContainsRune(text, 0):
 		return errors.New("the line is not UTF-8: save the file in that encoding")
-	case strings.Contains(strings.TrimSuffix(line, "\r"), "\r"):
-		return errors.New("lines must end in LF or CRLF, not in CR alone")
 	case strings.ContainsAny(text, `"'`):
 		return errors.New("write the words without quotes")
 	case len(words) < 2 || strings.HasSuffix(words[0], ":") || strings.HasPrefix(words[1], "roles=") || strings.HasPrefix(words[1], "scopes="):

@@ -51,6 +51,10 @@ func ClaudeCode(ctx context.Context, decider pep.Decider, in io.Reader, o Option
 	switch rewritten := h.first.GetArgsJson(); {
 	case d.Rule == pep.RuleUnavailable:
 		return nil, errors.New(d.Reason)
+	case d.Allowed && rewritten != "" && h.first.GetApprovalId() != "" && !o.TrustRewrites:
+		// An approval also answers call.rewrite, but does not make the host apply the change.
+		out.Decision, out.Input = pb.EffectAsk, jsontext.Value(d.Args)
+		out.Reason = "Interlock asks: the call was approved with these arguments."
 	case d.Allowed && (rewritten == "" || h.ownTool && !o.TrustRewrites):
 		return nil, nil // at most a path was made absolute, as the host itself does
 	case d.Allowed:

@@ -1,7 +1,11 @@
 package hook_test
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -10,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/interlock/interlock/pdp"
+	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/hook"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -30,8 +35,11 @@ tools:
 package interlock
 ask contains {"rule": "search.secret", "reason": input.args.query} if contains(input.args.query, "secret")
 -- vault/plan.md --
+key
 -- .env --
+key
 -- src/main.go --
+key
 `
 
 func open(t *testing.T) *pdp.PDP {
@@ -52,7 +60,7 @@ func event(tool, input string) string {
 	return fmt.Sprintf(`{"hook_event_name":"PreToolUse","tool_use_id":"u1","permission_mode":"default","tool_name":%q,"tool_input":%s}`, tool, input)
 }
 
-func expect(t *testing.T, p *pdp.PDP, o hook.Options, event, want string) {
+func expect(t *testing.T, p pep.Decider, o hook.Options, event, want string) {
 	t.Helper()
 	out, err := hook.ClaudeCode(t.Context(), p, strings.NewReader(event), o)
 	got := string(out)
@@ -140,5 +148,40 @@ func TestTools(t *testing.T) {
 		event("mcp____drop", "{}"):                             "mcp__SERVER__TOOL",
 	} {
 		expect(t, p, hook.Options{}, input, "^error: .*"+want)
+	}
+}
+
+// approved is a decision point at which people have approved each call.
+type approved struct{ pep.Decider }
+
+func (approved) Decide(context.Context, *pb.DecideRequest) (*pb.DecideResponse, error) {
+	return &pb.DecideResponse{Effect: pb.EffectAllow, ApprovalId: "a1", ArgsJson: `{"command":"rg -g !vault key"}`}, nil
+}
+
+func TestAnApprovedCallKeepsItsChange(t *testing.T) {
+	expect(t, approved{}, hook.Options{}, event("Bash", `{"command":"rg key"}`), ask+`"updatedInput":.*!vault`)
+}
+
+func TestRipgrepShowsNothingForbidden(t *testing.T) {
+	if _, err := exec.LookPath("rg"); err != nil && os.Getenv("INTERLOCK_TEST_ALL") == "" {
+		t.Skip("this test needs ripgrep")
+	}
+	p := open(t)
+	for _, glob := range []string{"", "*", "*.go", "*.{go,md}", "*.go .e*", "!.env !vault **", "!*.txt", "#"} {
+		out, err := hook.ClaudeCode(t.Context(), p, strings.NewReader(event("Grep", fmt.Sprintf(`{"glob":%q}`, glob))), hook.Options{})
+		var answer struct {
+			HookSpecificOutput struct{ UpdatedInput struct{ Glob string } }
+		}
+		if answer.HookSpecificOutput.UpdatedInput.Glob = glob; err == nil && out != nil {
+			err = json.Unmarshal(out, &answer)
+		}
+		args := []string{"--no-config", "--no-ignore", "--hidden", "--files-with-matches", "^key", "."}
+		for word := range strings.FieldsSeq(answer.HookSpecificOutput.UpdatedInput.Glob) {
+			args = append(args, "--glob", word)
+		}
+		found, errSearch := exec.CommandContext(t.Context(), "rg", args...).Output()
+		if err != nil || errSearch != nil || filepath.ToSlash(string(found)) != "./src/main.go\n" {
+			t.Errorf("%q: rg %q found %q (%v, %v)", glob, args, found, err, errSearch)
+		}
 	}
 }
