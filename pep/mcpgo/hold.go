@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -16,37 +15,36 @@ import (
 	"github.com/interlock/interlock/pep/internal/waiting"
 )
 
-// whileHeld keeps the client informed, and asks its user if the policy says so.
 func (p *protector) whileHeld(meta *mcp.Meta) func(context.Context, pep.Hold) {
 	return func(ctx context.Context, hold pep.Hold) {
-		var beside sync.WaitGroup
-		defer beside.Wait()
-		if client, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok &&
-			hold.Prompt != "" && client.GetClientCapabilities().Elicitation != nil {
-			beside.Go(func() { p.elicit(ctx, hold) })
+		var client adapter.Client
+		if session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo); ok && session.GetClientCapabilities().Elicitation != nil {
+			client.Elicit = p.elicit
 		}
-		if meta == nil || meta.ProgressToken == nil {
-			return
+		if meta != nil && meta.ProgressToken != nil {
+			client.Progress = func(ctx context.Context, progress float64) {
+				_ = p.server.SendNotificationToClient(ctx, methodProgress, progressNotice(meta.ProgressToken, progress)) // the call can wait without it
+			}
 		}
-		waiting.Beat(ctx, func(progress float64) {
-			notice := map[string]any{"progressToken": meta.ProgressToken, "progress": progress, "message": waiting.Message}
-			_ = p.server.SendNotificationToClient(ctx, "notifications/progress", notice) // the call can wait without it
-		})
+		client.Attend(ctx, p.guard, hold)
 	}
 }
 
-// elicit leaves the approval to the other channels if the client cannot be asked.
-func (p *protector) elicit(ctx context.Context, hold pep.Hold) {
+const methodProgress = "notifications/progress"
+
+func progressNotice(token any, progress float64) map[string]any {
+	return map[string]any{"progressToken": token, "progress": progress, "message": waiting.Message}
+}
+
+func (p *protector) elicit(ctx context.Context, message string) (action string, content map[string]any) {
 	result, err := p.server.RequestElicitation(ctx, mcp.ElicitationRequest{
-		Params: mcp.ElicitationParams{Message: hold.Prompt, RequestedSchema: json.RawMessage(waiting.Form)},
+		Params: mcp.ElicitationParams{Message: message, RequestedSchema: json.RawMessage(waiting.Form)},
 	})
 	if err != nil {
-		return
+		return "", nil
 	}
-	content, _ := result.Content.(map[string]any)
-	if approve, answered := waiting.Verdict(string(result.Action), content["approve"] == true); answered {
-		p.guard.AnswerPrompt(ctx, hold, approve)
-	}
+	content, _ = result.Content.(map[string]any)
+	return string(result.Action), content
 }
 
 // requestTool is added to a server when a list first has something to ask for.

@@ -1,20 +1,18 @@
 // Package mcpgo puts a [pep.Guard] in front of every tool of a
-// github.com/mark3labs/mcp-go server, with no change to its handlers.
+// github.com/mark3labs/mcp-go server, with no change to its handlers, or between
+// such a client and its server.
 package mcpgo
 
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"reflect"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
-	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/internal/tasks"
@@ -135,29 +133,19 @@ func (p *protector) plainTool(ctx context.Context, name string) (mcp.Tool, bool)
 	return mcp.Tool{}, false
 }
 
-// schema returns a tool's inputSchema. For one that cannot be encoded it returns
-// text that is not JSON, so that the decision point refuses the tool.
 func schema(tool mcp.Tool) json.RawMessage {
 	if tool.RawInputSchema != nil {
 		return tool.RawInputSchema
 	}
-	text, err := json.Marshal(tool.InputSchema)
-	if err != nil {
-		return fmt.Appendf(nil, "unencodable: %v", err)
-	}
-	return text
+	return adapter.Schema(tool.InputSchema)
 }
-
-// stdioSession keeps this process's labels apart from those of others, whose
-// sessions mcp-go gives the same ID.
-var stdioSession = "stdio-" + wire.NewID(time.Now())
 
 func sessionID(ctx context.Context) string {
 	switch session := server.ClientSessionFromContext(ctx); {
 	case session == nil:
 		return ""
 	case session.SessionID() == "stdio":
-		return stdioSession
+		return adapter.StdioSession
 	default:
 		return session.SessionID()
 	}

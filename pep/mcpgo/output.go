@@ -1,7 +1,6 @@
 package mcpgo
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,19 +13,8 @@ import (
 	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
-// checkOutput decides on a value as it will be sent. If that is allowed but has
-// changed, it gives the new JSON to replace, whose error refuses it after all.
 func (p *protector) checkOutput(ctx context.Context, kind pep.Kind, tool string, value any, replace func(json.RawMessage) error) pep.Decision {
-	text, err := json.Marshal(value)
-	if err != nil {
-		return adapter.Invalid(errors.New("the result cannot be written as JSON"))
-	}
-	// A handler may answer just as its time runs out. The guard has its own limit.
-	d := p.guard.CheckResult(context.WithoutCancel(ctx), pep.Result{JSON: text, Kind: kind, Tool: tool, Session: sessionID(ctx)})
-	if d.Allowed && !bytes.Equal(d.Result, text) && replace(d.Result) != nil {
-		return adapter.Invalid(errors.New("the masked result cannot be read back"))
-	}
-	return d
+	return adapter.CheckOutput(ctx, p.guard, pep.Result{Kind: kind, Tool: tool, Session: sessionID(ctx)}, value, replace)
 }
 
 // toolResult returns a result as it may be sent. It never changes the handler's
@@ -47,16 +35,10 @@ func (p *protector) toolResult(ctx context.Context, tool string, result *mcp.Cal
 
 // exactMeta reads _meta again, since mcp-go rounds its large integers.
 func exactMeta(text json.RawMessage, into *mcp.Result) error {
-	var result struct {
-		Meta map[string]any `json:"_meta"`
+	meta, err := adapter.ExactMeta(text)
+	if meta != nil {
+		into.Meta = mcp.NewMetaFromMap(meta)
 	}
-	if into.Meta == nil {
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	err := decoder.Decode(&result)
-	into.Meta = mcp.NewMetaFromMap(result.Meta)
 	return err
 }
 

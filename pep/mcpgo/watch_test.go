@@ -66,3 +66,13 @@ func TestClientHearsWhenTheDecisionPointIsBack(t *testing.T) {
 	next(t, changes)
 	a.lists("lookup")
 }
+
+func TestModernClientSeesWhatIsOnOffer(t *testing.T) {
+	f := attendedFixture(t, pdptest.Embedded(t, patient))
+	a := f.start(f.overHTTP())
+	a.lists(requestTool, "lookup", "send")
+	got, err := a.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: requestTool}})
+	if err != nil || !strings.Contains(got.Content[0].(mcp.TextContent).Text, "- wipe") {
+		t.Errorf("on offer: %+v, %v", got, err)
+	}
+}

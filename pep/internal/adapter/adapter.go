@@ -5,12 +5,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // Meta returns the _meta of a refusal, which is also the data of an error.
@@ -18,9 +21,29 @@ func Meta(d pep.Decision) map[string]any {
 	return map[string]any{"interlock/decision": map[string]any{"id": d.ID, "effect": d.Effect, "rule": d.Rule}}
 }
 
+// StdioSession keeps this process's labels apart from those of others, where the
+// transport gives a session no ID of its own.
+var StdioSession = "stdio-" + wire.NewID(time.Now())
+
+// Schema returns a tool's inputSchema as JSON. For one that cannot be encoded it
+// returns text that is not JSON, so that the decision point refuses the tool.
+func Schema(schema any) json.RawMessage {
+	text, err := json.Marshal(schema)
+	if err != nil {
+		return fmt.Appendf(nil, "unencodable: %v", err)
+	}
+	return text
+}
+
 // Invalid refuses a call whose arguments or result cannot pass between Go and JSON.
-func Invalid(err error) pep.Decision {
-	d := wire.Invalid(err)
+func Invalid(err error) pep.Decision { return refusal(wire.Invalid(err)) }
+
+// Unavailable refuses a request after [pep.Guard.Filter] has failed.
+func Unavailable() pep.Decision {
+	return refusal(wire.Deny(pep.RuleUnavailable, "", "The policy could not be consulted. Try again later."))
+}
+
+func refusal(d *pb.DecideResponse) pep.Decision {
 	return pep.Decision{ID: d.GetId(), Effect: d.GetEffect(), Rule: d.GetRule(), Message: d.GetMessage()}
 }
 

@@ -1,0 +1,79 @@
+// Package gosdk puts a [pep.Guard] in front of a server of the official Go SDK,
+// github.com/modelcontextprotocol/go-sdk, with no change to its handlers.
+package gosdk
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+	"weak"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
+)
+
+// Protect has guard decide each request to s for a tool, a resource or a prompt
+// before it runs, whether that was added before or after.
+//
+// A handler gets the arguments that were checked. A tool's refusal is an isError
+// result whose _meta["interlock/decision"] holds the decision's id, effect and rule.
+// A tool that the policy hides is left out of lists and answers as an unknown one.
+// What handlers return, errors included, goes through the output gate.
+//
+// The caller is the one from [pep.WithPrincipal] or, if that names none, the user of
+// the request's bearer token, with its scopes and with the roles in Extra["roles"].
+//
+// Call Protect once, before serving, and before adding your own middleware. The SDK
+// runs earlier middleware after the check, so any change that it makes to the
+// arguments is unchecked, and so is what later middleware adds to a result.
+func Protect(s *mcp.Server, guard *pep.Guard) {
+	guard = adapter.InProgram(guard, nameOf(s)).With(pep.WithPrincipal(orFromToken(guard)))
+	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return (&protector{guard: guard, next: next}).handle
+	})
+
+	// Some programs make a server for each request, so the watch must not keep one alive.
+	ctx, stop := context.WithCancel(context.Background())
+	runtime.AddCleanup(s, func(stop context.CancelFunc) { stop() }, stop)
+	server := weak.Make(s)
+	go guard.WatchTools(ctx, func() {
+		if s := server.Value(); s != nil {
+			announceChange(s)
+		}
+	})
+}
+
+// nameOf returns the name that a server gives itself. The SDK has no method for it.
+func nameOf(s *mcp.Server) string {
+	if impl := reflect.ValueOf(s).Elem().FieldByName("impl"); impl.IsValid() && impl.Type() == reflect.TypeFor[*mcp.Implementation]() {
+		return impl.Elem().FieldByName("Name").String()
+	}
+	return ""
+}
+
+// A protector guards one server.
+type protector struct {
+	guard   *pep.Guard
+	next    mcp.MethodHandler
+	schemas schemas
+}
+
+func (p *protector) handle(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+	ctx = withToken(ctx, request)
+	switch r := request.(type) {
+	case *mcp.ListToolsRequest:
+		return p.listTools(ctx, r)
+	case *mcp.CallToolRequest:
+		return p.callTool(ctx, method, r)
+	case *mcp.ReadResourceRequest:
+		return p.readResource(ctx, method, r)
+	case *mcp.GetPromptRequest:
+		return p.getPrompt(ctx, method, r)
+	case *mcp.CompleteRequest:
+		return p.complete(ctx, method, r)
+	default:
+		return p.next(ctx, method, request)
+	}
+}
