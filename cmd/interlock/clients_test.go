@@ -17,11 +17,16 @@ func TestTypeScriptClientAndFilesystemServer(t *testing.T) {
 	}
 }
 
-// serve starts the default policy on a socket, and returns its address.
-func serve(t *testing.T) string {
+func TestThreeRealServersAsOne(t *testing.T) {
+	t.Parallel()
+	node(t, "merged.js")
+}
+
+// serve starts a decision point on a socket, and returns its address.
+func serve(t *testing.T, flags ...string) string {
 	t.Helper()
 	address := "unix://" + filepath.Join(shortTempDir(t), "s")
-	cmd := exec.Command("interlock", "serve", "--listen", address)
+	cmd := exec.Command("interlock", append([]string{"serve", "--listen", address}, flags...)...)
 	cmd.Dir = t.TempDir()
 	check(t, cmd.Start())
 	t.Cleanup(func() {

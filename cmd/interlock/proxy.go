@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -15,35 +19,56 @@ import (
 
 func proxyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "proxy [flags] -- COMMAND [ARGUMENT...]",
-		Short:   "Start a stdio MCP server, and decide each tool call before it gets there",
-		Example: "  interlock proxy --policy rules.yaml -- npx -y @modelcontextprotocol/server-filesystem ~/work",
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name the server's command: interlock proxy [flags] -- COMMAND [ARGUMENT...]")
-			}
-			return nil
-		},
+		Use:   "proxy [flags] (-- COMMAND [ARGUMENT...] | --upstream URL | --servers FILE)",
+		Short: "Stand before MCP servers, and decide each call before it gets there",
+		Example: "  interlock proxy --policy rules.yaml -- npx -y @modelcontextprotocol/server-filesystem ~/work\n" +
+			"  interlock proxy --policy rules.yaml --servers mcp.json --listen 127.0.0.1:8080",
 	}
 	cmd.Flags().SetInterspersed(false)
-	source := sourceFlags(cmd).withState()
+	source, upstream, caller, web := sourceFlags(cmd).withState(), upstreamFlags(cmd), callerFlags(cmd), httpFlags(cmd)
 	var options proxy.Options
-	server := cmd.Flags().String("server", "", "the server's `NAME`, for server/tool keys in the settings")
+	var address string
+	cmd.Flags().Func("listen", "serve clients over HTTP at `HOST:PORT`, under /mcp, instead of one on stdio", nonEmpty(&address))
 	cmd.Flags().StringVar(&options.Root, "root", "", "the `FOLDER` that relative paths start from "+
-		"(default: the client's first root, the first folder after COMMAND, or the working directory)")
-	cmd.Flags().StringVar(&options.Session, "session", "", "a `NAME` under which proxies share a session's labels (default: one for this connection)")
+		"(default: a stdio client's first root, the first folder after COMMAND, or the working directory)")
+	cmd.Flags().StringVar(&options.Session, "session", "", "a `NAME` under which proxies share a session's labels (default: one for each connection)")
 	cmd.Flags().IntVar(&options.MaxMessageSize, "max-message-size", pb.MaxMessageSize, "refuse a message of more `BYTES`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := untilSignal(cmd)
 		defer stop()
 		// Otherwise a client that goes away would end this process before the server's.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		switch byToken := web.Tokens != "" || web.Issuer != ""; {
+		case byToken && address == "":
+			return errors.New("tokens are for --listen: on stdio, --principal names the caller")
+		case byToken && caller() != nil:
+			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens")
+		}
+		build, err := upstream.read(args)
+		if err != nil {
+			return err
+		}
+		source.hide(append(web.private(), upstream.private()...)...)
 		d, err := source.decider()
 		if err != nil {
 			return err
 		}
 		defer closeOrLog(d)
-		status, err := proxy.Stdio(ctx, pep.New(d, pep.WithServer(*server)), args, options)
+		p, err := build(pep.New(d, pep.WithPrincipal(func(ctx context.Context) *pb.Principal {
+			return cmp.Or(identity.Principal(ctx), caller())
+		})), options)
+		if err != nil {
+			return err
+		}
+		defer p.Close()
+		if address != "" {
+			routes := http.NewServeMux()
+			for _, path := range []string{"/mcp", "/mcp/{$}", "/sse"} {
+				routes.Handle(path, p)
+			}
+			return web.serve(ctx, address, routes)
+		}
+		status, err := p.Stdio(ctx, os.Stdin, os.Stdout)
 		if err != nil {
 			return err
 		}

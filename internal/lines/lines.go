@@ -42,14 +42,19 @@ func (r *Reader) Number() int { return r.number }
 // space around it. The caller may keep it. After the last line comes io.EOF.
 func (r *Reader) Next() ([]byte, error) {
 	for {
-		line, err := r.read()
-		if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
-			return line, nil
-		}
-		if err != nil {
-			return nil, err
+		if line, err := r.Line(); len(line) > 0 || err != nil {
+			return line, err
 		}
 	}
+}
+
+// Line is like Next, but returns a blank line too.
+func (r *Reader) Line() ([]byte, error) {
+	line, err := r.read()
+	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
+		return line, nil
+	}
+	return nil, err
 }
 
 func (r *Reader) read() ([]byte, error) {
@@ -84,4 +89,19 @@ func (r *Reader) skip(parts [][]byte, err error) error {
 		keep(part)
 	}
 	return long
+}
+
+// Each handles the lines that are not blank, until reading fails.
+func (r *Reader) Each(handle func([]byte), handleLong func(*TooLongError)) {
+	for {
+		line, err := r.Next()
+		switch long, isLong := errors.AsType[*TooLongError](err); {
+		case isLong:
+			handleLong(long)
+		case err != nil:
+			return
+		default:
+			handle(line)
+		}
+	}
 }

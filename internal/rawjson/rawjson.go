@@ -99,8 +99,10 @@ func (o Object) Get(name string) Value {
 }
 
 // Inner returns the object under a name. It is empty if there is none.
-func (o Object) Inner(name string) Object {
-	inner, _ := ParseObject(o.Get(name))
+func (o Object) Inner(name string) (inner Object) {
+	if value := o.Get(name); value.Kind() == '{' {
+		inner, _ = ParseObject(value)
+	}
 	return inner
 }
 
@@ -120,7 +122,11 @@ func (o Object) With(name string, value Value) Object {
 
 // JSON returns the object's text.
 func (o Object) JSON() Value {
-	text := []byte{'{'}
+	size := len("{}")
+	for _, member := range o {
+		size += len(member.key) + len(member.Value) + len(":,")
+	}
+	text := append(make([]byte, 0, size), '{')
 	for i, member := range o {
 		if i > 0 {
 			text = append(text, ',')
@@ -147,7 +153,12 @@ func Array(elements []Value) Value {
 func (o Object) Unambiguous(names ...string) error {
 	seen := make([]bool, len(names))
 	for _, member := range o {
-		switch i := slices.Index(names, Loose(member.Name)); {
+		i := slices.Index(names, member.Name)
+		if i < 0 {
+			loose := Loose(member.Name)
+			i = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, loose) })
+		}
+		switch {
 		case i < 0:
 		case member.Name != names[i]:
 			return fmt.Errorf("the key %.40q must be spelled %q", member.Name, names[i])

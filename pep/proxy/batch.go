@@ -1,71 +1,62 @@
 package proxy
 
 import (
-	"fmt"
 	"sync"
 
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
-
-const maxBatch = 1000
-
-var errBatchSize = fmt.Errorf("a batch must hold from 1 to %d messages", maxBatch)
 
 // A batch gathers the responses to requests that came as one array.
 type batch struct {
-	out       *writer
-	mu        sync.Mutex
 	open      int
 	responses []rawjson.Value
 }
 
-func (b *batch) expect() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.open++
-}
-
-// settle takes a response, or nil for one that will not come. After the last, it
-// sends them all.
-func (b *batch) settle(response rawjson.Value) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if response != nil {
-		b.responses = append(b.responses, response)
-	}
-	if b.open--; b.open == 0 && len(b.responses) > 0 {
-		b.out.send(rawjson.Array(b.responses))
-	}
-}
-
-// batches knows which batch waits for which response.
+// batches knows which batch waits for which response. Its methods return the text
+// that is now complete, or nil.
 type batches struct {
 	mu      sync.Mutex
 	waiting map[string][]*batch
 }
 
-func (all *batches) expect(id rawjson.Value, b *batch) {
-	b.expect()
+func (all *batches) expect(in rpc.Intake) rawjson.Value {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.waiting == nil {
-		all.waiting = map[string][]*batch{}
+	b := new(batch)
+	for _, refusal := range in.Refusals {
+		b.responses = append(b.responses, refusal.Text)
 	}
-	all.waiting[key(id)] = append(all.waiting[key(id)], b)
+	for _, m := range in.Messages {
+		if m.IsRequest() {
+			b.open++
+			all.waiting[rpc.Key(m.ID)] = append(all.waiting[rpc.Key(m.ID)], b)
+		}
+	}
+	return b.complete()
 }
 
-// settle reports whether a batch was waiting for the ID.
-func (all *batches) settle(id, response rawjson.Value) bool {
+// settle takes a response, or nil for one that will not come.
+func (all *batches) settle(id, response rawjson.Value) rawjson.Value {
 	all.mu.Lock()
-	waiting := all.waiting[key(id)]
-	if len(waiting) > 1 {
-		all.waiting[key(id)] = waiting[1:]
-	} else {
-		delete(all.waiting, key(id))
+	defer all.mu.Unlock()
+	key, found := rpc.Find(all.waiting, id)
+	if !found {
+		return response
 	}
-	all.mu.Unlock()
-	if len(waiting) > 0 {
-		waiting[0].settle(response)
+	b := all.waiting[key][0]
+	if all.waiting[key] = all.waiting[key][1:]; len(all.waiting[key]) == 0 {
+		delete(all.waiting, key)
 	}
-	return len(waiting) > 0
+	if b.open--; response != nil {
+		b.responses = append(b.responses, response)
+	}
+	return b.complete()
+}
+
+func (b *batch) complete() rawjson.Value {
+	if b.open > 0 || len(b.responses) == 0 {
+		return nil
+	}
+	return rawjson.Array(b.responses)
 }

@@ -24,6 +24,10 @@ import (
 // TestMain doubles as the server: a real process that joins its standard input
 // and output to a socket, so that a test can play the server's part.
 func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == "real" {
+		serveStdio()
+		return
+	}
 	if len(os.Args) < 3 || os.Args[1] != "puppet" {
 		os.Exit(m.Run())
 	}
@@ -95,12 +99,14 @@ func start(t *testing.T, s setup) *rig {
 
 	log := slog.New(slog.NewTextHandler(r.log, nil))
 	guard := pep.New(decider, pep.WithRoot(r.work), pep.WithLogger(log), pep.WithTimeout(time.Minute))
-	s.options.Stdin, s.options.Stdout, s.options.Logger = stdin, stdout, log
+	s.options.Logger = log
+	command := append([]string{os.Args[0], "puppet", listener.Addr().String()}, s.arguments...)
+	p, err := proxy.New(guard, proxy.Server{Command: command}, s.options)
+	check(t, err)
 	t.Setenv("GORACE", "atexit_sleep_ms=0")
 	go func() {
 		defer stdout.Close()
-		command := append([]string{os.Args[0], "puppet", listener.Addr().String()}, s.arguments...)
-		if status, err := proxy.Stdio(context.Background(), guard, command, s.options); status != 0 || err != nil {
+		if status, err := p.Stdio(context.Background(), stdin, stdout); status != 0 || err != nil {
 			t.Errorf("the proxy ended with status %d and error %v", status, err)
 			listener.Close()
 		}

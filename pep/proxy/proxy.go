@@ -1,117 +1,164 @@
-// Package proxy puts a guard in front of an MCP server that it does not share a
-// process with.
+// Package proxy puts a guard in front of MCP servers that it does not share a
+// process with. Clients and servers may each be on stdio, streamable HTTP or HTTP+SSE.
 //
 // It relays JSON as it was written, and changes only what a decision asks it to:
-// the arguments of a call, the tools in a list, and the masks in what the server
-// sends.
+// the arguments of a call, the tools in a list, and the masks in what a server sends.
 package proxy
 
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/pep"
-	"github.com/interlock/interlock/pep/internal/child"
+	"github.com/interlock/interlock/pep/proxy/internal/merge"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+	"github.com/interlock/interlock/pep/proxy/internal/session"
+	"github.com/interlock/interlock/pep/proxy/internal/upstream"
+	"github.com/interlock/interlock/pep/proxy/internal/web"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // Options configures a proxy. The zero value suits a program that is the proxy.
 type Options struct {
-	// Root is the folder that relative paths start from. Without it, that is the
+	// Root is the folder that relative paths start from. Without it, that is a stdio
 	// client's first root, else the first folder on the server's command line,
-	// else the guard's root.
+	// else the server's Dir, else the guard's root.
 	Root string
-	// Session names the conversation. Proxies with one name share its labels. The
-	// default is a name of this connection's own.
+	// Session names the conversation. Clients with one name and one caller share its
+	// labels. The default is a name for each connection.
 	Session string
 	// MaxMessageSize is the most bytes in a message. The default, 64 MiB, is also
 	// the most that it can be.
 	MaxMessageSize int
-	// Stdin and Stdout lead to the client, and Stderr takes the server's own. They
-	// default to those of this process.
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
+	// Stderr takes the servers' own. The default is this process's.
+	Stderr io.Writer
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
 }
 
-// Stdio starts a server, and guards it until it or its client goes away or ctx
-// ends. It then ends the server's process tree, and returns the server's exit
-// status, or 0 if the server had to be ended. A read of Stdin may outlast it.
-//
-// The server gets this process's environment, without the INTERLOCK_ variables.
-func Stdio(ctx context.Context, guard *pep.Guard, command []string, options Options) (status int, err error) {
-	limit := cmp.Or(options.MaxMessageSize, pb.MaxMessageSize)
-	if limit < 0 || limit > pb.MaxMessageSize {
-		return 0, fmt.Errorf("the message size must be from 1 to %d bytes, not %d", pb.MaxMessageSize, limit)
-	}
-	if len(command) == 0 {
-		return 0, errors.New("there is no server command")
-	}
-	roots, err := newRoots(options.Root, command[1:])
-	if err != nil {
-		return 0, err
-	}
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Stderr = cmp.Or[io.Writer](options.Stderr, os.Stderr)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") })
-	server, err := child.Start(cmd)
-	if err != nil {
-		return 0, fmt.Errorf("cannot start the server: %w", err)
-	}
-
-	calls, cancel := context.WithCancel(ctx)
-	defer cancel()
-	s := newSession(calls, guard, roots, cmp.Or[io.Writer](options.Stdout, os.Stdout), server, cmp.Or(options.Logger, slog.Default()))
-	s.id = cmp.Or(options.Session, s.id)
-	go guard.WatchTools(calls, s.refilter)
-	clientDone := relay(lines.NewReader(cmp.Or[io.Reader](options.Stdin, os.Stdin), limit), s.fromClient, s.longFromClient)
-	serverDone := relay(lines.NewReader(server, limit), s.fromServer, s.longFromServer)
-	select {
-	case <-clientDone:
-	case <-s.client.broken:
-	case <-serverDone:
-	case <-server.Exited():
-	case <-ctx.Done():
-	}
-	s.holds.end()
-	defer s.holds.close()
-	status = server.Stop(func() {
-		<-s.queue.drained()
-		server.Close()
-	}, ctx.Done())
-	select {
-	case <-s.delivered(serverDone):
-	case <-ctx.Done():
-	}
-	return status, nil
+// A Proxy guards servers. It reaches them anew for each client, so that clients share
+// no process and no session.
+type Proxy struct {
+	guard   *pep.Guard
+	servers []*server
+	merges  bool
+	options Options
+	web     web.Handler
+	end     context.CancelFunc
 }
 
-// relay handles lines in the background, and closes its result after the last.
-func relay(in *lines.Reader, handle func([]byte), handleLong func(*lines.TooLongError)) <-chan struct{} {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for {
-			line, err := in.Next()
-			switch long, isLong := errors.AsType[*lines.TooLongError](err); {
-			case isLong:
-				handleLong(long)
-			case err != nil:
-				return
-			default:
-				handle(line)
-			}
+// New returns a proxy that a client cannot tell from the one server.
+func New(guard *pep.Guard, server Server, options Options) (*Proxy, error) {
+	return newProxy(guard, []Server{server}, false, options)
+}
+
+// Merge returns a proxy that serves several servers as one. A client sees a tool or a
+// prompt as SERVER__NAME, and the policy sees the two apart.
+func Merge(guard *pep.Guard, servers []Server, options Options) (*Proxy, error) {
+	servers = slices.SortedFunc(slices.Values(servers), func(a, b Server) int { return strings.Compare(a.Name, b.Name) })
+	if err := checkPrefixes(servers); err != nil {
+		return nil, err
+	}
+	return newProxy(guard, servers, true, options)
+}
+
+func newProxy(guard *pep.Guard, servers []Server, merges bool, options Options) (_ *Proxy, err error) {
+	options.MaxMessageSize, options.Logger = cmp.Or(options.MaxMessageSize, pb.MaxMessageSize), cmp.Or(options.Logger, slog.Default())
+	options.Stderr = cmp.Or[io.Writer](options.Stderr, os.Stderr)
+	switch {
+	case options.MaxMessageSize < 0 || options.MaxMessageSize > pb.MaxMessageSize:
+		return nil, fmt.Errorf("the message size must be from 1 to %d bytes, not %d", pb.MaxMessageSize, options.MaxMessageSize)
+	case len(servers) == 0:
+		return nil, errors.New("there is no server")
+	case options.Root != "":
+		if options.Root, err = folder(options.Root); err != nil {
+			return nil, fmt.Errorf("the root: %w", err)
 		}
-	}()
-	return done
+	}
+	p := &Proxy{guard: guard, merges: merges, options: options}
+	for _, given := range servers {
+		s, err := newServer(given)
+		if err != nil && merges {
+			err = fmt.Errorf("the server %q: %w", given.Name, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.servers = append(p.servers, s)
+	}
+	var life context.Context
+	life, p.end = context.WithCancel(context.Background())
+	p.web = web.Handler{Limit: options.MaxMessageSize, Log: options.Logger, Caller: guard.Principal, Open: func(caller *pb.Principal, id string) rpc.Opener {
+		return p.opener(life, client{caller, cmp.Or(options.Session, sessionName(id)), true})
+	}}
+	return p, nil
+}
+
+// ServeHTTP is an MCP endpoint, at whatever path it is given. The caller of a request
+// is the one that the guard finds in its context, and sessions and tasks are bound to
+// that caller. Authentication, and checks of Host and Origin, must come before it.
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) { p.web.ServeHTTP(w, r) }
+
+// Close ends the sessions of HTTP clients, and their servers' process trees.
+func (p *Proxy) Close() {
+	p.web.Close()
+	p.end()
+}
+
+// sessionName keeps a session's ID, which is a credential, out of the audit log.
+func sessionName(id string) string {
+	if id == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(id)))
+}
+
+// A client is whom the servers are opened for.
+type client struct {
+	principal *pb.Principal
+	session   string
+	shared    bool
+}
+
+func (p *Proxy) opener(life context.Context, c client) rpc.Opener {
+	var members []merge.Member
+	for _, s := range p.servers {
+		open := p.guarded(life, c, s, upstream.Link(life, s.Server, p.upstreamOptions(s)))
+		members = append(members, merge.Member{Name: s.Name, Prefix: prefix(s.Name), Open: open})
+	}
+	if !p.merges {
+		return members[0].Open
+	}
+	return merge.Open(members, p.options.Logger)
+}
+
+func (p *Proxy) guarded(life context.Context, c client, s *server, open rpc.Opener) rpc.Opener {
+	guard := p.guard.With(pep.WithPrincipal(func(context.Context) *pb.Principal { return c.principal }), pep.WithOrigin(s.origin()))
+	if s.Name != "" {
+		guard = guard.With(pep.WithServer(s.Name))
+	}
+	return session.Guard(life, session.Config{
+		Guard: guard, Log: p.logger(s), ID: c.session, Root: p.options.Root, Fallback: s.root,
+		Tasks: &s.tasks, Caller: c.principal.GetId(), Shared: c.shared, OverHTTP: s.URL != "",
+	}, open)
+}
+
+func (p *Proxy) upstreamOptions(s *server) upstream.Options {
+	return upstream.Options{Limit: p.options.MaxMessageSize, Stderr: p.options.Stderr, Log: p.logger(s)}
+}
+
+func (p *Proxy) logger(s *server) *slog.Logger {
+	if s.Name == "" {
+		return p.options.Logger
+	}
+	return p.options.Logger.With("server", s.Name)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
 )
 
@@ -88,7 +89,11 @@ func TestBadOptions(t *testing.T) {
 		"is not a folder":         {os.Args[:1], proxy.Options{Root: os.Args[0]}},
 		"message size":            {os.Args[:1], proxy.Options{MaxMessageSize: 1 << 30}},
 	} {
-		if _, err := proxy.Stdio(t.Context(), nil, run.command, run.options); err == nil || !strings.Contains(err.Error(), want) {
+		p, err := proxy.New(pep.New(nil), proxy.Server{Command: run.command}, run.options)
+		if err == nil {
+			_, err = p.Stdio(t.Context(), nil, nil)
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -11,9 +11,7 @@ import (
 )
 
 const (
-	// exitTime is how long a server gets to end by itself, and termTime how much
-	// longer once it has been told to.
-	exitTime = 2500 * time.Millisecond
+	// termTime is how long a server gets once it has been told to end.
 	termTime = time.Second
 	// quietTime ends the output of a dead server, should a process that escaped
 	// its tree still hold the pipe.
@@ -82,18 +80,16 @@ func (p *Process) limitRead() {
 // Exited is closed when the server's own process has ended.
 func (p *Process) Exited() <-chan struct{} { return p.exited }
 
-// Stop ends the process tree within four seconds. It first calls finish, which
-// should close the server's input, and gives the server time to end by itself,
-// unless hurry is closed. The status is the server's own, as a shell reports it,
-// or 0 if the server had to be ended.
-func (p *Process) Stop(finish func(), hurry <-chan struct{}) (status int) {
+// Stop closes the server's input, and lets it end by itself until hurry is closed.
+// A second later the process tree is gone. The status is the server's own, as a
+// shell reports it, or 0 if the server had to be ended.
+func (p *Process) Stop(hurry <-chan struct{}) (status int) {
 	tree := descendants(p.cmd.Process.Pid) // now, while they still have a parent
-	go finish()
+	go p.Close()
 	select {
 	case <-p.exited:
 		status = exitStatus(p.cmd.ProcessState)
 	case <-hurry:
-	case <-time.After(exitTime):
 		tree = append(tree, descendants(p.cmd.Process.Pid)...)
 	}
 	end(p.cmd.Process, tree)

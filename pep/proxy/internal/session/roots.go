@@ -1,18 +1,16 @@
-package proxy
+package session
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/interlock/interlock/internal/rawjson"
-	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
 // rootsTime is how long a call waits for the client to name its roots.
@@ -29,38 +27,6 @@ type roots struct {
 	first   string          // as last heard
 	asked   map[string]bool // open requests, to whether they are the proxy's own
 	heard   chan struct{}   // closed by the next answer; nil if nobody has asked
-}
-
-func newRoots(fixed string, arguments []string) (*roots, error) {
-	r := &roots{asked: map[string]bool{}}
-	if fixed != "" {
-		var err error
-		if r.fixed, err = folder(fixed); err != nil {
-			return nil, fmt.Errorf("the root: %w", err)
-		}
-	}
-	for _, argument := range arguments {
-		if path, err := folder(argument); err == nil && argument != "" {
-			r.fallback = path
-			break
-		}
-	}
-	return r, nil
-}
-
-// folder expands ~ itself, since no shell reads a client's configuration.
-func folder(path string) (string, error) {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		path = filepath.Join(home, path[1:])
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return "", err
-	}
-	if !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder", path)
-	}
-	return filepath.Abs(path)
 }
 
 func (r *roots) initialize(offered bool) {
@@ -82,7 +48,7 @@ func (r *roots) askedByServer(id rawjson.Value) {
 }
 
 func (r *roots) open(id rawjson.Value, own bool) {
-	r.asked[key(id)] = own
+	r.asked[rpc.Key(id)] = own
 	if r.heard == nil {
 		r.heard = make(chan struct{})
 	}
@@ -90,14 +56,14 @@ func (r *roots) open(id rawjson.Value, own bool) {
 
 // answered looks at a response from the client, and reports whether it was meant
 // for the proxy alone.
-func (r *roots) answered(m message) (own bool) {
+func (r *roots) answered(m rpc.Message) (own bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	own, asked := r.asked[key(m.id)]
+	own, asked := r.asked[rpc.Key(m.ID)]
 	if !asked {
 		return false
 	}
-	delete(r.asked, key(m.id))
+	delete(r.asked, rpc.Key(m.ID))
 	r.first, r.stale = firstFolder(m.Inner("result").Get("roots")), false
 	if r.heard != nil {
 		close(r.heard)
@@ -128,7 +94,7 @@ func firstFolder(list rawjson.Value) string {
 
 // root returns the folder for a call, or "" for the guard's own. If the call
 // could hold a path, it first waits for roots that the client has yet to name.
-func (r *roots) root(ctx context.Context, client *writer, couldHoldPath bool) string {
+func (r *roots) root(ctx context.Context, client func(rpc.Message), couldHoldPath bool) string {
 	if r.fixed != "" {
 		return r.fixed
 	}
@@ -140,11 +106,11 @@ func (r *roots) root(ctx context.Context, client *writer, couldHoldPath bool) st
 	return cmp.Or(r.first, r.fallback)
 }
 
-func (r *roots) refresh(ctx context.Context, client *writer) {
+func (r *roots) refresh(ctx context.Context, client func(rpc.Message)) {
 	r.mu.Lock()
 	var id rawjson.Value
 	if r.stale && r.heard == nil {
-		id = rawjson.Quote("interlock-" + wire.NewID(time.Now()))
+		id = rpc.OwnID()
 		r.open(id, true)
 	}
 	stale, heard := r.stale, r.heard
@@ -153,7 +119,7 @@ func (r *roots) refresh(ctx context.Context, client *writer) {
 		return
 	}
 	if id != nil {
-		client.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":"roots/list"}`, id))
+		client(rpc.Newf(`"id":%s,"method":"roots/list"`, id))
 	}
 	select {
 	case <-heard:

@@ -1,14 +1,18 @@
-package proxy
+package session
 
 import (
 	"bytes"
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/ondemand"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
 // toolLists knows which responses will be tool lists, and what earlier ones held.
@@ -21,26 +25,33 @@ type toolLists struct {
 
 	modern        bool // the client hears of changes only if it subscribes
 	subscriptions map[string]rawjson.Value
+
+	listing sync.Mutex // held while the proxy lists the tools itself
+	listed  time.Time
 }
 
 type knownTool struct {
-	schema      json.RawMessage
+	pep.Tool
+	mirrors     *mcp.Tool
 	description string
 	listing     pep.Listing
 }
 
-func (t *toolLists) expect(request message) {
+func (t *toolLists) expect(request rpc.Message) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.expected[roundedKey(request.id)]++
-	t.modern = isModern(request.Inner("params"))
+	t.expected[rpc.RoundedKey(request.ID)]++
+	t.modern = request.IsModern()
 }
 
 // claim returns the tools in a response, if it answers a tools/list.
-func (t *toolLists) claim(m message) (result rawjson.Object, tools []rawjson.Value) {
+func (t *toolLists) claim(m rpc.Message) (result rawjson.Object, tools []rawjson.Value) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	id := roundedKey(m.id)
+	if len(t.expected) == 0 {
+		return nil, nil
+	}
+	id := rpc.RoundedKey(m.ID)
 	if t.expected[id] == 0 {
 		return nil, nil
 	}
@@ -60,11 +71,14 @@ func (t *toolLists) remember(listed []rawjson.Value) []pep.Tool {
 	defer t.mu.Unlock()
 	tools := make([]pep.Tool, len(listed))
 	for i, text := range listed {
+		text = bytes.Clone(text)
 		tool, _ := rawjson.ParseObject(text) // anything else has no name, and is hidden
-		tools[i].Name, _ = rawjson.Text(tool.Get("name"))
-		tools[i].Schema = json.RawMessage(bytes.Clone(tool.Get("inputSchema")))
-		description, _ := rawjson.Text(tool.Get("description"))
-		t.known[tools[i].Name] = &knownTool{schema: tools[i].Schema, description: description}
+		tools[i] = pep.Tool{Name: rpc.String(tool.Get("name")), Schema: json.RawMessage(tool.Get("inputSchema")), Definition: json.RawMessage(text)}
+		known := &knownTool{Tool: tools[i], mirrors: mirrored(tools[i].Schema), description: rpc.String(tool.Get("description"))}
+		if before := t.known[known.Name]; before != nil {
+			known.listing = before.listing
+		}
+		t.known[known.Name] = known
 	}
 	t.failed = true
 	return tools
@@ -75,21 +89,28 @@ func (t *toolLists) show(tools []pep.Tool, listings []pep.Listing) (changed bool
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, tool := range tools {
-		known := t.known[tool.Name]
-		changed, known.listing = changed || known.listing != listings[i], listings[i]
+		if known := t.known[tool.Name]; known != nil {
+			changed, known.listing = changed || known.listing != listings[i], listings[i]
+		}
 		t.offered = t.offered || listings[i].Requestable
 	}
 	t.failed = false
 	return changed
 }
 
-func (t *toolLists) schema(name string) json.RawMessage {
+func (t *toolLists) find(name string) (tool knownTool, found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if known := t.known[name]; known != nil {
-		return known.schema
+		return *known, true
 	}
-	return nil
+	return tool, false
+}
+
+func (t *toolLists) forget(name string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.known, name)
 }
 
 // offers returns the tools that may be asked for. It is nil unless name is that of
@@ -109,34 +130,45 @@ func (t *toolLists) offers(name string) ondemand.Offers {
 	return offers
 }
 
-// filter returns a response without the tools that the policy hides, and with
+// judgeList returns a page of tools without those that the policy hides, and with
 // any notes on the others.
-func (s *session) filter(m message) rawjson.Value {
-	result, listed := s.tools.claim(m)
-	if len(listed) == 0 {
-		return m.text
-	}
+func (s *session) judgeList(listed []rawjson.Value, modern bool) (kept []rawjson.Value, changed bool, err error) {
 	tools := s.tools.remember(listed)
-	listings, err := s.guard.Filter(s.ctx, s.id, tools)
+	listings, err := s.guard.Filter(s.ctx, s.ID, tools)
 	if err != nil {
-		return failure(m.id, codeInternal, "Interlock could not consult its policy (rule "+pep.RuleUnavailable+"). Try again later.")
+		return nil, false, err
 	}
 	s.tools.show(tools, listings)
 	offers := s.tools.offers(ondemand.Name)
-	var kept []rawjson.Value
-	changed := false
 	for i, text := range listed {
 		visible := listings[i].Visible && (offers == nil || tools[i].Name != ondemand.Name)
+		if err := mcp.ValidateParamHeaderAnnotations(mirrored(tools[i].Schema)); err != nil && modern && s.OverHTTP {
+			s.Log.Warn("hiding a tool whose headers cannot be sent", "tool", tools[i].Name, "because", err)
+			visible = false
+		}
 		if changed = changed || !visible || listings[i].Note != ""; visible {
 			kept = append(kept, withNote(text, listings[i]))
 		}
 	}
-	if cursor, _ := rawjson.Text(result.Get("nextCursor")); cursor == "" && len(offers) > 0 {
+	return kept, changed, nil
+}
+
+// filter returns a response as the client may see it, if it is a list of tools.
+func (s *session) filter(m rpc.Message, o origin) rpc.Message {
+	result, listed := s.tools.claim(m)
+	if len(listed) == 0 {
+		return m
+	}
+	kept, changed, err := s.judgeList(listed, o.modern)
+	if err != nil {
+		return rpc.Failure(m.ID, rpc.CodeInternal, "Interlock could not consult its policy (rule "+pep.RuleUnavailable+"). Try again later.")
+	}
+	if rpc.NextCursor(result) == nil && len(s.tools.offers(ondemand.Name)) > 0 {
 		kept = append(kept, fmt.Appendf(nil, `{"name":%q,"description":%q,"inputSchema":%s}`, ondemand.Name, ondemand.Description, ondemand.Schema))
 	} else if !changed {
-		return m.text
+		return m
 	}
-	return m.With("result", result.With("tools", rawjson.Array(kept)).JSON()).JSON()
+	return m.Set(rawjson.Array(kept), "result", "tools")
 }
 
 func withNote(text rawjson.Value, listing pep.Listing) rawjson.Value {

@@ -1,0 +1,108 @@
+package merge
+
+import (
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// patience is how long all the servers wait for one.
+const patience = 8 * time.Second
+
+// A reply is a member's first answer to a request that went to several.
+type reply struct {
+	from *member
+	rpc.Message
+}
+
+// A fanout is one request to several members.
+type fanout struct {
+	to []*member
+	// build returns the request for one of them.
+	build func(*member) rpc.Message
+	// done gets the replies that came in time, in the members' order, unless the
+	// request is cancelled.
+	done func([]reply)
+	// later, if set, gets what comes after a member's first answer, or too late.
+	later func(reply)
+}
+
+func (g *merged) gather(f fanout) {
+	replies, waiting := make(chan reply, len(f.to)), map[*member]bool{}
+	for _, one := range f.to {
+		waiting[one] = true
+	}
+	g.gathers.RLock()
+	for _, one := range f.to {
+		g.ask(one, f.build(one), func(m rpc.Message) {
+			g.mu.Lock()
+			awaited := waiting[one]
+			if delete(waiting, one); awaited {
+				replies <- reply{one, m}
+			}
+			g.mu.Unlock()
+			if !awaited && f.later != nil && m.Text != nil {
+				f.later(reply{one, m})
+			}
+		})
+	}
+	deadline := time.AfterFunc(patience, func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		for one := range waiting {
+			one.slow = true
+			replies <- reply{one, rpc.Failure(f.build(one).ID, rpc.CodeInternal, "The server has not answered in time.")}
+		}
+		clear(waiting)
+	})
+	go func() {
+		defer g.gathers.RUnlock()
+		defer deadline.Stop()
+		all := make([]reply, len(f.to))
+		for range f.to {
+			r := <-replies
+			if r.Text == nil {
+				return
+			}
+			all[slices.Index(f.to, r.from)] = r
+		}
+		f.done(all)
+	}()
+}
+
+func same(m rpc.Message) func(*member) rpc.Message { return func(*member) rpc.Message { return m } }
+
+// successes logs the other replies. If there are only those, it answers with the first.
+func (g *merged) successes(request rpc.Message, all []reply) (kept []reply, goOn bool) {
+	for _, r := range all {
+		if !r.Failed() {
+			kept = append(kept, r)
+		} else if r.Code() != rpc.CodeNoMethod || request.Method == rpc.Initialize {
+			g.log.Warn("going on without a server", "server", r.from.Name, "method", request.Method, "because", rpc.String(r.At("error", "message")))
+		}
+	}
+	if len(kept) == 0 && len(all) > 0 {
+		g.deliver(all[0].Message)
+		return nil, false
+	}
+	return kept, true
+}
+
+// toAll succeeds if any of the members does.
+func (g *merged) toAll(m rpc.Message, to []*member) {
+	g.gather(fanout{to: to, build: same(m), done: func(all []reply) {
+		if _, goOn := g.successes(m, all); goOn {
+			g.deliver(success(m, nil))
+		}
+	}})
+}
+
+// having returns the members that can be expected to answer for a capability.
+func (g *merged) having(capability string) []*member {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(g.members), func(one *member) bool {
+		return one.slow || one.foreign || capability != "" && one.capabilities != nil && one.capabilities.Get(capability) == nil
+	})
+}

@@ -1,0 +1,124 @@
+package session
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// respond passes on a response. It waits for the notifications before it, such as
+// its own progress, but never for another response.
+func (s *session) respond(m rpc.Message) {
+	o := s.requests.take(m.ID)
+	s.tools.unsubscribe(m.ID)
+	switch described := o.kind == "" && m.Get("error") == nil; {
+	case described && o.method != rpc.ListTools:
+		s.client(private(s.announceChanges(m), o))
+		return
+	case described || !hasData(m) && o.decision == nil:
+		s.client(private(s.filter(m, o), o))
+		return
+	case m.Code() == rpc.CodeHeaders:
+		s.tools.forget(o.tool) // its schema may have changed
+	case o.method == rpc.CallTool:
+		s.rememberTask(m, o.tool)
+	case o.method == "tasks/list" && s.Shared:
+		m = s.ownTasks(m)
+	}
+	turn := s.notices.drained()
+	s.responses.add(func() {
+		response, d := s.checkOutput(m, o)
+		switch {
+		case !d.Allowed:
+			response = o.refusal(m.ID, d)
+		case m.Failed():
+			response = s.explain(s.filter(response, o), o)
+		default:
+			response = private(s.filter(response, o), o)
+			s.pause(m, o)
+		}
+		<-turn
+		s.client(response)
+		if m.Failed() || bytes.Contains(m.Text, []byte(`"isError"`)) && string(m.At("result", "isError")) == "true" {
+			s.ended(o, pep.OutcomeError)
+		} else {
+			s.ended(o, pep.OutcomeOK)
+		}
+	})
+}
+
+// pause lets the next round of a call count as the same call.
+func (s *session) pause(m rpc.Message, o origin) {
+	if o.decision == nil || !o.modern || !bytes.Contains(m.Text, []byte(`"input_required"`)) {
+		return
+	}
+	if result := m.Inner("result"); rpc.String(result.Get("resultType")) == "input_required" {
+		s.guard.Pause(s.ctx, *o.decision, rpc.String(result.Get("requestState")))
+	}
+}
+
+// notify passes on a notification or a request from the server, in their order.
+func (s *session) notify(m rpc.Message) {
+	if m.Method == "roots/list" && !s.Shared {
+		s.roots.askedByServer(m.ID)
+	}
+	if s.holds.fallsBack(m) {
+		return
+	}
+	if !hasData(m) {
+		s.notices.then(func() { s.client(m) })
+		return
+	}
+	o := s.originOf(m)
+	s.notices.add(func(func()) func() {
+		checked, d := s.checkOutput(m, o)
+		return func() {
+			if d.Allowed {
+				s.client(checked)
+			} else if m.ID != nil {
+				// The server may not read until its own output has been read.
+				go s.server.Send(unknownOrigin.refusal(m.ID, d))
+			}
+		}
+	})
+}
+
+func isData(member rawjson.Member) bool {
+	return member.Name != "jsonrpc" && member.Name != "id" && member.Name != "method" && string(member.Value) != "{}"
+}
+
+func hasData(m rpc.Message) bool { return slices.ContainsFunc(m.Object, isData) }
+
+// checkOutput returns a message with its masks, or the decision that refuses it.
+func (s *session) checkOutput(m rpc.Message, o origin) (rpc.Message, pep.Decision) {
+	d := pep.Decision{Allowed: true}
+	var members rawjson.Object // once any has changed
+	for i, member := range m.Object {
+		if !isData(member) {
+			continue
+		}
+		kind := pep.KindMessage
+		if member.Name == "result" || member.Name == "params" {
+			kind = cmp.Or(o.kind, kind)
+		}
+		d = s.guard.CheckResult(s.ctx, pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID})
+		if !d.Allowed {
+			return m, d
+		}
+		if !bytes.Equal(d.Result, member.Value) {
+			if members == nil {
+				members = slices.Clone(m.Object)
+			}
+			members[i].Value = rawjson.Value(d.Result)
+		}
+	}
+	if members != nil {
+		m = m.WithMembers(members)
+	}
+	return m, d
+}

@@ -1,0 +1,102 @@
+// Package session guards the conversation between one client and one server. The
+// two sides number their requests independently.
+package session
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// Config has no defaults.
+type Config struct {
+	Guard *pep.Guard
+	Log   *slog.Logger
+	// ID names the session to the policy.
+	ID string
+	// Root, if set, is where relative paths start. Otherwise that is the client's
+	// first root, else Fallback, else the guard's root.
+	Root, Fallback string
+	// Tasks is the server's, and Caller the ID of the client's principal.
+	Tasks  *tasks.Tools
+	Caller string
+	// Shared says that the client is one of many. It then reaches only its caller's
+	// tasks, and its roots mean nothing on this machine.
+	Shared bool
+	// OverHTTP says that the server takes mirrored headers.
+	OverHTTP bool
+}
+
+type session struct {
+	Config
+	ctx                context.Context
+	end                context.CancelFunc
+	guard              *pep.Guard
+	client             func(rpc.Message)
+	server             rpc.Conn
+	opened             chan struct{}
+	toClient, toServer rpc.Questions
+	roots              *roots
+	holds              *holds
+	queue              *queue // on its way to the server
+	notices            *queue // the server's notifications and requests
+	responses          *pool  // the server's, while they are checked
+	requests           openRequests
+	tools              toolLists
+	undecided          sync.Map // the ID of a call that has not been forwarded, to its *context.CancelFunc
+}
+
+// Guard returns a guarded way to a server. Once life has ended, all is refused.
+func Guard(life context.Context, config Config, server rpc.Opener) rpc.Opener {
+	return func(deliver func(rpc.Message)) rpc.Conn {
+		s := &session{
+			Config: config, guard: config.Guard, client: deliver, opened: make(chan struct{}),
+			roots: &roots{fixed: config.Root, fallback: config.Fallback, asked: map[string]bool{}},
+			tools: toolLists{expected: map[string]int{}, known: map[string]*knownTool{}, subscriptions: map[string]rawjson.Value{}},
+			queue: newQueue(), notices: newQueue(), responses: newPool(),
+		}
+		s.ctx, s.end = context.WithCancel(life)
+		s.holds = newHolds(s.ctx)
+		s.server = server(s.fromServer)
+		close(s.opened)
+		go s.guard.WatchTools(s.ctx, s.refilter)
+		return s
+	}
+}
+
+// Close withdraws the approvals of held calls, and passes on all that the server has sent.
+func (s *session) Close(ctx context.Context) {
+	defer s.holds.close()
+	defer s.end()
+	s.holds.end()
+	select {
+	case <-s.queue.drained():
+	case <-ctx.Done():
+	}
+	s.server.Close(ctx)
+	delivered := make(chan struct{})
+	go func() {
+		defer close(delivered)
+		<-s.notices.drained()
+		s.responses.wait()
+	}()
+	select {
+	case <-delivered:
+	case <-s.ctx.Done():
+	}
+}
+
+func (s *session) fromServer(m rpc.Message) {
+	<-s.opened
+	switch {
+	case !m.IsResponse():
+		s.notify(m)
+	case !s.toServer.Take(m):
+		s.respond(m)
+	}
+}

@@ -1,0 +1,56 @@
+package session
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+func (s *session) taskKey(id rawjson.Value) string { return strconv.Quote(s.Caller) + rpc.String(id) }
+
+// toolOf returns the tool that started one of the caller's tasks, or "".
+func (s *session) toolOf(id rawjson.Value) string { return s.Tasks.Of(s.taskKey(id)) }
+
+// rememberTask runs before the client can know of the task, and so ask for it.
+func (s *session) rememberTask(response rpc.Message, tool string) {
+	if !bytes.Contains(response.Text, []byte(`"taskId"`)) {
+		return
+	}
+	result := response.Inner("result")
+	for _, id := range []rawjson.Value{result.Inner("task").Get("taskId"), result.Get("taskId")} {
+		if rpc.String(id) != "" {
+			s.Tasks.Add(s.taskKey(id), tool)
+		}
+	}
+}
+
+// namesOthersTask reports whether a request is about a task that its caller has not started.
+func (s *session) namesOthersTask(m rpc.Message) bool {
+	var ids []rawjson.Value
+	switch m.Method {
+	case "tasks/get", "tasks/result", "tasks/update", "tasks/cancel":
+		ids = append(ids, m.Params.Get("taskId"))
+	case rpc.Listen:
+		wanted := m.Params.Inner("notifications")
+		if wanted.Unambiguous("taskIds") != nil {
+			return true
+		}
+		ids, _ = rawjson.ParseArray(wanted.Get("taskIds")) // anything else names none
+	}
+	return slices.ContainsFunc(ids, func(id rawjson.Value) bool { return s.toolOf(id) == "" })
+}
+
+// ownTasks returns a list of tasks without those of other callers.
+func (s *session) ownTasks(response rpc.Message) rpc.Message {
+	listed, err := rawjson.ParseArray(response.At("result", "tasks"))
+	if err != nil {
+		return response
+	}
+	return response.Set(rawjson.Array(slices.DeleteFunc(listed, func(text rawjson.Value) bool {
+		task, _ := rawjson.ParseObject(text)
+		return s.toolOf(task.Get("taskId")) == ""
+	})), "result", "tasks")
+}

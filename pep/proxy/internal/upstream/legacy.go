@@ -1,0 +1,76 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// openLegacy opens the one stream of HTTP+SSE, whose first event says where to post.
+func (r *remote) openLegacy() error {
+	ctx, cancel := context.WithCancel(r.life)
+	deadline := time.AfterFunc(noticeTime, cancel)
+	response, err := r.stream(ctx, "") //nolint:bodyclose // the goroutine does
+	if err != nil {
+		cancel()
+		return err
+	}
+	opened := make(chan bool, 1)
+	go func() {
+		defer response.Body.Close()
+		defer close(opened)
+		named := false
+		r.events(response.Body, new(cursor), func(name, data string) {
+			// A post elsewhere would take the credentials along.
+			if u, err := response.Request.URL.Parse(data); name == "endpoint" && !named && err == nil && sameOrigin(u, response.Request.URL) {
+				named = true
+				r.endpoint.Store(new(u.String()))
+				opened <- true
+			}
+		})
+		if cancel(); named {
+			r.lost(errors.New("its stream has ended"))
+		}
+	}()
+	if !<-opened {
+		return errors.New("its stream names no endpoint at its own origin")
+	}
+	deadline.Stop()
+	return nil
+}
+
+// sendLegacy keeps notifications in order. A request goes by itself, since some
+// servers accept it only when they have answered it.
+func (r *remote) sendLegacy(m rpc.Message) {
+	if r.endpoint.Load() == nil {
+		if err := r.openLegacy(); err != nil {
+			r.lost(err)
+			return
+		}
+	}
+	posted := make(chan struct{})
+	go func() {
+		defer close(posted)
+		response, err := r.do(r.life, http.MethodPost, *r.endpoint.Load(), nil, m.Text)
+		if err == nil {
+			defer response.Body.Close()
+			err = refusal(response)
+		}
+		if refused, ok := errors.AsType[*statusError](err); ok && refused.isOfRequest() && refused.status != http.StatusNotFound {
+			if m.IsRequest() {
+				r.deliver(refused.answer(m.ID))
+			}
+		} else if err != nil {
+			r.lost(err)
+		}
+	}()
+	if m.ID == nil || m.Method == rpc.Initialize {
+		select {
+		case <-posted:
+		case <-time.After(noticeTime):
+		}
+	}
+}

@@ -1,0 +1,64 @@
+package upstream
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/internal/lines"
+	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/internal/sensitive"
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// A receiver turns what a server sends into messages.
+type receiver struct {
+	Options
+	deliver, reply func(rpc.Message)
+}
+
+// take passes on protocol messages, and logs whatever else a server sends.
+func (r receiver) take(text []byte) {
+	texts := []rawjson.Value{text}
+	if rawjson.Value(text).Kind() == '[' {
+		texts, _ = rawjson.ParseArray(text) // empty if it only looks like one
+	}
+	messages := make([]rpc.Message, len(texts))
+	for i, text := range texts {
+		messages[i], _ = rpc.Parse(text) // empty if it is not an object
+	}
+	if len(messages) == 0 || slices.ContainsFunc(messages, isNoise) {
+		r.Log.Info("the server printed a line that is not a message", "line", loggable(text))
+		return
+	}
+	for _, m := range messages {
+		r.deliver(m)
+	}
+}
+
+// maxLogged is the most bytes of a server's stray line that reach the log.
+const maxLogged = 2 << 10
+
+// loggable masks every kind, whatever the policy, which is not asked about logs.
+func loggable(line []byte) string {
+	// It looks past the cut, so as to know a value that straddles it.
+	masked := (&sensitive.Scanner{Mask: sensitive.Kinds()}).Text(string(line[:min(len(line), 2*maxLogged)])).Masked
+	return masked[:min(len(masked), maxLogged)]
+}
+
+// isNoise is true of a JSON log line too.
+func isNoise(m rpc.Message) bool { return m.Get("jsonrpc") == nil && (m.ID == nil || !m.IsResponse()) }
+
+func (r receiver) takeLong(long *lines.TooLongError) {
+	r.Log.Warn("dropped a message from the server", "because", long)
+	switch m := rpc.Outline(long); {
+	case m.ID == nil:
+	case m.Method != "":
+		// The server may not read until its own output has been read.
+		go r.reply(rpc.Failure(m.ID, rpc.CodeInvalidRequest, "Interlock did not forward this message: "+long.Error()))
+	default:
+		r.deliver(tooLong(m.ID, long))
+	}
+}
+
+func tooLong(id rawjson.Value, long *lines.TooLongError) rpc.Message {
+	return rpc.Failure(id, rpc.CodeInternal, "The server answered, but Interlock did not forward it: "+long.Error())
+}

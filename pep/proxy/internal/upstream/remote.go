@@ -1,0 +1,245 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+// noticeTime is how long a server gets to accept a message that needs no answer.
+const noticeTime = 10 * time.Second
+
+const eventStream = "text/event-stream"
+
+var client = sync.OnceValue(func() *http.Client {
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: noticeTime,
+	}
+	// A redirect elsewhere would take the credentials along.
+	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) > 3 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+})
+
+func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
+
+// A remote is one session with a server that has a URL. Only responses may be sent
+// from more than one goroutine.
+type remote struct {
+	receiver
+	server    Server
+	lost      func(error)
+	life      context.Context
+	end       context.CancelFunc
+	listening bool
+	endpoint  atomic.Pointer[string] // where HTTP+SSE takes messages, once its stream is open
+
+	mu                     sync.Mutex
+	url, session, revision string
+	exchanges              map[string]*exchange
+}
+
+func newRemote(life context.Context, server Server, r receiver, lost func(error)) *remote {
+	remote := &remote{receiver: r, server: server, lost: lost, url: server.URL, exchanges: map[string]*exchange{}}
+	remote.life, remote.end = context.WithCancel(context.WithoutCancel(life))
+	return remote
+}
+
+func (r *remote) Send(m rpc.Message) {
+	switch {
+	case r.server.Transport == SSE || r.endpoint.Load() != nil:
+		r.sendLegacy(m)
+	case m.Method == rpc.Initialize && m.ID != nil && !m.IsModern():
+		r.initialize(m)
+	case m.IsRequest():
+		x := r.begin(m)
+		go func() { x.finish(r.post(x.ctx, m)) }()
+	case m.IsResponse():
+		go r.notify(m)
+	case m.Method == rpc.Cancelled:
+		r.cancel(m)
+	default:
+		if r.notify(m); m.Method == rpc.Initialized && !r.listening {
+			r.listening = true
+			go r.listen()
+		}
+	}
+}
+
+// Close ends the session at the server too.
+func (r *remote) Close(context.Context) {
+	r.end()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if address, header := r.sessionHeader(); header.Get(mcp.HeaderSessionID) != "" {
+		if response, err := r.do(ctx, http.MethodDelete, address, header, nil); err == nil {
+			response.Body.Close()
+		}
+	}
+}
+
+func (r *remote) sessionHeader() (address string, header http.Header) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	header = http.Header{}
+	if r.session != "" {
+		header.Set(mcp.HeaderSessionID, r.session)
+	}
+	if r.revision != "" {
+		header.Set(mcp.HeaderProtocolVersion, r.revision)
+	}
+	return r.url, header
+}
+
+// post builds a modern request's headers from its body, as that now is.
+func (r *remote) post(ctx context.Context, m rpc.Message) (*http.Response, error) {
+	address, header := r.sessionHeader()
+	if m.IsModern() {
+		header = http.Header{mcp.HeaderProtocolVersion: {rpc.String(m.Meta.Get(rpc.RevisionKey))}, mcp.HeaderMethod: {m.Method}}
+		if key := m.NameKey(); key != "" {
+			name, _ := mcp.EncodeHeaderValue(rpc.String(m.Params.Get(key))) // any string can be encoded
+			header.Set(mcp.HeaderName, name)
+		}
+		maps.Copy(header, m.Header)
+	}
+	header.Set("Accept", "application/json, "+eventStream)
+	return r.do(ctx, http.MethodPost, address, header, m.Text)
+}
+
+func (r *remote) do(ctx context.Context, method, address string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+	var response *http.Response
+	if err == nil {
+		maps.Copy(request.Header, r.server.Header)
+		maps.Copy(request.Header, header)
+		if request.Host = cmp.Or(request.Header.Get("Host"), request.Host); body != nil {
+			request.Header.Set("Content-Type", "application/json")
+		}
+		response, err = client().Do(request)
+	}
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		err = failure.Err // without the URL, which may hold a key
+	}
+	return response, err
+}
+
+func (r *remote) notify(m rpc.Message) {
+	ctx, cancel := context.WithTimeout(r.life, noticeTime)
+	defer cancel()
+	response, err := r.post(ctx, m)
+	if err == nil {
+		defer response.Body.Close()
+		err = refusal(response)
+	}
+	if errors.Is(err, errForgotten) {
+		r.lost(err)
+	} else if err != nil && r.life.Err() == nil {
+		r.Log.Warn("the server did not take a message", "because", err)
+	}
+}
+
+var errForgotten = errors.New("it has forgotten the session")
+
+// A statusError is an answer whose status is not a success.
+type statusError struct {
+	status int
+	body   []byte
+}
+
+func (e *statusError) Error() string {
+	text := fmt.Sprintf("it answered HTTP %d %s", e.status, http.StatusText(e.status))
+	if e.status == http.StatusUnauthorized || e.status == http.StatusForbidden {
+		text += " to the proxy's credentials"
+	}
+	return text
+}
+
+// refusal returns nil for a success.
+func refusal(response *http.Response) error {
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10)) // the status says enough without it
+	// The specification wants 404, but many servers copy an example that answers 400.
+	unknown := response.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session id"))
+	if (response.StatusCode == http.StatusNotFound || unknown) && response.Request.Header.Get(mcp.HeaderSessionID) != "" {
+		return errForgotten
+	}
+	return &statusError{response.StatusCode, body}
+}
+
+func isStream(response *http.Response) bool {
+	media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return media == eventStream
+}
+
+// stream opens the server's own stream, or resumes any.
+func (r *remote) stream(ctx context.Context, lastID string) (*http.Response, error) {
+	address, header := r.sessionHeader()
+	if header.Set("Accept", eventStream); lastID != "" {
+		header.Set(mcp.HeaderLastEventID, lastID)
+	}
+	response, err := r.do(ctx, http.MethodGet, address, header, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err = refusal(response); err == nil && !isStream(response) {
+		err = &statusError{status: response.StatusCode}
+	}
+	if err != nil {
+		return nil, errors.Join(err, response.Body.Close())
+	}
+	return response, nil
+}
+
+// listen keeps the server's own stream open, if it has one.
+func (r *remote) listen() {
+	var at cursor
+	for opened, delay := false, time.Duration(0); ; delay = longer(delay) {
+		if !sleep(r.life, max(delay, at.retry)) {
+			return
+		}
+		response, err := r.stream(r.life, at.lastID)
+		refused, isRefused := errors.AsType[*statusError](err)
+		switch forgotten := errors.Is(err, errForgotten); {
+		case err == nil:
+			opened, delay = true, 0
+			r.events(response.Body, &at, nil)
+			response.Body.Close()
+		case forgotten && opened:
+			r.lost(errForgotten)
+			return
+		case forgotten || isRefused && !opened && refused.status < http.StatusInternalServerError:
+			return
+		case isRefused:
+			at.lastID = ""
+		}
+	}
+}
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
