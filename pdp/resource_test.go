@@ -76,3 +76,14 @@ func TestResumedCall(t *testing.T) {
 		expect(t, p, call("send", ""), "deny rate.limit")
 	})
 }
+
+func TestASensitiveResourceLabelsItsSession(t *testing.T) {
+	const settings = "allowed_dirs: [/srv]\nsensitive_dirs: [/srv/hr]\nflows: {outbound: deny}\n" +
+		"approval: {safety_modes: {medium: auto}}\ntools: {send: {outbound: true}}"
+	withState(t, settings, func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
+		for _, c := range [][2]string{{"/srv/a", "allow tool.auto"}, {"/srv/hr/a", "deny flow.private"}} {
+			expect(t, p, &pb.DecideRequest{Kind: pb.KindResource, ArgsJson: `{"uri":"file://` + c[0] + `"}`}, "allow resource.ok")
+			expect(t, p, call("send", ""), c[1])
+		}
+	})
+}

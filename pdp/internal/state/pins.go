@@ -106,7 +106,7 @@ func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) (
 		return err
 	})
 	if err == nil && l.moved {
-		err = s.Refresh(ctx)
+		_ = s.Refresh(ctx) // the feed tries again, and a change is reported only this once
 	}
 	return found, err
 }
