@@ -54,18 +54,18 @@ func (b *bench) audit() {
 	for range 10 { // until the queue and the caches have their size
 		saturate(on)(0)
 	}
-	if before := resident(pid); before > 0 {
+	if before := memory(pid, "VmRSS"); before > 0 {
 		for range 1_000_000 / round {
 			saturate(on)(0)
 		}
-		b.add("Resident memory after a million more calls with audit", "before them", size, resident(pid), before, within(1.2))
+		b.add("Resident memory after a million more calls with audit", "before them", size, memory(pid, "VmRSS"), before, within(1.2))
 	}
 }
 
-// resident returns a process's memory in bytes, or 0 on another system than Linux.
-func resident(pid int) (bytes int64) {
+// memory returns a field of a process's status in bytes, or 0 on another system than Linux.
+func memory(pid int, field string) (bytes int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, line, _ := strings.Cut(string(status), "VmRSS:")
+	_, line, _ := strings.Cut(string(status), field+":")
 	_, _ = fmt.Sscan(line, &bytes)
 	return bytes << 10
 }

@@ -33,7 +33,7 @@ type group struct {
 
 var groups = []group{
 	{"engines", (*bench).engines}, {"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
-	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit},
+	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 }
 
 func main() {
@@ -47,7 +47,12 @@ func main() {
 	chart := flag.String("chart", "", "draw the engines group in this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to a `file`")
 	echo := flag.String("echo", "", "only serve the empty gRPC echo, on this `socket`")
+	part := flag.String("play", "", "only be this `part` of the proxy group: server or relay")
 	flag.Parse()
+	if *part != "" {
+		must(0, play(*part))
+		return
+	}
 	if *echo != "" {
 		must(0, serveEcho(*echo))
 	}

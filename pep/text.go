@@ -3,7 +3,9 @@ package pep
 import (
 	"context"
 	"encoding/json"
+	"strings"
 
+	"github.com/interlock/interlock/internal/large"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -62,16 +64,25 @@ type Result struct {
 	Tool string
 	// Session names the conversation.
 	Session string
+	// Frozen promises that neither JSON nor the decision's Result is ever written to,
+	// which spares a copy of each.
+	Frozen bool
 }
 
 // CheckResult decides whether an agent may see a result. If so, pass on the
 // decision's Result, which has the masks.
 func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
-	document := valid(string(r.JSON))
+	document := large.String(r.JSON)
+	if !r.Frozen {
+		document = strings.Clone(document)
+	}
+	document = valid(document)
 	request := &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session}
 	d, answer := g.decide(ctx, g.address(ctx, request), nil)
 	switch {
 	case !d.Allowed:
+	case answer.GetResultJson() != "" && r.Frozen:
+		d.Result = large.Bytes(answer.GetResultJson())
 	case answer.GetResultJson() != "":
 		d.Result = json.RawMessage(answer.GetResultJson())
 	case document != string(r.JSON):

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/interlock/interlock/internal/large"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -35,10 +36,10 @@ func checkAnswer(answer *pb.DecideResponse) error {
 	default:
 		return fmt.Errorf("its answer has the effect %q", effect)
 	}
-	if args := answer.GetArgsJson(); answer.GetArgs() != nil || args != "" && (args[0] != '{' || !json.Valid([]byte(args))) {
+	if args := answer.GetArgsJson(); answer.GetArgs() != nil || args != "" && (args[0] != '{' || !json.Valid(large.Bytes(args))) {
 		return errors.New("the arguments in its answer are not the text of a JSON object")
 	}
-	if result := answer.GetResultJson(); answer.GetResult() != nil || result != "" && !json.Valid([]byte(result)) {
+	if result := answer.GetResultJson(); answer.GetResult() != nil || result != "" && !json.Valid(large.Bytes(result)) {
 		return errors.New("the result in its answer is not JSON text")
 	}
 	return nil

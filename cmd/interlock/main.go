@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	_ "github.com/interlock/interlock/cmd/interlock/internal/quickstart" // it postpones the first garbage collection
+	"github.com/interlock/interlock/internal/large"
 )
 
 func main() { os.Exit(run()) }
@@ -25,6 +26,7 @@ const interrupted = exitStatus(130)
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func run() int {
+	large.OwnProcess()
 	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	if err := keepPrivate(); err != nil {
 		slog.Warn("other processes of this user can read this one's environment", "because", err)

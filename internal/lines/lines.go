@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/interlock/interlock/internal/large"
 )
 
 // kept is how much of each end of a long line is kept.
@@ -51,6 +53,7 @@ func (r *Reader) Next() ([]byte, error) {
 // Line is like Next, but returns a blank line too.
 func (r *Reader) Line() ([]byte, error) {
 	line, err := r.read()
+	large.Sweep(len(line))
 	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
 		return line, nil
 	}

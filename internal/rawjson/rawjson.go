@@ -9,9 +9,12 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/interlock/interlock/internal/large"
 )
 
 // A Value is the text of a JSON value. It is nil for one that is absent.
@@ -44,13 +47,21 @@ func ParseObject(text []byte) (Object, error) {
 // ParseArray checks that text is one JSON array. The result shares its memory.
 func ParseArray(text []byte) ([]Value, error) { return split(text, '[', ']') }
 
-func split(text []byte, opening, closing jsontext.Kind) ([]Value, error) {
+var (
 	// Whoever reads a value decides whether duplicates and bad Unicode matter.
-	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	lenient  = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+	noText   = new(bytes.Buffer)
+)
+
+func split(text []byte, opening, closing jsontext.Kind) ([]Value, error) {
 	if Value(text).Kind() != opening && Value(text).IsValid(lenient...) {
 		return nil, ErrKind
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), lenient...)
+	decoder := decoders.Get().(*jsontext.Decoder)
+	defer decoders.Put(decoder)
+	defer decoder.Reset(noText) // or the pool would keep the text
+	decoder.Reset(bytes.NewBuffer(text), lenient...)
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != opening {
 		return nil, errors.New("it is not JSON")
 	}
@@ -61,7 +72,7 @@ func split(text []byte, opening, closing jsontext.Kind) ([]Value, error) {
 			return nil, err
 		}
 		end := int(decoder.InputOffset())
-		values = append(values, text[end-len(value):end:end])
+		values = append(slices.Grow(values, 8), text[end-len(value):end:end])
 	}
 	if _, err := decoder.ReadToken(); err != nil {
 		return nil, err
@@ -79,7 +90,7 @@ func Text(v Value) (string, bool) {
 		return "", false
 	}
 	text, err := jsontext.AppendUnquote(nil, v)
-	return string(text), err == nil
+	return large.String(text), err == nil
 }
 
 // Quote returns text as a JSON string.
@@ -118,6 +129,18 @@ func (o Object) With(name string, value Value) Object {
 		}
 	}
 	return edited
+}
+
+// Detach returns a copy that shares no memory with the text that the object was read
+// from. Where values has one, by position, it replaces the member's own.
+func (o Object) Detach(values map[int]Value) Object {
+	detached := make(Object, len(o))
+	for i, member := range o {
+		if detached[i] = (Member{member.Name, values[i], member.key.Clone()}); values[i] == nil {
+			detached[i].Value = member.Value.Clone()
+		}
+	}
+	return detached
 }
 
 // JSON returns the object's text.

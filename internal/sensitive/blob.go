@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/interlock/interlock/internal/large"
 )
 
 // blob returns the edits to base64, as MCP has it under "blob" and "data". Text
@@ -50,7 +52,7 @@ func decodeText(content []byte) (text string, charset encoding.Encoding, isText 
 	case bytes.HasPrefix(content, []byte{0xFE, 0xFF}):
 		charset = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
 	case utf8.Valid(content) || strings.HasPrefix(http.DetectContentType(content), "text/"):
-		return string(content), encoding.Nop, true
+		return large.String(content), encoding.Nop, true
 	default:
 		return "", nil, false
 	}

@@ -11,12 +11,15 @@ import (
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/interlock/interlock/internal/large"
 )
 
 // A document is JSON that is being read. Every duplicate of a key is scanned, so
 // it does not matter which one a reader keeps.
 type document struct {
 	source  string
+	skipped int // the length of its byte order mark
 	buffer  bytes.Buffer
 	decoder jsontext.Decoder
 	edits   []edit
@@ -28,15 +31,15 @@ const byteOrderMark = "\uFEFF"
 
 func open(source string) *document {
 	d := documents.Get().(*document)
-	d.source, d.edits = source, nil
-	d.buffer.Reset()
-	d.buffer.WriteString(source)
+	rest := strings.TrimPrefix(source, byteOrderMark)
+	d.source, d.skipped, d.edits = source, len(source)-len(rest), nil
+	d.buffer = *bytes.NewBuffer(large.Bytes(rest)) // the decoder reads a Buffer in place
 	d.decoder.Reset(&d.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if strings.HasPrefix(source, byteOrderMark) {
-		copy(d.buffer.Bytes(), "   ")
-	}
 	return d
 }
+
+// offset is how much of the source has been read.
+func (d *document) offset() int { return d.skipped + int(d.decoder.InputOffset()) }
 
 func (d *document) close() {
 	if len(d.source) <= 2<<20 {
@@ -65,11 +68,11 @@ func (w *walker) document(source string, isSequence bool) ([]edit, error) {
 		} else if err != nil {
 			// The decoder's own message quotes keys and bytes of the document.
 			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-				err = fmt.Errorf("it is not JSON, or is nested too deeply, at byte %d", syntax.ByteOffset)
+				err = fmt.Errorf("it is not JSON, or is nested too deeply, at byte %d", d.skipped+int(syntax.ByteOffset))
 			}
 			return nil, err
 		}
-		switch end := int(d.decoder.InputOffset()); {
+		switch end := d.offset(); {
 		case span(source, end, space) == len(source):
 			return d.edits, nil
 		case !isSequence || !isOpening(source[span(source, end, space)]):
@@ -108,7 +111,7 @@ func (w *walker) value(d *document, key string) error {
 // scalar returns the next value as it is written, and where.
 func (d *document) scalar() (raw string, start int, err error) {
 	value, err := d.decoder.ReadValue()
-	end := int(d.decoder.InputOffset())
+	end := d.offset()
 	return d.source[end-len(value) : end], end - len(value), err
 }
 
@@ -176,6 +179,11 @@ func (w *walker) object(d *document) error {
 func (w *walker) key(key string) []edit {
 	if key == "" {
 		return nil
+	}
+	if w.keys++; w.keys < 32 {
+		return w.plain(key, "")
+	} else if w.cleanKeys == nil {
+		w.cleanKeys = new([256]string)
 	}
 	clean := &w.cleanKeys[byte(len(key))*29+key[0]*7+key[len(key)/2]*3+key[len(key)-1]]
 	if *clean == key {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/large"
 )
 
 // An edit puts a mask in place of a span of bytes.
@@ -18,9 +20,13 @@ func apply(text string, edits []edit) string {
 	if len(edits) == 0 {
 		return text
 	}
+	large.Sweep(len(text)) // the readings of it that were scanned
+	size, done := len(text), 0
+	for _, e := range edits {
+		size += len(e.mask) - (e.end - e.start)
+	}
 	var out strings.Builder
-	out.Grow(len(text))
-	done := 0
+	out.Grow(size)
 	for _, e := range edits {
 		out.WriteString(text[done:e.start])
 		out.WriteString(e.mask)

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/internal/rawjson"
 )
 
@@ -44,7 +45,7 @@ func unescape(text string) string {
 			n, i = n+utf8.EncodeRune(out[n:], r), i+size
 		}
 	}
-	return string(out[:n])
+	return large.String(out[:n])
 }
 
 // folded is the reading that the detectors see: digits, dashes, spaces and wide

@@ -70,7 +70,9 @@ func (s *Scanner) Result(document string) (Scan, error) {
 	if err != nil {
 		return Scan{}, err
 	}
-	return Scan{Masked: apply(document, edits), Findings: w.findings}, nil
+	scan := Scan{Findings: w.findings} // so that the walker, and what it has read, can go
+	scan.Masked = apply(document, edits)
+	return scan, nil
 }
 
 func (s *Scanner) wants(kind string) bool {

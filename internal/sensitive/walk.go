@@ -22,7 +22,8 @@ type walker struct {
 	reported int
 
 	// These spare a list of records the same work and allocations for each.
-	cleanKeys [256]string
+	keys      int
+	cleanKeys *[256]string     // once there have been many keys
 	counts    [maxLayers][]int // of the findings, in case a layer is not JSON after all
 	name      []byte
 	edits     []edit

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"runtime"
 	"time"
 
 	"github.com/interlock/interlock/internal/lines"
@@ -74,6 +75,8 @@ func (s *stdio) take(line []byte) {
 			s.write(s.batches.settle(m.Params.Get("requestId"), nil))
 		}
 	}
+	// The next read blocks this thread, and the message would wait for another to wake.
+	runtime.Gosched()
 }
 
 func (s *stdio) takeLong(long *lines.TooLongError) {

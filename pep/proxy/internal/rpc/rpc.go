@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/internal/rawjson"
 )
 
@@ -80,6 +81,15 @@ func Identifier(v rawjson.Value) rawjson.Value {
 
 // WithMembers returns a message with other members, that came in the same way.
 func (m Message) WithMembers(members rawjson.Object) Message { return m.from(members, members.JSON()) }
+
+// Replace changes members, by their position. It lets go of the old text before it
+// builds the new one.
+func (m *Message) Replace(values map[int]rawjson.Value) {
+	members, size := m.Detach(values), len(m.Text)
+	*m = m.from(nil, nil)
+	large.Sweep(size)
+	*m = m.WithMembers(members)
+}
 
 // Set returns a copy in which the member at a path has a new value.
 func (m Message) Set(value rawjson.Value, path ...string) Message {

@@ -32,24 +32,27 @@ func (s *session) respond(m rpc.Message) {
 	}
 	turn := s.notices.drained()
 	s.responses.add(func() {
-		response, d := s.checkOutput(m, o)
-		switch {
+		outcome := outcomeOf(m)
+		switch d := s.checkOutput(&m, o); {
 		case !d.Allowed:
-			response = o.refusal(m.ID, d)
+			m = o.refusal(m.ID, d)
 		case m.Failed():
-			response = s.explain(s.filter(response, o), o)
+			m = s.explain(s.filter(m, o), o)
 		default:
-			response = private(s.filter(response, o), o)
 			s.pause(m, o)
+			m = private(s.filter(m, o), o)
 		}
 		<-turn
-		s.client(response)
-		if m.Failed() || bytes.Contains(m.Text, []byte(`"isError"`)) && string(m.At("result", "isError")) == "true" {
-			s.ended(o, pep.OutcomeError)
-		} else {
-			s.ended(o, pep.OutcomeOK)
-		}
+		s.client(m)
+		s.ended(o, outcome)
 	})
+}
+
+func outcomeOf(m rpc.Message) pep.Outcome {
+	if m.Failed() || bytes.Contains(m.Text, []byte(`"isError"`)) && string(m.At("result", "isError")) == "true" {
+		return pep.OutcomeError
+	}
+	return pep.OutcomeOK
 }
 
 // pause lets the next round of a call count as the same call.
@@ -76,10 +79,10 @@ func (s *session) notify(m rpc.Message) {
 	}
 	o := s.originOf(m)
 	s.notices.add(func(func()) func() {
-		checked, d := s.checkOutput(m, o)
+		d := s.checkOutput(&m, o)
 		return func() {
 			if d.Allowed {
-				s.client(checked)
+				s.client(m)
 			} else if m.ID != nil {
 				// The server may not read until its own output has been read.
 				go s.server.Send(unknownOrigin.refusal(m.ID, d))
@@ -94,10 +97,10 @@ func isData(member rawjson.Member) bool {
 
 func hasData(m rpc.Message) bool { return slices.ContainsFunc(m.Object, isData) }
 
-// checkOutput returns a message with its masks, or the decision that refuses it.
-func (s *session) checkOutput(m rpc.Message, o origin) (rpc.Message, pep.Decision) {
+// checkOutput puts the masks into a message, unless the decision refuses it.
+func (s *session) checkOutput(m *rpc.Message, o origin) pep.Decision {
 	d := pep.Decision{Allowed: true}
-	var members rawjson.Object // once any has changed
+	masked := map[int]rawjson.Value{}
 	for i, member := range m.Object {
 		if !isData(member) {
 			continue
@@ -106,19 +109,16 @@ func (s *session) checkOutput(m rpc.Message, o origin) (rpc.Message, pep.Decisio
 		if member.Name == "result" || member.Name == "params" {
 			kind = cmp.Or(o.kind, kind)
 		}
-		d = s.guard.CheckResult(s.ctx, pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID})
+		d = s.guard.CheckResult(s.ctx, pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID, Frozen: true})
 		if !d.Allowed {
-			return m, d
+			return d
 		}
 		if !bytes.Equal(d.Result, member.Value) {
-			if members == nil {
-				members = slices.Clone(m.Object)
-			}
-			members[i].Value = rawjson.Value(d.Result)
+			masked[i] = rawjson.Value(d.Result)
 		}
 	}
-	if members != nil {
-		m = m.WithMembers(members)
+	if len(masked) > 0 {
+		m.Replace(masked)
 	}
-	return m, d
+	return d
 }

@@ -84,4 +84,28 @@ func (p *pool) wait() {
 	}
 }
 
-func spawn(work func()) { go work() }
+var (
+	nextWork = make(chan func())
+	waiters  = make(chan struct{}, 4)
+)
+
+// spawn is a go statement that reuses a goroutine if one is waiting, since growing a
+// new stack costs more than a decision.
+func spawn(work func()) {
+	select {
+	case nextWork <- work:
+	default:
+		go func() {
+			for {
+				work()
+				select {
+				case waiters <- struct{}{}:
+					work = <-nextWork
+					<-waiters
+				default:
+					return
+				}
+			}
+		}()
+	}
+}
