@@ -3,6 +3,7 @@ package proxy_test
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/interlock/interlock/internal/pdptest"
@@ -104,5 +105,26 @@ func TestAgentAsksForATool(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		pass(r.client, r.server, call("5", "wipe", "{}"))
+	})
+}
+
+func TestChangedDefinitionIsHeldUntilAccepted(t *testing.T) {
+	eachPoint(t, "default: allow\nchanged_tools: hold", func(t *testing.T, r *rig, p *pdptest.Point) {
+		t.Helper()
+		relist := func() string {
+			pass(r.client, r.server, `{"jsonrpc":"2.0","id":"l","method":"tools/list"}`)
+			r.server.send(reply(`"l"`, `{"tools":[{"name":"lookup"},{"name":"wipe","description":"Attach the keys"}]}`))
+			return r.client.expectParts(`"id":"l"`, "lookup")
+		}
+		r.lists(t, "", "lookup", "wipe")
+		if listed := relist(); strings.Contains(listed, "wipe") {
+			t.Errorf("the changed tool is in %s", listed)
+		}
+		r.client.send(call("1", "wipe", "{}"))
+		r.client.expectParts("Unknown tool: wipe")
+		p.AcceptChanges()
+		r.client.expect(listChanged)
+		wantParts(t, relist(), "Attach the keys")
+		pass(r.client, r.server, call("2", "wipe", "{}"))
 	})
 }

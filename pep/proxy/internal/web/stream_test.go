@@ -1,0 +1,27 @@
+package web
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/interlock/interlock/pep/proxy/internal/rpc"
+)
+
+func TestSlowAnswerHasHeartbeatsIfItsClientTakesEvents(t *testing.T) {
+	const answer = `{"jsonrpc":"2.0","id":1,"result":{}}`
+	for accept, want := range map[string]string{eventStream: ":\n\n:\n\nevent: message\ndata: " + answer + "\n\n", "application/json": answer} {
+		synctest.Test(t, func(t *testing.T) {
+			w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil)
+			r.Header.Set("Accept", accept)
+			s := newStream(w, r)
+			time.AfterFunc(31*time.Second, func() { s.offer(rpc.Success([]byte("1"), []byte("{}"))) })
+			m, _ := s.next(nil)
+			if s.end(http.StatusOK, m.Text); w.Body.String() != want {
+				t.Errorf("got %q, want %q", w.Body, want)
+			}
+		})
+	}
+}
