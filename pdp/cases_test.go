@@ -56,12 +56,13 @@ func TestCases(t *testing.T) {
 
 // A decisionCase is one line of a case file.
 type decisionCase struct {
-	request *pb.DecideRequest
-	outcome string
-	hidden  bool
-	risk    string
-	reason  string // a part of it
-	forward string // the rewritten arguments, "unchanged", or empty for either
+	request  *pb.DecideRequest
+	outcome  string
+	hidden   bool
+	unlisted bool
+	risk     string
+	reason   string // a part of it
+	forward  string // the rewritten arguments, "unchanged", or empty for either
 }
 
 func parseCase(t *testing.T, line string) decisionCase {
@@ -83,7 +84,9 @@ func parseCase(t *testing.T, line string) decisionCase {
 	for option := range strings.FieldsSeq(line[start+len(args):]) {
 		switch name, setting, _ := strings.Cut(option, "="); name {
 		case "hidden":
-			c.hidden = true
+			c.hidden, c.unlisted = true, true
+		case "unlisted":
+			c.unlisted = true
 		case "cwd":
 			c.request.Cwd = setting
 		case "server":
@@ -143,7 +146,9 @@ func (c decisionCase) run(t *testing.T, p *pdp.PDP, dir string) []string {
 		return problems
 	}
 	tool := &pb.Tool{Name: c.request.GetTool(), InputSchemaJson: c.request.GetInputSchemaJson()}
-	if listed := filter(t, p, c.request.GetServer(), tool)[0]; listed.GetVisible() == c.hidden || c.hidden && listed.GetReason() == "" {
+	list, err := p.FilterTools(t.Context(), &pb.FilterToolsRequest{Tools: []*pb.Tool{tool}, Server: c.request.GetServer(), Principal: c.request.GetPrincipal()})
+	must(t, err)
+	if listed := list.GetTools()[0]; listed.GetVisible() == c.unlisted || c.unlisted && listed.GetReason() == "" {
 		problems = append(problems, "FilterTools says "+listed.String())
 	}
 	return problems

@@ -98,7 +98,7 @@ func switchCommand(enable bool) *cobra.Command {
 		case !has("hidden"):
 			fmt.Fprintln(os.Stderr, "No server has listed a tool of that name yet. `interlock tools list` shows the names.")
 		case enable:
-			fmt.Fprintln(os.Stderr, "It stays hidden, since the policy does not admit it. List it under tools.")
+			fmt.Fprintln(os.Stderr, "It stays hidden, since the policy lets no call of it pass. List it under tools, with another mode than deny.")
 		}
 		return err
 	}).run

@@ -40,13 +40,14 @@ tools: {write_file: {}, typed: {}, pay: {requires: {roles: [ops], scopes: [pay]}
 		f.unknown("a_stranger")
 		f.unknown("absent")
 		f.unknown("interlock_request_tool")
-		f.lists("pay", "typed", "write_file")
+		f.lists("typed", "write_file")
 		f.want(shown(f.ListTools(t.Context(), nil)), `"cacheScope":"private"`, `"tools":[]`)
 
 		f.refused("pay", "{}", "caller.role")
 		f.mu.Lock()
 		f.token = "ops"
 		f.mu.Unlock()
+		f.lists("pay", "typed", "write_file")
 		f.allowed("pay", "{}", "{}")
 		p.AwaitAllowed("typed tool.auto ok", "write_file tool.auto ok", "pay tool.auto ok")
 

@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
 )
 
@@ -20,6 +21,8 @@ type ticket struct {
 	// allowed is the task tool that the guard allowed, if any, with args.
 	allowed string
 	args    json.RawMessage
+	// refused is the decision on a call of a tool that is not listed for its caller.
+	refused *pep.Decision
 }
 
 func (p *protector) beforeList(ctx context.Context, _ any, _ *mcp.ListToolsRequest) {
@@ -45,13 +48,19 @@ func (p *protector) issue(ctx context.Context, t *ticket) {
 	context.AfterFunc(ctx, func() { p.tickets.Delete(key) })
 }
 
+// ticketOf returns nil for a request that has none.
+func (p *protector) ticketOf(ctx context.Context) *ticket {
+	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
+	t, _ := stored.(*ticket)
+	return t
+}
+
 func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 	if found, ok := ctx.Value(lookupKey{}).(*[]mcp.Tool); ok {
 		*found = append(*found, tools...)
 		return nil
 	}
-	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
-	switch t, _ := stored.(*ticket); {
+	switch t := p.ticketOf(ctx); {
 	case t == nil:
 		return p.listable(ctx, p.withoutTaskTools(ctx, tools))
 	case t.call == nil:
@@ -86,17 +95,27 @@ func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool
 	if p.skipsMiddleware(ctx, t.call) || tool.Name == refusalTool.Name {
 		return t.admitsTask(tool.Name)
 	}
-	if p.isRequestTool(tool.Name) || !p.hidden(ctx, tool) {
+	if p.isRequestTool(tool.Name) || !p.unlisted(ctx, tool) {
 		return true
 	}
 	params := t.call.Params
-	p.check(ctx, tool, &params) // so that the attempt is on record
-	return false
+	d := p.check(ctx, tool, &params) // which puts the attempt on record
+	if d.Allowed || p.conceals(ctx, tool, d) {
+		return false
+	}
+	t.refused = &d
+	return true
 }
 
-// hidden is false if the decision point fails, so that the agent is told of the
+// conceals reports whether a refused call must answer as an unknown tool. A
+// malformed one may be refused before its tool is judged.
+func (p *protector) conceals(ctx context.Context, tool mcp.Tool, d pep.Decision) bool {
+	return d.Hidden || d.Rule == wire.RuleInvalid && p.unlisted(ctx, tool)
+}
+
+// unlisted is false if the decision point fails, so that the agent is told of the
 // outage and not that the tool is gone.
-func (p *protector) hidden(ctx context.Context, tool mcp.Tool) bool {
+func (p *protector) unlisted(ctx context.Context, tool mcp.Tool) bool {
 	listings, err := p.listings(ctx, tool)
 	return err == nil && !listings[0].Visible
 }

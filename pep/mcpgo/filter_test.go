@@ -21,6 +21,17 @@ func TestHiddenToolsAnswerAsUnknown(t *testing.T) {
 	}, server.WithInputSchemaValidation())
 }
 
+func TestToolThatCannotPassIsUnlistedButNamesItsRule(t *testing.T) {
+	eachKind(t, []string{"barred", "pay"}, func(t *testing.T, a *agent) {
+		a.lists("pay")
+		a.refused("barred", `{}`, "deny", "tool.deny")
+		a.call("barred", `{}`)
+		if _, decided := a.f.take(); len(decided) != 1 {
+			t.Errorf("decided %v, want the one call", decided)
+		}
+	})
+}
+
 func TestCallToAHiddenToolIsOnRecord(t *testing.T) {
 	eachKind(t, []string{"disabled"}, func(t *testing.T, a *agent) {
 		t.Helper()

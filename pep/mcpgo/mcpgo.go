@@ -73,6 +73,9 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		if !found {
 			return nil, server.NewHandlerError(unknownToolError(request.Params.Name))
 		}
+		if t := p.ticketOf(ctx); t != nil && t.refused != nil {
+			return refusal(*t.refused), nil
+		}
 		switch d := p.check(ctx, tool, &request.Params); {
 		case d.Allowed:
 			result, err := next(ctx, request)

@@ -49,7 +49,7 @@ func (p *protector) decideTask(ctx context.Context, t *ticket) {
 	switch d := p.check(ctx, tool, params); {
 	case d.Allowed:
 		t.allowed, t.args = tool.Name, bytes.Clone(d.Args)
-	case !d.Hidden && !p.hidden(ctx, tool): // a malformed call is refused before its tool is judged
+	case !p.conceals(ctx, tool, d):
 		params.Name, params.Arguments, params.RawArguments = refusalTool.Name, d, nil
 	}
 }

@@ -55,6 +55,8 @@ type Engine struct {
 	options Options
 	config  value.Value
 	stages  [len(stageNames)]stage
+
+	foresight func() *Evaluator
 }
 
 // A Stage is one of the three gates, or a kind of call beside tools. Each has
@@ -86,6 +88,7 @@ func New(policy Policy, options Options) (*Engine, error) {
 		options.Budget = DefaultBudget
 	}
 	e := &Engine{options: options, config: policy.Config}
+	e.foresight = sync.OnceValue(func() *Evaluator { return e.foresee(policy.Modules, policy.Data) })
 	users, err := loadUser(policy, options)
 	if err != nil {
 		return nil, err

@@ -63,11 +63,13 @@ func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) 
 		}
 		if withheld {
 			shown.Reason = changedTool.Reason
+		} else if shown.Reason == "" {
+			shown.Reason = g.futile(t, request.GetServer(), request.GetPrincipal())
 		}
 		shown.Visible = shown.Visible || shown.Reason == ""
 		shown.Requestable = !shown.Visible && !withheld && g.requestable(own, t)
 		if !own.listed.Swap(true) {
-			unseen = append(unseen, &pb.KnownTool{Server: valid(request.GetServer()), Tool: valid(own.Name), Policy: own.standing()})
+			unseen = append(unseen, &pb.KnownTool{Server: valid(request.GetServer()), Tool: valid(own.Name), Policy: g.standing(own)})
 		}
 	}
 	if g.shared != nil && len(unseen) > 0 {
@@ -78,11 +80,11 @@ func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) 
 	return response, nil
 }
 
-func (t *tool) standing() string {
+func (g *Gate) standing(t *tool) string {
 	switch {
 	case t.Disabled:
 		return "disabled"
-	case t.hidden() != "":
+	case t.hidden() != "" || len(g.barredForAll(t)) > 0:
 		return "hidden"
 	default:
 		return "listed"

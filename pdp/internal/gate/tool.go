@@ -27,11 +27,13 @@ type tool struct {
 	facts *facts.Gatherer
 	// evaluator is for most calls, and unusual for those whose facts are.
 	evaluator, unusual func() *engine.Evaluator
-	// hidden says why the tool is left out of lists, or is empty.
+	// hidden says why the tool is left out of all lists and answers as unknown, or is empty.
 	hidden func() string
 	// flipped is the tool after a switch has enabled or disabled it.
 	flipped func() *tool
 	listed  atomic.Bool
+
+	prospects prospects
 }
 
 var knownShape = value.NewShape("tool", "settings", "server")
@@ -135,7 +137,7 @@ type toolCache struct {
 
 const (
 	toolCacheSize = 64 << 20
-	toolOverhead  = 2 << 10 // roughly what a tool takes beside its schema
+	toolOverhead  = 4 << 10 // roughly what a tool takes beside its schema
 	schemaGrowth  = 48      // roughly what a parsed and compiled schema takes for each byte
 )
 

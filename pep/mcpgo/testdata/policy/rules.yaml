@@ -2,6 +2,7 @@ allowed_dirs: [./workspace]
 forbidden_dirs: ["**/.env"]
 output: {mask: [email, secret], block: [card]}
 tools:
+  barred: {mode: deny}
   write_file: {}
   pay: {}
   lookup: {}

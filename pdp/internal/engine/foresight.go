@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// foreseen holds the fields of the input that are known before a call is made.
+var foreseen = []string{"tool", "server", "settings", "principal", "stage", "kind"}
+
+// SureDenials returns the IDs of the user's rules that deny every call of one tool
+// by one caller. Known holds the fields tool, server, settings, principal, stage and
+// kind. A rule that may read any other does not count, and nor does an error.
+func (e *Engine) SureDenials(known value.Value) (rules []string) {
+	evaluator := e.foresight()
+	if evaluator == nil {
+		return nil
+	}
+	var verdict Verdict
+	if !evaluator.run(known, &verdict, true) {
+		evaluator.run(known, &verdict, false)
+	}
+	if verdict.err != nil {
+		return nil
+	}
+	for _, finding := range verdict.Findings {
+		rules = append(rules, finding.Rule)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(rules)))
+}
+
+// foresee prepares the user's deny rules that read only foreseen fields. It
+// returns nil if there are none.
+func (e *Engine) foresee(sources []Source, data value.Value) *Evaluator {
+	user := e.stages[Tool].user
+	if user == nil {
+		return nil
+	}
+	user.compiled.Lock()
+	deny := userPackages[Tool].Append(ast.StringTerm(Deny.String()))
+	all, reads := user.compiled.GetRulesExact(deny), callReaders{user.compiled.Compiler, map[*ast.Rule]bool{}}
+	doubtful := slices.DeleteFunc(slices.Clone(all), func(rule *ast.Rule) bool { return !reads.call(rule) })
+	user.compiled.Unlock()
+	if len(doubtful) == len(all) {
+		return nil
+	}
+	modules, err := parse(sources)
+	if err != nil {
+		return nil
+	}
+	for _, dropped := range doubtful {
+		module := modules[dropped.Location.File]
+		module.Rules = slices.DeleteFunc(module.Rules, func(rule *ast.Rule) bool { return rule.Location.Compare(dropped.Location) == 0 })
+	}
+	compiled, err := check(newCompiler(e.options), modules)
+	if err != nil {
+		return nil
+	}
+	if !data.Defined() {
+		data = value.New(value.KindObject)
+	}
+	quiet := &Engine{options: e.options}
+	quiet.options.OnFallback = nil // it has been told of these rules
+	return &Evaluator{runners: []runner{quiet.compile(newRuleset(compiled, []entry{{ref: deny, effect: Deny}}, data, e.options), nil)}}
+}
+
+// callReaders finds the rules that may read more than the foreseen fields,
+// themselves or through others.
+type callReaders struct {
+	compiled *ast.Compiler
+	known    map[*ast.Rule]bool
+}
+
+func (r callReaders) call(rule *ast.Rule) bool {
+	reads, known := r.known[rule]
+	if known {
+		return reads
+	}
+	ast.WalkRefs(rule, func(ref ast.Ref) bool {
+		if ref.HasPrefix(ast.InputRootRef) {
+			reads = reads || len(ref) == 1 || !slices.ContainsFunc(foreseen, func(field string) bool { return ref[1].Equal(ast.StringTerm(field)) })
+		} else if ref.HasPrefix(ast.DefaultRootRef) { // OPA has refused recursion
+			reads = reads || slices.ContainsFunc(r.compiled.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}), r.call)
+		}
+		return reads
+	})
+	r.known[rule] = reads
+	return reads
+}
