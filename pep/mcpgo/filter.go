@@ -4,7 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"runtime"
 	"slices"
+	"weak"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -21,8 +23,6 @@ type ticket struct {
 	// allowed is the task tool that the guard allowed, if any, with args.
 	allowed string
 	args    json.RawMessage
-	// refused is the decision on a call of a tool that is not listed for its caller.
-	refused *pep.Decision
 }
 
 func (p *protector) beforeList(ctx context.Context, _ any, _ *mcp.ListToolsRequest) {
@@ -48,19 +48,13 @@ func (p *protector) issue(ctx context.Context, t *ticket) {
 	context.AfterFunc(ctx, func() { p.tickets.Delete(key) })
 }
 
-// ticketOf returns nil for a request that has none.
-func (p *protector) ticketOf(ctx context.Context) *ticket {
-	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
-	t, _ := stored.(*ticket)
-	return t
-}
-
 func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 	if found, ok := ctx.Value(lookupKey{}).(*[]mcp.Tool); ok {
 		*found = append(*found, tools...)
 		return nil
 	}
-	switch t := p.ticketOf(ctx); {
+	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
+	switch t, _ := stored.(*ticket); {
 	case t == nil:
 		return p.listable(ctx, p.withoutTaskTools(ctx, tools))
 	case t.call == nil:
@@ -103,7 +97,10 @@ func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool
 	if d.Allowed || p.conceals(ctx, tool, d) {
 		return false
 	}
-	t.refused = &d
+	// A task reaches the middleware after its request, and so its ticket, has ended.
+	request := server.RequestProtocolInfoFromContext(ctx)
+	p.refusals.Store(weak.Make(request), d)
+	runtime.AddCleanup(request, p.refusals.Delete, any(weak.Make(request)))
 	return true
 }
 

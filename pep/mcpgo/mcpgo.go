@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -59,6 +60,7 @@ type protector struct {
 	server   *server.MCPServer
 	guard    *pep.Guard
 	tickets  sync.Map // a request's *server.RequestProtocolInfo to its *ticket
+	refusals sync.Map // a weak pointer to the same, to the filter's pep.Decision on an unlisted tool
 	tasks    tasks.Tools
 	unhooked sync.Once
 	offering atomic.Bool // requestTool has been added
@@ -73,8 +75,8 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		if !found {
 			return nil, server.NewHandlerError(unknownToolError(request.Params.Name))
 		}
-		if t := p.ticketOf(ctx); t != nil && t.refused != nil {
-			return refusal(*t.refused), nil
+		if d, decided := p.refusals.LoadAndDelete(weak.Make(server.RequestProtocolInfoFromContext(ctx))); decided {
+			return refusal(d.(pep.Decision)), nil
 		}
 		switch d := p.check(ctx, tool, &request.Params); {
 		case d.Allowed:
