@@ -51,8 +51,9 @@ func (g *merged) gather(f fanout) {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		for one := range waiting {
-			one.slow = true
-			replies <- reply{one, rpc.Failure(f.build(one).ID, rpc.CodeInternal, "The server has not answered in time.")}
+			request := f.build(one)
+			one.overdue[request.Method] = true
+			replies <- reply{one, rpc.Failure(request.ID, rpc.CodeInternal, "The server has not answered in time.")}
 		}
 		clear(waiting)
 	})
@@ -98,11 +99,13 @@ func (g *merged) toAll(m rpc.Message, to []*member) {
 	}})
 }
 
-// having returns the members that can be expected to answer for a capability.
-func (g *merged) having(capability string) []*member {
+// having returns the members that can be expected to answer a request that needs a
+// capability. One that ignores some other method is still among them.
+func (g *merged) having(m rpc.Message, capability string) []*member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(g.members), func(one *member) bool {
-		return one.slow || one.foreign || capability != "" && one.capabilities != nil && one.capabilities.Get(capability) == nil
+		silent := one.overdue[m.Method] || one.overdue[rpc.Initialize] || one.overdue[rpc.Discover]
+		return silent || one.foreign || capability != "" && one.capabilities != nil && one.capabilities.Get(capability) == nil
 	})
 }

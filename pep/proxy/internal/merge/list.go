@@ -22,7 +22,7 @@ var lists = map[string]listKind{
 
 // list answers with the next page of each server that has one. Its cursor holds theirs.
 func (g *merged) list(m rpc.Message, kind listKind) {
-	to, build := g.having(kind.capability), same(m)
+	to, build := g.having(m, kind.capability), same(m)
 	if cursor := m.Params.Get("cursor"); cursor.Kind() == '"' {
 		text, _ := base64.RawURLEncoding.DecodeString(rpc.String(cursor))
 		cursors, _ := rawjson.ParseObject(text) // a bad one names no server
@@ -33,7 +33,7 @@ func (g *merged) list(m rpc.Message, kind listKind) {
 			return
 		}
 	}
-	g.gather(fanout{to: to, build: build, done: func(all []reply) {
+	g.gather(fanout{to: to, build: build, later: func(r reply) { g.lateList(m, kind, r) }, done: func(all []reply) {
 		pages, goOn := g.successes(m, all)
 		if !goOn {
 			return
@@ -55,6 +55,23 @@ func (g *merged) list(m rpc.Message, kind listKind) {
 		}
 		g.deliver(success(m, result))
 	}})
+}
+
+// lateList has a legacy client list again. It does so once, or a server that is always
+// late would keep the client listing.
+func (g *merged) lateList(m rpc.Message, kind listKind, r reply) {
+	if r.Failed() || m.IsModern() {
+		return
+	}
+	g.mu.Lock()
+	told := r.from.announced[m.Method]
+	r.from.announced[m.Method] = true
+	g.mu.Unlock()
+	if !told {
+		for _, notice := range rpc.ListsChanged(rawjson.Object{}.With(kind.capability, rawjson.Value("{}"))) {
+			g.deliver(notice)
+		}
+	}
 }
 
 func (g *merged) items(one *member, page rawjson.Object, kind listKind) []rawjson.Value {

@@ -46,7 +46,7 @@ func (g *merged) listen(m rpc.Message) {
 			}
 		})
 	}
-	g.gather(fanout{to: g.having(""), build: build, later: renew, done: func(all []reply) {
+	g.gather(fanout{to: g.having(m, ""), build: build, later: renew, done: func(all []reply) {
 		kept, goOn := g.successes(m, all)
 		agreed := rawjson.Value("{}")
 		for _, r := range kept {

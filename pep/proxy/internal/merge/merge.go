@@ -25,7 +25,8 @@ type member struct {
 	// The lock of merged guards these.
 	pending      map[string]func(rpc.Message) // by the client's ID. An empty message means cancelled.
 	capabilities rawjson.Object               // nil if they are not known
-	slow         bool                         // it has let a wait run out, and said nothing since
+	overdue      map[string]bool              // the methods for which it has let a wait run out, and said nothing since
+	announced    map[string]bool              // the lists that came too late, and of which the client was told
 	foreign      bool                         // it does not speak the client's revision
 	templates    map[string]bool
 }
@@ -48,7 +49,7 @@ func Open(members []Member, log *slog.Logger) rpc.Opener {
 	return func(deliver func(rpc.Message)) rpc.Conn {
 		g := &merged{deliver: deliver, log: log, owners: map[string]*member{}, listening: map[string]bool{}}
 		for _, m := range members {
-			one := &member{Member: m, pending: map[string]func(rpc.Message){}, templates: map[string]bool{}}
+			one := &member{Member: m, pending: map[string]func(rpc.Message){}, templates: map[string]bool{}, overdue: map[string]bool{}, announced: map[string]bool{}}
 			one.conn = m.Open(func(m rpc.Message) { g.receive(one, m) })
 			g.members = append(g.members, one)
 		}
@@ -107,16 +108,16 @@ func (g *merged) request(m rpc.Message) {
 		g.byName(m, "Unknown task: ", "params", "taskId")
 	case "completion/complete":
 		if uri := m.At("params", "ref", "uri"); uri != nil {
-			g.inTurn(m, g.holders(rpc.String(uri)), rpc.Message{})
+			g.inTurn(m, g.holders(m, rpc.String(uri)), rpc.Message{})
 		} else {
 			g.byName(m, "Unknown prompt: ", "params", "ref", "name")
 		}
 	case rpc.Read:
-		g.inTurn(m, g.holders(rpc.String(m.Params.Get("uri"))), rpc.Message{})
+		g.inTurn(m, g.holders(m, rpc.String(m.Params.Get("uri"))), rpc.Message{})
 	case "resources/subscribe", "resources/unsubscribe":
-		g.toAll(m, g.holders(rpc.String(m.Params.Get("uri"))))
+		g.toAll(m, g.holders(m, rpc.String(m.Params.Get("uri"))))
 	case "logging/setLevel":
-		g.toAll(m, g.having("logging"))
+		g.toAll(m, g.having(m, "logging"))
 	case rpc.Listen:
 		g.listen(m)
 	case "ping":
@@ -187,7 +188,7 @@ func (g *merged) cancel(notice rpc.Message) {
 
 func (g *merged) receive(one *member, m rpc.Message) {
 	g.mu.Lock()
-	one.slow = false
+	clear(one.overdue)
 	g.mu.Unlock()
 	switch {
 	case m.IsResponse():

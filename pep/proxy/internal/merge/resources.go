@@ -26,8 +26,8 @@ func (g *merged) noteResource(one *member, item rawjson.Object) {
 
 // holders returns the server that has listed a URI, else those with a template that
 // starts like it, else all that have resources.
-func (g *merged) holders(uri string) []*member {
-	all := g.having("resources")
+func (g *merged) holders(m rpc.Message, uri string) []*member {
+	all := g.having(m, "resources")
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if owner := g.owners[uri]; owner != nil {
