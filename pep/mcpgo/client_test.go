@@ -88,7 +88,7 @@ func TestClientChecksWhatComesBack(t *testing.T) {
 		case "error":
 			return nil, &json.UnsupportedValueError{Str: address}
 		case "sample":
-			result, err := f.RequestSampling(ctx, mcp.CreateMessageRequest{CreateMessageParams: mcp.CreateMessageParams{SystemPrompt: address}})
+			result, err := f.RequestSampling(ctx, mcp.CreateMessageRequest{CreateMessageParams: mcp.CreateMessageParams{SystemPrompt: address}}) //nolint:staticcheck // legacy servers still sample
 			if err != nil {
 				return nil, err
 			}

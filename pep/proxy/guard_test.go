@@ -134,6 +134,22 @@ func TestHiddenTools(t *testing.T) {
 	pass(r.client, r.server, call("8", "lookup", `{"row":1}`))
 }
 
+func TestNoSpellingOfAListShowsAHiddenTool(t *testing.T) {
+	r := start(t, setup{})
+	const tools = `[{"name":"wipe"}]`
+	for line, want := range map[string]string{
+		reply(`"5"`, `{"tools":`+tools+`}`):                                         `"tools":[]`,
+		reply("5", `{"tools":`+tools+`},"method":null`):                             `"tools":[]`,
+		reply("5", `{"tools":[],"Tools":`+tools+`}`):                                "must be spelled",
+		reply("5", `{"tools":[]},"Result":{"tools":`+tools+`}`):                     "must be spelled",
+		`{"jsonrpc":"2.0","id":5,"Result":{"tools":` + tools + "}}\n" + initialized: initialized,
+	} {
+		pass(r.client, r.server, list)
+		r.server.send(line)
+		r.client.expectParts(want)
+	}
+}
+
 // A hooked decider runs a function before each answer.
 type hooked struct {
 	pep.Decider

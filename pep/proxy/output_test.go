@@ -99,6 +99,26 @@ func TestAToolsSettingsFollowItsResult(t *testing.T) {
 	}
 }
 
+func TestAToolsSettingsOutlastACancellationOrASharedID(t *testing.T) {
+	r := start(t, setup{})
+	for id, others := range map[string][]string{
+		"1": {cancellation("1")},
+		"2": {cancellation("2"), request("2", "initialize", "{}")},
+		"3": {request("3", "ping", "{}")},
+	} {
+		pass(r.client, r.server, call(id, "strict", "{}"))
+		for _, other := range others {
+			pass(r.client, r.server, other)
+		}
+		r.client.send(call(id, "lookup", "{}"))
+		r.client.expectParts("-32600", "the same id")
+		for range 2 {
+			r.server.send(reply(id, text(address)))
+			r.client.expectParts("output.blocked")
+		}
+	}
+}
+
 func TestInvalidUTF8IsForwardedAsItWasChecked(t *testing.T) {
 	r := start(t, setup{})
 	r.server.send(reply("1", "[\"caf\xe9\"]"))

@@ -70,6 +70,26 @@ func TestMessageOverTheLimitFailsAlone(t *testing.T) {
 	pass(r.client, r.server, ping)
 }
 
+func TestUnreadableMessageFailsAlone(t *testing.T) {
+	r := start(t, setup{})
+	for _, bad := range []string{`{"a":NaN}`, strings.Repeat("[", 10_001) + strings.Repeat("]", 10_001)} {
+		for _, c := range []struct {
+			from, to *peer
+			line     string
+		}{
+			{r.client, r.client, call("7", "lookup", bad)},
+			{r.client, r.client, `{"method":"tools/call","params":` + bad + `,"jsonrpc":"2.0","id":7}`},
+			{r.client, r.server, reply("7", bad)},
+			{r.server, r.client, reply("7", bad)},
+			{r.server, r.client, `{"result":` + bad + `,"jsonrpc":"2.0","id":7}`},
+			{r.server, r.server, request("7", "sampling/createMessage", bad)},
+		} {
+			c.from.send(c.line)
+			c.to.expectParts(`"id":7,"error"`, "did not forward")
+		}
+	}
+}
+
 func TestNoiseGoesToTheLogMasked(t *testing.T) {
 	r := start(t, setup{})
 	for _, line := range []string{

@@ -80,7 +80,7 @@ func (s *stdio) take(line []byte) {
 }
 
 func (s *stdio) takeLong(long *lines.TooLongError) {
-	if m := rpc.Outline(long); m.Method == "" && m.ID != nil {
+	if m := rpc.Outline(long.Head, long.Tail); m.Method == "" && m.ID != nil {
 		s.conn.Send(rpc.Refuse(s.options.Logger, m.ID, rpc.CodeInternal, long)) // the server is waiting for it
 	} else {
 		s.write(rpc.Refuse(s.options.Logger, m.ID, rpc.CodeInvalidRequest, long).Text)

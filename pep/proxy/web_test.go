@@ -66,6 +66,12 @@ func TestTaskBelongsToItsCaller(t *testing.T) {
 		listed.status(200)
 		listed.expect(reply("4", `{"tasks":`+want+`}`))
 	}
+
+	// Nor does the list come under another request's ID.
+	other := s.post(request("5", "vendor/thing", "{}"), b...)
+	m.post("vendor/thing").result(`{"tasks":[{"taskId":"t1"},"wash up"]}`)
+	other.status(200)
+	other.expect(reply("5", `{"tasks":["wash up"]}`))
 }
 
 func TestWhatAServerSendsFindsItsStream(t *testing.T) {

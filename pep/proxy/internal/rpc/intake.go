@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"slices"
 
-	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
 )
 
@@ -42,7 +40,10 @@ func Take(text []byte, log *slog.Logger) (in Intake) {
 		case errors.Is(err, rawjson.ErrKind):
 			err = errors.New("a message must be a JSON object")
 		case err != nil:
-			code = CodeParse
+			if m, code = Outline(member, member), CodeParse; m.IsResponse() && m.ID != nil {
+				in.Messages = append(in.Messages, Refuse(log, m.ID, CodeInternal, err)) // the server is waiting for it
+				continue
+			}
 		default:
 			err = m.check()
 		}
@@ -88,23 +89,3 @@ func (m Message) check() error {
 
 // IsGuarded reports whether a message must not pass unless it can be answered.
 func (m Message) IsGuarded() bool { return slices.Contains(guarded, m.Method) }
-
-const (
-	scalar = `(?:"(?:[^"\\]|\\.)*"|[-+.\w]+)`
-	member = `\s*` + scalar + `\s*:\s*` + scalar + `\s*`
-)
-
-// Outline returns what can be known of a message that was too long to keep. Its
-// ID and method are among the scalar members before or after its one large member.
-func Outline(long *lines.TooLongError) Message {
-	text := []byte{'{'}
-	if found := regexp.MustCompile(`^\s*\{((?:` + member + `,)*)`).FindSubmatch(long.Head); found != nil {
-		text = append(text, found[1]...)
-	}
-	text = append(text, `"":0`...)
-	if found := regexp.MustCompile(`((?:,` + member + `)+)\}\s*$`).FindSubmatch(long.Tail); found != nil {
-		text = append(text, found[1]...)
-	}
-	m, _ := Parse(append(text, '}')) // empty if the line was not JSON
-	return m
-}

@@ -112,9 +112,10 @@ func (m Message) At(path ...string) rawjson.Value {
 	return object.Get(path[len(path)-1])
 }
 
-// IsResponse is true of an error with no ID too.
+// IsResponse is true of an error with no ID too. Peers take a null or empty method for none.
 func (m Message) IsResponse() bool {
-	return m.Get("method") == nil && (m.Get("result") != nil || m.Get("error") != nil)
+	method := m.Get("method")
+	return (method == nil || string(method) == "null" || string(method) == `""`) && (m.Get("result") != nil || m.Get("error") != nil)
 }
 
 // IsRequest reports whether the message needs a response.

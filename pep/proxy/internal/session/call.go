@@ -90,8 +90,7 @@ func (s *session) decide(ctx context.Context, m rpc.Message, held func(context.C
 		case answer.Text != nil:
 			s.ended(o, "")
 			s.client(answer)
-		default:
-			s.requests.add(m.ID, o)
+		case s.opens(m, o):
 			s.server.Send(m)
 		}
 	}

@@ -19,7 +19,9 @@ func (s *session) Send(m rpc.Message) {
 	case m.Method == rpc.CallTool || m.Method == rpc.Read || m.Method == rpc.GetPrompt:
 		s.call(m)
 	case m.Method == "ping": // it must not wait behind a slow decision
-		s.server.Send(m)
+		if s.opens(m, s.originOf(m)) {
+			s.server.Send(m)
+		}
 	case m.Method == "tasks/result" && m.IsModern():
 		s.client(rpc.Failure(m.ID, rpc.CodeNoMethod, "This revision has no tasks/result."))
 	case s.Shared && s.namesOthersTask(m):
@@ -47,9 +49,19 @@ func (s *session) relay(m rpc.Message) {
 			(*cancel.(*context.CancelFunc))()
 		}
 		s.tools.unsubscribe(id)
-		// An answer that comes all the same is checked under the general settings.
-		defer s.queue.then(func() { s.ended(s.requests.take(id), pep.OutcomeCancelled) })
+		defer s.queue.then(func() { s.ended(s.requests.cancel(id), pep.OutcomeCancelled) })
 	}
-	s.requests.add(m.ID, s.originOf(m))
-	s.queue.then(func() { s.server.Send(m) })
+	if s.opens(m, s.originOf(m)) {
+		s.queue.then(func() { s.server.Send(m) })
+	}
+}
+
+// opens notes a message that is about to go to the server, or refuses it.
+func (s *session) opens(m rpc.Message, o origin) bool {
+	err := s.requests.add(m.ID, o)
+	if err != nil {
+		s.ended(o, pep.OutcomeError)
+		s.client(rpc.Refuse(s.Log, m.ID, rpc.CodeInvalidRequest, err))
+	}
+	return err == nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -44,25 +45,23 @@ func (t *toolLists) expect(request rpc.Message) {
 	t.modern = request.IsModern()
 }
 
-// claim returns the tools in a response, if it answers a tools/list.
-func (t *toolLists) claim(m rpc.Message) (result rawjson.Object, tools []rawjson.Value) {
+// claim reports whether a response may answer a tools/list.
+func (t *toolLists) claim(m rpc.Message) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.expected) == 0 {
-		return nil, nil
+		return false
 	}
 	id := rpc.RoundedKey(m.ID)
 	if t.expected[id] == 0 {
-		return nil, nil
+		return false
 	}
-	result = m.Inner("result")
-	tools, err := rawjson.ParseArray(result.Get("tools"))
-	if err == nil || m.Get("error") != nil {
+	if m.At("result", "tools").Kind() == '[' || m.Get("error") != nil {
 		if t.expected[id]--; t.expected[id] == 0 {
 			delete(t.expected, id)
 		}
 	}
-	return result, tools
+	return true
 }
 
 // remember returns the tools in a list. Until it is shown, the list counts as failed.
@@ -153,9 +152,17 @@ func (s *session) judgeList(listed []rawjson.Value, modern bool) (kept []rawjson
 	return kept, changed, nil
 }
 
-// filter returns a response as the client may see it, if it is a list of tools.
+// filter returns a response as the client may see it, if it is a list of tools. That
+// goes for a response to no known request too: some clients take the ID "1" for 1.
 func (s *session) filter(m rpc.Message, o origin) rpc.Message {
-	result, listed := s.tools.claim(m)
+	if !s.tools.claim(m) && o.method != "" {
+		return m
+	}
+	result := m.Inner("result")
+	if err := cmp.Or(m.Unambiguous("result"), result.Unambiguous("tools")); err != nil {
+		return rpc.Failure(m.ID, rpc.CodeInternal, "The server answered, but Interlock did not forward it: "+err.Error())
+	}
+	listed, _ := rawjson.ParseArray(result.Get("tools")) // anything else lists none
 	if len(listed) == 0 {
 		return m
 	}

@@ -15,7 +15,9 @@ import (
 // its own progress, but never for another response.
 func (s *session) respond(m rpc.Message) {
 	o := s.requests.take(m.ID)
-	s.tools.unsubscribe(m.ID)
+	if s.tools.unsubscribe(m.ID); s.Shared {
+		m = s.ownTasks(m)
+	}
 	switch described := o.kind == "" && m.Get("error") == nil; {
 	case described && o.method != rpc.ListTools:
 		s.client(private(s.announceChanges(m), o))
@@ -27,8 +29,6 @@ func (s *session) respond(m rpc.Message) {
 		s.tools.forget(o.tool) // its schema may have changed
 	case o.method == rpc.CallTool:
 		s.rememberTask(m, o.tool)
-	case o.method == "tasks/list" && s.Shared:
-		m = s.ownTasks(m)
 	}
 	turn := s.notices.drained()
 	s.responses.add(func() {

@@ -2,11 +2,14 @@ package session
 
 import (
 	"cmp"
+	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -58,11 +61,17 @@ func (o origin) wantsContent() bool { return o.method == rpc.CallTool || o.metho
 type openRequests struct {
 	mu   sync.Mutex
 	byID map[string][]origin
+	// cancelled has the IDs under which an answer may still come, each to a dot and its tool.
+	cancelled tasks.Tools
 }
 
-func (r *openRequests) add(id rawjson.Value, o origin) {
+var errIDInUse = errors.New("an open or cancelled call of another tool has the same id")
+
+// add lets an ID stand for one tool at most, and gives that tool to each request that
+// has the ID: their answers cannot be told apart, and none may escape its settings.
+func (r *openRequests) add(id rawjson.Value, o origin) error {
 	if id == nil {
-		return
+		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -70,26 +79,63 @@ func (r *openRequests) add(id rawjson.Value, o origin) {
 		r.byID = map[string][]origin{}
 	}
 	o.id = rpc.Key(id)
-	r.byID[rpc.RoundedKey(id)] = append(r.byID[rpc.RoundedKey(id)], o)
+	rounded := rpc.RoundedKey(id)
+	open := r.byID[rounded]
+	tool, shared := strings.CutPrefix(r.cancelled.Of(o.id), ".")
+	if i := slices.IndexFunc(open, func(other origin) bool { return other.id == o.id }); i >= 0 {
+		tool, shared = open[i].tool, true
+	}
+	if tool != "" && o.tool != "" && tool != o.tool {
+		return errIDInUse
+	}
+	open = append(open, o)
+	for i := range open {
+		if shared && open[i].id == o.id {
+			open[i] = open[i].orOf(cmp.Or(tool, o.tool))
+		}
+	}
+	r.byID[rounded] = open
+	return nil
+}
+
+// orOf returns the origin of a response that may be to another request, with that tool or none.
+func (o origin) orOf(tool string) origin {
+	if o.kind = cmp.Or(o.kind, pep.KindMessage); tool != "" {
+		o.kind, o.tool = pep.KindTool, tool
+	}
+	return o
+}
+
+// cancel is take for a request that the server may answer all the same.
+func (r *openRequests) cancel(id rawjson.Value) origin {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	o := r.remove(id)
+	if o.method != "" {
+		r.cancelled.Add(o.id, "."+o.tool)
+	}
+	return o
 }
 
 // take returns the oldest request with an ID. If several have it, none goes unchecked.
 func (r *openRequests) take(id rawjson.Value) origin {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	return r.remove(id)
+}
+
+func (r *openRequests) remove(id rawjson.Value) origin {
 	rounded := rpc.RoundedKey(id)
 	open := r.byID[rounded]
 	switch len(open) {
 	case 0:
-		return unknownOrigin
+		return unknownOrigin.orOf(strings.TrimPrefix(r.cancelled.Of(rpc.Key(id)), "."))
 	case 1:
 		delete(r.byID, rounded)
 		return open[0]
 	}
 	for i := range open {
-		if open[i].kind == "" {
-			open[i].kind = pep.KindMessage
-		}
+		open[i] = open[i].orOf("")
 	}
 	i := max(0, slices.IndexFunc(open, func(o origin) bool { return o.id == rpc.Key(id) }))
 	o := open[i]

@@ -43,14 +43,18 @@ func (s *session) namesOthersTask(m rpc.Message) bool {
 	return slices.ContainsFunc(ids, func(id rawjson.Value) bool { return s.toolOf(id) == "" })
 }
 
-// ownTasks returns a list of tasks without those of other callers.
+// ownTasks returns a list of tasks without those of other callers. It is for every
+// response, since a client can cancel its tasks/list, or use the ID twice.
 func (s *session) ownTasks(response rpc.Message) rpc.Message {
+	if !bytes.Contains(response.Text, []byte(`"taskId"`)) {
+		return response
+	}
 	listed, err := rawjson.ParseArray(response.At("result", "tasks"))
 	if err != nil {
 		return response
 	}
 	return response.Set(rawjson.Array(slices.DeleteFunc(listed, func(text rawjson.Value) bool {
 		task, _ := rawjson.ParseObject(text)
-		return s.toolOf(task.Get("taskId")) == ""
+		return task.Get("taskId") != nil && s.toolOf(task.Get("taskId")) == ""
 	})), "result", "tasks")
 }

@@ -112,7 +112,7 @@ func (x *exchange) finish(response *http.Response, err error) {
 	refused, isRefused := errors.AsType[*statusError](err)
 	switch long, isLong := errors.AsType[*lines.TooLongError](err); {
 	case isLong:
-		x.deliver(tooLong(x.request.ID, long))
+		x.deliver(dropped(x.request.ID, long))
 	case isRefused && refused.isOfRequest():
 		x.deliver(refused.answer(x.request.ID))
 	case errors.Is(err, errForgotten) || x.request.Method == rpc.Initialize:

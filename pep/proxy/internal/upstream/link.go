@@ -32,7 +32,7 @@ type link struct {
 	options Options
 	deliver func(rpc.Message)
 
-	outbox           chan rpc.Message
+	outbox           chan *rpc.Message
 	closing, stopped chan struct{}
 	leaving          sync.WaitGroup
 
@@ -52,7 +52,7 @@ func Link(life context.Context, server Server, options Options) rpc.Opener {
 	return func(deliver func(rpc.Message)) rpc.Conn {
 		l := &link{
 			life: life, server: server, options: options, deliver: deliver, standing: map[string]rpc.Message{},
-			outbox: make(chan rpc.Message, maxUnsent), closing: make(chan struct{}), stopped: make(chan struct{}),
+			outbox: make(chan *rpc.Message, maxUnsent), closing: make(chan struct{}), stopped: make(chan struct{}),
 		}
 		go l.run()
 		return l
@@ -61,7 +61,7 @@ func Link(life context.Context, server Server, options Options) rpc.Opener {
 
 func (l *link) Send(m rpc.Message) {
 	select {
-	case l.outbox <- m:
+	case l.outbox <- &m:
 	default:
 		l.refuse(m)
 	}
@@ -101,14 +101,14 @@ func (l *link) run() {
 		}
 		select {
 		case m := <-l.outbox:
-			l.forward(m)
+			l.forward(*m)
 		case <-gone:
 			l.drop()
 		case <-retry:
 			l.reconnect()
 		case <-l.closing:
 			for len(l.outbox) > 0 {
-				l.forward(<-l.outbox)
+				l.forward(*<-l.outbox)
 			}
 			return
 		}

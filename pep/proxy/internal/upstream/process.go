@@ -3,7 +3,6 @@ package upstream
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -30,7 +29,7 @@ type Process struct {
 func Start(life context.Context, server Server, options Options) (*Process, error) {
 	cmd := exec.Command(server.Command[0], server.Command[1:]...)
 	cmd.Stderr, cmd.Dir = options.Stderr, server.Dir
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") }), server.Env...)
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") }), server.Env...)
 	started, err := child.Start(cmd)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start the server: %w", err)

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/interlock/interlock/internal/lines"
@@ -27,6 +28,9 @@ func (r receiver) take(text []byte) {
 	}
 	if len(messages) == 0 || slices.ContainsFunc(messages, isNoise) {
 		r.Log.Info("the server printed a line that is not a message", "line", loggable(text))
+		if m := rpc.Outline(text, text); m.IsResponse() || m.Get("jsonrpc") != nil && m.IsRequest() {
+			r.standIn(m, errUnreadable)
+		}
 		return
 	}
 	for _, m := range messages {
@@ -44,21 +48,31 @@ func loggable(line []byte) string {
 	return masked[:min(len(masked), maxLogged)]
 }
 
-// isNoise is true of a JSON log line too.
-func isNoise(m rpc.Message) bool { return m.Get("jsonrpc") == nil && (m.ID == nil || !m.IsResponse()) }
+// isNoise is true of a JSON log line too, and of what a client might read as another
+// message than the proxy does.
+func isNoise(m rpc.Message) bool {
+	return m.Get("jsonrpc") == nil && (m.ID == nil || !m.IsResponse()) || m.Method == "" && !m.IsResponse() || m.Unambiguous("id", "method") != nil
+}
+
+var errUnreadable = errors.New("the message is not valid JSON-RPC, or is nested too deeply")
 
 func (r receiver) takeLong(long *lines.TooLongError) {
 	r.Log.Warn("dropped a message from the server", "because", long)
-	switch m := rpc.Outline(long); {
+	r.standIn(rpc.Outline(long.Head, long.Tail), long)
+}
+
+// standIn gives an error to the side that would wait for a dropped message.
+func (r receiver) standIn(m rpc.Message, cause error) {
+	switch {
 	case m.ID == nil:
 	case m.Method != "":
 		// The server may not read until its own output has been read.
-		go r.reply(rpc.Failure(m.ID, rpc.CodeInvalidRequest, "Interlock did not forward this message: "+long.Error()))
+		go r.reply(rpc.Failure(m.ID, rpc.CodeInvalidRequest, "Interlock did not forward this message: "+cause.Error()))
 	default:
-		r.deliver(tooLong(m.ID, long))
+		r.deliver(dropped(m.ID, cause))
 	}
 }
 
-func tooLong(id rawjson.Value, long *lines.TooLongError) rpc.Message {
-	return rpc.Failure(id, rpc.CodeInternal, "The server answered, but Interlock did not forward it: "+long.Error())
+func dropped(id rawjson.Value, cause error) rpc.Message {
+	return rpc.Failure(id, rpc.CodeInternal, "The server answered, but Interlock did not forward it: "+cause.Error())
 }

@@ -69,8 +69,8 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request) {
 	var body bytes.Buffer
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, int64(h.Limit))); err != nil {
 		if _, long := errors.AsType[*http.MaxBytesError](err); long {
-			past := &lines.TooLongError{Limit: h.Limit, Head: body.Bytes()[:min(body.Len(), 4<<10)]}
-			reply(w, http.StatusRequestEntityTooLarge, rpc.Refuse(h.Log, rpc.Outline(past).ID, rpc.CodeInvalidRequest, past).Text)
+			past := &lines.TooLongError{Limit: h.Limit}
+			reply(w, http.StatusRequestEntityTooLarge, rpc.Refuse(h.Log, rpc.Outline(body.Bytes(), nil).ID, rpc.CodeInvalidRequest, past).Text)
 		}
 		return
 	}
