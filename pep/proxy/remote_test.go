@@ -2,6 +2,7 @@ package proxy_test
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,6 +89,23 @@ func TestAFailedRequestFailsAlone(t *testing.T) {
 	if strings.Contains(s.log.String(), "hunter2") {
 		t.Errorf("the log has the key in the URL:\n%s", s.log)
 	}
+}
+
+func TestAWrongURLIsNotRepeatedToTheClient(t *testing.T) {
+	m := newMock(t)
+	c := newStage(t, open, proxy.Options{}, m.Server).client()
+	c.send(hello)
+	m.post("initialize").answer(http.StatusNotFound, "Cannot POST /s/hunter2/mcp")
+	c.expectParts(`HTTP 404 Not Found."`)
+}
+
+func TestACommandIsFoundInItsOwnPath(t *testing.T) {
+	p := newPuppet(t, "")
+	folder, name := filepath.Split(p.Command[0])
+	p.Command[0], p.Env = name, append(p.Env, "PATH="+folder)
+	newStage(t, open, proxy.Options{}, p.Server).client().send(hello)
+	server, _ := p.started()
+	server.expect(hello)
 }
 
 func TestStreamsOfAnUpstream(t *testing.T) {

@@ -132,7 +132,11 @@ func (e *statusError) answer(id rawjson.Value) rpc.Message {
 	if m, _ := rpc.Parse(e.body); m.Get("jsonrpc") != nil && m.IsResponse() && m.Code() != 0 {
 		return m.Set(id, "id")
 	}
-	return rpc.Failure(id, rpc.CodeInvalidRequest, "The server refused the request: "+e.Error()+". "+loggable(e.body[:min(len(e.body), 300)]))
+	text := "The server refused the request: " + e.Error() + "."
+	if e.status != http.StatusNotFound { // whose page repeats the URL, which may hold a key
+		text += " " + loggable(e.body[:min(len(e.body), 300)])
+	}
+	return rpc.Failure(id, rpc.CodeInvalidRequest, text)
 }
 
 func (x *exchange) read(response *http.Response) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -27,7 +28,7 @@ type Process struct {
 // Start starts a server with this process's environment, less the INTERLOCK_
 // variables. The caller must call Open and Close.
 func Start(life context.Context, server Server, options Options) (*Process, error) {
-	cmd := exec.Command(server.Command[0], server.Command[1:]...)
+	cmd := exec.Command(server.program(), server.Command[1:]...)
 	cmd.Stderr, cmd.Dir = options.Stderr, server.Dir
 	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "INTERLOCK_") }), server.Env...)
 	started, err := child.Start(cmd)
@@ -35,6 +36,21 @@ func Start(life context.Context, server Server, options Options) (*Process, erro
 		return nil, fmt.Errorf("cannot start the server: %w", err)
 	}
 	return &Process{life: life, child: started, in: rpc.NewWriter(started), options: options, read: make(chan struct{})}, nil
+}
+
+// program looks in the PATH that the server is given first, as clients do.
+func (s Server) program() string {
+	name := s.Command[0]
+	for _, variable := range s.Env {
+		if folders, ok := strings.CutPrefix(variable, "PATH="); ok && filepath.Base(name) == name {
+			for _, folder := range filepath.SplitList(folders) {
+				if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil && filepath.IsAbs(folder) {
+					return path
+				}
+			}
+		}
+	}
+	return name
 }
 
 // Open is an [rpc.Opener], for one use.
