@@ -18,11 +18,11 @@ func (m *mock) greet(session string) {
 	m.post(initialized).answer(http.StatusAccepted, "")
 }
 
-func remote(t *testing.T, settings string, options proxy.Options) (*stage, *peer, *mock) {
+func remote(t *testing.T, options proxy.Options) (*stage, *peer, *mock) {
 	t.Helper()
 	m := newMock(t)
 	m.Header = http.Header{"authorization": {"Bearer upstream"}}
-	s := newStage(t, settings, options, m.Server)
+	s := newStage(t, open, options, m.Server)
 	c := s.client()
 	c.send(hello + "\n" + initialized)
 	m.greet("first")
@@ -41,7 +41,7 @@ func (v *visit) wantHeaders(t *testing.T, pairs ...string) {
 
 func TestUpstreamRestartStartsANewSession(t *testing.T) {
 	for status, body := range map[int]string{404: "", 400: `{"jsonrpc":"2.0","error":{"code":-32000,"message":"No valid session ID provided"}}`} {
-		_, c, m := remote(t, open, proxy.Options{})
+		_, c, m := remote(t, proxy.Options{})
 		c.send(request("1", "resources/subscribe", `{"uri":"a:b"}`))
 		m.post("a:b").result("{}")
 		c.expect(reply("1", "{}"))
@@ -62,12 +62,24 @@ func TestUpstreamRestartStartsANewSession(t *testing.T) {
 	}
 }
 
+func TestOnlyTheRefusedRequestIsSaidNotToHaveRun(t *testing.T) {
+	_, c, m := remote(t, proxy.Options{})
+	c.send(call("1", "save", "{}"))
+	m.post("save")
+	c.send(call("2", "save", "{}"))
+	m.post("save").answer(http.StatusNotFound, "")
+	for range 2 {
+		got := c.next()
+		wantParts(t, got, map[string]string{"1": "may have run", "2": "has not run"}[idOf(got)], `"error"`)
+	}
+}
+
 func TestAFailedRequestFailsAlone(t *testing.T) {
-	s, c, m := remote(t, open, proxy.Options{MaxMessageSize: 1000})
+	s, c, m := remote(t, proxy.Options{MaxMessageSize: 1000})
 	large := reply("1", text(strings.Repeat("x", 1000)))
 	for want, respond := range map[string]func(*visit){
-		"HTTP 502":                func(v *visit) { v.answer(http.StatusBadGateway, "<html>") },
-		"the proxy's credentials": func(v *visit) { v.answer(http.StatusUnauthorized, "") },
+		"502 Bad Gateway. The request may have run": func(v *visit) { v.answer(http.StatusBadGateway, "<html>") },
+		"the proxy's credentials":                   func(v *visit) { v.answer(http.StatusUnauthorized, "") },
 		`"code":-32602`: func(v *visit) {
 			v.answer(http.StatusBadRequest, `{"jsonrpc":"2.0","id":null,"error":{"code":-32602,"message":""}}`)
 		},
@@ -109,7 +121,7 @@ func TestACommandIsFoundInItsOwnPath(t *testing.T) {
 }
 
 func TestStreamsOfAnUpstream(t *testing.T) {
-	_, c, m := remote(t, open, proxy.Options{})
+	_, c, m := remote(t, proxy.Options{})
 	own := m.next(m.gets)
 	own.events(": hello\r\n\r\nid: 7\r\nretry: 1\r\ndata: {\"jsonrpc\":\"2.0\",\r\ndata: \"method\":\"a\"}\r\n\r\n")
 	c.expect(`{"jsonrpc":"2.0", "method":"a"}`)

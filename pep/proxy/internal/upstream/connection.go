@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"sync"
 	"time"
 
@@ -162,9 +163,30 @@ func (c *connection) lose(cause error) {
 	for _, id := range asked {
 		c.deliver(rpc.Cancel(id))
 	}
-	for _, request := range open {
-		c.deliver(failure(request, cause))
+	met, _ := errors.AsType[requestError](cause)
+	for key, request := range open {
+		if met.id != nil && key == rpc.Key(met.id) {
+			c.deliver(failure(request, cause))
+		} else {
+			c.deliver(failure(request, errUnanswered))
+		}
 	}
+}
+
+// A requestError is a loss that one request has met. It says nothing of whether the others have run.
+type requestError struct {
+	error
+	id rawjson.Value
+}
+
+func (e requestError) Unwrap() error { return e.error }
+
+// metBy takes any message that was on its way to the server.
+func metBy(m rpc.Message, cause error) error {
+	if !m.IsRequest() {
+		return cause
+	}
+	return requestError{cause, m.ID}
 }
 
 var errClosed = errors.New("the proxy is ending the session")
@@ -197,7 +219,9 @@ func failure(request rpc.Message, cause error) rpc.Message {
 	case errors.Is(cause, errUnsent) || isNetwork && network.Op == "dial":
 		text = "Interlock cannot reach the server, so the request was not sent. Try again later."
 	case errors.Is(cause, errForgotten):
-		text = "The server has forgotten the session, and Interlock is starting a new one. The request was not sent again."
+		text = "The server has forgotten the session, and Interlock is starting a new one. The request has not run, and was not sent again."
+	case isRefused && refused.status >= http.StatusInternalServerError:
+		text = "The server failed: " + refused.Error() + ". The request may have run."
 	case isRefused:
 		text = "The server failed: " + refused.Error() + "."
 	case request.Method == rpc.Discover: // a legacy server may ignore it, or end

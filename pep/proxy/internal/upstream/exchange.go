@@ -116,7 +116,7 @@ func (x *exchange) finish(response *http.Response, err error) {
 	case isRefused && refused.isOfRequest():
 		x.deliver(refused.answer(x.request.ID))
 	case errors.Is(err, errForgotten) || x.request.Method == rpc.Initialize:
-		x.remote.lost(err)
+		x.remote.lost(metBy(x.request, err))
 	default:
 		x.remote.Log.Warn("a request to the server failed", "because", err)
 		x.deliver(failure(x.request, err))

@@ -47,7 +47,7 @@ func (r *remote) openLegacy() error {
 func (r *remote) sendLegacy(m rpc.Message) {
 	if r.endpoint.Load() == nil {
 		if err := r.openLegacy(); err != nil {
-			r.lost(err)
+			r.lost(metBy(m, err))
 			return
 		}
 	}
@@ -64,7 +64,7 @@ func (r *remote) sendLegacy(m rpc.Message) {
 				r.deliver(refused.answer(m.ID))
 			}
 		} else if err != nil {
-			r.lost(err)
+			r.lost(metBy(m, err))
 		}
 	}()
 	if m.ID == nil || m.Method == rpc.Initialize {
