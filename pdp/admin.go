@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/audit"
@@ -28,7 +27,7 @@ type Admin struct {
 // no server. Being able to write that folder is the credential. An empty folder
 // stands for the default of [WithState].
 func OpenAdmin(folder, operator string) (*Admin, error) {
-	folder, err := stateFolder(folder)
+	folder, err := state.Folder(folder)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +38,7 @@ func OpenAdmin(folder, operator string) (*Admin, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := audit.Open(folder, audit.Settings{Masks: audit.Secrets(new(sensitive.Scanner))}, slog.Default())
+	log, err := audit.Open(folder, slog.Default())
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}

@@ -10,20 +10,30 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/reload"
+	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/server"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A PDP decides calls. It is safe for concurrent use.
 type PDP struct {
-	gate    *gate.Gate
-	service server.Service
-	config  config
+	point     *gate.Point
+	service   server.Service
+	config    config
+	candidate *replay.Candidate // nil without one
+
+	keepers []*reload.Keeper
+	life    context.Context // until Close
+	end     context.CancelFunc
+	running sync.WaitGroup
 }
 
 // Engine names a way to evaluate rules. Both give the same decisions.
@@ -45,6 +55,9 @@ type config struct {
 	state, tokenFile string
 	private          []string
 	memory           bool
+
+	fixed     bool
+	candidate *string
 }
 
 // An Option configures a PDP.
@@ -63,36 +76,59 @@ func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log 
 
 // Open loads a policy from a settings file, a Rego file, a folder or an OPA
 // bundle. If it is missing, empty or broken, the error names the place and the
-// cause.
+// cause. Later changes to it take effect by themselves, unless they are broken.
 func Open(policy string, options ...Option) (*PDP, error) { return open(&policy, options) }
 
 // OpenDefault loads the embedded policy, which suits a first try.
 func OpenDefault(options ...Option) (*PDP, error) { return open(nil, options) }
 
-func open(policy *string, options []Option) (*PDP, error) {
+func newConfig(options []Option) (config, gate.Options, error) {
 	c := config{engine: EngineCompiled, log: slog.Default()}
 	for _, option := range options {
 		option(&c)
 	}
 	mode, known := map[Engine]engine.Mode{EngineCompiled: engine.Compiled, EngineOPA: engine.Reference}[c.engine]
 	if !known {
-		return nil, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
+		return c, gate.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
 	folder, err := c.stateFolder()
+	return c, gate.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
+}
+
+func open(path *string, options []Option) (_ *PDP, err error) {
+	c, settings, err := newConfig(options)
 	if err != nil {
 		return nil, err
 	}
-	g, err := gate.Open(policy, gate.Options{
-		Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels,
-	})
+	files, err := policy.ReadFiles(path)
 	if err != nil {
 		return nil, err
 	}
-	return &PDP{g, server.Service{Gate: g}, c}, nil
+	p := &PDP{config: c}
+	p.life, p.end = context.WithCancel(context.Background())
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, p.Close())
+		}
+	}()
+	if c.candidate != nil {
+		if err := p.openCandidate(files, &settings); err != nil {
+			return nil, fmt.Errorf("the candidate: %w", err)
+		}
+	}
+	g, err := gate.OpenFiles(files, settings)
+	if err != nil {
+		return nil, err
+	}
+	p.point, p.service = g.Point, server.Service{Point: g.Point}
+	if p.candidate != nil {
+		p.candidate.Start(p.point)
+	}
+	return p, p.keep(p.point, settings.Private, c.log)
 }
 
 // Revision names the policy in force by its content.
-func (p *PDP) Revision() string { return p.gate.Revision() }
+func (p *PDP) Revision() string { return p.point.Current().Revision() }
 
 // Decide judges one call. A malformed call or a failing rule gets a deny; the
 // only error is that of a context that has ended.
@@ -100,7 +136,7 @@ func (p *PDP) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Decide
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return p.gate.Decide(ctx, request), nil
+	return p.point.Current().Decide(ctx, request), nil
 }
 
 // FilterTools says which of a server's tools to show to an agent.
@@ -123,8 +159,18 @@ func (p *PDP) Serve(ctx context.Context, listener net.Listener) error {
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	return server.Serve(ctx, listener, p.gate, tokens)
+	return server.Serve(ctx, listener, p.point, tokens)
 }
 
 // Close writes what the audit log has queued, and releases the state. It must not be used afterwards.
-func (p *PDP) Close() error { return p.gate.Close() }
+func (p *PDP) Close() (err error) {
+	p.end()
+	p.running.Wait()
+	if p.candidate != nil {
+		err = p.candidate.Close()
+	}
+	if p.point != nil {
+		err = errors.Join(err, p.point.Close())
+	}
+	return err
+}

@@ -1,11 +1,9 @@
 package pdp
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
@@ -39,34 +37,13 @@ func WithChannel(send func(context.Context, *pb.Notice) error) Option {
 	return func(c *config) { c.channels = append(c.channels, send) }
 }
 
-var errNoHome = errors.New("there is no home folder for the state: set INTERLOCK_STATE")
-
-func stateFolder(folder string) (string, error) {
-	home, _ := os.UserHomeDir() // without one, only a folder that needs it is an error
-	folder = cmp.Or(folder, os.Getenv("INTERLOCK_STATE"))
-	if base := os.Getenv("XDG_STATE_HOME"); folder == "" && filepath.IsAbs(base) {
-		folder = filepath.Join(base, "interlock")
-	}
-	// No shell reads a client's configuration, so ~ is expanded here.
-	switch below, inHome := strings.CutPrefix(cmp.Or(folder, "~/.local/state/interlock"), "~/"); {
-	case strings.Contains(folder, "://"):
-		return "", errors.New("the state must be a folder: this version has no store on a database server")
-	case inHome && home == "":
-		return "", errNoHome
-	case inHome:
-		return filepath.Join(home, below), nil
-	default:
-		return filepath.Abs(folder)
-	}
-}
-
 // stateFolder returns "" for a state in memory.
 func (c *config) stateFolder() (string, error) {
 	if c.memory {
 		return "", nil
 	}
-	folder, err := stateFolder(c.state)
-	if errors.Is(err, errNoHome) && c.state == "" {
+	folder, err := state.Folder(c.state)
+	if errors.Is(err, state.ErrNoHome) && c.state == "" {
 		c.log.Warn("the state is in memory, so there is no audit log and no approval", "because", err)
 		return "", nil
 	}
@@ -103,12 +80,9 @@ func (p *PDP) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeReques
 }
 
 // WatchTools calls changed at once, and each time that [PDP.FilterTools] may
-// answer differently, until ctx ends. It returns nil once that can no longer happen.
+// answer differently, until ctx ends. It returns nil once the PDP is closed.
 func (p *PDP) WatchTools(ctx context.Context, _ *pb.WatchToolsRequest, changed func()) error {
-	if !p.gate.Shares() {
-		return nil
-	}
-	err := p.gate.WatchTools(ctx, func() error {
+	err := p.point.WatchTools(ctx, func() error {
 		changed()
 		return nil
 	})

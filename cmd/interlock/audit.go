@@ -27,6 +27,7 @@ func listAuditCommand() *cobra.Command {
 	asJSON, request, flags := jsonFlag(cmd), new(pb.ListAuditRequest), cmd.Flags()
 	for name, into := range map[string]*string{
 		"id": &request.Id, "caller": &request.Caller, "session": &request.Session, "server": &request.Server, "tool": &request.Tool, "rule": &request.Rule,
+		"kind": &request.Kind,
 	} {
 		flags.StringVar(into, name, "", "only records with this `"+strings.ToUpper(name)+"`")
 	}
@@ -36,16 +37,7 @@ func listAuditCommand() *cobra.Command {
 		}
 		return nil
 	})
-	flags.Func("since", "only records of the last `TIME`, such as 2h, or from one such as 2030-01-31T09:00:00Z", func(text string) error {
-		since, err := time.Parse(time.RFC3339, text)
-		if age, errAge := time.ParseDuration(text); errAge == nil {
-			since = time.Now().Add(-age)
-		} else if err != nil {
-			return errors.New("it must be a length of time such as 2h, or a time such as 2030-01-31T09:00:00Z")
-		}
-		request.Since = timestamppb.New(since)
-		return nil
-	})
+	sinceFlag(cmd, func(since time.Time) { request.Since = timestamppb.New(since) })
 	flags.Int32Var(&request.Last, "last", 0, "only the newest `N`")
 	flags.BoolVar(&request.All, "all", false, "also outputs that passed with no finding, and outcomes as records of their own")
 	flags.BoolVarP(&request.Follow, "follow", "f", false, "go on to print new records")
@@ -53,12 +45,25 @@ func listAuditCommand() *cobra.Command {
 		stream, err := admin.ListAudit(ctx, request)
 		return each(stream, err, func(next *pb.ListAuditResponse) error {
 			if *asJSON {
-				return printRecordJSON(next.GetRecord())
+				return printJSON(recordJSON(next.GetRecord()))
 			}
 			return printRecord(next.GetRecord())
 		})
 	}).run
 	return cmd
+}
+
+func sinceFlag(cmd *cobra.Command, set func(time.Time)) {
+	cmd.Flags().Func("since", "only records of the last `TIME`, such as 2h, or from one such as 2030-01-31T09:00:00Z", func(text string) error {
+		since, err := time.Parse(time.RFC3339, text)
+		if age, errAge := time.ParseDuration(text); errAge == nil {
+			since = time.Now().Add(-age)
+		} else if err != nil {
+			return errors.New("it must be a length of time such as 2h, or a time such as 2030-01-31T09:00:00Z")
+		}
+		set(since)
+		return nil
+	})
 }
 
 func printRecord(r *pb.AuditRecord) error {
@@ -75,32 +80,33 @@ func printRecord(r *pb.AuditRecord) error {
 		add("", r.Action)
 	}
 	add("", wire.Name(r.CallKind, r.Server, r.Tool))
-	add("would=", r.Shadow)
+	add(cmp.Or(map[string]string{"difference": "candidate="}[r.Kind], "would="), r.Shadow)
 	add("rule=", strings.Join(r.Rules, ","))
 	add("found=", strings.Join(r.Findings, ","))
 	add("caller=", r.Caller)
 	add("by=", strings.Join(r.Approvers, ","))
 	add("outcome=", r.Outcome)
 	if add("", brief(r.Args)); r.Effect == "" {
+		add("revision=", r.Revision)
 		add("", r.Reason)
 	}
 	_, err := fmt.Println(wire.Visible(strings.Join(parts, " ")))
 	return err
 }
 
-func printRecordJSON(r *pb.AuditRecord) error {
+func recordJSON(r *pb.AuditRecord) map[string]any {
 	rule := ""
 	if len(r.Rules) > 0 {
 		rule = r.Rules[0]
 	}
 	list := func(texts []string) []string { return append([]string{}, texts...) }
-	return printJSON(map[string]any{
+	return map[string]any{
 		"sequence": r.Sequence, "time": r.Time.AsTime(), "kind": r.Kind, "id": r.Id, "trace_id": r.TraceId, "caller": r.Caller,
 		"session": r.Session, "server": r.Server, "tool": r.Tool, "stage": r.Stage, "args": arguments(cmp.Or(r.Args, "null")),
 		"effect": r.Effect, "rule": rule, "rules": list(r.Rules), "reason": r.Reason, "shadow": r.Shadow, "findings": list(r.Findings),
 		"revision": r.Revision, "latency_ns": r.Latency.AsDuration(), "approval_id": r.ApprovalId, "approvers": list(r.Approvers),
 		"call_kind": r.CallKind, "outcome": r.Outcome, "action": r.Action, "hash": r.Hash,
-	})
+	}
 }
 
 func verifyCommand() *cobra.Command {

@@ -38,6 +38,7 @@ func run() int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
+	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
@@ -52,7 +53,7 @@ func run() int {
 // untilSignal returns a context that ends when the program is asked to stop.
 func untilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	if cmd.Flags().Lookup("candidate") == nil && !signal.Ignored(syscall.SIGHUP) { // it reloads, or runs under nohup
 		signals = append(signals, syscall.SIGHUP)
 	}
 	return signal.NotifyContext(cmd.Context(), signals...)

@@ -19,7 +19,7 @@ func serveCommand() *cobra.Command {
 			"  interlock serve --policy rules.yaml --http 127.0.0.1:8181",
 		Args: cobra.NoArgs,
 	}
-	source, web := localFlags(cmd).withState(), httpFlags(cmd)
+	source, web := localFlags(cmd).withState().lasting(), httpFlags(cmd)
 	web.Open = httpapi.OpenPaths()
 	tokens := cmd.Flags().String("admin-tokens", "", "a `FILE` with an operator's name and token on each line, for the admin API")
 	var socket, address string

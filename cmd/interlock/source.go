@@ -4,6 +4,9 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +19,7 @@ type source struct {
 	cmd                     *cobra.Command
 	policy, engine, address string
 	options                 []pdp.Option
+	hangups                 chan os.Signal // nil unless the command is lasting
 }
 
 const policyUsage = "a settings file, a folder or an OPA bundle at `PATH` (default: the embedded policy)"
@@ -54,6 +58,19 @@ func (s *source) withState() *source {
 	return s
 }
 
+// lasting is for a command that runs on. It adds the flag of a candidate, and SIGHUP then reloads.
+func (s *source) lasting() *source {
+	s.hangups = make(chan os.Signal, 1)
+	s.cmd.Flags().Func("candidate", "also decide under the policy at `PATH`, and record where it differs", func(path string) error {
+		s.options = append(s.options, pdp.WithCandidate(path))
+		return nil
+	})
+	if s.cmd.Flags().Lookup("pdp") != nil {
+		s.cmd.MarkFlagsMutuallyExclusive("candidate", "pdp")
+	}
+	return s
+}
+
 // hide keeps guarded tools from files with credentials. It must come before open.
 func (s *source) hide(files ...string) {
 	s.options = append(s.options, pdp.WithPrivateFiles(files...))
@@ -64,12 +81,26 @@ func (s *source) hide(files ...string) {
 
 // open asks whether the flag was given, since an unset shell variable in
 // --policy "$P" must not select the embedded policy.
-func (s *source) open() (*pdp.PDP, error) {
+func (s *source) open() (p *pdp.PDP, err error) {
 	options := append([]pdp.Option{pdp.WithEngine(pdp.Engine(s.engine))}, s.options...)
-	if s.cmd.Flags().Changed("policy") {
-		return pdp.Open(s.policy, options...)
+	if s.hangups == nil {
+		options = append(options, pdp.WithoutReload())
+	} else {
+		signal.Notify(s.hangups, syscall.SIGHUP)
 	}
-	return pdp.OpenDefault(options...)
+	if s.cmd.Flags().Changed("policy") {
+		p, err = pdp.Open(s.policy, options...)
+	} else {
+		p, err = pdp.OpenDefault(options...)
+	}
+	if err == nil && s.hangups != nil {
+		go func() {
+			for range s.hangups {
+				_ = p.Reload(s.cmd.Context()) // it has logged why
+			}
+		}()
+	}
+	return p, err
 }
 
 type decider interface {
@@ -79,6 +110,9 @@ type decider interface {
 
 func (s *source) decider() (decider, error) {
 	if s.cmd.Flags().Changed("pdp") {
+		if s.hangups != nil { // a signal for all of a user's proxies must not end this one
+			signal.Notify(s.hangups, syscall.SIGHUP)
+		}
 		return pep.Dial(s.address)
 	}
 	return s.open()

@@ -123,7 +123,7 @@ func Status(err error) error {
 		return err
 	}
 	for cause, code := range map[error]codes.Code{
-		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound,
+		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound, state.ErrNoRevision: codes.NotFound,
 		state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
 		context.Canceled: codes.Canceled,
 	} {

@@ -37,7 +37,7 @@ func (s *Service) VerifyAudit(ctx context.Context, request *pb.VerifyAuditReques
 func (s *Service) record(ctx context.Context, operator string, r *pb.AuditRecord) error {
 	now := time.Now()
 	r.Kind, r.Id, r.Time, r.Approvers = audit.Admin, wire.NewID(now), timestamppb.New(now), []string{operator}
-	if err := s.Audit.Add(context.WithoutCancel(ctx), r, true); err != nil {
+	if err := s.Audit.Add(context.WithoutCancel(ctx), audit.Entry{Record: r}, true); err != nil {
 		return fmt.Errorf("that was done, but is not on record: %w", err)
 	}
 	return nil

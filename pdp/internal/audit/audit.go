@@ -11,19 +11,20 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/database"
-	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // The kinds of record.
 const (
-	Decision = "decision"
-	Outcome  = "outcome"
-	Change   = "change"
-	Admin    = "admin"
+	Decision   = "decision"
+	Outcome    = "outcome"
+	Change     = "change"
+	Admin      = "admin"
+	Policy     = "policy"
+	Difference = "difference"
 )
 
 const (
@@ -36,26 +37,23 @@ const (
 	retryTime = 200 * time.Millisecond
 )
 
-// Settings says what a Log keeps.
-type Settings struct {
-	// Records beyond either bound are removed. If they are 0, this Log removes none.
+// Retention removes the records beyond either bound.
+type Retention struct {
 	MaxAge     time.Duration
 	MaxRecords int64
-	// Masks redacts what agents wrote.
-	Masks *sensitive.Scanner
 }
 
 // A Log is one process's access to the audit log. It is safe for concurrent use.
 type Log struct {
-	db       *database.DB
-	settings Settings
-	log      *slog.Logger
-	wake     chan struct{} // there is a record
-	hurry    chan struct{} // the batch should not linger
-	stopped  chan struct{}
+	db        *database.DB
+	retention atomic.Pointer[Retention] // without one, this Log removes nothing
+	log       *slog.Logger
+	wake      chan struct{} // there is a record
+	hurry     chan struct{} // the batch should not linger
+	stopped   chan struct{}
 
 	mu       sync.Mutex
-	queue    []*pb.AuditRecord // until they are written
+	queue    []Entry // until they are written
 	bytes    int
 	written  int64 // how many, ever
 	durable  int64 // how many must be on the disk
@@ -64,26 +62,32 @@ type Log struct {
 	progress chan struct{} // closed after each try
 }
 
+// FileName is the log's, in its folder.
+const FileName = "audit.db"
+
 // Open opens or creates the log in a folder.
-func Open(folder string, settings Settings, log *slog.Logger) (*Log, error) {
-	db, err := database.Open(context.Background(), filepath.Join(folder, "audit.db"), migrations)
+func Open(folder string, log *slog.Logger) (*Log, error) {
+	db, err := database.Open(context.Background(), filepath.Join(folder, FileName), migrations)
 	if err != nil {
 		return nil, err
 	}
 	l := &Log{
-		db: db, settings: settings, log: log,
+		db: db, log: log,
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{}), progress: make(chan struct{}),
 	}
 	go l.run()
 	return l, nil
 }
 
+// Retain sets what is kept from now on.
+func (l *Log) Retain(r Retention) { l.retention.Store(&r) }
+
 // ErrClosed means that the log takes no more records.
 var ErrClosed = errors.New("the audit log is closed")
 
 // Add takes a record over. It waits for room, and if the record is durable, for the
 // disk. It fails only if it must wait and the log cannot be written, or ctx ends.
-func (l *Log) Add(ctx context.Context, r *pb.AuditRecord, durable bool) error {
+func (l *Log) Add(ctx context.Context, r Entry, durable bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	hasRoom := func() bool {
@@ -112,8 +116,17 @@ func (l *Log) Add(ctx context.Context, r *pb.AuditRecord, durable bool) error {
 	return l.flush(ctx)
 }
 
-func size(r *pb.AuditRecord) int {
-	return len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session) + len(r.CallKind)
+func size(e Entry) (bytes int) {
+	if v := e.Evidence; v != nil {
+		bytes = v.Notes.Size() + len(v.Cwd) + len(v.Project) + len(v.CallID) + len(v.Schema)
+		for _, list := range [...][]string{v.Roles, v.Scopes, v.Resumed} {
+			for _, text := range list {
+				bytes += len(text)
+			}
+		}
+	}
+	r := e.Record
+	return bytes + len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session) + len(r.CallKind)
 }
 
 // Flush returns when all that was added before has been written.
@@ -162,7 +175,7 @@ func (l *Log) run() {
 		case <-time.After(linger):
 		}
 		closed, err := l.write()
-		if err == nil && l.settings.MaxRecords > 0 && time.Since(trimmed) > time.Second && !l.trim() {
+		if err == nil && l.retention.Load() != nil && time.Since(trimmed) > time.Second && !l.trim() {
 			trimmed = time.Now()
 		}
 		if closed {
@@ -179,12 +192,12 @@ func (l *Log) write() (closed bool, err error) {
 	l.mu.Lock()
 	batch, durable, closed := slices.Clip(l.queue), l.durable > l.written, l.closed
 	l.mu.Unlock()
-	rows, bytes := make([]row, len(batch)), 0
+	rows, bytes, schemas := make([]row, len(batch)), 0, map[string]string{}
 	for i, r := range batch {
-		rows[i], bytes = rowOf(Redacted(r, l.settings.Masks)), bytes+size(r)
+		rows[i], bytes = r.row(schemas), bytes+size(r)
 	}
 	if ctx := context.Background(); len(rows) > 0 {
-		err = l.db.Write(ctx, durable, func(tx *sql.Tx) error { return extend(ctx, tx, rows) })
+		err = l.db.Write(ctx, durable, func(tx *sql.Tx) error { return errors.Join(extend(ctx, tx, rows), keepSchemas(ctx, tx, schemas)) })
 	}
 
 	l.mu.Lock()
@@ -206,9 +219,9 @@ func (l *Log) write() (closed bool, err error) {
 // batch can add, and so keeps up.
 func (l *Log) trim() (more bool) {
 	const most = 2 * maxQueued
-	ctx := context.Background()
+	ctx, keep := context.Background(), l.retention.Load()
 	err := l.db.Write(ctx, false, func(tx *sql.Tx) error {
-		removed, err := trim(ctx, tx, time.Now().Add(-l.settings.MaxAge), l.settings.MaxRecords, most)
+		removed, err := trim(ctx, tx, time.Now().Add(-keep.MaxAge), keep.MaxRecords, most)
 		more = removed == most
 		return err
 	})

@@ -25,22 +25,26 @@ INSERT INTO chain VALUES (0, zeroblob(32), 0, zeroblob(32));
 CREATE TABLE audit (
 	sequence INTEGER PRIMARY KEY, time INTEGER, latency INTEGER, kind TEXT, id TEXT, trace_id TEXT, caller TEXT, session TEXT,
 	server TEXT, tool TEXT, stage TEXT, args TEXT, effect TEXT, rules TEXT, reason TEXT, shadow TEXT, findings TEXT, revision TEXT,
-	approval_id TEXT, approvers TEXT, outcome TEXT, action TEXT, call_kind TEXT, hash BLOB
+	approval_id TEXT, approvers TEXT, outcome TEXT, action TEXT, call_kind TEXT, evidence TEXT, hash BLOB
 ) STRICT;
+CREATE TABLE schemas (digest TEXT PRIMARY KEY, last INTEGER NOT NULL, text TEXT NOT NULL) STRICT;
+CREATE INDEX schemas_by_use ON schemas (last);
 CREATE INDEX outcomes ON audit (id) WHERE kind = 'outcome'`,
 }
 
 // A row is a record as it is stored and hashed, in the order of the columns.
 type row struct {
 	numbers [3]int64
-	texts   [20]string
+	texts   [21]string
 }
 
-func rowOf(r *pb.AuditRecord) row {
+func (w *row) evidence() string { return w.texts[len(w.texts)-1] }
+
+func rowOf(r *pb.AuditRecord, evidence string) row {
 	lines := func(list []string) string { return strings.Join(list, "\n") }
 	return row{[...]int64{r.Sequence, r.Time.AsTime().UnixNano(), int64(r.Latency.AsDuration())}, [...]string{
 		r.Kind, r.Id, r.TraceId, r.Caller, r.Session, r.Server, r.Tool, r.Stage, r.Args, r.Effect, lines(r.Rules), r.Reason, r.Shadow,
-		lines(r.Findings), r.Revision, r.ApprovalId, lines(r.Approvers), r.Outcome, r.Action, r.CallKind,
+		lines(r.Findings), r.Revision, r.ApprovalId, lines(r.Approvers), r.Outcome, r.Action, r.CallKind, evidence,
 	}}
 }
 
@@ -140,7 +144,8 @@ func trim(ctx context.Context, tx *sql.Tx, before time.Time, keep int64, most in
 	}
 	_, errDelete := tx.ExecContext(ctx, "DELETE FROM audit WHERE sequence <= ?", last)
 	_, errUpdate := tx.ExecContext(ctx, "UPDATE chain SET start = ?, start_hash = ?", last, hash)
-	return removed, errors.Join(errDelete, errUpdate)
+	_, errSchemas := tx.ExecContext(ctx, "DELETE FROM schemas WHERE last <= ?", last)
+	return removed, errors.Join(errDelete, errUpdate, errSchemas)
 }
 
 // walk visits the records that the chain vouches for, while visit says to go on. It

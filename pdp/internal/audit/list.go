@@ -21,7 +21,7 @@ const (
 func (l *Log) List(ctx context.Context, request *pb.ListAuditRequest, send func(*pb.AuditRecord) error) error {
 	where, args := conditions(request)
 	shown := where
-	if !request.GetAll() {
+	if !request.GetAll() && request.GetKind() == "" {
 		shown += " AND kind != 'outcome'"
 	}
 	var after int64
@@ -53,7 +53,7 @@ func conditions(request *pb.ListAuditRequest) (where string, args []any) {
 	where = "1"
 	for test, wanted := range map[string]string{
 		"id = ?": request.GetId(), "caller = ?": request.GetCaller(), "session = ?": request.GetSession(), "server = ?": request.GetServer(),
-		"tool = ?": request.GetTool(), "effect = ?": request.GetEffect(),
+		"tool = ?": request.GetTool(), "effect = ?": request.GetEffect(), "kind = ?": request.GetKind(),
 		"instr(char(10) || rules || char(10), char(10) || ? || char(10))": request.GetRule(),
 	} {
 		if wanted != "" {
@@ -64,7 +64,7 @@ func conditions(request *pb.ListAuditRequest) (where string, args []any) {
 		where, args = where+" AND time >= ?", append(args, request.GetSince().AsTime().UnixNano())
 	}
 	if !request.GetAll() && request.GetId() == "" {
-		where += " AND NOT (stage = 'output' AND effect = 'allow' AND findings = '' AND shadow IN ('', 'allow'))"
+		where += " AND NOT (kind = 'decision' AND stage = 'output' AND effect = 'allow' AND findings = '' AND shadow IN ('', 'allow'))"
 	}
 	return where, args
 }

@@ -7,10 +7,7 @@ import (
 	"path/filepath"
 )
 
-// Below returns the paths of what lies below a folder, relative to it, without
-// following links. It is incomplete if there are more than limit of them, or if
-// a part cannot be read.
-func Below(folder string, limit int) (paths []string, complete bool) {
+func below(folder string, limit int) (paths []string, complete bool) {
 	complete = true
 	for todo := []string{""}; len(todo) > 0; todo = todo[1:] {
 		entries, err := readEntries(filepath.Join(folder, todo[0]), limit-len(paths)+1)

@@ -61,7 +61,7 @@ func TestAnUnreadableFolderIsAnError(t *testing.T) {
 	if place, err := d.Resolve(dir + "/work/notes.txt"); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("got %+v, %v", place, err)
 	}
-	if _, complete := Below(dir+"/gone", 10); complete {
+	if _, complete := below(dir+"/gone", 10); complete {
 		t.Error("a walk that read nothing is complete")
 	}
 }

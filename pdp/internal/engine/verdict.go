@@ -57,6 +57,11 @@ type Verdict struct {
 	Labels []string
 	// OnOPA says that OPA evaluated some or all of the rules.
 	OnOPA bool
+	// Shadows, if set beforehand, says which rules only record. Their strictest findings
+	// go to Shadow, and an allow takes their place.
+	Shadows      func(rule string) bool
+	ShadowEffect Effect
+	Shadow       []Finding
 
 	entries       []entry // of the ruleset being evaluated
 	userAllows    bool
@@ -66,11 +71,21 @@ type Verdict struct {
 }
 
 func (v *Verdict) reset() {
+	v.ShadowEffect, v.Shadow = none, v.Shadow[:0]
 	v.Effect, v.Findings, v.Labels, v.OnOPA = none, v.Findings[:0], v.Labels[:0], false
 	v.Obligations, v.userAllows, v.defaultEffect, v.err = v.Obligations[:0], false, none, nil
 }
 
+// RuleShadow allows a call that a rule in shadow mode objects to.
+const RuleShadow = "mode.shadow"
+
 func (v *Verdict) add(effect Effect, finding Finding) {
+	if v.Shadows != nil && effect > Allow && v.Shadows(finding.Rule) {
+		would := Verdict{Effect: v.ShadowEffect, Findings: v.Shadow}
+		would.add(effect, finding)
+		v.ShadowEffect, v.Shadow = would.Effect, would.Findings
+		effect, finding = Allow, Finding{Rule: RuleShadow, Reason: "a rule that objects is in shadow mode, and blocks nothing"}
+	}
 	if effect > v.Effect {
 		v.Effect, v.Findings = effect, v.Findings[:0]
 	}
@@ -102,8 +117,13 @@ func (v *Verdict) conclude() {
 		slices.SortFunc(v.Obligations, value.Compare)
 		v.Obligations = slices.CompactFunc(v.Obligations, value.Equal)
 	}
-	if len(v.Findings) > 1 {
-		slices.SortFunc(v.Findings, func(a, b Finding) int {
+	sortFindings(v.Findings)
+	sortFindings(v.Shadow)
+}
+
+func sortFindings(findings []Finding) {
+	if len(findings) > 1 {
+		slices.SortFunc(findings, func(a, b Finding) int {
 			return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
 		})
 	}

@@ -21,8 +21,6 @@ const MaxItems = 10_000
 
 // Environment is what facts are gathered in.
 type Environment struct {
-	Disk *disk.Disk
-	Home string
 	// CwdKey asks for the fact of that name.
 	CwdKey bool
 	policy.Marks
@@ -43,9 +41,6 @@ type Gatherer struct {
 // New returns a tool's Gatherer. InputSchema is undefined if it is not known, and
 // inRules is the arguments that the user's rules read.
 func New(env Environment, tool policy.Tool, inputSchema value.Value, inRules []string) *Gatherer {
-	if tool.Remote {
-		env.Home = "" // the server's own is not known
-	}
 	// The other arguments are relative to a cwd, so it comes first.
 	isCwd := func(arg policy.Arg) bool { return arg.Role == policy.Cwd }
 	if at := slices.IndexFunc(tool.Args, isCwd); at > 0 {
@@ -58,11 +53,19 @@ func New(env Environment, tool policy.Tool, inputSchema value.Value, inRules []s
 	return t
 }
 
+// A Scene is where and when a call is made.
+type Scene struct {
+	Disk disk.View
+	// Project is what allow_cwd allows. Home is empty if it is not known.
+	Cwd, Project, Home string
+	Now                time.Time
+}
+
 // A gathering is the work on one call.
 type gathering struct {
 	*Gatherer
+	Scene
 	args                  value.Value
-	project               string // what allow_cwd allows
 	base                  string // what relative paths start from
 	paths                 []path
 	urls, methods, faults []value.Value
@@ -100,8 +103,11 @@ var (
 )
 
 // Gather finds a call's facts. It makes the paths in args absolute, in place.
-func (t *Gatherer) Gather(args value.Value, cwd, project string, now time.Time) Gathered {
-	g := gathering{Gatherer: t, args: args, project: project, base: cwd}
+func (t *Gatherer) Gather(args value.Value, scene Scene) Gathered {
+	if t.tool.Remote {
+		scene.Home = "" // the server's own is not known
+	}
+	g := gathering{Gatherer: t, Scene: scene, args: args, base: scene.Cwd}
 	if key, want := t.names.misspelt(args); key != "" {
 		g.fault("ambiguous", "the argument %.100q differs from %.100q only in letter case", key, want)
 	}
@@ -124,7 +130,7 @@ func (t *Gatherer) Gather(args value.Value, cwd, project string, now time.Time) 
 	}
 	facts := []value.Value{paths, list(g.urls), list(g.methods), list(g.faults), value.Int(int64(g.contentSize)), value.String(g.Risk), g.cwdKey()}
 	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil || g.scheme != "" { // most calls need not pay for these
-		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(now), g.maskFacts(), value.StringIfAny(g.scheme))
+		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(scene.Now), g.maskFacts(), value.StringIfAny(g.scheme))
 	}
 	g.Facts, g.Unusual = factsShape.Object(facts...), g.faults != nil || g.masked != nil
 	return g.Gathered

@@ -76,7 +76,7 @@ func (g *gathering) addGlob(arg *policy.Arg, written string) {
 			p.err = errors.New("it has .. after a link or a ~")
 		} else if p.err == nil {
 			// The name of a forbidden file is no secret: any listing shows it.
-			p.reveals = slices.ContainsFunc(g.forbiddenBelow(&p), func(h hit) bool { return h.isFolder && g.selects(globs, &p, h) })
+			p.reveals = slices.ContainsFunc(g.forbiddenBelow(&p), func(h hit) bool { return h.IsFolder && g.selects(globs, &p, h) })
 		}
 		g.record(p)
 	}
@@ -95,7 +95,7 @@ func (g *gathering) filterOut(filter string, p *path, hits []hit) (lacking []str
 	}
 	globs := alternatives(chosen...)
 	for _, h := range hits {
-		word := "!" + strings.ReplaceAll(literal(filepath.Base(h.relative)), " ", "?")
+		word := "!" + strings.ReplaceAll(literal(filepath.Base(h.Relative)), " ", "?")
 		if !slices.Contains(leftOut, word) && g.selects(globs, p, h) {
 			lacking = append(lacking, word)
 		}
@@ -122,9 +122,9 @@ func (g *gathering) selects(globs []string, p *path, h hit) bool {
 	if len(globs) == 0 || g.tool.Remote || slices.ContainsFunc(globs, obscure.MatchString) {
 		return true
 	}
-	names, complete := []string{h.relative}, true
-	if h.isFolder {
-		names, complete = disk.Below(filepath.Join(p.Real, h.relative), MaxItems-g.walked)
+	names, complete := []string{h.Relative}, true
+	if h.IsFolder {
+		names, complete = g.Disk.Below(filepath.Join(p.Real, h.Relative), MaxItems-g.walked)
 		g.walked += len(names)
 	}
 	return !complete || slices.ContainsFunc(globs, func(glob string) bool {

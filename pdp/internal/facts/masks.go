@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -47,17 +48,28 @@ func (g *gathering) maskFacts() value.Value {
 		if unseen = unseen || g.tool.Remote; !p.Exists || p.IsDir {
 			continue
 		}
-		old, err := readRegular(p.Real, room)
-		if room -= len(old) + len(text); err != nil {
-			unseen = true
-		} else if kind := g.Masks.Overwritten(old, text); kind != "" {
-			return value.Array(maskShape.Object(value.String(kind), value.Bool(true), value.String(p.Real)))
+		found := disk.Look(g.Disk, "masks", p.Real, func() (comparison, int) {
+			old, err := readRegular(p.Real, room)
+			if err != nil {
+				return comparison{Unseen: true}, 0
+			}
+			return comparison{Kind: g.Masks.Overwritten(old, text), Size: len(old)}, 0
+		})
+		if room, unseen = room-found.Size-len(text), unseen || found.Unseen; found.Kind != "" {
+			return value.Array(maskShape.Object(value.String(found.Kind), value.Bool(true), value.String(p.Real)))
 		}
 	}
 	if kind := g.Masks.PlainMask(text); unseen && kind != "" {
 		return value.Array(maskShape.Object(value.String(kind), value.Bool(false)))
 	}
 	return value.Value{}
+}
+
+// A comparison is that of a file with what would be saved in it.
+type comparison struct {
+	Kind   string `json:"kind,omitempty"` // of a value that a mask would replace
+	Size   int    `json:"size,omitempty"`
+	Unseen bool   `json:"unseen,omitempty"`
 }
 
 // readRegular returns nothing for a device or a pipe, which holds no data to lose.

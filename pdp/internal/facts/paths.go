@@ -2,7 +2,6 @@ package facts
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -72,7 +71,7 @@ func (g *gathering) misread(p *path, written string) bool {
 	if !filepath.IsAbs(written) {
 		written = g.base + string(filepath.Separator) + written
 	}
-	if _, err := os.Lstat(filepath.Join(g.base, "~")); !dots && err != nil {
+	if exists, _ := g.Disk.Entry(filepath.Join(g.base, "~")); !dots && !exists {
 		return false
 	}
 	other, err := g.Disk.Resolve(cmp.Or(g.physical(written), filepath.Clean(written)))
@@ -96,7 +95,7 @@ func (g *gathering) lookBelow() {
 		p := &g.paths[i]
 		if p.subtree && p.IsDir {
 			var complete bool
-			p.below, complete = disk.Below(p.Real, MaxItems-g.walked)
+			p.below, complete = g.Disk.Below(p.Real, MaxItems-g.walked)
 			g.walked, p.incomplete = g.walked+len(p.below), !complete
 		}
 		if p.Exists && !p.apart && (p.arg.Role == policy.Read || p.arg.Role == policy.Delete) {
@@ -113,12 +112,12 @@ func (g *gathering) lookBelow() {
 				g.paths[i].incomplete = true
 				break
 			}
-			g.paths[i].receive(source)
+			g.paths[i].receive(source, g.Disk)
 			if g.paths[i].IsDir {
 				// Like mv and cp, the tool may put the source inside the folder.
 				inside := g.resolve(g.paths[i].arg, filepath.Join(g.paths[i].Path, filepath.Base(source.Path)))
 				inside.word = g.paths[i].word
-				inside.receive(source)
+				inside.receive(source, g.Disk)
 				g.paths = append(g.paths, inside)
 			}
 		}
@@ -126,12 +125,12 @@ func (g *gathering) lookBelow() {
 }
 
 // receive records that the content of a folder may be moved or copied to p.
-func (p *path) receive(source path) {
+func (p *path) receive(source path, view disk.View) {
 	p.below = append(p.below, source.below...)
 	p.incomplete = p.incomplete || source.incomplete
 	p.overwrites = p.overwrites || p.IsDir && slices.ContainsFunc(source.below, func(relative string) bool {
-		info, err := os.Lstat(filepath.Join(p.Real, relative))
-		return err == nil && !info.IsDir()
+		exists, isDir := view.Entry(filepath.Join(p.Real, relative))
+		return exists && !isDir
 	})
 }
 
@@ -193,7 +192,7 @@ func (g *gathering) cwdKey() value.Value {
 	if !g.CwdKey || len(g.paths) == 0 {
 		return value.Value{}
 	}
-	cwd := g.resolve(g.paths[0].arg, g.project)
+	cwd := g.resolve(g.paths[0].arg, g.Project)
 	if cwd.err != nil || filepath.Dir(cwd.Real) == cwd.Real {
 		return value.Value{}
 	}

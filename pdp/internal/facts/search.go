@@ -22,8 +22,8 @@ const (
 
 // A hit is something that a search must not enter.
 type hit struct {
-	relative string // with forward slashes
-	isFolder bool
+	Relative string `json:"path"` // with forward slashes
+	IsFolder bool   `json:"dir,omitempty"`
 }
 
 // search looks below the path of an argument.
@@ -45,10 +45,10 @@ func (g *gathering) search(p *path) {
 	r.excludeArg = g.tool.Args[at].Steps[0]
 	for _, h := range hits {
 		// Given a bare name, some servers leave out every folder of that name.
-		if h.isFolder {
-			r.globs = append(r.globs, literal(h.relative)+"/**")
+		if h.IsFolder {
+			r.globs = append(r.globs, literal(h.Relative)+"/**")
 		} else {
-			r.globs = append(r.globs, literal(h.relative))
+			r.globs = append(r.globs, literal(h.Relative))
 		}
 	}
 }
@@ -59,9 +59,9 @@ func (g *gathering) filter() string { return textOf(g.args.Field(g.pending().fil
 func (g *gathering) searchWord(p *path, named shell.Path, hidden map[shell.Slot][]shell.Name) {
 	for _, h := range g.forbiddenBelow(p) {
 		// The name of a forbidden file is no secret: any listing shows it.
-		p.reveals = p.reveals || h.isFolder || named.Use == shell.Search
+		p.reveals = p.reveals || h.IsFolder || named.Use == shell.Search
 		if named.Slot != (shell.Slot{}) {
-			name := shell.Name{Glob: literal(h.relative[strings.LastIndexByte(h.relative, '/')+1:]), IsFolder: h.isFolder}
+			name := shell.Name{Glob: literal(h.Relative[strings.LastIndexByte(h.Relative, '/')+1:]), IsFolder: h.IsFolder}
 			p.excludable, hidden[named.Slot] = true, append(hidden[named.Slot], name)
 		}
 	}
@@ -77,11 +77,24 @@ func (g *gathering) forbiddenBelow(p *path) (hits []hit) {
 			hits = append(hits, hit{relative, true}, hit{relative, false})
 		}
 	case p.IsDir && !g.Forbidden.Cover(disk.Key(p.Real, p.Folds)):
-		w := searchWalk{forbidden: g.Forbidden, root: p.Place, searched: g.searched, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
-		p.incomplete = !w.folder("") || p.incomplete
-		hits, g.searched = w.hits, w.searched
+		// The walk is too long to note, so what it finds holds only for these forbidden_dirs.
+		found := disk.Look(g.Disk, "search "+g.Forbids, p.Path, func() (searchOutcome, int) {
+			w := searchWalk{forbidden: g.Forbidden, root: p.Place, searched: g.searched, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
+			complete, size := w.folder(""), 0
+			for _, h := range w.hits {
+				size += len(h.Relative) + 24
+			}
+			return searchOutcome{w.hits, w.searched - g.searched, complete}, size
+		})
+		hits, g.searched, p.incomplete = found.Hits, g.searched+found.Searched, p.incomplete || !found.Complete
 	}
 	return hits
+}
+
+type searchOutcome struct {
+	Hits     []hit `json:"hits,omitempty"`
+	Searched int   `json:"searched"`
+	Complete bool  `json:"complete"`
 }
 
 type searchWalk struct {

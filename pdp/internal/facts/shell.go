@@ -23,7 +23,7 @@ var useRoles = [...]policy.Role{
 
 // addShell adds a fact for a command line, and one for each path in it.
 func (g *gathering) addShell(arg *policy.Arg, v *value.Value) {
-	parsed, err := shell.Parse(v.Str(), shell.Environment{Cwd: g.base, Home: g.Home, Remote: g.tool.Remote})
+	parsed, err := shell.Parse(v.Str(), shell.Environment{Cwd: g.base, Home: g.Home, Remote: g.tool.Remote, Disk: g.Disk})
 	if err != nil {
 		g.shell = append(g.shell, unparsed.Object(value.String(arg.Key), value.String(err.Error())))
 		return

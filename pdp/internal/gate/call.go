@@ -18,6 +18,7 @@ type Call struct {
 	// Input is what rules see as input.
 	Input value.Value
 
+	occasion
 	own      *tool // as the policy has it
 	tool     *tool // as the switches leave it
 	withheld bool  // the tool has changed; nothing else is gathered
@@ -29,11 +30,11 @@ type Call struct {
 
 // Evaluate runs the engine on the call.
 func (c *Call) Evaluate(out *engine.Verdict) {
+	rules := c.tool.evaluator
 	if c.gathered.Unusual {
-		c.tool.unusual().Evaluate(c.Input, out)
-	} else {
-		c.tool.evaluator().Evaluate(c.Input, out)
+		rules = c.tool.unusual
 	}
+	c.run(rules(), c.Input, out)
 }
 
 var (
@@ -47,6 +48,10 @@ var (
 // Prepare reads a request and gathers its facts. After an error, the Call holds
 // at most its tool.
 func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.Time) (Call, error) {
+	return g.prepare(ctx, request, occasion{now: now})
+}
+
+func (g *Gate) prepare(ctx context.Context, request *pb.DecideRequest, o occasion) (Call, error) {
 	if err := checkStage(request); err != nil {
 		return Call{}, err
 	}
@@ -54,42 +59,80 @@ func (g *Gate) Prepare(ctx context.Context, request *pb.DecideRequest, now time.
 	if err != nil {
 		return Call{}, err
 	}
-	t, errSwitch := g.switched(ctx, own, request.GetServer(), request.GetPrincipal().GetId(), now)
-	labels, errLabels := g.labelsOf(ctx, request)
-	withheld, errPin := g.withholds(ctx, t, pinKey(request, request.GetTool()))
-	if err := errors.Join(errSwitch, errLabels, errPin); err != nil {
+	t, withheld, errTool := g.asOperated(ctx, request, own, o)
+	labels, errLabels := g.labelsOf(ctx, request, o)
+	if err := errors.Join(errTool, errLabels); err != nil {
 		return Call{tool: t}, stateError{err}
 	}
 	if withheld {
-		return Call{own: own, tool: t, withheld: true, gathered: facts.Gathered{Risk: t.Risk}}, nil
+		return Call{occasion: o, own: own, tool: t, withheld: true, gathered: facts.Gathered{Risk: t.Risk}}, nil
 	}
 	args, err := readArgs(request)
 	if err != nil {
 		return Call{tool: t}, err
 	}
 	if request.GetKind() == pb.KindEnable {
-		return Call{own: own, tool: t, args: args, gathered: facts.Gathered{Risk: t.Risk}}, nil
+		return Call{occasion: o, own: own, tool: t, args: args, gathered: facts.Gathered{Risk: t.Risk}}, nil
 	}
-	cwd := g.cwd
-	if request.GetCwd() != "" {
-		if cwd, err = disk.Absolute(request.GetCwd(), g.cwd, g.env.Home); err != nil {
-			return Call{tool: t}, fmt.Errorf("cwd: %w", err)
-		}
+	scene, err := g.scene(request, o)
+	if err != nil {
+		return Call{tool: t}, err
 	}
-	project := cwd
-	if request.GetProject() != "" {
-		if project, err = disk.Absolute(request.GetProject(), g.cwd, g.env.Home); err != nil {
-			return Call{tool: t}, fmt.Errorf("project: %w", err)
-		}
-	}
-	principal := principalOf(request)
-	gathered := t.facts.Gather(args, cwd, project, now)
+	gathered := t.facts.Gather(args, scene)
 	return Call{
-		Input: inputShape.Object(value.StringIfAny(t.Name), args, gathered.Facts, principal, t.Settings, stateOf(labels),
-			value.Int(now.UnixNano()), value.String(cwd), value.String("tool"), value.String(t.kind),
+		Input: inputShape.Object(value.StringIfAny(t.Name), args, gathered.Facts, principalOf(request), t.Settings, stateOf(labels),
+			value.Int(o.now.UnixNano()), value.String(scene.Cwd), value.String("tool"), value.String(t.kind),
 			value.StringIfAny(request.GetServer()), value.StringIfAny(request.GetSession())),
-		own: own, tool: t, cwd: cwd, labels: labels, args: args, gathered: gathered,
+		occasion: o, own: own, tool: t, cwd: scene.Cwd, labels: labels, args: args, gathered: gathered,
 	}, nil
+}
+
+// asOperated returns a tool as its switches leave it, and whether it is held for a change.
+func (g *Gate) asOperated(ctx context.Context, request *pb.DecideRequest, own *tool, o occasion) (t *tool, withheld bool, err error) {
+	if own.kind != pb.KindTool {
+		return own, false, nil
+	}
+	if o.past != nil {
+		if t = own; o.past.Evidence.Enabled != nil && *o.past.Evidence.Enabled == own.Disabled {
+			t = own.flipped()
+		}
+		return t, g.policy.HoldChanges && o.past.Evidence.Changed, nil
+	}
+	key := pinKey(request, request.GetTool())
+	t, errSwitch := g.switched(ctx, own, request.GetServer(), request.GetPrincipal().GetId(), o.now)
+	withheld, errPin := g.withholds(ctx, t, key)
+	if o.evidence != nil && g.shared != nil {
+		if s := g.shared.Switches().Find(subjectOf(request, own), o.now); s != nil {
+			o.evidence.Enabled = new(!t.Disabled)
+		}
+		o.evidence.Changed = withheld || !g.policy.HoldChanges && g.shared.Changes().Tools[key]
+	}
+	return t, withheld, errors.Join(errSwitch, errPin)
+}
+
+func (g *Gate) scene(request *pb.DecideRequest, o occasion) (s facts.Scene, err error) {
+	s = facts.Scene{Disk: disk.View{Disk: g.disk}, Cwd: g.cwd, Home: g.home, Now: o.now}
+	if o.past != nil {
+		if s.Home, s.Disk.Recalled = o.past.Evidence.Home, o.past.recalled; !o.past.LookAgain {
+			s.Disk.Disk = nil
+		}
+	}
+	if request.GetCwd() != "" {
+		if s.Cwd, err = disk.Absolute(request.GetCwd(), g.cwd, s.Home); err != nil {
+			return s, fmt.Errorf("cwd: %w", err)
+		}
+	}
+	if s.Project = s.Cwd; request.GetProject() != "" {
+		if s.Project, err = disk.Absolute(request.GetProject(), g.cwd, s.Home); err != nil {
+			return s, fmt.Errorf("project: %w", err)
+		}
+	}
+	if o.evidence != nil {
+		if s.Disk.Notes, o.evidence.Cwd = &o.evidence.Notes, s.Cwd; request.GetProject() != "" {
+			o.evidence.Project = s.Project
+		}
+	}
+	return s, nil
 }
 
 func stateOf(labels []string) value.Value {

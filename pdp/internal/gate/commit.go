@@ -39,10 +39,22 @@ func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call
 	}
 	d.AskUser = d.Effect == pb.EffectAsk && leavesToUser(request, call)
 	asks, limited := d.Effect == pb.EffectAsk && !d.AskUser, isRun && call.tool.Rate.Count > 0 && resumes == nil
-	if asks && (g.shared == nil || g.policy.Shadow || call.tool == nil) || !asks && !limited && len(labels) == 0 {
+	claim := state.Claim{Labels: labels}
+	switch past := call.past; {
+	case asks && (g.shared == nil && past == nil || g.policy.Shadow || call.tool == nil):
+		return
+	case past == nil:
+	case past.Alone || past.Lacks() != "" || past.Evidence.Held && !asks: // the last has counted before its wait
+		return
+	case asks:
+		if asks, claim.Peek = false, !past.approved(); claim.Peek {
+			claim.Labels = nil
+		}
+	}
+	if !asks && !limited && len(claim.Labels) == 0 {
 		return
 	}
-	claim := state.Claim{Session: g.sessionKey(request), Labels: labels}
+	claim.Session = g.sessionKey(request)
 	if call.tool != nil {
 		claim.Subject = subjectOf(request, call.tool)
 	}
@@ -57,20 +69,40 @@ func (g *Gate) commit(ctx context.Context, request *pb.DecideRequest, call *Call
 	if err == nil {
 		outcome, err = store.Commit(ctx, claim)
 	}
+	if err == nil && outcome.Wait > 0 && g.shadows != nil && g.shadows(ruleRate) {
+		d.Shadow, claim.Limit = &pb.DecideResponse{Id: d.Id, Revision: g.policy.Revision}, nil
+		g.overLimit(d.Shadow, call.tool, outcome.Wait)
+		outcome, err = store.Commit(ctx, claim)
+	}
+	if call.evidence != nil && err == nil {
+		call.evidence.Adds, call.evidence.Commit = cloneTexts(labels), time.Duration(outcome.At.UnixNano()-call.now.UnixNano())
+	}
 	switch {
 	case errors.Is(err, state.ErrFull):
 		g.overrule(d, pb.EffectDeny, ruleFull, err.Error(), "Too many calls are waiting for approval. Try again later.")
 	case err != nil:
 		g.lacksState(ctx, d, err)
 	case outcome.Wait > 0:
-		g.overrule(d, pb.EffectDeny, ruleRate, "the caller has used up the tool's rate_limit of "+call.tool.Rate.Text,
-			fmt.Sprintf("The tool's rate limit is used up. Retry in %.0f s.", math.Ceil(outcome.Wait.Seconds())))
+		g.overLimit(d, call.tool, outcome.Wait)
 	case asks:
 		if outcome.Created {
 			g.notifier.Asked(outcome.Approval)
 		}
 		g.settle(d, outcome.Approval, outcome.Granted)
 	}
+}
+
+func (g *Gate) overLimit(d *pb.DecideResponse, t *tool, wait time.Duration) {
+	g.overrule(d, pb.EffectDeny, ruleRate, "the caller has used up the tool's rate_limit of "+t.Rate.Text,
+		fmt.Sprintf("The tool's rate limit is used up. Retry in %.0f s.", math.Ceil(wait.Seconds())))
+}
+
+// cloneTexts lets go of the call that some texts may be part of.
+func cloneTexts(texts []string) (clones []string) {
+	for _, text := range texts {
+		clones = append(clones, strings.Clone(text))
+	}
+	return clones
 }
 
 // resume lets a further round of a call pass, if people have answered each rule that asks.
@@ -176,13 +208,20 @@ func (g *Gate) lacksState(ctx context.Context, d *pb.DecideResponse, err error) 
 }
 
 // labelsOf returns the labels of a call's session, if any rule reads them.
-func (g *Gate) labelsOf(ctx context.Context, request *pb.DecideRequest) ([]string, error) {
+func (g *Gate) labelsOf(ctx context.Context, request *pb.DecideRequest, o occasion) ([]string, error) {
 	if !g.readsLabels {
 		return nil, nil
+	}
+	if o.past != nil && o.past.Alone {
+		return o.past.Evidence.Labels, nil
 	}
 	store, err := g.store()
 	if err != nil {
 		return nil, err
 	}
-	return store.Labels(ctx, g.sessionKey(request))
+	labels, err := store.Labels(ctx, g.sessionKey(request))
+	if o.evidence != nil {
+		o.evidence.Labels = labels
+	}
+	return labels, err
 }

@@ -35,6 +35,9 @@ func (g *Gate) futile(t *tool, server string, caller *pb.Principal) string {
 	if !t.Admitted && g.denies(g.policy.Default) && !g.engine.CouldAdmit(known) {
 		rules = append(rules, "tool.default")
 	}
+	if g.shadows != nil {
+		rules = slices.DeleteFunc(rules, g.shadows)
+	}
 	p := &prospect{caller: key}
 	if len(rules) > 0 {
 		p.futile = "each call by this caller would be denied, by " + valid(strings.Join(rules, ", "))

@@ -6,97 +6,41 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
-	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
-	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
-	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A Gate decides calls under one revision of a policy. It is safe for
 // concurrent use.
 type Gate struct {
-	policy    *policy.Policy
-	engine    *engine.Engine
-	env       facts.Environment
-	cwd       string
-	inRules   []string
-	tools     toolCache
-	sightings sightings
-	text      *textGates
-	log       *slog.Logger
-
-	// shared is nil if the state is in memory, where nobody could answer an approval.
-	shared      *state.Store
-	store       func() (*state.Store, error)
-	opened      atomic.Pointer[state.Store]
+	*Point
+	files       *policy.Files
+	policy      *policy.Policy
+	engine      *engine.Engine
+	env         facts.Environment
+	masks       *sensitive.Scanner // for what is recorded
+	inRules     []string
 	readsLabels bool
-	// These are nil along with shared.
-	audit    *audit.Log
-	notifier *notify.Notifier
+	shadows     func(rule string) bool // nil unless some rules only record
+	tools       toolCache
+	text        *textGates
+	notifier    *notify.Notifier // nil if the state is in memory
+	replaced    chan struct{}    // closed when another Gate is in force
 }
 
-// Options configures a Gate.
-type Options struct {
-	Mode   engine.Mode
-	Budget time.Duration
-	Log    *slog.Logger
-	// State is the folder of the state. Without one, it is in memory.
-	State string
-	// Private holds files with credentials, which no tool may reach.
-	Private  []string
-	Channels []notify.Channel
-}
-
-// Open loads the policy at a path, or the embedded one if path is nil.
-func Open(path *string, options Options) (*Gate, error) {
-	g := &Gate{env: facts.Environment{Disk: disk.New(), Log: options.Log}, log: options.Log}
-	private := append([]string{options.State}, options.Private...)
-	var err error
-	if path == nil {
-		g.policy, err = policy.Default(g.env.Disk, private)
-	} else {
-		g.policy, err = policy.Load(*path, g.env.Disk, private)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if g.cwd, err = os.Getwd(); err != nil {
-		return nil, err
-	}
-	g.env.Home, _ = os.UserHomeDir() // without one, a path with ~ is denied
-	g.env.CwdKey, g.env.Marks = g.policy.AllowCwd, g.policy.Marks
-	g.env.Masks = g.policy.Masks()
-	g.engine, err = engine.New(g.policy.Rules, engine.Options{
-		Mode: options.Mode, Budget: options.Budget,
-		OnFallback: func(reason error) { g.log.Warn("some rules run on OPA, which is slower", "because", reason) },
-	})
-	if err != nil {
-		return nil, err
-	}
-	g.inRules = g.engine.Arguments()
-	if g.text, err = newTextGates(g); err != nil {
-		return nil, err
-	}
-	if g.policy.Shadow {
-		g.log.Warn("the policy is in shadow mode: it blocks nothing")
-	}
-	g.readsLabels = g.policy.Outbound != "allow" || g.engine.ReadsState()
-	return g, g.openState(options)
-}
+// Files returns the policy as it was read.
+func (g *Gate) Files() *policy.Files { return g.files }
 
 // Revision names the policy by its content.
 func (g *Gate) Revision() string { return g.policy.Revision }
@@ -107,25 +51,43 @@ func (g *Gate) Rules() engine.Policy { return g.policy.Rules }
 var verdicts = sync.Pool{New: func() any { return new(engine.Verdict) }}
 
 // Decide always has an answer: whatever goes wrong is a deny.
-func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) (decision *pb.DecideResponse) {
-	now := time.Now()
+func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) *pb.DecideResponse {
+	return g.decideNow(ctx, request, false)
+}
+
+func (g *Gate) decideNow(ctx context.Context, request *pb.DecideRequest, held bool) *pb.DecideResponse {
+	o := occasion{now: time.Now()}
+	if g.audit != nil && g.policy.Audit.Enabled || g.options.Witness != nil {
+		o.evidence = g.newEvidence(request, held)
+	}
+	return g.record(ctx, request, g.decide(ctx, request, o), o)
+}
+
+func isText(request *pb.DecideRequest) bool {
+	return request.GetStage() == "input" || request.GetStage() == "output"
+}
+
+func (g *Gate) decide(ctx context.Context, request *pb.DecideRequest, o occasion) (decision *pb.DecideResponse) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			decision = wire.Deny(engine.RuleError, fmt.Sprint("panic: ", cause), "The call could not be decided.")
 			g.log.Error("panic while deciding", "decision", decision.Id, "cause", cause, "stack", string(debug.Stack()))
 		}
 		decision.Revision, decision.CallId = g.policy.Revision, request.GetId()
-		decision = g.record(ctx, request, decision, now)
 	}()
-
-	if stage := request.GetStage(); stage == "input" || stage == "output" {
-		return g.soften(g.text.decide(ctx, request, now))
+	if isText(request) {
+		decision = g.text.decide(ctx, request, o)
+	} else {
+		decision = g.decideTool(ctx, request, o)
 	}
-	return g.soften(g.decideTool(ctx, request, now))
+	if o.evidence != nil {
+		o.evidence.Passed = decision.Effect == pb.EffectAllow || decision.AskUser
+	}
+	return g.soften(decision)
 }
 
-func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now time.Time) *pb.DecideResponse {
-	call, err := g.Prepare(ctx, request, now)
+func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, o occasion) *pb.DecideResponse {
+	call, err := g.prepare(ctx, request, o)
 	if err != nil {
 		decision := g.refuse(ctx, err)
 		decision.Hidden = call.tool != nil && call.tool.hidden() != ""
@@ -133,7 +95,7 @@ func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now ti
 	}
 	verdict := verdicts.Get().(*engine.Verdict)
 	defer verdicts.Put(verdict)
-	if call.withheld {
+	if verdict.Shadows = g.shadows; call.withheld {
 		*verdict = engine.Verdict{Effect: engine.Deny, Findings: append(verdict.Findings[:0], changedTool)}
 	} else if request.GetKind() == pb.KindEnable {
 		g.judgeRequest(&call, verdict)
@@ -142,7 +104,7 @@ func (g *Gate) decideTool(ctx context.Context, request *pb.DecideRequest, now ti
 	}
 	call.insist(verdict, request.GetOnRewrite())
 
-	decision := g.answer(verdict, wire.NewID(now))
+	decision := g.answer(verdict, wire.NewID(o.now))
 	if decision.Risk = call.gathered.Risk; decision.Effect != pb.EffectDeny {
 		g.commit(ctx, request, &call, verdict.Labels, decision)
 	}
@@ -187,6 +149,10 @@ func (g *Gate) answer(verdict *engine.Verdict, id string) *pb.DecideResponse {
 		}
 		d.Message = wire.Message(d.Effect, d.Rule, id, advice)
 	}
+	if verdict.ShadowEffect >= verdict.Effect {
+		d.Shadow = g.answer(&engine.Verdict{Effect: verdict.ShadowEffect, Findings: verdict.Shadow}, id)
+		d.Shadow.Revision = g.policy.Revision
+	}
 	if d.Rule == engine.RuleError || d.Rule == engine.RuleBudget {
 		g.log.Error("the policy could not be evaluated", "decision", id, "rule", d.Rule, "cause", d.Reason)
 	}
@@ -201,7 +167,7 @@ func (g *Gate) soften(d *pb.DecideResponse) *pb.DecideResponse {
 	if !g.policy.Shadow {
 		return d
 	}
-	const rule = "mode.shadow"
+	const rule = engine.RuleShadow
 	d.Revision = g.policy.Revision
 	return &pb.DecideResponse{
 		Id: d.Id, Effect: pb.EffectAllow, Rule: rule, Rules: []string{rule},

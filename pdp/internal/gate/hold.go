@@ -13,8 +13,8 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// Await waits for the answer to an approval, and then decides its call again. If
-// ctx ends first, the approval is withdrawn.
+// Await waits for the answer to an approval, and then decides its call again,
+// under the revision that is in force by then. If ctx ends first, the approval is withdrawn.
 func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*pb.DecideResponse, error) {
 	if g.shared == nil {
 		return nil, state.ErrNoApproval
@@ -35,12 +35,12 @@ func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*p
 		if err != nil {
 			return nil, err
 		}
-		switch a.State {
+		switch g := g.Current(); a.State {
 		case pb.ApprovalPending, pb.ApprovalDenied, pb.ApprovalTimeout:
-			return g.record(ctx, call, g.unapproved(call, a), time.Now()), nil
+			return g.record(ctx, call, g.unapproved(call, a), occasion{now: time.Now()}), nil
 		}
 		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
-		d := g.Decide(ctx, call)
+		d := g.Current().decideNow(ctx, call, true)
 		if d.Effect != pb.EffectAsk || d.ApprovalId == "" {
 			return d, g.withdrawUnused(ctx, id, d)
 		}
@@ -51,7 +51,7 @@ func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*p
 func (g *Gate) withdraw(ctx context.Context, id string, call *pb.DecideRequest) error {
 	d := wire.Deny("call.cancelled", "the call was cancelled while it waited for approval", "")
 	d.ApprovalId, d.Revision = id, g.policy.Revision
-	g.record(ctx, call, d, time.Now())
+	g.record(ctx, call, d, occasion{now: time.Now()})
 	return g.shared.Dismiss(ctx, id)
 }
 

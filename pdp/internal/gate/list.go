@@ -109,15 +109,3 @@ func (g *Gate) judgeRequest(call *Call, verdict *engine.Verdict) {
 	}
 	*verdict = engine.Verdict{Effect: effect, Findings: append(verdict.Findings[:0], finding)}
 }
-
-// WatchTools calls changed at once, and whenever FilterTools may answer differently.
-func (g *Gate) WatchTools(ctx context.Context, changed func() error) error {
-	if g.shared != nil {
-		return g.shared.WatchSwitches(ctx, changed)
-	}
-	if err := changed(); err != nil {
-		return err
-	}
-	<-ctx.Done()
-	return ctx.Err()
-}

@@ -124,7 +124,7 @@ func (g *Gate) compareAnew(ctx context.Context, store *state.Store, from state.S
 		if c.NoRoom {
 			unpinned++
 		} else if c.Change != nil {
-			g.reportChange(ctx, c.Change)
+			g.reportChange(c.Change)
 		}
 	}
 	if unpinned > 0 {
@@ -151,11 +151,8 @@ func canonical(text string) string {
 
 func (g *Gate) holdsChanges() bool { return g.policy.HoldChanges && !g.policy.Shadow }
 
-func (g *Gate) reportChange(ctx context.Context, c *pb.ToolChange) {
+func (g *Gate) reportChange(c *pb.ToolChange) {
 	g.log.Warn("a tool's definition has changed", "server", c.Server, "tool", c.Tool, "held", g.holdsChanges(), "run", "interlock tools changes")
-	if g.audit == nil {
-		return
-	}
 	r := &pb.AuditRecord{
 		Time: c.Seen, Kind: audit.Change, Id: c.Id, Server: c.Server, Tool: c.Tool, Revision: g.policy.Revision,
 		Reason: "its definition is not the pinned one",
@@ -163,9 +160,7 @@ func (g *Gate) reportChange(ctx context.Context, c *pb.ToolChange) {
 	if g.holdsChanges() {
 		r.Reason += ", and it is held"
 	}
-	if err := g.audit.Add(context.WithoutCancel(ctx), r, false); err != nil {
-		g.log.Warn("the change is not on record", "cause", err)
-	}
+	g.Note(r)
 }
 
 // withholds reports whether a tool is held: this process, or the last that listed it,

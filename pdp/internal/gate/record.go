@@ -13,6 +13,7 @@ import (
 
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/engine"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -20,20 +21,30 @@ const ruleUnrecorded = "audit.unavailable"
 
 // record returns a decision once it is on its way to the audit log. One that
 // cannot be recorded becomes a deny.
-func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) *pb.DecideResponse {
-	if g.audit == nil {
+func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, o occasion) *pb.DecideResponse {
+	alerts := g.audit != nil && d.Effect == pb.EffectDeny && g.notifier.Wants(d.Rules)
+	keeps := g.audit != nil && (g.policy.Audit.Enabled || d.ApprovalId != "" || alerts)
+	witnessed := g.options.Witness != nil && o.evidence != nil
+	if !keeps && !witnessed {
 		return d
 	}
-	alerts := d.Effect == pb.EffectDeny && g.notifier.Wants(d.Rules)
-	if !g.policy.Audit.Enabled && d.ApprovalId == "" && !alerts {
+	e := audit.Entry{Record: recordOf(request, d, o.now), Masks: g.masks, Evidence: o.evidence}
+	if witnessed {
+		g.options.Witness(request, e)
+	}
+	if !keeps {
 		return d
 	}
-	r := recordOf(request, d, began)
+	if isText(request) && e.Evidence != nil { // a text is not kept, so only its labels can matter later
+		if e.Evidence = nil; len(o.evidence.Adds) > 0 {
+			e.Evidence = &audit.Evidence{Adds: o.evidence.Adds, Commit: o.evidence.Commit, Passed: o.evidence.Passed}
+		}
+	}
 	if alerts {
-		g.notifier.Denied(r)
+		g.notifier.Denied(e.Record)
 	}
 	durable := g.policy.Audit.Durable || len(d.Approvers) > 0
-	err := g.audit.Add(context.WithoutCancel(ctx), r, durable)
+	err := g.audit.Add(context.WithoutCancel(ctx), e, durable)
 	if err == nil || d.Effect == pb.EffectDeny || g.policy.Shadow {
 		return d
 	}
@@ -54,6 +65,9 @@ func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) 
 		Effect: d.Effect, Rules: slices.Clone(would.Rules), Reason: would.Reason, Shadow: d.Shadow.GetEffect(), Revision: d.Revision,
 		Latency: durationpb.New(time.Since(began)), ApprovalId: d.ApprovalId, Approvers: slices.Clone(d.Approvers),
 	}
+	if d.Shadow != nil && !slices.Equal(d.Rules, []string{engine.RuleShadow}) { // other rules are in force
+		r.Rules = append(r.Rules, slices.DeleteFunc(slices.Clone(d.Rules), func(rule string) bool { return rule == engine.RuleShadow })...)
+	}
 	if request.GetArgs() != nil {
 		args, _ := fromStruct(request.GetArgs()) // if they cannot be read, the reason says so
 		r.Args = string(args.AppendJSON(nil))
@@ -66,7 +80,7 @@ func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) 
 	} else if request.GetResumes() != nil {
 		r.Action = "resume"
 	}
-	for _, finding := range would.Findings {
+	for _, finding := range slices.Concat(d.Findings, d.Shadow.GetFindings()) {
 		if !slices.Contains(r.Findings, finding.Kind) {
 			r.Findings = append(r.Findings, finding.Kind)
 		}
@@ -83,8 +97,8 @@ func traceID(traceparent string) string {
 	return strings.Clone(traceparent[start:end])
 }
 
-func outcomeOf(decision, outcome string) *pb.AuditRecord {
-	return &pb.AuditRecord{Time: timestamppb.Now(), Kind: audit.Outcome, Id: decision, Outcome: outcome}
+func outcomeOf(decision, outcome string) audit.Entry {
+	return audit.Entry{Record: &pb.AuditRecord{Time: timestamppb.Now(), Kind: audit.Outcome, Id: decision, Outcome: outcome}}
 }
 
 // ErrOutcome means that a report is malformed.

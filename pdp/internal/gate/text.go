@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/engine"
@@ -37,8 +36,8 @@ func newTextGates(g *Gate) (*textGates, error) {
 	return t, nil
 }
 
-func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, now time.Time) *pb.DecideResponse {
-	call, err := t.prepare(ctx, request, now)
+func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, o occasion) *pb.DecideResponse {
+	call, err := t.prepare(ctx, request, o)
 	if err != nil {
 		return t.refuse(ctx, err)
 	}
@@ -47,9 +46,9 @@ func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, now t
 		t.consultJudge(ctx, call)
 		verdict = stricter(verdict, call.evaluate())
 	}
-	decision := t.answer(verdict, wire.NewID(now))
+	decision := t.answer(verdict, wire.NewID(o.now))
 	if decision.Effect == pb.EffectAllow {
-		t.commit(ctx, request, &Call{labels: call.labels}, verdict.Labels, decision)
+		t.commit(ctx, request, &Call{occasion: o, labels: call.labels}, verdict.Labels, decision)
 	}
 	if decision.Effect != pb.EffectDeny {
 		if err := call.forward(verdict.Obligations, decision); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/interlock/interlock/internal/sensitive"
@@ -19,10 +18,11 @@ import (
 // A textCall is a text or a result, with its facts.
 type textCall struct {
 	request *pb.DecideRequest
-	now     time.Time
+	occasion
 	plan    *textPlan
 	tool    string // by its own name, if the call used an alias
 	labels  []string
+	shadows func(rule string) bool
 
 	isResult bool
 	subject  string // the text, or the result as JSON
@@ -37,8 +37,8 @@ type textCall struct {
 	judgement, judgeError string
 }
 
-func (t *textGates) prepare(ctx context.Context, request *pb.DecideRequest, now time.Time) (c *textCall, err error) {
-	c = &textCall{request: request, now: now, tool: request.GetTool()}
+func (t *textGates) prepare(ctx context.Context, request *pb.DecideRequest, o occasion) (c *textCall, err error) {
+	c = &textCall{request: request, occasion: o, tool: request.GetTool(), shadows: t.shadows}
 	if err := c.readSubject(); err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (t *textGates) prepare(ctx context.Context, request *pb.DecideRequest, now 
 		}
 	}
 	if c.plan = t.plan(key); c.plan.ownRules {
-		if c.labels, err = t.labelsOf(ctx, request); err != nil {
+		if c.labels, err = t.labelsOf(ctx, request, o); err != nil {
 			return nil, stateError{err}
 		}
 	}
@@ -151,8 +151,8 @@ func (c *textCall) evaluate() *engine.Verdict {
 	if !c.isResult {
 		text = value.String(c.kept)
 	}
-	r, verdict := c.request, new(engine.Verdict)
-	c.plan.evaluator.Evaluate(textInputShape.Object(facts, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
+	r, verdict := c.request, &engine.Verdict{Shadows: c.shadows}
+	c.run(c.plan.evaluator, textInputShape.Object(facts, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
 		principalOf(r), stateOf(c.labels), value.Int(c.now.UnixNano()), text, c.result,
 		value.StringIfAny(c.tool), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession())), verdict)
 	return verdict

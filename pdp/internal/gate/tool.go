@@ -30,8 +30,8 @@ type tool struct {
 	// hidden says why the tool is left out of all lists and answers as unknown, or is empty.
 	hidden func() string
 	// flipped is the tool after a switch has enabled or disabled it.
-	flipped func() *tool
-	listed  atomic.Bool
+	flipped        func() *tool
+	listed, called atomic.Bool
 
 	prospects prospects
 }
@@ -73,6 +73,8 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
 	t := g.equip(&tool{Tool: g.policy.Tool(key.server, key.name, schema, flip, key.ofHost), kind: pb.KindTool}, engine.Tool, schema)
 	t.hidden = sync.OnceValue(func() string {
 		switch {
+		case g.shadows != nil && g.shadows(map[bool]string{true: "tool.disabled", false: "tool.default"}[t.Disabled]):
+			return ""
 		case t.Disabled && flip:
 			return "an operator has disabled it; `interlock tools enable` undoes that"
 		case t.Disabled:
@@ -93,7 +95,10 @@ func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
 // equip gives a tool its facts and its rules.
 func (g *Gate) equip(t *tool, at engine.Stage, schema value.Value) *tool {
 	t.facts = facts.New(g.env, t.Tool, schema, g.inRules)
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(at, t.Settings, t.facts.Fixed(false), t.Idle...) })
+	t.evaluator = sync.OnceValue(func() *engine.Evaluator {
+		t.called.Store(true)
+		return g.engine.For(at, t.Settings, t.facts.Fixed(false), t.Idle...)
+	})
 	t.unusual = sync.OnceValue(func() *engine.Evaluator { return g.engine.For(at, t.Settings, t.facts.Fixed(true), t.Idle...) })
 	return t
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -40,38 +39,51 @@ type outlet struct {
 	slots chan struct{}
 }
 
-// A Notifier sends notices off the path of their calls. It is safe for concurrent use.
-type Notifier struct {
-	settings policy.Notify
-	admin    *admin.Service
-	masks    *sensitive.Scanner
-	log      *slog.Logger
-	outlets  []outlet
-	alerts   *rate.Limiter
+// A Courier sends notices off the path of their calls, under any revision of a policy.
+// It is safe for concurrent use.
+type Courier struct {
+	admin *admin.Service
+	log   *slog.Logger
+	own   []outlet
 
 	ctx     context.Context
 	stop    context.CancelFunc
 	sending sync.WaitGroup
 	mu      sync.Mutex
+	alerts  *rate.Limiter
+	allowed policy.Rate // by that
 	skipped int32
 	closed  bool
 }
 
-// New returns a Notifier for the channels that the settings name, and for own ones.
-func New(settings policy.Notify, own []Channel, service *admin.Service, masks *sensitive.Scanner, log *slog.Logger) (*Notifier, error) {
-	n := &Notifier{settings: settings, admin: service, masks: masks, log: log}
-	n.alerts = rate.NewLimiter(rate.Every(settings.Alerts.Window/time.Duration(settings.Alerts.Count)), int(settings.Alerts.Count))
+// NewCourier returns one with a program's own channels.
+func NewCourier(own []Channel, service *admin.Service, log *slog.Logger) *Courier {
+	c := &Courier{admin: service, log: log}
 	for i, send := range own {
-		n.outlets = append(n.outlets, outlet{fmt.Sprint("channel ", i+1), send, make(chan struct{}, maxSending)})
+		c.own = append(c.own, outlet{fmt.Sprint("channel ", i+1), send, make(chan struct{}, maxSending)})
 	}
+	c.ctx, c.stop = context.WithCancel(context.Background())
+	return c
+}
+
+// A Notifier is a Courier with the settings of one revision.
+type Notifier struct {
+	*Courier
+	settings policy.Notify
+	masks    *sensitive.Scanner
+	outlets  []outlet
+}
+
+// Notifier adds the channels that some settings name.
+func (c *Courier) Notifier(settings policy.Notify, masks *sensitive.Scanner) (*Notifier, error) {
+	n := &Notifier{c, settings, masks, slices.Clip(c.own)}
 	for _, name := range settings.Channels {
-		send, err := builtIn(name, service)
+		send, err := builtIn(name, c.admin)
 		if err != nil {
 			return nil, fmt.Errorf("the channel %s: %w", name, err)
 		}
 		n.outlets = append(n.outlets, outlet{name, send, make(chan struct{}, maxSending)})
 	}
-	n.ctx, n.stop = context.WithCancel(context.Background())
 	return n, nil
 }
 
@@ -83,18 +95,14 @@ func (n *Notifier) Asked(a *pb.Approval) {
 }
 
 // Wants reports whether a denial under some rules is one to alert on.
-func (n *Notifier) Wants(rules []string) bool {
-	return slices.ContainsFunc(n.settings.Denials, func(glob string) bool {
-		return slices.ContainsFunc(rules, func(rule string) bool {
-			matches, _ := path.Match(glob, rule) // the glob has been checked
-			return matches
-		})
-	})
-}
+func (n *Notifier) Wants(rules []string) bool { return slices.ContainsFunc(rules, n.settings.AlertsOn) }
 
 // Denied alerts on a denial, if the rate allows.
 func (n *Notifier) Denied(r *pb.AuditRecord) {
 	n.mu.Lock()
+	if most := n.settings.Alerts; most != n.allowed {
+		n.allowed, n.alerts = most, rate.NewLimiter(rate.Every(most.Window/time.Duration(most.Count)), int(most.Count))
+	}
 	skipped, allowed := n.skipped, n.alerts.Allow()
 	if n.skipped++; allowed {
 		n.skipped = 0
@@ -154,11 +162,11 @@ func (n *Notifier) deliver(o outlet, notice *pb.Notice) {
 }
 
 // Close gives the notices on their way a short time, and then ends them.
-func (n *Notifier) Close() {
-	n.mu.Lock()
-	n.closed = true
-	n.mu.Unlock()
-	defer n.stop()
-	defer time.AfterFunc(closeTime, n.stop).Stop()
-	n.sending.Wait()
+func (c *Courier) Close() {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	defer c.stop()
+	defer time.AfterFunc(closeTime, c.stop).Stop()
+	c.sending.Wait()
 }

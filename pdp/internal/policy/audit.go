@@ -43,6 +43,28 @@ type Notify struct {
 
 var defaultNotify = Notify{Alerts: Rate{Count: 10, Window: time.Minute}}
 
+func (r *reader) ruleGlobs(f field) []string {
+	return r.eachText(f, func(rule string) (string, string) {
+		if _, err := path.Match(rule, ""); err != nil {
+			return rule, "not a rule's ID or a valid glob"
+		}
+		return rule, ""
+	})
+}
+
+func anyGlob(globs []string, rule string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matches, _ := path.Match(glob, rule) // the glob has been checked
+		return matches
+	})
+}
+
+// ShadowsRule reports whether a rule is one of those that only record.
+func (s *Settings) ShadowsRule(rule string) bool { return anyGlob(s.ShadowRules, rule) }
+
+// AlertsOn reports whether a denial under a rule is one to alert on.
+func (n *Notify) AlertsOn(rule string) bool { return anyGlob(n.Denials, rule) }
+
 func (r *reader) notify(f field, n *Notify) {
 	r.mapping(f, keys{
 		"channels": func(f field) {
@@ -60,14 +82,7 @@ func (r *reader) notify(f field, n *Notify) {
 				r.errorf(f.node, "link must be a URL in quotes with {id} in it, of at most %d bytes", maxLink)
 			}
 		},
-		"denials": func(f field) {
-			n.Denials = r.eachText(f, func(rule string) (string, string) {
-				if _, err := path.Match(rule, ""); err != nil {
-					return rule, "not a rule's ID or a valid glob"
-				}
-				return rule, ""
-			})
-		},
+		"denials":    func(f field) { n.Denials = r.ruleGlobs(f) },
 		"max_alerts": func(f field) { n.Alerts = r.rate(f) },
 	})
 }

@@ -14,7 +14,7 @@ import (
 
 // readData merges the data files, each under the names of its folders, as OPA
 // does for a bundle.
-func (s *sources) readData() (value.Value, error) {
+func (s *Files) readData() (value.Value, error) {
 	merged := ast.NewObject()
 	for _, f := range s.data {
 		var document any

@@ -12,6 +12,8 @@ import (
 // Marks holds the lists that are matched before any rule runs, because a fact
 // depends on them. An empty list is nil.
 type Marks struct {
+	// Forbids is the same for policies with the same forbidden_dirs.
+	Forbids                  string
 	Forbidden, SensitiveDirs *Folders
 	SensitiveHosts           Hosts
 }

@@ -2,15 +2,10 @@
 package policy
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 
-	"github.com/interlock/interlock/bundles"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -25,33 +20,15 @@ type Policy struct {
 	// Marks is what facts need to know of the lists.
 	Marks Marks
 	Settings
+
+	file *file // of the settings, or nil
 }
 
-// Load reads a settings file, a Rego file, a folder or an OPA bundle. Private
-// holds the paths of the state and of credentials, which no tool may reach.
-func Load(path string, d *disk.Disk, private []string) (*Policy, error) {
-	if path == "" {
-		return nil, errors.New("the policy's path is empty")
-	}
-	s, err := readSources(path)
-	if err != nil {
-		return nil, err
-	}
-	s.private = private
-	return assemble(s, d)
-}
-
-// Default returns the embedded policy.
-func Default(d *disk.Disk, private []string) (*Policy, error) {
-	const name = "default/rules.yaml"
-	text, err := fs.ReadFile(bundles.FS, name)
-	if err != nil {
-		return nil, err
-	}
-	return assemble(&sources{path: name, private: private, settings: &file{name: name, text: string(text)}}, d)
-}
-
-func assemble(s *sources, d *disk.Disk) (*Policy, error) {
+// Load checks the files. Private holds the paths of the state and of credentials, which
+// no tool may reach. Nor may one change the policies beside this one.
+func (s *Files) Load(d *disk.Disk, private []string, beside ...*Files) (*Policy, error) {
+	p := &Policy{Revision: s.revision()}
+	s = new(*s) // it may gain settings
 	data, err := s.readData()
 	if err != nil {
 		return nil, err
@@ -61,10 +38,11 @@ func assemble(s *sources, d *disk.Disk) (*Policy, error) {
 			return nil, err
 		}
 	}
-	p := &Policy{Revision: s.revision(), Rules: engine.Policy{Data: data}}
+	p.Rules.Data = data
 	for _, module := range s.modules {
 		p.Rules.Modules = append(p.Rules.Modules, engine.Source{Name: module.name, Text: module.text})
 	}
+	p.file = s.settings
 	var empty bool
 	if p.Settings, empty, err = parseSettings(s.settings); err != nil {
 		return nil, err
@@ -73,43 +51,25 @@ func assemble(s *sources, d *disk.Disk) (*Policy, error) {
 		return nil, fmt.Errorf("%s: the policy is empty: it has no settings (rules.yaml) and no Rego (*.rego)", s.path)
 	}
 	home, _ := os.UserHomeDir() // without one, an entry that needs it is an error
-	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: s.folder, home: home}, s)
+	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: s.folder, home: home}, private, append([]*Files{s}, beside...))
 	return p, err
 }
 
-// revision hashes the policy's files, the library and the profiles.
-func (s *sources) revision() string {
-	hash := sha256.New()
-	add := func(name, text string) { fmt.Fprintf(hash, "%q %d\n%s", name, len(text), text) }
-	for _, source := range engine.Library() {
-		add(source.Name, source.Text)
-	}
-	for _, f := range profileFiles() {
-		add(f.name, f.text)
-	}
-	if s.settings != nil {
-		add("settings", s.settings.text)
-	}
-	for _, f := range append(s.modules[:len(s.modules):len(s.modules)], s.data...) {
-		add(filepath.ToSlash(f.relative), f.text)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
-
 // config returns what the library reads as data.interlock_config.
-func (p *Policy) config(m *folderMaker, s *sources) (value.Value, error) {
+func (p *Policy) config(m *folderMaker, private []string, policies []*Files) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
 	forbidden, errForbidden := m.list(p.forbiddenDirs)
-	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, s.private))
+	forbids := digest([]engine.Source{{Text: string(forbidden.value().AppendJSON(nil))}})
+	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, private))
 	readOnly, errReadOnly := m.list(p.readOnlyDirs)
-	protected, errProtected := m.protected(s)
+	protected, errProtected := m.protected(private, policies)
 	hosts, errHosts := hostList(p.allowedHosts)
 	sensitive, errSensitive := m.list(p.sensitiveDirs)
 	_, errSensitiveHosts := hostList(p.sensitiveHosts)
 	if err := errors.Join(errAllowed, errForbidden, errReadOnly, errProtected, errHosts, errSensitive, errSensitiveHosts); err != nil {
 		return value.Value{}, err
 	}
-	p.Marks = Marks{Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
+	p.Marks = Marks{Forbids: forbids, Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
 	config := value.New(value.KindObject)
 	config.Put(value.String("allowed"), allowed.value())
 	config.Put(value.String("forbidden"), forbidden.value())

@@ -50,16 +50,22 @@ func (m *folderMaker) linkedConfigs() []string {
 
 // protected lists what no guarded tool may change: whatever the loader would
 // read, the state, the running program and the configuration that starts it.
-func (m *folderMaker) protected(s *sources) (*folderList, error) {
+func (m *folderMaker) protected(private []string, policies []*Files) (*folderList, error) {
 	l := new(folderList)
 	var errs []error
 	for _, glob := range hostConfigs {
 		errs = append(errs, m.add(l, glob))
 	}
-	for _, path := range slices.Concat(program(), privatePaths(m.home, s.private), m.linkedConfigs(), s.read) {
+	for _, path := range slices.Concat(program(), privatePaths(m.home, private), m.linkedConfigs()) {
 		errs = append(errs, m.addFolder(l, path))
 	}
-	if s.isFolder {
+	for _, s := range policies {
+		for _, path := range s.read {
+			errs = append(errs, m.addFolder(l, path))
+		}
+		if !s.isFolder {
+			continue
+		}
 		either := func(names ...string) string {
 			return "(?i:" + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(names, "\n")), "\n", "|") + ")"
 		}

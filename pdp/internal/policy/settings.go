@@ -19,6 +19,8 @@ type Settings struct {
 	Audit    Audit
 	Notify   Notify
 	Disables bool // some entry has enabled: false
+	// ShadowRules holds globs of the rules that only record.
+	ShadowRules []string
 	// HoldChanges withholds a tool whose definition differs from its pin.
 	HoldChanges bool
 	// Outbound is the effect for an outbound call in a session that has been exposed.
@@ -81,6 +83,7 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 
 		"aliases":        r.misplaced("in a tool's entry, as in tools: {write_file: {aliases: [save]}}"),
 		"changed_tools":  func(f field) { s.HoldChanges = r.choice(f, "log", "hold") == "hold" },
+		"shadow_rules":   func(f field) { s.ShadowRules = r.ruleGlobs(f) },
 		"describe_rules": func(f field) { s.describeRules = r.boolean(f) },
 
 		"allowed_dirs":   func(f field) { s.allowedDirs = r.texts(f) },

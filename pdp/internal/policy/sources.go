@@ -33,27 +33,7 @@ const (
 	bundledSettings = "interlock_settings"
 )
 
-// sources is the files of one policy.
-type sources struct {
-	private  []string
-	path     string // as the user gave it
-	absolute string // empty for the embedded policy
-	folder   string // what relative entries in the settings start from
-	isFolder bool
-	isBundle bool // data files count in subfolders too
-
-	settings      *file
-	modules, data []file
-	read          []string // the absolute path of every file that was read
-}
-
-type file struct {
-	name     string // for messages
-	relative string // within the policy
-	text     string
-}
-
-func readSources(path string) (*sources, error) {
+func readSources(path string) (*Files, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -62,7 +42,7 @@ func readSources(path string) (*sources, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	s := &sources{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir()}
+	s := &Files{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir()}
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case s.isFolder:
 		s.folder = absolute
@@ -82,7 +62,7 @@ func readSources(path string) (*sources, error) {
 
 // adder returns what takes the file at a place in the policy, or nil if such a
 // file is no part of a policy.
-func (s *sources) adder(relative string) func(file) error {
+func (s *Files) adder(relative string) func(file) error {
 	name, top := strings.ToLower(filepath.Base(relative)), filepath.Dir(relative) == "."
 	switch {
 	case name[0] == '.': // editors' and archivers' litter
@@ -98,12 +78,12 @@ func (s *sources) adder(relative string) func(file) error {
 	}
 }
 
-func (s *sources) addModule(f file) error {
+func (s *Files) addModule(f file) error {
 	s.modules = append(s.modules, f)
 	return nil
 }
 
-func (s *sources) addSettings(f file) error {
+func (s *Files) addSettings(f file) error {
 	if s.settings != nil {
 		return fmt.Errorf("%s and %s both hold settings: keep one", s.settings.name, f.name)
 	}
@@ -111,7 +91,7 @@ func (s *sources) addSettings(f file) error {
 	return nil
 }
 
-func (s *sources) readFolder() error {
+func (s *Files) readFolder() error {
 	_, err := os.Stat(filepath.Join(s.path, manifestName))
 	s.isBundle = err == nil
 	return fs.WalkDir(os.DirFS(s.path), ".", func(relative string, entry fs.DirEntry, err error) error {
@@ -142,7 +122,7 @@ func sameFile(a, b string) bool {
 	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
-func (s *sources) readFile(path, relative string, add func(file) error) error {
+func (s *Files) readFile(path, relative string, add func(file) error) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the policy: %w", err)
@@ -152,7 +132,7 @@ func (s *sources) readFile(path, relative string, add func(file) error) error {
 	return decode(f, file{name: path, relative: relative}, add)
 }
 
-func (s *sources) readArchive() error {
+func (s *Files) readArchive() error {
 	f, err := os.Open(s.path)
 	if err != nil {
 		return fmt.Errorf("cannot read the policy: %w", err)

@@ -23,7 +23,7 @@ import (
 const drainTime = 2 * time.Second
 
 // Serve answers on a listener until ctx ends, then stops gracefully.
-func Serve(ctx context.Context, listener net.Listener, g *gate.Gate, tokens admin.Tokens) error {
+func Serve(ctx context.Context, listener net.Listener, p *gate.Point, tokens admin.Tokens) error {
 	s := grpc.NewServer(
 		grpc.WaitForHandlers(true), // so that the state outlives them
 		grpc.MaxRecvMsgSize(pb.MaxMessageSize),
@@ -33,9 +33,9 @@ func Serve(ctx context.Context, listener net.Listener, g *gate.Gate, tokens admi
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
-	pb.RegisterDecisionServiceServer(s, Service{Gate: g, serving: ctx})
-	if g.Shares() {
-		pb.RegisterAdminServiceServer(s, g.Admin(tokens.Operator))
+	pb.RegisterDecisionServiceServer(s, Service{Point: p, serving: ctx})
+	if p.Shared() != nil {
+		pb.RegisterAdminServiceServer(s, p.Admin(tokens.Operator))
 	}
 	status := health.NewServer()
 	status.SetServingStatus(pb.DecisionService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)

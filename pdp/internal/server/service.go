@@ -17,14 +17,14 @@ import (
 // A Service answers the decision API, as the proto file describes it.
 type Service struct {
 	pb.UnimplementedDecisionServiceServer
-	Gate *gate.Gate
+	Point *gate.Point
 	// serving ends the watches, which would otherwise hold up a graceful stop.
 	serving context.Context
 }
 
 // Decide judges one call.
 func (s Service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	return s.Gate.Decide(ctx, request), nil
+	return s.Point.Current().Decide(ctx, request), nil
 }
 
 // DecideStream judges calls in order.
@@ -37,7 +37,7 @@ func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(s.Gate.Decide(stream.Context(), request)); err != nil {
+		if err := stream.Send(s.Point.Current().Decide(stream.Context(), request)); err != nil {
 			return err
 		}
 	}
@@ -45,7 +45,7 @@ func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 
 // FilterTools says which tools to list.
 func (s Service) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	response, err := s.Gate.FilterTools(ctx, request)
+	response, err := s.Point.Current().FilterTools(ctx, request)
 	return response, admin.Status(err)
 }
 
@@ -54,8 +54,8 @@ func (s Service) WatchTools(_ *pb.WatchToolsRequest, stream grpc.ServerStreaming
 	ctx, cancel := context.WithCancel(stream.Context())
 	defer cancel()
 	defer context.AfterFunc(s.serving, cancel)()
-	return admin.Status(s.Gate.WatchTools(ctx, func() error {
-		return stream.Send(&pb.WatchToolsResponse{Revision: s.Gate.Revision()})
+	return admin.Status(s.Point.WatchTools(ctx, func() error {
+		return stream.Send(&pb.WatchToolsResponse{Revision: s.Point.Current().Revision()})
 	}))
 }
 
@@ -64,7 +64,7 @@ func (s Service) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalReq
 	if request.GetCall() == nil {
 		return nil, status.Error(codes.InvalidArgument, "the request needs the call, to decide it again")
 	}
-	decision, err := s.Gate.Await(ctx, request.GetApprovalId(), request.GetCall())
+	decision, err := s.Point.Current().Await(ctx, request.GetApprovalId(), request.GetCall())
 	if err != nil {
 		return nil, admin.Status(err)
 	}
@@ -73,7 +73,7 @@ func (s Service) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalReq
 
 // AnswerPrompt takes the answer of the client's user.
 func (s Service) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error) {
-	if err := s.Gate.AnswerPrompt(ctx, request); err != nil {
+	if err := s.Point.Current().AnswerPrompt(ctx, request); err != nil {
 		return nil, admin.Status(err)
 	}
 	return new(pb.AnswerPromptResponse), nil
@@ -81,7 +81,7 @@ func (s Service) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptReque
 
 // ReportOutcome records how a call ended.
 func (s Service) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
-	switch err := s.Gate.Report(ctx, request.GetDecisionId(), request.GetOutcome()); {
+	switch err := s.Point.Current().Report(ctx, request.GetDecisionId(), request.GetOutcome()); {
 	case errors.Is(err, gate.ErrOutcome):
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	case err != nil:

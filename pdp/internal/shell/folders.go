@@ -1,7 +1,7 @@
 package shell
 
 import (
-	"os"
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,7 +53,7 @@ func (w *walk) cd(args []word, from string) outcome {
 	for _, folder := range to {
 		w.path(Path{Folder: folder, Word: ".", Use: Read})
 	}
-	if _, err := os.Stat(join(from, target) + "/."); err == nil && len(to) == 1 && !w.changed && !w.Remote {
+	if len(to) == 1 && !w.changed && !w.Remote && w.Disk.CanEnter(join(from, target)) {
 		return outcome{ok: to}
 	}
 	return outcome{to, here}
@@ -66,7 +66,7 @@ func (w *walk) enter(from, target string) folders {
 	if w.Remote {
 		return to
 	}
-	if physical, err := filepath.EvalSymlinks(join(from, target)); err == nil && physical != realFolder(to[0]) {
+	if physical := w.Disk.Physical(join(from, target)); physical != "" && physical != w.realFolder(to[0]) {
 		to = append(to, physical)
 	}
 	return to
@@ -99,9 +99,4 @@ func join(folder, word string) string {
 	return folder + string(filepath.Separator) + word
 }
 
-func realFolder(folder string) string {
-	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
-		return resolved
-	}
-	return folder
-}
+func (w *walk) realFolder(folder string) string { return cmp.Or(w.Disk.Physical(folder), folder) }

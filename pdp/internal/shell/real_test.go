@@ -10,13 +10,15 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
 )
 
 // TestAgainstRealShells runs generated lines whose only program records its
 // arguments and folder. All that a shell did must have been reported, unless the
 // line was reported as unknown.
 func TestAgainstRealShells(t *testing.T) {
-	dir := realFolder(t.TempDir())
+	dir := new(disk.View).Physical(t.TempDir())
 	record := filepath.Join(dir, "record")
 	for _, name := range []string{"bin/probe", "work/a.txt", "work/b c.txt", "work/.hidden", "work/sub/deep/d.txt"} {
 		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
@@ -51,7 +53,7 @@ func TestAgainstRealShells(t *testing.T) {
 			for call := range strings.Lines(string(calls)) {
 				folder, args, _ := strings.Cut(strings.TrimSuffix(call, "\n"), "|")
 				ran := slices.ContainsFunc(line.Commands, func(c Command) bool { return c.Words[0] == "probe" && strings.Join(c.Words[1:], "|") == args })
-				there := slices.ContainsFunc(line.Paths, func(p Path) bool { return realFolder(p.Folder) == folder })
+				there := slices.ContainsFunc(line.Paths, func(p Path) bool { return new(disk.View).Physical(p.Folder) == folder })
 				if compared++; !ran || !there {
 					t.Errorf("%s -c %q ran probe %q in %s, but the report is %+v", name, text, args, folder, line)
 				}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
 )
 
 // Limits on one line.
@@ -28,6 +30,7 @@ type Environment struct {
 	Cwd, Home string
 	// Remote says that the files are not on this disk.
 	Remote bool
+	Disk   disk.View
 }
 
 // A Line is what a command line would do.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -73,13 +72,13 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 			if globbed = true; w.Remote || w.entries > maxEntries {
 				return nil, errors.ErrUnsupported
 			}
-			entries, err := os.ReadDir(path)
+			entries, err := w.Disk.ReadDir(path)
 			w.entries += 1 + len(entries)
 			return entries, err
 		},
 	}
 	if strings.Contains(plain, "..") && !w.Remote {
-		config.Env = expand.ListEnviron("HOME="+w.Home, "PWD="+realFolder(folder), "?=0")
+		config.Env = expand.ListEnviron("HOME="+w.Home, "PWD="+w.realFolder(folder), "?=0")
 	}
 	// Whether ** is more than * depends on the shell, so both count.
 	for _, config.GlobStar = range []bool{false, true}[:1+min(1, strings.Count(bare, "**"))] {

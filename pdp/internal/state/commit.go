@@ -16,6 +16,8 @@ type Claim struct {
 	Subject
 	Limit *Limit // nil without one
 	Ask   *Ask   // nil if no rule asks
+	// Peek only asks whether the limit has room.
+	Peek bool
 	// Labels go on the session if the call passes.
 	Session Key
 	Labels  []string
@@ -52,6 +54,8 @@ type Outcome struct {
 	// Created says that this call made the approval, and Granted that a grant
 	// stands in for one.
 	Created, Granted bool
+	// At is the claim's place among all others.
+	At time.Time
 }
 
 // Commit spends what a call needs, or nothing. Spending an approval is durable.
@@ -68,6 +72,7 @@ func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) 
 	for {
 		err = s.write(ctx, durable, func(c *change) (err error) {
 			o, err = c.commit(claim, durable)
+			o.At = c.now
 			return err
 		})
 		if !errors.Is(err, errNotDurable) {
@@ -82,7 +87,7 @@ var errNotDurable = errors.New("the approval was answered meanwhile")
 func (c *change) commit(claim Claim, durable bool) (o Outcome, err error) {
 	var number int64
 	if claim.Limit != nil {
-		if number, o.Wait, err = c.nextCall(claim.Limit); err != nil || o.Wait > 0 {
+		if number, o.Wait, err = c.nextCall(claim.Limit); err != nil || o.Wait > 0 || claim.Peek {
 			return o, err
 		}
 	}

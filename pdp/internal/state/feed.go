@@ -84,7 +84,7 @@ func (s *Store) follow(ctx context.Context) {
 		case <-poll.C:
 			err = s.Refresh(ctx)
 		case <-sweep.C:
-			err = s.sweep(ctx)
+			err = s.Sweep(ctx)
 			sweep.Reset(sweepTime)
 		}
 		if err != nil && !failing && ctx.Err() == nil {
@@ -159,8 +159,7 @@ func (s *Store) publish(topics ...string) {
 	}
 }
 
-// watch calls look at once, and after each change under a topic, until it is done.
-func (s *Store) watch(ctx context.Context, topic string, look func() (done bool, err error)) error {
+func (s *Store) subscribe(topic string) (signals <-chan struct{}, stop func()) {
 	changed := make(chan struct{}, 1)
 	s.mu.Lock()
 	if s.topics[topic] == nil {
@@ -168,13 +167,22 @@ func (s *Store) watch(ctx context.Context, topic string, look func() (done bool,
 	}
 	s.topics[topic][changed] = true
 	s.mu.Unlock()
-	defer func() {
+	return changed, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if delete(s.topics[topic], changed); len(s.topics[topic]) == 0 {
 			delete(s.topics, topic)
 		}
-	}()
+	}
+}
+
+// SwitchSignals has one whenever the switches have changed or a definition has been accepted.
+func (s *Store) SwitchSignals() (signals <-chan struct{}, stop func()) { return s.subscribe(anySwitch) }
+
+// watch calls look at once, and after each change under a topic, until it is done.
+func (s *Store) watch(ctx context.Context, topic string, look func() (done bool, err error)) error {
+	changed, stop := s.subscribe(topic)
+	defer stop()
 	for {
 		if done, err := look(); done || err != nil {
 			return err
@@ -196,12 +204,6 @@ func (s *Store) Await(ctx context.Context, id string) (a *pb.Approval, err error
 		return a.GetState() != pb.ApprovalPending, err
 	})
 	return a, err
-}
-
-// WatchSwitches calls changed at once, and whenever the switches have changed or
-// a definition has been accepted.
-func (s *Store) WatchSwitches(ctx context.Context, changed func() error) error {
-	return s.watch(ctx, anySwitch, func() (bool, error) { return false, changed() })
 }
 
 // WatchApprovals calls begin, and then changed with the IDs of the approvals that

@@ -9,7 +9,7 @@ import (
 
 func TestPinsAreBounded(t *testing.T) {
 	var ahead atomic.Int64
-	s, err := open("", slog.New(slog.DiscardHandler), func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) })
+	s, err := OpenAt("", slog.New(slog.DiscardHandler), func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,5 +1,5 @@
 // Package state is what the decision point remembers between calls: approvals,
-// grants, tool switches, pinned definitions, rate limits and session labels. All
+// grants, tool switches, pinned definitions, rate limits, session labels and revisions. All
 // processes that open one folder share it.
 package state
 
@@ -41,6 +41,11 @@ CREATE TABLE definitions (
 	seen INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (server, origin, tool, digest)
 ) STRICT;
 
+CREATE TABLE revisions (
+	number INTEGER PRIMARY KEY, source TEXT NOT NULL, id TEXT NOT NULL, seen INTEGER NOT NULL, files BLOB NOT NULL, UNIQUE (source, id)
+) STRICT;
+CREATE TABLE sources (source TEXT PRIMARY KEY, head TEXT NOT NULL, digest TEXT NOT NULL, private TEXT NOT NULL, rollback TEXT NOT NULL) STRICT;
+
 CREATE TABLE calls (key BLOB, number INTEGER, time INTEGER NOT NULL, ends INTEGER NOT NULL, retry BLOB, PRIMARY KEY (key, number)) STRICT, WITHOUT ROWID;
 CREATE INDEX calls_by_end ON calls (ends);
 CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
@@ -48,6 +53,8 @@ CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
 CREATE TABLE labels (key BLOB, label TEXT, ends INTEGER NOT NULL, PRIMARY KEY (key, label)) STRICT, WITHOUT ROWID;
 CREATE INDEX labels_by_end ON labels (ends)`,
 }
+
+const fileName = "state.db"
 
 // A Store is one process's access to the state. It is safe for concurrent use.
 type Store struct {
@@ -58,11 +65,15 @@ type Store struct {
 }
 
 // Open opens or creates the state in a folder, or in memory if folder is empty.
-func Open(folder string, log *slog.Logger) (*Store, error) { return open(folder, log, time.Now) }
+func Open(folder string, log *slog.Logger) (*Store, error) { return OpenAt(folder, log, nil) }
 
-func open(folder string, log *slog.Logger, now func() time.Time) (*Store, error) {
+// OpenAt is Open with another clock, unless that is nil.
+func OpenAt(folder string, log *slog.Logger, now func() time.Time) (*Store, error) {
+	if now == nil {
+		now = time.Now
+	}
 	if folder != "" {
-		folder = filepath.Join(folder, "state.db")
+		folder = filepath.Join(folder, fileName)
 	}
 	db, err := database.Open(context.Background(), folder, migrations)
 	if err != nil {
@@ -76,9 +87,17 @@ func open(folder string, log *slog.Logger, now func() time.Time) (*Store, error)
 	return s, nil
 }
 
+// OpenStill opens the state in a folder to be read. It neither follows changes nor tidies up.
+func OpenStill(folder string) (*Store, error) {
+	db, err := database.Open(context.Background(), filepath.Join(folder, fileName), migrations)
+	return &Store{db: db, now: time.Now}, err
+}
+
 // Close releases the store. Waits end with an error.
 func (s *Store) Close() error {
-	s.stopFeed()
+	if s.stop != nil {
+		s.stopFeed()
+	}
 	return s.db.Close()
 }
 
@@ -114,8 +133,8 @@ func (c *change) exec(query string, args ...any) error {
 // keep is how long an approval that has ended can still be looked up.
 const keep = 24 * time.Hour
 
-// sweep deletes what has stopped counting, a bounded part in each transaction.
-func (s *Store) sweep(ctx context.Context) error {
+// Sweep deletes what has stopped counting, a bounded part in each transaction.
+func (s *Store) Sweep(ctx context.Context) error {
 	now := s.now()
 	for query, before := range map[string]time.Time{
 		"DELETE FROM calls WHERE (key, number) IN (SELECT key, number FROM calls WHERE ends < ? LIMIT 1000)":  now,

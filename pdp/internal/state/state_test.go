@@ -24,7 +24,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	f := &fixture{T: t}
 	var err error
-	f.Store, err = open(t.TempDir(), slog.Default(), func() time.Time { return time.Unix(1e9, f.elapsed.Load()) })
+	f.Store, err = OpenAt(t.TempDir(), slog.Default(), func() time.Time { return time.Unix(1e9, f.elapsed.Load()) })
 	f.must(err)
 	t.Cleanup(func() { f.must(f.Close()) })
 	return f
@@ -56,7 +56,7 @@ func TestWindowSlides(t *testing.T) {
 	f, claim := newFixture(t), Claim{Limit: &Limit{Count: 2, Window: time.Minute}}
 	for i, step := range []struct{ after, wait time.Duration }{{0, 0}, {40, 0}, {10, 10}, {9, 1}, {1, 0}, {0, 40}, {40, 0}, {0, 20}} {
 		f.pass(step.after * time.Second)
-		f.must(f.sweep(t.Context()))
+		f.must(f.Sweep(t.Context()))
 		if wait := max(0, f.commit(claim).Wait); wait != step.wait*time.Second {
 			t.Errorf("call %d must wait %v, want %d s", i, wait, step.wait)
 		}
@@ -110,7 +110,7 @@ func TestStaleKeysExpire(t *testing.T) {
 	for range 3 {
 		f.pass(20 * time.Hour)
 		f.must(f.Refresh(t.Context()))
-		f.must(f.sweep(t.Context()))
+		f.must(f.Sweep(t.Context()))
 		if labels, err := f.Labels(t.Context(), busy); err != nil || len(labels) != 1 {
 			t.Fatalf("a session in use has the labels %v (%v)", labels, err)
 		}

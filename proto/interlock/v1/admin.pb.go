@@ -1136,16 +1136,447 @@ func (x *AcceptToolChangeResponse) GetChange() *ToolChange {
 	return nil
 }
 
+// Revision is a policy as it was once loaded.
+type Revision struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What decisions carry as their revision.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// The policy's absolute path, or its URL.
+	Source string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	// When it last became what the source holds.
+	Loaded *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=loaded,proto3" json:"loaded,omitempty"`
+	// It is what the source last held. It is in force unless another has been rolled back to.
+	Newest        bool `protobuf:"varint,4,opt,name=newest,proto3" json:"newest,omitempty"`
+	InForce       bool `protobuf:"varint,5,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Revision) Reset() {
+	*x = Revision{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Revision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Revision) ProtoMessage() {}
+
+func (x *Revision) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Revision.ProtoReflect.Descriptor instead.
+func (*Revision) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Revision) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *Revision) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Revision) GetLoaded() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Loaded
+	}
+	return nil
+}
+
+func (x *Revision) GetNewest() bool {
+	if x != nil {
+		return x.Newest
+	}
+	return false
+}
+
+func (x *Revision) GetInForce() bool {
+	if x != nil {
+		return x.InForce
+	}
+	return false
+}
+
+// ListRevisionsRequest may name a source.
+type ListRevisionsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRevisionsRequest) Reset() {
+	*x = ListRevisionsRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRevisionsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRevisionsRequest) ProtoMessage() {}
+
+func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
+func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *ListRevisionsRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// ListRevisionsResponse holds revisions.
+type ListRevisionsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Revisions     []*Revision            `protobuf:"bytes,1,rep,name=revisions,proto3" json:"revisions,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListRevisionsResponse) Reset() {
+	*x = ListRevisionsResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListRevisionsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListRevisionsResponse) ProtoMessage() {}
+
+func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListRevisionsResponse.ProtoReflect.Descriptor instead.
+func (*ListRevisionsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *ListRevisionsResponse) GetRevisions() []*Revision {
+	if x != nil {
+		return x.Revisions
+	}
+	return nil
+}
+
+// GetRevisionRequest names a revision.
+type GetRevisionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The ID, or its start.
+	Id string `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Needed only if several sources have had the revision.
+	Source        string `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRevisionRequest) Reset() {
+	*x = GetRevisionRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRevisionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRevisionRequest) ProtoMessage() {}
+
+func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRevisionRequest.ProtoReflect.Descriptor instead.
+func (*GetRevisionRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *GetRevisionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *GetRevisionRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// GetRevisionResponse holds a revision and its files.
+type GetRevisionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Revision      *Revision              `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	Files         []*PolicyFile          `protobuf:"bytes,2,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetRevisionResponse) Reset() {
+	*x = GetRevisionResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetRevisionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetRevisionResponse) ProtoMessage() {}
+
+func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetRevisionResponse.ProtoReflect.Descriptor instead.
+func (*GetRevisionResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *GetRevisionResponse) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
+func (x *GetRevisionResponse) GetFiles() []*PolicyFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// PolicyFile is one file of a policy.
+type PolicyFile struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Within the policy, with forward slashes.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Text          string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PolicyFile) Reset() {
+	*x = PolicyFile{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PolicyFile) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PolicyFile) ProtoMessage() {}
+
+func (x *PolicyFile) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PolicyFile.ProtoReflect.Descriptor instead.
+func (*PolicyFile) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *PolicyFile) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PolicyFile) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+// RollBackRequest names a revision, as GetRevisionRequest does. The newest ends a rollback.
+type RollBackRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Source        string                 `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RollBackRequest) Reset() {
+	*x = RollBackRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RollBackRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RollBackRequest) ProtoMessage() {}
+
+func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RollBackRequest.ProtoReflect.Descriptor instead.
+func (*RollBackRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *RollBackRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *RollBackRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// RollBackResponse holds the revision that is now in force.
+type RollBackResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Revision      *Revision              `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RollBackResponse) Reset() {
+	*x = RollBackResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RollBackResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RollBackResponse) ProtoMessage() {}
+
+func (x *RollBackResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RollBackResponse.ProtoReflect.Descriptor instead.
+func (*RollBackResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *RollBackResponse) GetRevision() *Revision {
+	if x != nil {
+		return x.Revision
+	}
+	return nil
+}
+
 // AuditRecord is one decision, the outcome of a call, a change to a tool's
-// definition, or an operator's action.
+// definition or to the policy, a candidate's other decision, or an operator's action.
 type AuditRecord struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Its place in the chain.
 	Sequence int64                  `protobuf:"varint,1,opt,name=sequence,proto3" json:"sequence,omitempty"`
 	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
-	// "decision", "outcome", "change" or "admin".
+	// "decision", "outcome", "change", "policy", "difference" or "admin".
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
-	// The ID of the decision, which its outcome shares, of the change or of the action.
+	// The ID of the decision, which its outcome and a difference share, of the change or of the action.
 	Id string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
 	// The W3C trace ID, if the call had one.
 	TraceId string `protobuf:"bytes,5,opt,name=trace_id,json=traceId,proto3" json:"trace_id,omitempty"`
@@ -1160,7 +1591,8 @@ type AuditRecord struct {
 	Effect string   `protobuf:"bytes,12,opt,name=effect,proto3" json:"effect,omitempty"`
 	Rules  []string `protobuf:"bytes,13,rep,name=rules,proto3" json:"rules,omitempty"`
 	Reason string   `protobuf:"bytes,14,opt,name=reason,proto3" json:"reason,omitempty"`
-	// In shadow mode: the effect that would have been. The rules are then its rules.
+	// The effect that would have been, but for shadow mode, or under the candidate. The
+	// rules then start with its rules.
 	Shadow string `protobuf:"bytes,15,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	// The kinds of thing that a text gate found.
 	Findings []string `protobuf:"bytes,16,rep,name=findings,proto3" json:"findings,omitempty"`
@@ -1172,8 +1604,9 @@ type AuditRecord struct {
 	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
-	// "approve", "deny", "enable", "disable" or "accept". For a decision: "request" if
-	// the call asks for a tool, and "resume" if it is a further round of a call.
+	// "approve", "deny", "enable", "disable", "accept" or "rollback". For a policy:
+	// "reload", "rollback" or "refuse". For a decision: "request" if the call asks for a
+	// tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
 	// Hexadecimal SHA-256 of the record before it and of this one.
 	Hash string `protobuf:"bytes,23,opt,name=hash,proto3" json:"hash,omitempty"`
@@ -1186,7 +1619,7 @@ type AuditRecord struct {
 
 func (x *AuditRecord) Reset() {
 	*x = AuditRecord{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1198,7 +1631,7 @@ func (x *AuditRecord) String() string {
 func (*AuditRecord) ProtoMessage() {}
 
 func (x *AuditRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1211,7 +1644,7 @@ func (x *AuditRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditRecord.ProtoReflect.Descriptor instead.
 func (*AuditRecord) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AuditRecord) GetSequence() int64 {
@@ -1398,14 +1831,15 @@ type ListAuditRequest struct {
 	// Also outputs that passed with no finding, and outcomes as records of their own.
 	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
 	// Then go on to send new records. An outcome then comes as a record of its own.
-	Follow        bool `protobuf:"varint,11,opt,name=follow,proto3" json:"follow,omitempty"`
+	Follow        bool   `protobuf:"varint,11,opt,name=follow,proto3" json:"follow,omitempty"`
+	Kind          string `protobuf:"bytes,12,opt,name=kind,proto3" json:"kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1417,7 +1851,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1430,7 +1864,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ListAuditRequest) GetId() string {
@@ -1510,6 +1944,13 @@ func (x *ListAuditRequest) GetFollow() bool {
 	return false
 }
 
+func (x *ListAuditRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
 // ListAuditResponse holds one record.
 type ListAuditResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1520,7 +1961,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1532,7 +1973,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1545,7 +1986,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListAuditResponse) GetRecord() *AuditRecord {
@@ -1565,7 +2006,7 @@ type VerifyAuditRequest struct {
 
 func (x *VerifyAuditRequest) Reset() {
 	*x = VerifyAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1577,7 +2018,7 @@ func (x *VerifyAuditRequest) String() string {
 func (*VerifyAuditRequest) ProtoMessage() {}
 
 func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1590,7 +2031,7 @@ func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditRequest.ProtoReflect.Descriptor instead.
 func (*VerifyAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *VerifyAuditRequest) GetHash() string {
@@ -1614,7 +2055,7 @@ type VerifyAuditResponse struct {
 
 func (x *VerifyAuditResponse) Reset() {
 	*x = VerifyAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1626,7 +2067,7 @@ func (x *VerifyAuditResponse) String() string {
 func (*VerifyAuditResponse) ProtoMessage() {}
 
 func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1639,7 +2080,7 @@ func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditResponse.ProtoReflect.Descriptor instead.
 func (*VerifyAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *VerifyAuditResponse) GetFault() string {
@@ -1678,7 +2119,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1690,7 +2131,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1703,7 +2144,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Notice) GetApproval() *Approval {
@@ -1824,7 +2265,32 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x17AcceptToolChangeRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"L\n" +
 	"\x18AcceptToolChangeResponse\x120\n" +
-	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\"\x8d\x05\n" +
+	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\"\x99\x01\n" +
+	"\bRevision\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x122\n" +
+	"\x06loaded\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x06loaded\x12\x16\n" +
+	"\x06newest\x18\x04 \x01(\bR\x06newest\x12\x19\n" +
+	"\bin_force\x18\x05 \x01(\bR\ainForce\".\n" +
+	"\x14ListRevisionsRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\"M\n" +
+	"\x15ListRevisionsResponse\x124\n" +
+	"\trevisions\x18\x01 \x03(\v2\x16.interlock.v1.RevisionR\trevisions\"<\n" +
+	"\x12GetRevisionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"y\n" +
+	"\x13GetRevisionResponse\x122\n" +
+	"\brevision\x18\x01 \x01(\v2\x16.interlock.v1.RevisionR\brevision\x12.\n" +
+	"\x05files\x18\x02 \x03(\v2\x18.interlock.v1.PolicyFileR\x05files\"4\n" +
+	"\n" +
+	"PolicyFile\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"9\n" +
+	"\x0fRollBackRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\"F\n" +
+	"\x10RollBackResponse\x122\n" +
+	"\brevision\x18\x01 \x01(\v2\x16.interlock.v1.RevisionR\brevision\"\x8d\x05\n" +
 	"\vAuditRecord\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -1851,7 +2317,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\aoutcome\x18\x15 \x01(\tR\aoutcome\x12\x16\n" +
 	"\x06action\x18\x16 \x01(\tR\x06action\x12\x12\n" +
 	"\x04hash\x18\x17 \x01(\tR\x04hash\x12\x1b\n" +
-	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\"\x9c\x02\n" +
+	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\"\xb0\x02\n" +
 	"\x10ListAuditRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
@@ -1864,7 +2330,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x04last\x18\t \x01(\x05R\x04last\x12\x10\n" +
 	"\x03all\x18\n" +
 	" \x01(\bR\x03all\x12\x16\n" +
-	"\x06follow\x18\v \x01(\bR\x06follow\"F\n" +
+	"\x06follow\x18\v \x01(\bR\x06follow\x12\x12\n" +
+	"\x04kind\x18\f \x01(\tR\x04kind\"F\n" +
 	"\x11ListAuditResponse\x121\n" +
 	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\"(\n" +
 	"\x12VerifyAuditRequest\x12\x12\n" +
@@ -1877,7 +2344,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12\x12\n" +
 	"\x04link\x18\x02 \x01(\tR\x04link\x121\n" +
 	"\x06denial\x18\x03 \x01(\v2\x19.interlock.v1.AuditRecordR\x06denial\x12\x18\n" +
-	"\askipped\x18\x04 \x01(\x05R\askipped2\xcf\x05\n" +
+	"\askipped\x18\x04 \x01(\x05R\askipped2\xc8\a\n" +
 	"\fAdminService\x12Z\n" +
 	"\rListApprovals\x12\".interlock.v1.ListApprovalsRequest\x1a#.interlock.v1.ListApprovalsResponse0\x01\x12[\n" +
 	"\x0eAnswerApproval\x12#.interlock.v1.AnswerApprovalRequest\x1a$.interlock.v1.AnswerApprovalResponse\x12L\n" +
@@ -1885,7 +2352,10 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12`\n" +
 	"\x0fListToolChanges\x12$.interlock.v1.ListToolChangesRequest\x1a%.interlock.v1.ListToolChangesResponse0\x01\x12a\n" +
-	"\x10AcceptToolChange\x12%.interlock.v1.AcceptToolChangeRequest\x1a&.interlock.v1.AcceptToolChangeResponse\x12N\n" +
+	"\x10AcceptToolChange\x12%.interlock.v1.AcceptToolChangeRequest\x1a&.interlock.v1.AcceptToolChangeResponse\x12X\n" +
+	"\rListRevisions\x12\".interlock.v1.ListRevisionsRequest\x1a#.interlock.v1.ListRevisionsResponse\x12R\n" +
+	"\vGetRevision\x12 .interlock.v1.GetRevisionRequest\x1a!.interlock.v1.GetRevisionResponse\x12I\n" +
+	"\bRollBack\x12\x1d.interlock.v1.RollBackRequest\x1a\x1e.interlock.v1.RollBackResponse\x12N\n" +
 	"\tListAudit\x12\x1e.interlock.v1.ListAuditRequest\x1a\x1f.interlock.v1.ListAuditResponse0\x01\x12R\n" +
 	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
@@ -1901,7 +2371,7 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_interlock_v1_admin_proto_goTypes = []any{
 	(*Approval)(nil),                 // 0: interlock.v1.Approval
 	(*ListApprovalsRequest)(nil),     // 1: interlock.v1.ListApprovalsRequest
@@ -1919,58 +2389,77 @@ var file_interlock_v1_admin_proto_goTypes = []any{
 	(*ListToolChangesResponse)(nil),  // 13: interlock.v1.ListToolChangesResponse
 	(*AcceptToolChangeRequest)(nil),  // 14: interlock.v1.AcceptToolChangeRequest
 	(*AcceptToolChangeResponse)(nil), // 15: interlock.v1.AcceptToolChangeResponse
-	(*AuditRecord)(nil),              // 16: interlock.v1.AuditRecord
-	(*ListAuditRequest)(nil),         // 17: interlock.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),        // 18: interlock.v1.ListAuditResponse
-	(*VerifyAuditRequest)(nil),       // 19: interlock.v1.VerifyAuditRequest
-	(*VerifyAuditResponse)(nil),      // 20: interlock.v1.VerifyAuditResponse
-	(*Notice)(nil),                   // 21: interlock.v1.Notice
-	(*timestamppb.Timestamp)(nil),    // 22: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 23: google.protobuf.Duration
+	(*Revision)(nil),                 // 16: interlock.v1.Revision
+	(*ListRevisionsRequest)(nil),     // 17: interlock.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil),    // 18: interlock.v1.ListRevisionsResponse
+	(*GetRevisionRequest)(nil),       // 19: interlock.v1.GetRevisionRequest
+	(*GetRevisionResponse)(nil),      // 20: interlock.v1.GetRevisionResponse
+	(*PolicyFile)(nil),               // 21: interlock.v1.PolicyFile
+	(*RollBackRequest)(nil),          // 22: interlock.v1.RollBackRequest
+	(*RollBackResponse)(nil),         // 23: interlock.v1.RollBackResponse
+	(*AuditRecord)(nil),              // 24: interlock.v1.AuditRecord
+	(*ListAuditRequest)(nil),         // 25: interlock.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),        // 26: interlock.v1.ListAuditResponse
+	(*VerifyAuditRequest)(nil),       // 27: interlock.v1.VerifyAuditRequest
+	(*VerifyAuditResponse)(nil),      // 28: interlock.v1.VerifyAuditResponse
+	(*Notice)(nil),                   // 29: interlock.v1.Notice
+	(*timestamppb.Timestamp)(nil),    // 30: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 31: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	22, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	22, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	23, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	23, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	30, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	30, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	31, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	31, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
 	0,  // 4: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	23, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	31, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
 	0,  // 6: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
 	7,  // 7: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
 	8,  // 8: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	22, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	23, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	30, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	31, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
 	8,  // 11: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	22, // 12: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
+	30, // 12: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
 	11, // 13: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
 	11, // 14: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
-	22, // 15: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
-	23, // 16: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
-	22, // 17: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
-	16, // 18: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
-	0,  // 19: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
-	16, // 20: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
-	1,  // 21: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	3,  // 22: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	5,  // 23: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	9,  // 24: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	12, // 25: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
-	14, // 26: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
-	17, // 27: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
-	19, // 28: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
-	2,  // 29: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	4,  // 30: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	6,  // 31: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	10, // 32: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	13, // 33: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
-	15, // 34: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
-	18, // 35: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
-	20, // 36: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
-	29, // [29:37] is the sub-list for method output_type
-	21, // [21:29] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	30, // 15: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
+	16, // 16: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
+	16, // 17: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
+	21, // 18: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
+	16, // 19: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
+	30, // 20: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	31, // 21: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	30, // 22: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	24, // 23: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,  // 24: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	24, // 25: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	1,  // 26: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	3,  // 27: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	5,  // 28: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	9,  // 29: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	12, // 30: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
+	14, // 31: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
+	17, // 32: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
+	19, // 33: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
+	22, // 34: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
+	25, // 35: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	27, // 36: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	2,  // 37: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	4,  // 38: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	6,  // 39: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	10, // 40: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	13, // 41: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
+	15, // 42: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
+	18, // 43: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
+	20, // 44: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
+	23, // 45: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
+	26, // 46: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	28, // 47: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	37, // [37:48] is the sub-list for method output_type
+	26, // [26:37] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -1986,7 +2475,7 @@ func file_interlock_v1_admin_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,9 @@ const (
 	AdminService_SwitchTool_FullMethodName       = "/interlock.v1.AdminService/SwitchTool"
 	AdminService_ListToolChanges_FullMethodName  = "/interlock.v1.AdminService/ListToolChanges"
 	AdminService_AcceptToolChange_FullMethodName = "/interlock.v1.AdminService/AcceptToolChange"
+	AdminService_ListRevisions_FullMethodName    = "/interlock.v1.AdminService/ListRevisions"
+	AdminService_GetRevision_FullMethodName      = "/interlock.v1.AdminService/GetRevision"
+	AdminService_RollBack_FullMethodName         = "/interlock.v1.AdminService/RollBack"
 	AdminService_ListAudit_FullMethodName        = "/interlock.v1.AdminService/ListAudit"
 	AdminService_VerifyAudit_FullMethodName      = "/interlock.v1.AdminService/VerifyAudit"
 )
@@ -54,6 +57,13 @@ type AdminServiceClient interface {
 	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
 	// with NOT_FOUND.
 	AcceptToolChange(ctx context.Context, in *AcceptToolChangeRequest, opts ...grpc.CallOption) (*AcceptToolChangeResponse, error)
+	// ListRevisions returns the revisions of policies that are kept, oldest first.
+	ListRevisions(ctx context.Context, in *ListRevisionsRequest, opts ...grpc.CallOption) (*ListRevisionsResponse, error)
+	// GetRevision returns one with its files. It fails with NOT_FOUND.
+	GetRevision(ctx context.Context, in *GetRevisionRequest, opts ...grpc.CallOption) (*GetRevisionResponse, error)
+	// RollBack puts one in force, in every process that has its source and this state,
+	// until the source holds other files. It fails with NOT_FOUND.
+	RollBack(ctx context.Context, in *RollBackRequest, opts ...grpc.CallOption) (*RollBackResponse, error)
 	// ListAudit sends records of the audit log, oldest first.
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListAuditResponse], error)
 	// VerifyAudit checks the log's hash chain.
@@ -146,6 +156,36 @@ func (c *adminServiceClient) AcceptToolChange(ctx context.Context, in *AcceptToo
 	return out, nil
 }
 
+func (c *adminServiceClient) ListRevisions(ctx context.Context, in *ListRevisionsRequest, opts ...grpc.CallOption) (*ListRevisionsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListRevisionsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListRevisions_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) GetRevision(ctx context.Context, in *GetRevisionRequest, opts ...grpc.CallOption) (*GetRevisionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetRevisionResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetRevision_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) RollBack(ctx context.Context, in *RollBackRequest, opts ...grpc.CallOption) (*RollBackResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RollBackResponse)
+	err := c.cc.Invoke(ctx, AdminService_RollBack_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListAuditResponse], error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[2], AdminService_ListAudit_FullMethodName, cOpts...)
@@ -200,6 +240,13 @@ type AdminServiceServer interface {
 	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
 	// with NOT_FOUND.
 	AcceptToolChange(context.Context, *AcceptToolChangeRequest) (*AcceptToolChangeResponse, error)
+	// ListRevisions returns the revisions of policies that are kept, oldest first.
+	ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error)
+	// GetRevision returns one with its files. It fails with NOT_FOUND.
+	GetRevision(context.Context, *GetRevisionRequest) (*GetRevisionResponse, error)
+	// RollBack puts one in force, in every process that has its source and this state,
+	// until the source holds other files. It fails with NOT_FOUND.
+	RollBack(context.Context, *RollBackRequest) (*RollBackResponse, error)
 	// ListAudit sends records of the audit log, oldest first.
 	ListAudit(*ListAuditRequest, grpc.ServerStreamingServer[ListAuditResponse]) error
 	// VerifyAudit checks the log's hash chain.
@@ -231,6 +278,15 @@ func (UnimplementedAdminServiceServer) ListToolChanges(*ListToolChangesRequest, 
 }
 func (UnimplementedAdminServiceServer) AcceptToolChange(context.Context, *AcceptToolChangeRequest) (*AcceptToolChangeResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method AcceptToolChange not implemented")
+}
+func (UnimplementedAdminServiceServer) ListRevisions(context.Context, *ListRevisionsRequest) (*ListRevisionsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListRevisions not implemented")
+}
+func (UnimplementedAdminServiceServer) GetRevision(context.Context, *GetRevisionRequest) (*GetRevisionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetRevision not implemented")
+}
+func (UnimplementedAdminServiceServer) RollBack(context.Context, *RollBackRequest) (*RollBackResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RollBack not implemented")
 }
 func (UnimplementedAdminServiceServer) ListAudit(*ListAuditRequest, grpc.ServerStreamingServer[ListAuditResponse]) error {
 	return status.Error(codes.Unimplemented, "method ListAudit not implemented")
@@ -353,6 +409,60 @@ func _AdminService_AcceptToolChange_Handler(srv interface{}, ctx context.Context
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_ListRevisions_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListRevisionsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListRevisions(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListRevisions_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListRevisions(ctx, req.(*ListRevisionsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_GetRevision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetRevisionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetRevision(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetRevision_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetRevision(ctx, req.(*GetRevisionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_RollBack_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RollBackRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).RollBack(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_RollBack_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).RollBack(ctx, req.(*RollBackRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_ListAudit_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ListAuditRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -404,6 +514,18 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "AcceptToolChange",
 			Handler:    _AdminService_AcceptToolChange_Handler,
+		},
+		{
+			MethodName: "ListRevisions",
+			Handler:    _AdminService_ListRevisions_Handler,
+		},
+		{
+			MethodName: "GetRevision",
+			Handler:    _AdminService_GetRevision_Handler,
+		},
+		{
+			MethodName: "RollBack",
+			Handler:    _AdminService_RollBack_Handler,
 		},
 		{
 			MethodName: "VerifyAudit",

@@ -1,0 +1,54 @@
+package authoring
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/state"
+)
+
+// A history is a state that is only read.
+type history struct {
+	log   *audit.Log
+	store *state.Store
+	// options make a policy guard what the state's own have.
+	options gate.Options
+}
+
+func openHistory(ctx context.Context, folder string) (h history, err error) {
+	if folder, err = state.Folder(folder); err != nil {
+		return h, err
+	}
+	if _, err := os.Stat(filepath.Join(folder, audit.FileName)); err != nil {
+		return h, fmt.Errorf("there is no audit log: %w", err)
+	}
+	h.options.Log = slog.New(slog.DiscardHandler)
+	if h.store, err = state.OpenStill(folder); err != nil {
+		return h, err
+	}
+	private, err := h.store.PrivateFiles(ctx)
+	if h.options.Private = append(private, folder); err == nil {
+		h.log, err = audit.Open(folder, h.options.Log)
+	}
+	if err != nil {
+		return h, errors.Join(err, h.store.Close())
+	}
+	return h, nil
+}
+
+func (h history) close() error { return errors.Join(h.log.Close(), h.store.Close()) }
+
+// readPolicy takes an empty path for the embedded policy.
+func readPolicy(path string) (*policy.Files, error) {
+	if path == "" {
+		return policy.ReadFiles(nil)
+	}
+	return policy.ReadFiles(&path)
+}

@@ -1,0 +1,168 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/interlock/interlock/bundles"
+	"github.com/interlock/interlock/pdp/internal/engine"
+)
+
+// Files is a policy as it was read at one moment. It never changes.
+type Files struct {
+	path     string // as the user gave it
+	absolute string // empty for the embedded policy
+	folder   string // what relative entries in the settings start from
+	isFolder bool
+	isBundle bool // data files count in subfolders too
+
+	settings      *file
+	modules, data []file
+	read          []string // the absolute path of every file that was read
+}
+
+type file struct {
+	name     string // for messages
+	relative string // within the policy
+	text     string
+}
+
+// ReadFiles reads a settings file, a Rego file, a folder or an OPA bundle, or the embedded
+// policy if path is nil.
+func ReadFiles(path *string) (*Files, error) {
+	switch {
+	case path == nil:
+		const name = "default/rules.yaml"
+		text, err := fs.ReadFile(bundles.FS, name)
+		return &Files{path: name, settings: &file{name: name, relative: "rules.yaml", text: string(text)}}, err
+	case *path == "":
+		return nil, errors.New("the policy's path is empty")
+	}
+	return readSources(*path)
+}
+
+// Source names the place that the files came from.
+func (s *Files) Source() string {
+	if s.absolute == "" {
+		return "(embedded)"
+	}
+	return s.absolute
+}
+
+// CanReread is false for the embedded policy, and for one from a pipe.
+func (s *Files) CanReread() bool {
+	info, err := os.Stat(s.absolute)
+	return err == nil && (info.IsDir() || info.Mode().IsRegular())
+}
+
+// Reread returns what is at the same place now.
+func (s *Files) Reread() (*Files, error) { return readSources(s.absolute) }
+
+// Paths returns the files on the disk.
+func (s *Files) Paths() []string { return s.read }
+
+// HasSettings reports whether there is a settings file that sets anything.
+func (s *Files) HasSettings() bool {
+	_, empty, _ := parseSettings(s.settings) // one that is broken is not empty
+	return !empty
+}
+
+func (s *Files) all() []file {
+	all := slices.Concat(s.modules, s.data)
+	if s.settings != nil {
+		return append([]file{*s.settings}, all...)
+	}
+	return all
+}
+
+// Texts returns each file by its name within the policy.
+func (s *Files) Texts() (texts []engine.Source) {
+	for _, f := range s.all() {
+		texts = append(texts, engine.Source{Name: filepath.ToSlash(f.relative), Text: f.text})
+	}
+	return texts
+}
+
+// Digest names the files by their content.
+func (s *Files) Digest() string {
+	texts := s.Texts()
+	if s.settings != nil {
+		texts[0].Name = "settings"
+	}
+	return digest(texts)
+}
+
+// revision also covers the library and the profiles.
+func (s *Files) revision() string {
+	texts := append(slices.Clip(engine.Library()), engine.Source{Text: s.Digest()})
+	for _, f := range profileFiles() {
+		texts = append(texts, engine.Source{Name: f.name, Text: f.text})
+	}
+	return digest(texts)
+}
+
+func digest(texts []engine.Source) string {
+	hash := sha256.New()
+	for _, t := range texts {
+		fmt.Fprintf(hash, "%q %d\n%s", t.Name, len(t.Text), t.Text)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:12])
+}
+
+// stored is the form in which the state keeps Files. A file is its two names and its text.
+type stored struct {
+	Path     string      `json:"path"`
+	Absolute string      `json:"absolute"`
+	Folder   string      `json:"folder"`
+	IsFolder bool        `json:"is_folder"`
+	IsBundle bool        `json:"is_bundle"`
+	Settings [][3]string `json:"settings"`
+	Modules  [][3]string `json:"modules"`
+	Data     [][3]string `json:"data"`
+	Read     []string    `json:"read"`
+}
+
+// Encode returns what [Decode] takes.
+func (s *Files) Encode() []byte {
+	pack := func(files ...file) (packed [][3]string) {
+		for _, f := range files {
+			packed = append(packed, [3]string{f.name, f.relative, f.text})
+		}
+		return packed
+	}
+	form := stored{s.path, s.absolute, s.folder, s.isFolder, s.isBundle, nil, pack(s.modules...), pack(s.data...), s.read}
+	if s.settings != nil {
+		form.Settings = pack(*s.settings)
+	}
+	text, _ := json.Marshal(form) // it holds nothing that can fail
+	return text
+}
+
+// Decode returns the Files of a revision that was kept.
+func Decode(text []byte) (*Files, error) {
+	var form stored
+	if err := json.Unmarshal(text, &form); err != nil {
+		return nil, fmt.Errorf("the kept revision cannot be read: %w", err)
+	}
+	unpack := func(packed [][3]string) (files []file) {
+		for _, p := range packed {
+			files = append(files, file{p[0], p[1], p[2]})
+		}
+		return files
+	}
+	s := &Files{
+		path: form.Path, absolute: form.Absolute, folder: form.Folder, isFolder: form.IsFolder, isBundle: form.IsBundle,
+		modules: unpack(form.Modules), data: unpack(form.Data), read: form.Read,
+	}
+	for _, f := range unpack(form.Settings) {
+		s.settings = &f
+	}
+	return s, nil
+}

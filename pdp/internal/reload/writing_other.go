@@ -1,0 +1,5 @@
+//go:build !linux
+
+package reload
+
+func isBeingWritten(string) bool { return false }

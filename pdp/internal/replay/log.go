@@ -1,0 +1,97 @@
+package replay
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"errors"
+
+	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// A Result is one recorded call under the new policy.
+type Result struct {
+	Record        *pb.AuditRecord
+	Before, After Outcome
+	Reason        string
+	// Unjudged says why there is no After.
+	Unjudged string
+}
+
+// A Run is one pass over an audit log. It changes nothing.
+type Run struct {
+	Log     *audit.Log
+	Files   *policy.Files
+	Options gate.Options
+	// Wants chooses the calls to decide. Others spend and label as they did.
+	Wants func(*pb.AuditRecord) bool
+	// Counts chooses, among those, the ones for Visit.
+	Counts   func(*pb.AuditRecord) bool
+	Visit    func(Result)
+	Progress func(float64)
+}
+
+// window is how far a record may be from its place. Each process writes in batches of its
+// own, so the log is only nearly in the order of the calls.
+const window = 16_384
+
+// Do returns when the calls that are in the log now are done.
+func (r Run) Do(ctx context.Context) (err error) {
+	j, err := newJudge(r.Files, r.Options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, j.point.Close()) }()
+	var waiting queue
+	drain := func(leave int) error {
+		for len(waiting) > leave {
+			e := heap.Pop(&waiting).(queued).Entry
+			d, unjudged, err := j.decide(ctx, gate.NewPast(e), e.Record.Stage == "tool" && r.Wants(e.Record))
+			if err = errors.Join(err, ctx.Err()); err != nil {
+				return err
+			}
+			switch {
+			case !r.Counts(e.Record):
+			case d != nil:
+				r.Visit(Result{Record: e.Record, Before: recorded(e.Record), After: decided(d), Reason: cmp.Or(d.Shadow, d).Reason})
+			case unjudged != "":
+				r.Visit(Result{Record: e.Record, Before: recorded(e.Record), Unjudged: unjudged})
+			}
+		}
+		return nil
+	}
+	err = r.Log.Decisions(ctx, func(e audit.Entry) error {
+		heap.Push(&waiting, queued{e, moment(e)})
+		return drain(window)
+	}, r.Progress)
+	if err != nil {
+		return err
+	}
+	return drain(0)
+}
+
+type queued struct {
+	audit.Entry
+	moment int64
+}
+
+// A queue is a heap with the earliest call on top.
+type queue []queued
+
+func (q *queue) Len() int      { return len(*q) }
+func (q *queue) Swap(i, j int) { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
+func (q *queue) Push(x any)    { *q = append(*q, x.(queued)) }
+
+func (q *queue) Less(i, j int) bool {
+	a, b := (*q)[i], (*q)[j]
+	return cmp.Or(cmp.Compare(a.moment, b.moment), cmp.Compare(a.Record.Sequence, b.Record.Sequence)) < 0
+}
+
+func (q *queue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}
