@@ -40,7 +40,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SOCKET", "unix://"+filepath.Join(shortTempDir(t), "s"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await, "capture": capture},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await, "capture": capture, "until": until},
 	})
 }
 
@@ -58,6 +58,15 @@ func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 func await(ts *testscript.TestScript, _ bool, args []string) {
 	if !eventually(func() bool { return exec.Command("interlock", "decide", "--pdp", args[0]).Run() == nil }) {
 		ts.Fatalf("nothing answers at %s", args[0])
+	}
+}
+
+// until is `until PATTERN COMMAND…`. It repeats the command until its output matches.
+func until(ts *testscript.TestScript, _ bool, args []string) {
+	if !eventually(func() bool {
+		return ts.Exec(args[1], args[2:]...) == nil && regexp.MustCompile(args[0]).MatchString(ts.ReadFile("stdout"))
+	}) {
+		ts.Fatalf("nothing ever matched %s", args[0])
 	}
 }
 

@@ -81,9 +81,10 @@ func (e Entry) row(schemas map[string]string) row {
 	}
 	evidence := *e.Evidence
 	evidence.Redacted = kept.Args != r.Args || kept.Tool != r.Tool || kept.Server != r.Server || kept.Caller != r.Caller || kept.Session != r.Session
-	if notes := evidence.Notes.JSON(); notes != nil {
+	// A secret among the words of a command is no longer known for one as part of a path.
+	if notes := evidence.Notes.JSON(); notes != nil && !evidence.Redacted {
 		evidence.Disk = json.RawMessage(masks.Text(string(notes)).Masked)
-		evidence.Redacted = evidence.Redacted || string(evidence.Disk) != string(notes)
+		evidence.Redacted = string(evidence.Disk) != string(notes)
 	}
 	if evidence.Schema != "" {
 		if schemas[evidence.Schema] == "" {

@@ -97,7 +97,7 @@ func (v *Evaluator) Specialised(input, config value.Value) (string, error) {
 			return "", err
 		}
 		for _, body := range residual.Queries {
-			head := &ast.Head{Name: ast.Var(e.effect.String()), Key: ast.VarTerm("found")}
+			head := ast.NewHead(ast.Var(e.effect.String()), ast.VarTerm("found"))
 			rule, err := format.AstWithOpts(&ast.Rule{Head: head, Body: body}, format.Opts{IgnoreLocations: true, RegoVersion: ast.RegoV1})
 			if err != nil {
 				return "", err

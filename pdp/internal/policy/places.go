@@ -17,7 +17,7 @@ var settingOf = map[string]string{
 	"http.host": "allowed_hosts", "http.method": "allowed_methods", "shell.command": "allowed_commands",
 	"sql.read_only": "@.sql.read_only sql.read_only", "sql.statement": "@.sql.forbidden_statements sql.forbidden_statements",
 	"sql.table": "@.sql.forbidden_tables sql.forbidden_tables", "sql.max_rows": "@.sql.max_rows sql.max_rows",
-	"risk.sensitive": "sensitive_dirs sensitive_hosts", "flow.private": "flows.outbound", "flow.untrusted": "flows.outbound",
+	"risk.sensitive": "sensitive_dirs sensitive_hosts", "flow.private": "flows.outbound", "flow.injection": "flows.outbound",
 	"input.length": "input.max_length", "input.injection": "input.injection", "output.injection": "@.output.injection output.injection",
 	"output.blocked": "@.output.block output.block", "output.not_json": "@.output", "output.missing_key": "@.output",
 }
