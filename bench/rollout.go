@@ -69,7 +69,7 @@ func (b *bench) reload() {
 		return liveHeap()
 	}
 	before, after := swap(2, 101), swap(102, 1101)
-	b.add("Calls that failed or mixed revisions, in 1,100 reloads", "all calls", count, wrong.Load(), calls.Load(), atMost(0))
+	b.add(fmt.Sprintf("Of %d calls in 1,100 reloads, those that failed or mixed revisions", calls.Load()), "", count, wrong.Load(), 0, atMost(0))
 	b.add("The live heap after 1,000 reloads", "before them", size, after, before, within(1.1))
 	must(0, p.Close())
 

@@ -88,7 +88,7 @@ func (e Entry) row(schemas map[string]string) row {
 	}
 	if evidence.Schema != "" {
 		if schemas[evidence.Schema] == "" {
-			schemas[evidence.Schema] = fmt.Sprintf("%.12x", sha256.Sum256([]byte(evidence.Schema)))
+			schemas[evidence.Schema] = schemaDigest(evidence.Schema)
 		}
 		evidence.SchemaDigest = schemas[evidence.Schema]
 	}
@@ -98,6 +98,8 @@ func (e Entry) row(schemas map[string]string) row {
 	}
 	return rowOf(kept, string(text))
 }
+
+func schemaDigest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
 
 // keepSchemas notes, for retention, the last record that may need each.
 func keepSchemas(ctx context.Context, tx *sql.Tx, schemas map[string]string) (err error) {
@@ -171,7 +173,11 @@ func (l *Log) entries(ctx context.Context, schemas map[string]string, where stri
 		digest := e.Evidence.SchemaDigest
 		if e.Evidence.Schema = schemas[digest]; e.Evidence.Schema == "" {
 			err = l.db.Reader.QueryRowContext(ctx, "SELECT coalesce(max(text), '') FROM schemas WHERE digest = ?", digest).Scan(&e.Evidence.Schema)
-			schemas[digest], e.Evidence.Redacted = e.Evidence.Schema, e.Evidence.Redacted || e.Evidence.Schema == ""
+			if schemaDigest(e.Evidence.Schema) == digest { // the chain covers only the digest
+				schemas[digest] = e.Evidence.Schema
+			} else {
+				e.Evidence.Redacted = true
+			}
 		}
 	}
 	return entries, err
