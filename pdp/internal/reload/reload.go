@@ -47,6 +47,7 @@ type Keeper struct {
 	looks         int
 	fault         error
 	reported      time.Time
+	deaf          bool // to rollbacks, since the state fails
 }
 
 // New keeps a Point's first revision, and applies any rollback.
@@ -91,9 +92,10 @@ func (k *Keeper) look(ctx context.Context) time.Duration {
 		}
 		k.adopt(ctx, files, err)
 	}
-	if err := k.obey(ctx); err != nil && ctx.Err() == nil {
+	if err = k.obey(ctx); err != nil && !k.deaf && ctx.Err() == nil {
 		k.log.Error("a rollback may not be in force", "because", err)
 	}
+	k.deaf = err != nil
 	if k.fault != nil && time.Since(k.reported) > remindTime {
 		k.complain()
 	}
@@ -159,11 +161,12 @@ func (k *Keeper) obey(ctx context.Context) error {
 	if store == nil {
 		return nil
 	}
-	wanted, err := store.RolledBack(ctx, k.head.Source(), k.digest)
-	if err != nil || wanted == k.rollback {
+	// If another process has seen newer files first, what was rolled back must not return meanwhile.
+	found, err := store.RolledBack(ctx, k.head.Source(), k.digest)
+	if err != nil || found == nil || *found == k.rollback {
 		return err
 	}
-	files := k.head
+	files, wanted := k.head, *found
 	if wanted != "" {
 		_, kept, err := store.Revision(ctx, k.head.Source(), wanted)
 		if err != nil {

@@ -186,7 +186,11 @@ func TestRollbackReachesEveryProcessAndLastsUntilAChange(t *testing.T) {
 	write(t, "p.rego", "package")
 	both("good", refused)
 	write(t, "p.rego", rule("mended"))
-	both("mended", swapped)
+	a.settles("mended", swapped)
+	if b.look(t.Context()); b.decide().GetRule() != "good" {
+		t.Error("what was rolled back has returned")
+	}
+	b.settles("mended", swapped)
 	write(t, "p.rego", rule("bad"))
 	both("bad", swapped)
 }

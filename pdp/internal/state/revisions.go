@@ -48,9 +48,10 @@ func (s *Store) Keep(ctx context.Context, h Head) error {
 	})
 }
 
-// RolledBack returns the revision that stands in for a source's files, or "".
-func (s *Store) RolledBack(ctx context.Context, source, digest string) (revision string, err error) {
-	err = s.db.Reader.QueryRowContext(ctx, "SELECT coalesce(max(rollback), '') FROM sources WHERE source = ? AND digest = ?", source, digest).Scan(&revision)
+// RolledBack returns the revision that stands in for a source's files, or "". It is nil if
+// the source has moved on to other files.
+func (s *Store) RolledBack(ctx context.Context, source, digest string) (revision *string, err error) {
+	err = s.db.Reader.QueryRowContext(ctx, "SELECT max(rollback) FROM sources WHERE source = ? AND digest = ?", source, digest).Scan(&revision)
 	return revision, err
 }
 
