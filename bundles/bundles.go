@@ -1,11 +1,11 @@
-// Package bundles holds the ready policies, and embeds what a decision point
-// needs of them.
+// Package bundles holds the ready policies, and embeds them.
 package bundles
 
 import "embed"
 
-// FS holds the default policy, and in profiles a file for each
-// well-known server, in the format of a policy's tools key.
+// FS holds a folder for each ready policy, the JSON Schema of the settings, and the
+// table of `interlock test --drill`. In profiles it holds a file for each well-known
+// server, in the format of a policy's tools key.
 //
-//go:embed default/rules.yaml profiles
+//go:embed */rules.yaml */tests.jsonl */*.rego profiles rules.schema.json drill.jsonl
 var FS embed.FS

@@ -1,10 +1,10 @@
-# The policy that applies when none is given. It suits a first try; copy it to
-# start your own.
+# A policy for a first try. Interlock applies it when none is given.
 
 # Tools with a built-in profile are admitted. A person decides on the others.
 default: ask
 
-# Files: the server's root, apart from where secrets are usually kept.
+# Files: the server's root, apart from where secrets are usually kept. For other
+# folders, add allowed_dirs: [~/work].
 allow_cwd: true
 forbidden_dirs:
   - "**/.env"
@@ -24,4 +24,5 @@ read_only_dirs:
   - "**/.git/{hooks,config}"
   - "**/.{profile,bashrc,bash_profile,zshrc,zprofile,zshenv}"
 
+# For hosts that need no question, add allowed_hosts: [api.example.com].
 other_hosts: ask

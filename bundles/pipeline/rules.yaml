@@ -17,6 +17,7 @@ trusted_callers: []
 
 allow_cwd: true
 forbidden_dirs: ["**/.env", "**/.env.*", "**/*.{pem,key}"]
+read_only_dirs: ["**/.git"]
 allowed_hosts: []
 
 # Rename these after your own tools. Any other tool is denied.

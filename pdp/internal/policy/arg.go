@@ -51,6 +51,7 @@ type Arg struct {
 	Steps    []string // such as files, Each, path
 	Role     Role
 	Optional bool
+	Line     int // in the settings
 }
 
 var (
@@ -79,7 +80,7 @@ func (r *reader) args(f field) []Arg {
 		if role == Filter && len(steps) != 1 {
 			r.errorf(arg.key, `filter is for a string at the top of the arguments, such as "glob?"`)
 		}
-		args = append(args, Arg{key, steps, role, optional})
+		args = append(args, Arg{key, steps, role, optional, arg.key.Line})
 	}
 	return args
 }
