@@ -4,11 +4,11 @@ rules:
     directory-package-mismatch:
       level: ignore
   imports:
-    # The decision point builds data.interlock_config from the settings.
+    # The decision point builds data.interlock_config from the settings, and a bundle has data.interlock_build.
     unresolved-import:
-      except-imports: [data.interlock_config]
+      except-imports: [data.interlock_config, data.interlock_build]
     unresolved-reference:
-      except-paths: [data.interlock_config, data.interlock_config.**]
+      except-paths: [data.interlock_config, data.interlock_config.**, data.interlock_build.**]
   # A test's helper evaluates the family under test on an input of its making.
   performance:
     with-outside-test-context:

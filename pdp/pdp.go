@@ -17,7 +17,6 @@ import (
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
-	"github.com/interlock/interlock/pdp/internal/reload"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/server"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -30,7 +29,7 @@ type PDP struct {
 	config    config
 	candidate *replay.Candidate // nil without one
 
-	keepers []*reload.Keeper
+	sources []*source
 	life    context.Context // until Close
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -58,6 +57,8 @@ type config struct {
 
 	fixed     bool
 	candidate *string
+	keyFile   *string
+	interval  time.Duration
 }
 
 // An Option configures a PDP.
@@ -77,13 +78,16 @@ func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log 
 // Open loads a policy from a settings file, a Rego file, a folder or an OPA
 // bundle. If it is missing, empty or broken, the error names the place and the
 // cause. Later changes to it take effect by themselves, unless they are broken.
+//
+// The policy may also be a bundle's URL, which gets $INTERLOCK_BUNDLE_TOKEN as a bearer
+// token. If the server fails, the last good copy in the state folder stands in.
 func Open(policy string, options ...Option) (*PDP, error) { return open(&policy, options) }
 
 // OpenDefault loads the embedded policy, which suits a first try.
 func OpenDefault(options ...Option) (*PDP, error) { return open(nil, options) }
 
 func newConfig(options []Option) (config, gate.Options, error) {
-	c := config{engine: EngineCompiled, log: slog.Default()}
+	c := config{engine: EngineCompiled, log: slog.Default(), interval: DefaultPollInterval}
 	for _, option := range options {
 		option(&c)
 	}
@@ -100,7 +104,7 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := policy.ReadFiles(path)
+	keys, err := c.readKeys()
 	if err != nil {
 		return nil, err
 	}
@@ -111,20 +115,33 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 			err = errors.Join(err, p.Close())
 		}
 	}()
-	if c.candidate != nil {
-		if err := p.openCandidate(files, &settings); err != nil {
-			return nil, fmt.Errorf("the candidate: %w", err)
-		}
-	}
-	g, err := gate.OpenFiles(files, settings)
+	live, err := p.read(path, keys, settings)
 	if err != nil {
 		return nil, err
 	}
-	p.point, p.service = g.Point, server.Service{Point: g.Point}
+	if c.candidate != nil {
+		if err := p.openCandidate(live.choices[0], keys, &settings); err != nil {
+			return nil, fmt.Errorf("the candidate: %w", err)
+		}
+	}
+	err = live.load(func(files *policy.Files) (*gate.Point, error) {
+		g, err := gate.OpenFiles(files, settings)
+		if err != nil {
+			return nil, err
+		}
+		return g.Point, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.point, p.service = live.point, server.Service{Point: live.point}
 	if p.candidate != nil {
 		p.candidate.Start(p.point)
 	}
-	return p, p.keep(p.point, settings.Private, c.log)
+	if err := p.keep(live, settings.Private); err != nil {
+		return nil, err
+	}
+	return p, nil
 }
 
 // Revision names the policy in force by its content.

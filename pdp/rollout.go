@@ -3,11 +3,10 @@ package pdp
 import (
 	"context"
 	"errors"
-	"log/slog"
 
+	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
-	"github.com/interlock/interlock/pdp/internal/reload"
 	"github.com/interlock/interlock/pdp/internal/replay"
 )
 
@@ -24,32 +23,33 @@ func (p *PDP) Reload(ctx context.Context) (err error) {
 	if err := errors.Join(ctx.Err(), p.life.Err()); err != nil {
 		return err
 	}
-	for _, k := range p.keepers {
-		err = errors.Join(err, k.Reload(ctx))
-	}
-	return err
-}
-
-func (p *PDP) keep(point *gate.Point, private []string, log *slog.Logger) error {
-	k, err := reload.New(p.life, point, private, log)
-	if p.keepers = append(p.keepers, k); err == nil && !p.config.fixed {
-		p.running.Go(func() { k.Run(p.life) })
+	for _, s := range p.sources {
+		if s.feed != nil {
+			err = errors.Join(err, s.feed.Poll(ctx, s.recordOutage))
+		}
+		err = errors.Join(err, s.keeper.Reload(ctx))
 	}
 	return err
 }
 
 // openCandidate also changes the settings of the policy in force, so that it shows the
 // candidate its calls and protects the candidate's files.
-func (p *PDP) openCandidate(live *policy.Files, settings *gate.Options) error {
-	files, err := policy.ReadFiles(p.config.candidate)
+func (p *PDP) openCandidate(live *policy.Files, keys archive.Keys, settings *gate.Options) error {
+	own := *settings
+	own.Beside, own.Log = []*policy.Files{live}, settings.Log.With("role", "candidate")
+	s, err := p.read(p.config.candidate, keys, own)
 	if err != nil {
 		return err
 	}
-	own := *settings
-	own.Beside, own.Log = []*policy.Files{live}, settings.Log.With("role", "candidate")
-	if p.candidate, err = replay.NewCandidate(files, own); err != nil {
+	err = s.load(func(files *policy.Files) (_ *gate.Point, err error) {
+		if p.candidate, err = replay.NewCandidate(files, own); err != nil {
+			return nil, err
+		}
+		return p.candidate.Point(), nil
+	})
+	if err != nil {
 		return err
 	}
-	settings.Beside, settings.Witness = []*policy.Files{files}, p.candidate.Witness
-	return p.keep(p.candidate.Point(), nil, own.Log)
+	settings.Beside, settings.Witness = s.choices, p.candidate.Witness
+	return p.keep(s, nil)
 }

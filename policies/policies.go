@@ -11,3 +11,8 @@ import "embed"
 //
 //go:embed */*.rego *.schema.json
 var FS embed.FS
+
+// Main is the entry point of a built bundle, for stock OPA.
+//
+//go:embed main.rego
+var Main string

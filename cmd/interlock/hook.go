@@ -35,7 +35,7 @@ func hookCommand() *cobra.Command {
 			return nil
 		},
 	}
-	source, caller := sourceFlags(cmd).withState(), callerFlags(cmd)
+	source, caller := sourceFlags(cmd).withState().polling(), callerFlags(cmd)
 	trust := cmd.Flags().Bool("trust-rewrites", false, "do not ask before a call that passes only with changed arguments: the host is known to apply them")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := untilSignal(cmd)

@@ -39,7 +39,7 @@ func run() int {
 	}
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
 	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand())
-	root.AddCommand(initCommand(), checkCommand(), testCommand())
+	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)

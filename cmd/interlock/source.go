@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,16 +19,24 @@ import (
 type source struct {
 	cmd                     *cobra.Command
 	policy, engine, address string
+	key                     string
+	interval                time.Duration // 0 for a command that asks a policy's URL at each start
 	options                 []pdp.Option
 	hangups                 chan os.Signal // nil unless the command is lasting
 }
 
 const policyUsage = "a settings file, a folder or an OPA bundle at `PATH` (default: the embedded policy)"
 
+const (
+	servedUsage = "a settings file, a folder or an OPA bundle at `PATH`, or a bundle's URL (default: the embedded policy)"
+	keyUsage    = "take only a bundle that a public key in this PEM `FILE` has signed"
+)
+
 // localFlags adds the flags of a decision point in this process.
 func localFlags(cmd *cobra.Command) *source {
 	s := &source{cmd: cmd}
-	cmd.Flags().StringVar(&s.policy, "policy", "", policyUsage)
+	cmd.Flags().StringVar(&s.policy, "policy", "", servedUsage)
+	cmd.Flags().StringVar(&s.key, "policy-key", "", keyUsage)
 	cmd.Flags().StringVar(&s.engine, "engine", string(pdp.EngineCompiled), "the `NAME` of the engine: compiled or opa")
 	return s
 }
@@ -37,6 +46,7 @@ func sourceFlags(cmd *cobra.Command) *source {
 	s := localFlags(cmd)
 	cmd.Flags().StringVar(&s.address, "pdp", "", "ask the decision point at `ADDRESS`, such as unix:///run/interlock.sock")
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp")
+	cmd.MarkFlagsMutuallyExclusive("policy-key", "pdp")
 	cmd.MarkFlagsMutuallyExclusive("engine", "pdp")
 	return s
 }
@@ -58,17 +68,32 @@ func (s *source) withState() *source {
 	return s
 }
 
+// polling adds the flag of how often a policy's URL is asked.
+func (s *source) polling() *source {
+	s.interval = pdp.DefaultPollInterval
+	s.cmd.Flags().Func("poll", "ask a policy's URL for changes at this `INTERVAL` (default: 1m)", func(text string) (err error) {
+		if s.interval, err = time.ParseDuration(text); err != nil || s.interval < time.Second {
+			return errors.New("it must be 1s or more, such as 30s or 5m")
+		}
+		return nil
+	})
+	if s.cmd.Flags().Lookup("pdp") != nil {
+		s.cmd.MarkFlagsMutuallyExclusive("poll", "pdp")
+	}
+	return s
+}
+
 // lasting is for a command that runs on. It adds the flag of a candidate, and SIGHUP then reloads.
 func (s *source) lasting() *source {
 	s.hangups = make(chan os.Signal, 1)
-	s.cmd.Flags().Func("candidate", "also decide under the policy at `PATH`, and record where it differs", func(path string) error {
+	s.cmd.Flags().Func("candidate", "also decide under the policy at `PATH` or URL, and record where it differs", func(path string) error {
 		s.options = append(s.options, pdp.WithCandidate(path))
 		return nil
 	})
 	if s.cmd.Flags().Lookup("pdp") != nil {
 		s.cmd.MarkFlagsMutuallyExclusive("candidate", "pdp")
 	}
-	return s
+	return s.polling()
 }
 
 // hide keeps guarded tools from files with credentials. It must come before open.
@@ -82,7 +107,10 @@ func (s *source) hide(files ...string) {
 // open asks whether the flag was given, since an unset shell variable in
 // --policy "$P" must not select the embedded policy.
 func (s *source) open() (p *pdp.PDP, err error) {
-	options := append([]pdp.Option{pdp.WithEngine(pdp.Engine(s.engine))}, s.options...)
+	options := append([]pdp.Option{pdp.WithEngine(pdp.Engine(s.engine)), pdp.WithPollInterval(s.interval)}, s.options...)
+	if s.cmd.Flags().Changed("policy-key") {
+		options = append(options, pdp.WithPolicyKey(s.key))
+	}
 	if s.hangups == nil {
 		options = append(options, pdp.WithoutReload())
 	} else {

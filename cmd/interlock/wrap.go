@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,15 +24,16 @@ func wrapCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 	}
 	var options wrap.Options
-	var policy, address string
-	cmd.Flags().Func("policy", policyUsage, nonEmpty(&policy))
+	var policy, key, address string
+	cmd.Flags().Func("policy", servedUsage, nonEmpty(&policy))
+	cmd.Flags().Func("policy-key", keyUsage, nonEmpty(&key))
 	cmd.Flags().Func("pdp", "have the proxies ask the decision point at `ADDRESS`", nonEmpty(&address))
 	cmd.Flags().Func("command", "the `PROGRAM` that the client starts as Interlock (default: this one's absolute path)", nonEmpty(&options.Command))
 	cmd.Flags().BoolVar(&options.Undo, "undo", false, "take the proxy out again, and keep any other edit")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the change, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp", "undo")
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if options.Source, err = absoluteSource(policy, address); err != nil {
+		if options.Source, err = absoluteSource(policy, key, address); err != nil {
 			return err
 		}
 		if options.Command == "" {
@@ -58,16 +61,12 @@ func ownPath() (string, error) {
 
 // absoluteSource returns flags that hold in any working folder. It loads the
 // policy, since a broken one would stop every server.
-func absoluteSource(policy, address string) ([]string, error) {
+func absoluteSource(policy, key, address string) ([]string, error) {
 	switch {
 	case policy != "":
-		p, err := pdp.Open(policy, pdp.WithMemoryState())
-		if err != nil {
-			return nil, err
-		}
-		defer closeOrLog(p)
-		path, err := filepath.Abs(policy)
-		return []string{"--policy", path}, err
+		return policyFlags(policy, key)
+	case key != "":
+		return nil, errors.New("--policy-key needs --policy")
 	case address != "":
 		path, err := wire.SocketPath(address)
 		if err == nil {
@@ -77,6 +76,26 @@ func absoluteSource(policy, address string) ([]string, error) {
 	default:
 		return nil, nil
 	}
+}
+
+func policyFlags(policy, key string) ([]string, error) {
+	options := []pdp.Option{pdp.WithMemoryState(), pdp.WithoutReload()}
+	if key != "" {
+		options = append(options, pdp.WithPolicyKey(key))
+	}
+	p, err := pdp.Open(policy, options...)
+	if err != nil {
+		return nil, err
+	}
+	defer closeOrLog(p)
+	if !strings.Contains(policy, "://") {
+		policy, err = filepath.Abs(policy)
+	}
+	if err != nil || key == "" {
+		return []string{"--policy", policy}, err
+	}
+	key, err = filepath.Abs(key)
+	return []string{"--policy", policy, "--policy-key", key}, err
 }
 
 func printWrapped(path string, result wrap.Result) {

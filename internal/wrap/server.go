@@ -91,27 +91,33 @@ func (s server) setCommand(command string, words []string) {
 	splice(arrayOf(s.get("args")), 0, 0, words...)
 }
 
-// setSource gives a server that is guarded already another policy, if one is named.
+// setSource gives a server that is guarded already another policy, if one is named. It never drops a key.
 func (s server) setSource(source []string) error {
 	flags, _ := splitProxy(s.args())
-	old := flag{at: 1}
+	var old []flag
+	var words []string
 	for _, f := range flags {
 		switch {
-		case len(source) == 0 || f.name == source[0] && f.value == source[1]:
-		case f.name == "--policy" || f.name == "--pdp":
-			old = f
-			continue
-		case source[0] == "--pdp" && (f.name == "--state" || f.name == "--engine"):
+		case len(source) == 0:
+		case f.name == "--policy" || f.name == "--pdp" || f.name == "--policy-key":
+			old, words = append(old, f), append(words, f.name, f.value)
+		case source[0] == "--pdp" && slices.Contains([]string{"--state", "--engine", "--poll", "--candidate"}, f.name):
 			return leftAlone("it keeps its policy, since its " + f.name + " cannot go with --pdp")
-		default:
-			continue
 		}
-		source = nil
 	}
-	if len(source) == 0 {
+	if slices.Equal(words, source) {
 		return leftAlone("it is guarded already")
 	}
-	splice(arrayOf(s.get("args")), old.at, old.words, source...)
+	if slices.Contains(words, "--policy-key") && !slices.Contains(source, "--policy-key") {
+		return leftAlone("it keeps its policy, since it has a --policy-key: name a key too, or undo first")
+	}
+	if old == nil {
+		old = []flag{{at: 1}}
+	}
+	for _, f := range slices.Backward(old[1:]) {
+		splice(arrayOf(s.get("args")), f.at, f.words)
+	}
+	splice(arrayOf(s.get("args")), old[0].at, old[0].words, source...)
 	return nil
 }
 
@@ -160,7 +166,12 @@ func splitProxy(args []string) (flags []flag, command []string) {
 
 func (f flag) show() string {
 	switch f.name {
-	case "--policy", "--pdp", "--server", "--transport", "--header-env":
+	case "--policy":
+		if address, _, asks := strings.Cut(f.value, "?"); asks && strings.Contains(address, "://") {
+			return address + "?…"
+		}
+		return f.value
+	case "--policy-key", "--pdp", "--server", "--transport", "--header-env":
 		return f.value
 	case "--upstream":
 		return showURL(f.value)

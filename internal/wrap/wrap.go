@@ -16,7 +16,7 @@ import (
 type Options struct {
 	// Command is how the client is to start Interlock.
 	Command string
-	// Source is --policy or --pdp with its value, or empty.
+	// Source is --policy or --pdp with its value, and then any --policy-key with its own, or empty.
 	Source       []string
 	Undo, DryRun bool
 }

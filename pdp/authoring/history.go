@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/remote"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
@@ -49,6 +50,9 @@ func (h history) close() error { return errors.Join(h.log.Close(), h.store.Close
 func readPolicy(path string) (*policy.Files, error) {
 	if path == "" {
 		return policy.ReadFiles(nil)
+	}
+	if policy.IsURL(path) {
+		return remote.Read(context.Background(), path) // it has a time limit of its own
 	}
 	return policy.ReadFiles(&path)
 }

@@ -26,6 +26,8 @@ var userPackages = [len(stageNames)]ast.Ref{
 var reserved = []ast.Ref{
 	ast.MustParseRef("data.interlock_lib"),
 	ast.MustParseRef("data.interlock_config"),
+	ast.MustParseRef("data.interlock_main"),
+	ast.MustParseRef("data.interlock_build"),
 }
 
 // loadUser returns the user's rules for each stage that has any.

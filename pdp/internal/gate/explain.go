@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -21,6 +22,9 @@ func (g *Gate) Explain(ctx context.Context, request *pb.DecideRequest, past *Pas
 	o.observe = observe
 	return g.decide(ctx, request, o)
 }
+
+// Policy returns what the files loaded as.
+func (g *Gate) Policy() *policy.Policy { return g.policy }
 
 // SettingFor returns the key that a rule of the library goes by, and where it is set.
 func (g *Gate) SettingFor(rule, server, tool string) (key, place string) {

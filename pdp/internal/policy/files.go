@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -9,16 +10,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/interlock/interlock/bundles"
+	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/engine"
 )
 
 // Files is a policy as it was read at one moment. It never changes.
 type Files struct {
 	path     string // as the user gave it
-	absolute string // empty for the embedded policy
+	absolute string // or a URL; empty for the embedded policy
 	folder   string // what relative entries in the settings start from
 	isFolder bool
 	isBundle bool // data files count in subfolders too
@@ -26,6 +29,19 @@ type Files struct {
 	settings      *file
 	modules, data []file
 	read          []string // the absolute path of every file that was read
+	packed        []byte   // the archive that they came in, if any
+
+	keys   archive.Keys // nil unless it must be signed
+	signer string
+	origin Origin // nil unless it was downloaded
+}
+
+// An Origin is a place other than the disk that archives come from.
+type Origin interface {
+	// Latest returns the newest files, or why they are refused. It does not wait.
+	Latest() (*Files, error)
+	// Accept is told of files that have loaded.
+	Accept(*Files)
 }
 
 type file struct {
@@ -36,16 +52,47 @@ type file struct {
 
 // ReadFiles reads a settings file, a Rego file, a folder or an OPA bundle, or the embedded
 // policy if path is nil.
-func ReadFiles(path *string) (*Files, error) {
+func ReadFiles(path *string) (*Files, error) { return ReadSigned(path, nil) }
+
+// ReadSigned is [ReadFiles] for a bundle that one of the keys has signed, if there are any.
+func ReadSigned(path *string, keys archive.Keys) (*Files, error) {
 	switch {
+	case path == nil && keys != nil:
+		return nil, errors.New("a key is set, but no policy for it to verify")
 	case path == nil:
 		const name = "default/rules.yaml"
 		text, err := fs.ReadFile(bundles.FS, name)
 		return &Files{path: name, settings: &file{name: name, relative: "rules.yaml", text: string(text)}}, err
 	case *path == "":
 		return nil, errors.New("the policy's path is empty")
+	case IsURL(*path):
+		return nil, errors.New("here the policy must be a path, not a URL")
 	}
-	return readSources(*path)
+	return readSources(*path, keys)
+}
+
+var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
+
+// IsURL tells the address of a bundle server from a path.
+func IsURL(place string) bool { return scheme.MatchString(place) }
+
+// FromArchive reads a downloaded bundle. Source must hold no secret.
+func FromArchive(packed []byte, source string, keys archive.Keys, origin Origin) (*Files, error) {
+	s := &Files{path: source, absolute: source, packed: packed, keys: keys, origin: origin}
+	if err := s.readArchive(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Packed returns the archive that the files came in, or nil.
+func (s *Files) Packed() []byte { return s.packed }
+
+// Accept says that the files have loaded, and so are the last good ones.
+func (s *Files) Accept() {
+	if s.origin != nil {
+		s.origin.Accept(s)
+	}
 }
 
 // Source names the place that the files came from.
@@ -59,19 +106,33 @@ func (s *Files) Source() string {
 // CanReread is false for the embedded policy, and for one from a pipe.
 func (s *Files) CanReread() bool {
 	info, err := os.Stat(s.absolute)
-	return err == nil && (info.IsDir() || info.Mode().IsRegular())
+	return s.origin != nil || err == nil && (info.IsDir() || info.Mode().IsRegular())
 }
 
 // Reread returns what is at the same place now.
-func (s *Files) Reread() (*Files, error) { return readSources(s.absolute) }
+func (s *Files) Reread() (*Files, error) {
+	if s.origin != nil {
+		return s.origin.Latest()
+	}
+	if s.packed != nil { // to compare is far cheaper than to unpack and verify
+		if packed, err := archive.ReadFile(s.absolute); err == nil && bytes.Equal(packed, s.packed) {
+			return s, nil
+		}
+	}
+	return readSources(s.absolute, s.keys)
+}
 
 // Paths returns the files on the disk.
 func (s *Files) Paths() []string { return s.read }
 
-// HasSettings reports whether there is a settings file that sets anything.
+// HasSettings reports whether there are settings that set anything.
 func (s *Files) HasSettings() bool {
 	_, empty, _ := parseSettings(s.settings) // one that is broken is not empty
-	return !empty
+	if !empty {
+		return true
+	}
+	data, _ := s.readData() // if it is broken, the policy does not load
+	return data.Field(bundledSettings).Defined()
 }
 
 func (s *Files) all() []file {
@@ -99,8 +160,8 @@ func (s *Files) Digest() string {
 	return digest(texts)
 }
 
-// revision also covers the library and the profiles.
-func (s *Files) revision() string {
+// Revision also covers the library and the profiles.
+func (s *Files) Revision() string {
 	texts := append(slices.Clip(engine.Library()), engine.Source{Text: s.Digest()})
 	for _, f := range profileFiles() {
 		texts = append(texts, engine.Source{Name: f.name, Text: f.text})
@@ -127,6 +188,7 @@ type stored struct {
 	Modules  [][3]string `json:"modules"`
 	Data     [][3]string `json:"data"`
 	Read     []string    `json:"read"`
+	Signer   string      `json:"signer,omitempty"`
 }
 
 // Encode returns what [Decode] takes.
@@ -137,7 +199,7 @@ func (s *Files) Encode() []byte {
 		}
 		return packed
 	}
-	form := stored{s.path, s.absolute, s.folder, s.isFolder, s.isBundle, nil, pack(s.modules...), pack(s.data...), s.read}
+	form := stored{s.path, s.absolute, s.folder, s.isFolder, s.isBundle, nil, pack(s.modules...), pack(s.data...), s.read, s.signer}
 	if s.settings != nil {
 		form.Settings = pack(*s.settings)
 	}
@@ -159,7 +221,7 @@ func Decode(text []byte) (*Files, error) {
 	}
 	s := &Files{
 		path: form.Path, absolute: form.Absolute, folder: form.Folder, isFolder: form.IsFolder, isBundle: form.IsBundle,
-		modules: unpack(form.Modules), data: unpack(form.Data), read: form.Read,
+		modules: unpack(form.Modules), data: unpack(form.Data), read: form.Read, signer: form.Signer,
 	}
 	for _, f := range unpack(form.Settings) {
 		s.settings = &f

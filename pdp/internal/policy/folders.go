@@ -105,9 +105,26 @@ func (l *folderList) addAnywhere(patterns [2]string) {
 	}
 }
 
+func isRelative(entry string) bool {
+	return !filepath.IsAbs(entry) && !strings.HasPrefix(entry, "/") && !strings.HasPrefix(entry, "~") && !strings.HasPrefix(entry, "**")
+}
+
+// RelativeFolder returns the first entry of a folder list that depends on where the policy is, or "".
+func (s *Settings) RelativeFolder() string {
+	for _, entry := range slices.Concat(s.allowedDirs, s.forbiddenDirs, s.readOnlyDirs, s.sensitiveDirs) {
+		if isRelative(entry.text) {
+			return entry.text
+		}
+	}
+	return ""
+}
+
 // spellings returns a path as written and as it really is, since calls are
 // checked under both.
 func (m *folderMaker) spellings(path string) ([]string, error) {
+	if m.base == "" && isRelative(path) {
+		return nil, errors.New("a policy from a URL has no folder for this to start from: begin it with /, ~ or **, or set allow_cwd")
+	}
 	absolute, err := disk.Absolute(path, m.base, m.home)
 	if err != nil {
 		return nil, err

@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,10 +28,10 @@ type Policy struct {
 // Load checks the files. Private holds the paths of the state and of credentials, which
 // no tool may reach. Nor may one change the policies beside this one.
 func (s *Files) Load(d *disk.Disk, private []string, beside ...*Files) (*Policy, error) {
-	p := &Policy{Revision: s.revision()}
+	p := &Policy{Revision: s.Revision()}
 	s = new(*s) // it may gain settings
 	data, err := s.readData()
-	if err != nil {
+	if err := cmp.Or(s.checkSigner(), err, s.checkReserved(data)); err != nil {
 		return nil, err
 	}
 	if bundled := data.Field(bundledSettings); bundled.Defined() {

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,9 +10,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/open-policy-agent/opa/v1/bundle"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/interlock/interlock/pdp/internal/archive"
 )
 
 // maxFileSize is the most bytes in one file of a policy.
@@ -33,7 +33,7 @@ const (
 	bundledSettings = "interlock_settings"
 )
 
-func readSources(path string) (*Files, error) {
+func readSources(path string, keys archive.Keys) (*Files, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -42,22 +42,37 @@ func readSources(path string) (*Files, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	s := &Files{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir()}
-	switch extension := strings.ToLower(filepath.Ext(path)); {
+	s := &Files{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir(), keys: keys}
+	members := archive.Members{}
+	switch {
 	case s.isFolder:
 		s.folder = absolute
-		err = s.readFolder()
-	case extension == ".gz" || extension == ".tgz":
-		err = s.readArchive()
-	case extension == regoExtension:
-		err = s.readFile(path, filepath.Base(path), s.addModule)
+		err = s.readFolder(members)
+	case archive.IsNamed(path):
+		s.read = []string{absolute}
+		if s.packed, err = archive.ReadFile(path); err != nil {
+			return nil, fmt.Errorf("cannot read the policy: %w", err)
+		}
+		return s, s.readArchive()
+	case strings.EqualFold(filepath.Ext(path), regoExtension):
+		err = s.readFile(path, filepath.Base(path), s.addModule, members)
 	default:
-		err = s.readFile(path, filepath.Base(path), s.addSettings)
+		err = s.readFile(path, filepath.Base(path), s.addSettings, members)
 	}
+	if err == nil {
+		err = s.verify(members)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, s.finish()
+}
+
+func (s *Files) finish() error {
 	byName := func(a, b file) int { return strings.Compare(a.relative, b.relative) }
 	slices.SortFunc(s.modules, byName)
 	slices.SortFunc(s.data, byName)
-	return s, err
+	return s.unbuild()
 }
 
 // adder returns what takes the file at a place in the policy, or nil if such a
@@ -91,7 +106,7 @@ func (s *Files) addSettings(f file) error {
 	return nil
 }
 
-func (s *Files) readFolder() error {
+func (s *Files) readFolder(members archive.Members) error {
 	_, err := os.Stat(filepath.Join(s.path, manifestName))
 	s.isBundle = err == nil
 	return fs.WalkDir(os.DirFS(s.path), ".", func(relative string, entry fs.DirEntry, err error) error {
@@ -105,7 +120,7 @@ func (s *Files) readFolder() error {
 			return nil
 		}
 		if add := s.adder(filepath.FromSlash(relative)); add != nil {
-			return s.readFile(path, filepath.FromSlash(relative), add)
+			return s.readFile(path, filepath.FromSlash(relative), add, members)
 		}
 		if entry.Type()&fs.ModeSymlink != 0 {
 			if linked, _ := fs.Glob(os.DirFS(path), "*"+regoExtension); len(linked) > 0 && !sameFile(path, s.path) {
@@ -122,46 +137,53 @@ func sameFile(a, b string) bool {
 	return errX == nil && errY == nil && os.SameFile(x, y)
 }
 
-func (s *Files) readFile(path, relative string, add func(file) error) error {
+// readFile also puts the file's bytes among the members.
+func (s *Files) readFile(path, relative string, add func(file) error, members archive.Members) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the policy: %w", err)
 	}
 	defer f.Close()
-	s.read = append(s.read, filepath.Join(s.folder, relative))
-	return decode(f, file{name: path, relative: relative}, add)
+	content, err := readBounded(f, path)
+	if err != nil {
+		return err
+	}
+	s.read, members[filepath.ToSlash(relative)] = append(s.read, filepath.Join(s.folder, relative)), content
+	return decode(bytes.NewReader(content), file{name: path, relative: relative}, add)
 }
 
 func (s *Files) readArchive() error {
-	f, err := os.Open(s.path)
+	s.isBundle = true
+	members, err := archive.Unpack(s.packed)
 	if err != nil {
-		return fmt.Errorf("cannot read the policy: %w", err)
+		return fmt.Errorf("%s: %w", s.path, err)
 	}
-	defer f.Close()
-	s.isBundle, s.read = true, []string{s.absolute}
-	archive := bundle.NewTarballLoaderWithBaseURL(f, "").WithSizeLimitBytes(maxFileSize)
-	for {
-		member, err := archive.NextFile()
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", s.path, err)
-		}
-		relative := filepath.Clean(strings.TrimLeft(member.Path(), "/"))
+	if err := s.verify(members); err != nil {
+		return err
+	}
+	for _, name := range members.Names() {
+		relative := filepath.Clean(name)
 		if filepath.Dir(relative) != "." && slices.Contains(settingsNames, strings.ToLower(filepath.Base(relative))) {
 			return fmt.Errorf("%s: %s would be ignored: put the settings at the top of the archive", s.path, relative)
 		}
 		if add := s.adder(relative); add != nil {
-			var content bytes.Buffer
-			if _, err := member.Read(&content, maxFileSize+1); err != nil && !errors.Is(err, io.EOF) {
-				return fmt.Errorf("%s: %w", s.path, err)
-			}
-			if err := decode(&content, file{name: filepath.Join(s.path, relative), relative: relative}, add); err != nil {
+			if err := decode(bytes.NewReader(members[name]), file{name: s.path + "/" + name, relative: relative}, add); err != nil {
 				return err
 			}
 		}
 	}
+	return s.finish()
+}
+
+func readBounded(r io.Reader, name string) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(content) > maxFileSize {
+		return nil, fmt.Errorf("%s: larger than %d MiB", name, maxFileSize>>20)
+	}
+	return content, nil
 }
 
 // To Rego a lone CR ends no line, so a comment would hide the rules after it.
@@ -169,12 +191,9 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decode adds a file with its text as any editor would show it.
 func decode(content io.Reader, f file, add func(file) error) error {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	text, err := readBounded(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), f.name)
 	if err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
-	}
-	if len(text) > maxFileSize {
-		return fmt.Errorf("%s: larger than %d MiB", f.name, maxFileSize>>20)
+		return err
 	}
 	f.text = lineEnds.Replace(string(text))
 	return add(f)

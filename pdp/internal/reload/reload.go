@@ -147,8 +147,9 @@ func (k *Keeper) adopt(ctx context.Context, files *policy.Files, err error) {
 
 func (k *Keeper) keep(ctx context.Context, g *gate.Gate) {
 	k.head, k.digest = g.Files(), g.Files().Digest()
+	k.head.Accept()
 	if store := k.point.Shared(); store != nil {
-		head := state.Head{Source: k.head.Source(), Revision: g.Revision(), Digest: k.digest, Private: k.private, Files: k.head.Encode}
+		head := state.Head{Source: k.head.Source(), Revision: g.Revision(), Digest: k.digest, Signer: k.head.Signer(), Private: k.private, Files: k.head.Encode}
 		if err := store.Keep(ctx, head); err != nil {
 			k.log.Warn("this revision is not kept for a rollback", "because", err)
 		}
@@ -172,7 +173,7 @@ func (k *Keeper) obey(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if files, err = policy.Decode(kept); err != nil {
+		if files, err = k.head.Restore(kept); err != nil {
 			return err
 		}
 	}

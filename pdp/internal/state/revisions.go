@@ -22,6 +22,8 @@ type Head struct {
 	Source, Revision string
 	// Digest is of the files alone, and so outlasts an upgrade.
 	Digest string
+	// Signer is the ID of the key that verified them, if any. Files holds it too.
+	Signer string
 	// Private is the files with credentials that were named beside it.
 	Private []string
 	Files   func() []byte
@@ -30,7 +32,8 @@ type Head struct {
 // Keep notes what a source holds. If that is new, it ends a rollback.
 func (s *Store) Keep(ctx context.Context, h Head) error {
 	var known bool
-	err := s.db.Reader.QueryRowContext(ctx, "SELECT count(*) > 0 FROM sources WHERE source = ? AND head = ?", h.Source, h.Revision).Scan(&known)
+	err := s.db.Reader.QueryRowContext(ctx, `SELECT count(*) > 0 FROM sources JOIN revisions USING (source)
+		WHERE source = ?1 AND head = ?2 AND id = ?2 AND (?3 = '' OR instr(files, ?3))`, h.Source, h.Revision, h.Signer).Scan(&known)
 	if err != nil || known {
 		return err
 	}

@@ -1605,7 +1605,7 @@ type AuditRecord struct {
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// "approve", "deny", "enable", "disable", "accept" or "rollback". For a policy:
-	// "reload", "rollback" or "refuse". For a decision: "request" if the call asks for a
+	// "reload", "rollback", "refuse" or "stale". For a decision: "request" if the call asks for a
 	// tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
 	// Hexadecimal SHA-256 of the record before it and of this one.

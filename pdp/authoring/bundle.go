@@ -1,0 +1,129 @@
+package authoring
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/open-policy-agent/opa/v1/bundle"
+
+	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/policy"
+)
+
+// A Bundle describes one that was built, signed or verified.
+type Bundle struct {
+	// Revision is what its decisions carry.
+	Revision string
+	// Caveat, if set, says how it decides otherwise than its source.
+	Caveat string
+}
+
+// BuildBundle writes a policy to an archive that Interlock and stock OPA both load. With
+// the path of a private key, it signs it too.
+func BuildBundle(source, output, keyFile string) (*Bundle, error) {
+	if !archive.IsNamed(output) {
+		return nil, fmt.Errorf("%s: a bundle's name must end in .tar.gz or .tgz", output)
+	}
+	files, err := policy.ReadFiles(&source)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := loadAlone(files)
+	if err != nil {
+		return nil, err
+	}
+	members, err := files.Build(loaded)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := members.Pack()
+	if err == nil {
+		_, err = bundle.NewReader(bytes.NewReader(packed)).WithProcessAnnotations(true).Read()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: stock OPA would refuse it: %w", source, err)
+	}
+	b, err := saveBundle(members, output, keyFile)
+	if err != nil {
+		return nil, err
+	}
+	if folder, _ := filepath.Abs(filepath.Dir(output)); loaded.RelativeFolder() != "" && folder != files.Folder() {
+		b.Caveat = fmt.Sprintf("%q and other relative entries start from the folder that the bundle is in: "+
+			"it decides as its source does only in %s, and cannot be served from a URL", loaded.RelativeFolder(), files.Folder())
+	}
+	return b, nil
+}
+
+// SignBundle signs an archive in place with a private key, which replaces any signature.
+func SignBundle(path, keyFile string) (*Bundle, error) {
+	if keyFile == "" {
+		return nil, errors.New("the key's path is empty")
+	}
+	if !archive.IsNamed(path) {
+		return nil, fmt.Errorf("%s is no .tar.gz or .tgz: build a bundle of it first", path)
+	}
+	files, err := policy.ReadFiles(&path)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := loadAlone(files); err != nil {
+		return nil, err
+	}
+	members, err := archive.Unpack(files.Packed())
+	if err != nil {
+		return nil, err
+	}
+	return saveBundle(members, path, keyFile)
+}
+
+// VerifyBundle fails unless one of the public keys in a file has signed an archive or a
+// folder as it is, and the policy in it loads.
+func VerifyBundle(path, keyFile string) (*Bundle, error) {
+	keys, err := archive.ReadPublicKeys(keyFile)
+	if err != nil {
+		return nil, err
+	}
+	files, err := policy.ReadSigned(&path, keys)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := loadAlone(files)
+	if err != nil {
+		return nil, err
+	}
+	return &Bundle{Revision: loaded.Revision}, nil
+}
+
+// saveBundle writes only what Interlock can read back.
+func saveBundle(members archive.Members, path, keyFile string) (*Bundle, error) {
+	if keyFile != "" {
+		key, err := archive.ReadPrivateKey(keyFile)
+		if err == nil {
+			err = members.Sign(key)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	packed, err := members.Pack()
+	if err != nil {
+		return nil, err
+	}
+	files, err := policy.FromArchive(packed, path, nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Bundle{Revision: files.Revision()}, archive.Save(path, packed, 0o644)
+}
+
+func loadAlone(files *policy.Files) (*policy.Policy, error) {
+	g, err := gate.OpenFiles(files, gate.Options{Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, err
+	}
+	return g.Policy(), g.Close()
+}

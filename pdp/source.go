@@ -1,0 +1,107 @@
+package pdp
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/reload"
+	"github.com/interlock/interlock/pdp/internal/remote"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// DefaultPollInterval is the default of [WithPollInterval].
+const DefaultPollInterval = time.Minute
+
+// WithPolicyKey names a PEM file of public keys. The policy and any candidate must then
+// be bundles that one of them has signed. No guarded tool may reach the file.
+func WithPolicyKey(file string) Option {
+	return func(c *config) { c.keyFile, c.private = &file, append(c.private, file) }
+}
+
+// WithPollInterval sets how often a policy's URL is asked for changes. With
+// [WithoutReload], [Open] asks only if none with the same state has in that time.
+func WithPollInterval(d time.Duration) Option { return func(c *config) { c.interval = d } }
+
+// A source is where a policy comes from.
+type source struct {
+	choices []*policy.Files // to start from, the best first; then the one that loaded
+	feed    *remote.Feed    // nil unless it is a URL
+	log     *slog.Logger
+	keeper  *reload.Keeper
+	point   *gate.Point
+}
+
+func (c *config) readKeys() (archive.Keys, error) {
+	switch {
+	case c.keyFile == nil:
+		return nil, nil
+	case *c.keyFile == "":
+		return nil, errors.New("the key's path is empty")
+	}
+	return archive.ReadPublicKeys(*c.keyFile)
+}
+
+func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *source, err error) {
+	s = &source{log: settings.Log}
+	if place == nil || !policy.IsURL(*place) {
+		s.choices = make([]*policy.Files, 1)
+		s.choices[0], err = policy.ReadSigned(place, keys)
+		return s, err
+	}
+	c := p.config
+	if c.interval <= 0 && !c.fixed {
+		return nil, fmt.Errorf("the poll interval must be above zero, not %v", c.interval)
+	}
+	if s.feed, err = remote.Open(p.life, *place, remote.Options{Keys: keys, State: settings.State, Interval: c.interval, Brief: c.fixed && c.interval > 0, Log: s.log}); err != nil {
+		return nil, err
+	}
+	s.choices = s.feed.Start()
+	return s, nil
+}
+
+// load tries each choice. If all fail, the error is that of the best.
+func (s *source) load(open func(*policy.Files) (*gate.Point, error)) (first error) {
+	for _, files := range s.choices {
+		var err error
+		if s.point, err = open(files); err == nil {
+			s.choices = []*policy.Files{files}
+			return nil
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+// keep follows a source that has loaded.
+func (p *PDP) keep(s *source, private []string) (err error) {
+	if s.keeper, err = reload.New(p.life, s.point, private, s.log); err != nil {
+		return err
+	}
+	p.sources = append(p.sources, s)
+	if s.feed != nil {
+		s.feed.Report(s.recordOutage)
+		if latest, _ := s.feed.Latest(); latest != s.choices[0] {
+			_ = s.keeper.Reload(p.life) // it logs and records why the server's bundle is refused
+		}
+	}
+	if s.choices = nil; p.config.fixed {
+		return nil
+	}
+	p.running.Go(func() { s.keeper.Run(p.life) })
+	if s.feed != nil {
+		p.running.Go(func() { s.feed.Run(p.life, s.recordOutage) })
+	}
+	return nil
+}
+
+func (s *source) recordOutage(cause error) {
+	s.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "stale", Revision: s.point.Current().Revision(), Reason: cause.Error()})
+}
