@@ -157,7 +157,7 @@ func (s *Files) unbuild() error {
 
 // checkReserved refuses data that would look as if it had an effect.
 func (s *Files) checkReserved(data value.Value) error {
-	for _, key := range append([]string{copiedLibrary}, copiedData...) {
+	for _, key := range append([]string{copiedLibrary, "interlock_main"}, copiedData...) {
 		if data.Field(key).Defined() {
 			return fmt.Errorf("%s: data.%s is reserved, and would have no effect", s.path, key)
 		}
