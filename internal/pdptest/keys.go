@@ -13,7 +13,7 @@ import (
 )
 
 // NewKeys makes an ECDSA key, and writes it as [WriteKeys] does.
-func NewKeys(t testing.TB, name string) {
+func NewKeys(t *testing.T, name string) {
 	t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
@@ -23,7 +23,7 @@ func NewKeys(t testing.TB, name string) {
 }
 
 // WriteKeys writes a private key to name.pem, and its public key to name.pub.
-func WriteKeys(t testing.TB, name string, key crypto.Signer) {
+func WriteKeys(t *testing.T, name string, key crypto.Signer) {
 	t.Helper()
 	private, errPrivate := x509.MarshalPKCS8PrivateKey(key)
 	public, errPublic := x509.MarshalPKIXPublicKey(key.Public())
