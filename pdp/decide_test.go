@@ -80,7 +80,7 @@ func TestShadowChangesNothing(t *testing.T) {
 					t.Errorf("got %v, want no change and the shadow %s", d, want)
 				}
 			}
-			if listed := filter(t, p, "", &pb.Tool{Name: "launch"})[0]; !listed.GetVisible() {
+			if listed := filter(t, p, &pb.Tool{Name: "launch"})[0]; !listed.GetVisible() {
 				t.Errorf("hides a tool: %v", listed)
 			}
 		})
@@ -100,7 +100,7 @@ func TestFilterToolsSaysHowToAdmit(t *testing.T) {
 				{Name: "echo", InputSchemaJson: `{`},
 			}
 			reasons := []string{"enabled: false", "", "list it under tools", "do not fit", "schema cannot be read"}
-			for i, got := range filter(t, open(t, "rules.yaml", engine), "", tools...) {
+			for i, got := range filter(t, open(t, "rules.yaml", engine), tools...) {
 				if got.GetName() != tools[i].GetName() || got.GetVisible() != (reasons[i] == "") || !strings.Contains(got.GetReason(), reasons[i]) {
 					t.Errorf("%v: got %v, want the reason %q", tools[i], got, reasons[i])
 				}

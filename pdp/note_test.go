@@ -41,10 +41,10 @@ tools:
 			`a call outside Sat/Sun 22:00-02:00 Europe/Berlin is refused; the arguments must also fit the schema {"required":["ticket"]}.`,
 	} {
 		tool := &pb.Tool{Name: name}
-		if got := filter(t, on, "", tool)[0].GetRulesNote(); got != want {
+		if got := filter(t, on, tool)[0].GetRulesNote(); got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
-		if got := filter(t, off, "", tool)[0].GetRulesNote() + filter(t, shadow, "", tool)[0].GetRulesNote(); got != "" {
+		if got := filter(t, off, tool)[0].GetRulesNote() + filter(t, shadow, "", tool)[0].GetRulesNote(); got != "" {
 			t.Errorf("%s, unasked or in shadow mode: got %q", name, got)
 		}
 	}

@@ -98,7 +98,7 @@ func TestWhatCountsAsAChange(t *testing.T) {
 		}
 
 		// A changed definition must not pass beside the pinned one.
-		twice := filter(t, p, "", &pb.Tool{Name: "send", DefinitionJson: secondSend}, &pb.Tool{Name: "send", DefinitionJson: firstSend})
+		twice := filter(t, p, &pb.Tool{Name: "send", DefinitionJson: secondSend}, &pb.Tool{Name: "send", DefinitionJson: firstSend})
 		if twice[0].GetVisible() || !twice[1].GetVisible() {
 			t.Errorf("got %v", twice)
 		}

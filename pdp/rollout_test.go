@@ -35,7 +35,7 @@ tools: {read_file: {}, delete_file: {}, drop: {mode: deny}, wipe: {enabled: fals
 			}
 		}
 		wantParts(t, decide(t, p, call("read_file", `{"path":"work/.env"}`)).GetArgsJson(), `"/`) // still rewritten
-		for _, listed := range filter(t, p, "", &pb.Tool{Name: "drop"}, &pb.Tool{Name: "wipe"}) {
+		for _, listed := range filter(t, p, &pb.Tool{Name: "drop"}, &pb.Tool{Name: "wipe"}) {
 			if !listed.GetVisible() {
 				t.Errorf("hidden: %v", listed)
 			}

@@ -87,9 +87,9 @@ func decide(t *testing.T, p *pdp.PDP, request *pb.DecideRequest) *pb.DecideRespo
 	return d
 }
 
-func filter(t *testing.T, p *pdp.PDP, server string, tools ...*pb.Tool) []*pb.ToolVisibility {
+func filter(t *testing.T, p *pdp.PDP, tools ...*pb.Tool) []*pb.ToolVisibility {
 	t.Helper()
-	response, err := p.FilterTools(t.Context(), &pb.FilterToolsRequest{Server: server, Tools: tools})
+	response, err := p.FilterTools(t.Context(), &pb.FilterToolsRequest{Tools: tools})
 	must(t, err)
 	if len(response.GetTools()) != len(tools) || response.GetRevision() != p.Revision() {
 		t.Fatalf("FilterTools(%v) = %v", tools, response)

@@ -55,7 +55,7 @@ func TestToolsOnDemand(t *testing.T) {
 		ops, changes := operator(t, "ops"), make(chan bool, 100)
 		go func() { _ = p.WatchTools(t.Context(), nil, func() { changes <- true }) }() // until the test ends
 		<-changes
-		listed := filter(t, p, "", &pb.Tool{Name: "wipe"}, &pb.Tool{Name: "echo"}, &pb.Tool{Name: "other"})
+		listed := filter(t, p, &pb.Tool{Name: "wipe"}, &pb.Tool{Name: "echo"}, &pb.Tool{Name: "other"})
 		if !listed[0].GetRequestable() || listed[1].GetRequestable() || listed[2].GetRequestable() {
 			t.Errorf("only the first should be requestable: %v", listed)
 		}

@@ -34,8 +34,8 @@ func openHistory(ctx context.Context, folder string) (h history, err error) {
 	if h.store, err = state.OpenStill(folder); err != nil {
 		return h, err
 	}
-	private, err := h.store.PrivateFiles(ctx)
-	if h.options.Private = append(private, folder); err == nil {
+	if h.options.Private, err = h.store.PrivateFiles(ctx); err == nil {
+		h.options.Private = append(h.options.Private, folder)
 		h.log, err = audit.Open(folder, h.options.Log)
 	}
 	if err != nil {

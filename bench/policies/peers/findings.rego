@@ -4,8 +4,6 @@ package peers
 
 findings contains ["deny", finding] if some finding in data.interlock_lib.arguments.deny
 
-findings contains ["ask", finding] if some finding in data.interlock_lib.arguments.ask
-
 findings contains ["deny", finding] if some finding in data.interlock_lib.files.deny
 
 findings contains ["ask", finding] if some finding in data.interlock_lib.files.ask

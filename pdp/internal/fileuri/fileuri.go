@@ -22,7 +22,7 @@ func Scheme(uri string) (string, error) {
 	case strings.ContainsFunc(uri, unicode.IsControl): // some parsers drop them
 		return "", errors.New("it holds a control character")
 	case !found || strings.IndexAny(scheme, letters) != 0 || strings.Trim(scheme, letters+"0123456789+-._") != "":
-		return "", errors.New("it does not start with a scheme, such as file:")
+		return "", errors.New("it does not start with a scheme, such as file or https")
 	case len(scheme) == 1 && strings.IndexAny(rest, `/\`) == 0 && !strings.HasPrefix(rest, "//"):
 		return "", errors.New("it reads as a Windows path")
 	}
