@@ -44,7 +44,7 @@ tools:
 		if got := filter(t, on, tool)[0].GetRulesNote(); got != want {
 			t.Errorf("%s: got %q", name, got)
 		}
-		if got := filter(t, off, tool)[0].GetRulesNote() + filter(t, shadow, "", tool)[0].GetRulesNote(); got != "" {
+		if got := filter(t, off, tool)[0].GetRulesNote() + filter(t, shadow, tool)[0].GetRulesNote(); got != "" {
 			t.Errorf("%s, unasked or in shadow mode: got %q", name, got)
 		}
 	}
