@@ -3,6 +3,7 @@
 package calljson
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -47,10 +48,13 @@ func (r *Reader) Next() (*pb.DecideRequest, error) {
 		return nil, err
 	}
 	request, err := Parse(line)
-	if err != nil {
-		return nil, &LineError{r.lines.Number(), err}
+	if err == nil {
+		return request, nil
 	}
-	return request, nil
+	if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("{")) || !bytes.HasSuffix(line, []byte("}")) || bytes.Contains(line, []byte("}\r{")) {
+		err = fmt.Errorf("%w (give one whole call a line, ended by LF or CRLF, with no array, comma or comment)", err)
+	}
+	return nil, &LineError{r.lines.Number(), err}
 }
 
 // Parse reads one call.
