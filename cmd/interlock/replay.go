@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -41,6 +42,9 @@ func replayCommand() *cobra.Command {
 		report, err := authoring.Replay(cmd.Context(), policy, options)
 		if erase(); err != nil {
 			return err
+		}
+		if *strict && report.Total == 0 && options.Server+options.Revision != "" { // a misspelt name must not pass
+			return errors.New("no recorded call fits --server or --revision")
 		}
 		if *asJSON {
 			err = printReplayJSON(report)

@@ -37,6 +37,7 @@ type Keeper struct {
 	log     *slog.Logger
 	private []string
 	rereads bool
+	started bool
 
 	mu       sync.Mutex
 	head     *policy.Files // the last that loaded
@@ -55,7 +56,9 @@ func New(ctx context.Context, point *gate.Point, private []string, log *slog.Log
 	first := point.Current()
 	k := &Keeper{point: point, log: log, private: private, rereads: first.Files().CanReread(), settled: mark(first.Files(), nil)}
 	k.keep(ctx, first)
-	return k, k.obey(ctx)
+	err := k.obey(ctx)
+	k.started = true
+	return k, err
 }
 
 // Run returns when ctx ends.
@@ -191,7 +194,9 @@ func (k *Keeper) install(next *gate.Gate, action string) {
 	before := k.point.Current().Revision()
 	k.point.Install(next)
 	k.log.Info("another revision of the policy is in force", "after", action, "policy", k.head.Source(), "revision", next.Revision(), "before", before)
-	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.Revision(), Reason: k.head.Source() + ", in place of " + before})
+	if k.started { // else nothing was in force before, and a hook would add a record to each call
+		k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.Revision(), Reason: k.head.Source() + ", in place of " + before})
+	}
 }
 
 func (k *Keeper) refuse() {

@@ -87,7 +87,7 @@ func (s *Store) Revision(ctx context.Context, source, start string) (r *pb.Revis
 	case len(found) == 0 || start == "":
 		return nil, nil, fmt.Errorf("%w: %.40q", ErrNoRevision, start)
 	case len(found) > 1:
-		return nil, nil, fmt.Errorf("%w: %.40q fits %d, so give more of its ID, or its source", ErrNoRevision, start, len(found))
+		return nil, nil, fmt.Errorf("%w: %.40q fits %d, so give more of the ID, or name its policy", ErrNoRevision, start, len(found))
 	}
 	r = found[0]
 	err = s.db.Reader.QueryRowContext(ctx, "SELECT files FROM revisions WHERE source = ? AND id = ?", r.Source, r.Id).Scan(&files)
