@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
@@ -161,5 +163,65 @@ func TestReplayKeepsWhatPeopleDid(t *testing.T) {
 	}
 	if got := counts(replay(t, "new.yaml", authoring.ReplayOptions{Server: "another"})); got != "0 0 0" {
 		t.Errorf("for another server: %s", got)
+	}
+}
+
+// Which of two calls that run side by side comes first is chance, and the records must tell.
+func TestReplayAndCandidateFollowCallsThatRace(t *testing.T) {
+	enterTempDir(t)
+	const settings = "flows: {outbound: deny}\ntools: {send: {outbound: true}, lookup: {labels: [private]}, ping: {rate_limit: 3/day}}"
+	files{"old.yaml": settings, "same.yaml": settings + " # but for this"}.create(t)
+	p := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithCandidate("same.yaml"))
+	for caller := range 10 {
+		var calls sync.WaitGroup
+		for _, tool := range strings.Fields("ping ping ping ping ping send send lookup send send") {
+			request := call(tool, "{}")
+			request.Principal = &pb.Principal{Id: fmt.Sprint(caller)}
+			calls.Go(func() { _, _ = p.Decide(t.Context(), request) }) // the count shows a failure
+		}
+		calls.Wait()
+	}
+	must(t, p.Close())
+	var progress []float64
+	if got := counts(replay(t, "same.yaml", authoring.ReplayOptions{Progress: func(done float64) { progress = append(progress, done) }})); got != "100 0 0" {
+		t.Errorf("replay: %s", got)
+	}
+	if len(progress) < 100 || !slices.IsSorted(progress) || progress[len(progress)-1] != 1 {
+		t.Errorf("the progress is not that of the deciding: %v", progress)
+	}
+	if differences := records(t, operator(t, "ops"), &pb.ListAuditRequest{Kind: "difference", Tool: "send"}); len(differences) > 0 {
+		t.Errorf("%d differences, such as %v", len(differences), differences[0])
+	}
+}
+
+func TestReplayKnowsLabelsFromBeforeTheLog(t *testing.T) {
+	enterTempDir(t)
+	const settings = "flows: {outbound: deny}\ntools: {send: {outbound: true}, lookup: {labels: [private]}}\n"
+	create(t, "rules.yaml", settings+"audit: {enabled: false}")
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithoutReload())
+	expect(t, p, call("lookup", "{}"), "allow tool.auto")
+	create(t, "rules.yaml", settings)
+	must(t, p.Reload(t.Context()))
+	expect(t, p, call("send", "{}"), "deny flow.private")
+	must(t, p.Close())
+	if got := counts(replay(t, "rules.yaml", authoring.ReplayOptions{})); got != "1 0 0" {
+		t.Error(got)
+	}
+}
+
+func TestExplainShowsHowAWaitEnded(t *testing.T) {
+	enterTempDir(t)
+	files{"old.yaml": patient + "tools: {pay: {mode: ask}}", "new.yaml": "flows: {outbound: deny}"}.create(t)
+	p, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state")), call("pay", "{}")
+	id := expect(t, p, pay, "ask tool.ask").GetApprovalId()
+	_, err := operator(t, "ops").AnswerApproval(t.Context(), &pb.AnswerApprovalRequest{Id: id})
+	must(t, err)
+	end, err := p.AwaitApproval(t.Context(), &pb.AwaitApprovalRequest{ApprovalId: id, Call: pay})
+	must(t, err)
+	must(t, p.Close())
+	for policy, want := range map[string]string{"": "[approval.denied] ask tool.ask []", "new.yaml": "did not read the session's labels"} {
+		x, err := authoring.ExplainDecision(t.Context(), end.GetDecision().GetId(), authoring.ExplainOptions{State: "state", Policy: policy})
+		must(t, err)
+		wantParts(t, fmt.Sprint(x.Record.Rules, " ", outcome(x.Decision), " ", x.Caveats), want)
 	}
 }

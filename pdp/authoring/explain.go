@@ -75,12 +75,12 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, h.close()) }()
-	entry, err := h.log.Decision(ctx, id)
+	record, entry, err := h.log.Decision(ctx, id)
 	if err != nil {
 		return nil, err
 	}
 	if entry.Evidence == nil || entry.Record.Stage != "tool" {
-		return &Explanation{Record: entry.Record, Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
+		return &Explanation{Record: record, Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
 	}
 	files, err := h.policyOf(ctx, entry, o.Policy)
 	if err != nil {
@@ -99,7 +99,10 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 	if err != nil {
 		return nil, err
 	}
-	if x.Record = entry.Record; entry.Evidence.Redacted {
+	if past.LacksLabels {
+		x.Caveats = append(x.Caveats, "The policy of the time did not read the session's labels, so these rules have seen none.")
+	}
+	if x.Record = record; entry.Evidence.Redacted {
 		x.Caveats = append(x.Caveats, "The call was masked or cut for the log, so these rules have not seen it as it came.")
 	}
 	return x, nil

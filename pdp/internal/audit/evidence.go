@@ -44,10 +44,10 @@ type Evidence struct {
 	SchemaDigest string `json:"schema,omitempty"`
 
 	// What the state said: an operator's switch, a definition that is not the pinned
-	// one, and the session's labels.
+	// one, and the session's labels, which are nil only if they were not read.
 	Enabled *bool    `json:"enabled,omitempty"`
 	Changed bool     `json:"changed,omitempty"`
-	Labels  []string `json:"labels,omitempty"`
+	Labels  []string `json:"labels,omitzero"`
 	// Adds is the labels that the call left, and Commit how long after its start it
 	// reached the state.
 	Adds   []string      `json:"adds,omitempty"`
@@ -134,17 +134,18 @@ func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress fu
 // ErrNoDecision means that the log has no decision with an ID.
 var ErrNoDecision = errors.New("the audit log has no such decision")
 
-// Decision returns one by its ID. For the end of a wait that no person's yes ended, it
-// returns the one that asked.
-func (l *Log) Decision(ctx context.Context, id string) (Entry, error) {
+// Decision returns one by its ID, and the entry in which rules decided it. The two differ for
+// the end of a wait that no person's yes ended, whose entry is the one that asked.
+func (l *Log) Decision(ctx context.Context, id string) (*pb.AuditRecord, Entry, error) {
 	found, err := l.entries(ctx, map[string]string{}, "kind = 'decision' AND id = ? ORDER BY sequence DESC LIMIT 1", id)
-	if err == nil && len(found) > 0 && found[0].Evidence == nil && found[0].Record.ApprovalId != "" {
-		found, err = l.entries(ctx, map[string]string{}, "kind = 'decision' AND approval_id = ? ORDER BY sequence LIMIT 1", found[0].Record.ApprovalId)
-	}
 	if len(found) == 0 {
-		return Entry{}, errors.Join(err, fmt.Errorf("%w: %.40q", ErrNoDecision, id))
+		return nil, Entry{}, errors.Join(err, fmt.Errorf("%w: %.40q", ErrNoDecision, id))
 	}
-	return found[0], err
+	e := found[0]
+	if err == nil && e.Evidence == nil && e.Record.ApprovalId != "" {
+		found, err = l.entries(ctx, map[string]string{}, "kind = 'decision' AND approval_id = ? ORDER BY sequence LIMIT 1", e.Record.ApprovalId)
+	}
+	return e.Record, append(found, e)[0], err
 }
 
 // maxSchemas is how many a reader remembers.

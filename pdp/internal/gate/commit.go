@@ -206,22 +206,3 @@ func (g *Gate) lacksState(ctx context.Context, d *pb.DecideResponse, err error) 
 		g.log.Error("the state failed", "decision", d.Id, "cause", err)
 	}
 }
-
-// labelsOf returns the labels of a call's session, if any rule reads them.
-func (g *Gate) labelsOf(ctx context.Context, request *pb.DecideRequest, o occasion) ([]string, error) {
-	if !g.readsLabels {
-		return nil, nil
-	}
-	if o.past != nil && o.past.Alone {
-		return o.past.Evidence.Labels, nil
-	}
-	store, err := g.store()
-	if err != nil {
-		return nil, err
-	}
-	labels, err := store.Labels(ctx, g.sessionKey(request))
-	if o.evidence != nil {
-		o.evidence.Labels = labels
-	}
-	return labels, err
-}

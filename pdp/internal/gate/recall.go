@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -38,7 +39,8 @@ type Past struct {
 	// LookAgain lets the disk answer what the evidence cannot.
 	LookAgain bool
 	// Alone takes the session's labels from the evidence, and not from the calls before it.
-	Alone bool
+	// LacksLabels then says that the rules read them, and that it has none.
+	Alone, LacksLabels bool
 
 	recalled *disk.Recalled
 }
@@ -81,8 +83,9 @@ func (p *Past) occasion() occasion {
 // Recall decides a past call again, on a Gate whose state is in memory. An ask stays one,
 // and spends what the call then needs if a person said yes at the time. The decision
 // means nothing if the Past now lacks something.
-func (g *Gate) Recall(ctx context.Context, p *Past) *pb.DecideResponse {
-	return g.decide(ctx, p.Request, p.occasion())
+func (g *Gate) Recall(ctx context.Context, p *Past) (*pb.DecideResponse, error) {
+	d := g.decide(ctx, p.Request, p.occasion())
+	return d, g.keepRecorded(ctx, p)
 }
 
 // Assume spends what a past call did, without deciding it.
@@ -100,6 +103,10 @@ func (g *Gate) Assume(ctx context.Context, p *Past) error {
 	if claim.Limit == nil && len(claim.Labels) == 0 {
 		return nil
 	}
+	return errors.Join(g.spend(ctx, claim), g.keepRecorded(ctx, p))
+}
+
+func (g *Gate) spend(ctx context.Context, claim state.Claim) error {
 	store, err := g.store()
 	if err == nil {
 		_, err = store.Commit(ctx, claim)

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"container/heap"
 	"context"
 	"log/slog"
 	"slices"
@@ -21,6 +22,11 @@ const (
 	// Past either bound, a call is left out rather than slowed.
 	maxWaiting      = 4096
 	maxWaitingBytes = 64 << 20
+	// maxSorted is how many of them are put in the order of their turns at the state.
+	maxSorted = 1024
+	// overtakeTime is how long a call that met a limit waits for those that used it up, which
+	// may be witnessed later. No other call waits, since the disk may have to be asked.
+	overtakeTime = 100 * time.Millisecond
 	// closeTime is how long the calls that wait may still take at the end.
 	closeTime = 2 * time.Second
 )
@@ -30,7 +36,8 @@ const (
 type Candidate struct {
 	judge   *judge
 	log     *slog.Logger
-	waiting chan witnessed
+	waiting chan queued
+	sorted  queue
 	bytes   atomic.Int64
 	missed  atomic.Int64
 
@@ -41,18 +48,13 @@ type Candidate struct {
 	running sync.WaitGroup
 }
 
-type witnessed struct {
-	*gate.Past
-	size int64
-}
-
 // NewCandidate takes the options of the policy in force.
 func NewCandidate(files *policy.Files, options gate.Options) (*Candidate, error) {
 	j, err := newJudge(files, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Candidate{judge: j, log: options.Log, waiting: make(chan witnessed, maxWaiting), closing: make(chan struct{})}
+	c := &Candidate{judge: j, log: options.Log, waiting: make(chan queued, maxWaiting-maxSorted), closing: make(chan struct{})}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.close = sync.OnceFunc(func() { close(c.closing) })
 	return c, nil
@@ -67,7 +69,7 @@ func (c *Candidate) Witness(request *pb.DecideRequest, e audit.Entry) {
 	if c.bytes.Add(size) <= maxWaitingBytes {
 		e.Evidence = new(*e.Evidence) // the audit log reads the original
 		select {
-		case c.waiting <- witnessed{&gate.Past{Entry: e, Request: proto.CloneOf(request), LookAgain: true}, size}:
+		case c.waiting <- queued{e, moment(e), proto.CloneOf(request), size}:
 			return
 		default:
 		}
@@ -79,21 +81,39 @@ func (c *Candidate) Witness(request *pb.DecideRequest, e audit.Entry) {
 // Start records differences in the log of the policy in force.
 func (c *Candidate) Start(live *gate.Point) {
 	c.running.Go(func() {
-		for c.life.Err() == nil {
-			select {
-			case w := <-c.waiting:
-				c.compare(w.Past, live)
-				c.bytes.Add(-w.size)
-			case <-c.closing:
-				if len(c.waiting) == 0 {
+		for closing := false; c.life.Err() == nil; {
+			for len(c.waiting) > 0 && len(c.sorted) < maxSorted {
+				heap.Push(&c.sorted, <-c.waiting)
+			}
+			var due <-chan time.Time
+			if len(c.sorted) == 0 {
+				if c.reportMissed(); closing {
 					return
 				}
+			} else if wait := c.sorted[0].wait(); wait > 0 && !closing && len(c.sorted) < maxSorted {
+				due = time.After(wait)
+			} else {
+				w := heap.Pop(&c.sorted).(queued)
+				c.compare(&gate.Past{Entry: w.Entry, Request: w.request, LookAgain: true}, live)
+				c.bytes.Add(-w.size)
+				continue
 			}
-			if len(c.waiting) == 0 {
-				c.reportMissed()
+			select {
+			case w := <-c.waiting:
+				heap.Push(&c.sorted, w)
+			case <-due:
+			case <-c.closing:
+				closing = true
 			}
 		}
 	})
+}
+
+func (q queued) wait() time.Duration {
+	if !slices.Contains(q.Record.Rules, "rate.limit") {
+		return 0
+	}
+	return time.Until(time.Unix(0, q.moment)) + overtakeTime
 }
 
 func (c *Candidate) reportMissed() {
@@ -129,7 +149,7 @@ func (c *Candidate) Close() error {
 	defer c.end()
 	defer time.AfterFunc(closeTime, c.end).Stop()
 	c.running.Wait()
-	c.missed.Add(int64(len(c.waiting)))
+	c.missed.Add(int64(len(c.waiting) + len(c.sorted)))
 	c.reportMissed()
 	return c.judge.point.Close()
 }

@@ -98,11 +98,11 @@ func (j *judge) decide(ctx context.Context, p *gate.Past, wanted bool) (d *pb.De
 	case p.Evidence.Redacted:
 		unjudged = Redacted
 	default:
-		if d = g.Recall(ctx, p); p.Lacks() != "" || rule == "call.invalid" && decided(d).Rule != rule { // not all that is invalid can be recorded
+		if d, err = g.Recall(ctx, p); p.Lacks() != "" || rule == "call.invalid" && decided(d).Rule != rule { // not all that is invalid can be recorded
 			d, unjudged = nil, Ungathered
 		}
 	}
-	if d == nil {
+	if d == nil && err == nil {
 		err = g.Assume(ctx, p)
 	}
 	if p.Evidence.Held {

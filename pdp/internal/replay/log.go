@@ -38,6 +38,8 @@ type Run struct {
 // own, so the log is only nearly in the order of the calls.
 const window = 16_384
 
+const progressStep = 0.001
+
 // Do returns when the calls that are in the log now are done.
 func (r Run) Do(ctx context.Context) (err error) {
 	j, err := newJudge(r.Files, r.Options)
@@ -46,12 +48,17 @@ func (r Run) Do(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, j.point.Close()) }()
 	var waiting queue
+	var taken, read, shown float64 // how many entries, from what part of the log
 	drain := func(leave int) error {
 		for len(waiting) > leave {
 			e := heap.Pop(&waiting).(queued).Entry
 			d, unjudged, err := j.decide(ctx, gate.NewPast(e), e.Record.Stage == "tool" && r.Wants(e.Record))
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return err
+			}
+			if done := read * (1 - float64(len(waiting))/taken); done >= shown+progressStep {
+				shown = done
+				r.Progress(done)
 			}
 			switch {
 			case !r.Counts(e.Record):
@@ -64,34 +71,13 @@ func (r Run) Do(ctx context.Context) (err error) {
 		return nil
 	}
 	err = r.Log.Decisions(ctx, func(e audit.Entry) error {
-		heap.Push(&waiting, queued{e, moment(e)})
+		heap.Push(&waiting, queued{Entry: e, moment: moment(e)})
+		taken++
 		return drain(window)
-	}, r.Progress)
+	}, func(part float64) { read = part })
 	if err != nil {
 		return err
 	}
+	defer r.Progress(1)
 	return drain(0)
-}
-
-type queued struct {
-	audit.Entry
-	moment int64
-}
-
-// A queue is a heap with the earliest call on top.
-type queue []queued
-
-func (q *queue) Len() int      { return len(*q) }
-func (q *queue) Swap(i, j int) { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
-func (q *queue) Push(x any)    { *q = append(*q, x.(queued)) }
-
-func (q *queue) Less(i, j int) bool {
-	a, b := (*q)[i], (*q)[j]
-	return cmp.Or(cmp.Compare(a.moment, b.moment), cmp.Compare(a.Record.Sequence, b.Record.Sequence)) < 0
-}
-
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
 }
