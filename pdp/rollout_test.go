@@ -9,11 +9,11 @@ import (
 )
 
 func TestShadowRulesOnlyRecord(t *testing.T) {
-	const settings = `shadow_rules: [path.forbidden, tool.deny, tool.disabled, "rate.*", input.length]
+	const settings = `shadow_rules: [path.forbidden, "path.p*", tool.deny, tool.disabled, "rate.*", input.length]
 allowed_dirs: [work]
 forbidden_dirs: ["**/.env"]
 input: {max_length: 1}
-tools: {read_file: {}, delete_file: {}, drop: {mode: deny}, wipe: {enabled: false}, send: {rate_limit: 1/day}}`
+tools: {read_file: {}, write_file: {}, delete_file: {}, drop: {mode: deny}, wipe: {enabled: false}, send: {rate_limit: 1/day}}`
 	withState(t, settings, func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
 		for _, c := range []struct {
 			request      *pb.DecideRequest
@@ -23,6 +23,7 @@ tools: {read_file: {}, delete_file: {}, drop: {mode: deny}, wipe: {enabled: fals
 			{call("read_file", `{"path":"work/.env"}`), "allow mode.shadow,tool.auto", "deny path.forbidden"},
 			{call("read_file", `{"path":".env"}`), "deny path.outside", "deny path.forbidden"},
 			{call("delete_file", `{"path":"work/.env"}`), "ask tool.ask", "deny path.forbidden"},
+			{call("write_file", `{"path":"work/.mcp.json","content":""}`), "deny path.protected", " "},
 			{call("drop", "{}"), "allow mode.shadow", "deny tool.deny"},
 			{call("wipe", "{}"), "allow mode.shadow", "deny tool.disabled"},
 			{call("other", "{}"), "deny tool.default", " "},
