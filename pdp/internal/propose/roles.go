@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/toollist"
@@ -27,7 +28,8 @@ var (
 	saysPath = regexp.MustCompile(`(?i)\b(absolute|relative|file|directory|folder) path\b|\bpath (to|of) (the|a|an)\b`)
 	saysURL  = regexp.MustCompile(`^(?i:the |a |an )?URL\b`)
 	saysSQL  = regexp.MustCompile(`(?i)\b(sql|sqlite|mysql|postgres|postgresql)\b|(?-i:\bSELECT\b)`)
-	nameable = regexp.MustCompile(`^[\pL\pN_$@:/-][\pL\pN_$@:/ -]{0,63}$`)
+	// This one takes milliseconds to compile, which every command would pay at its start.
+	nameable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_$@:/-][\pL\pN_$@:/ -]{0,63}$`) })
 )
 
 // A leaf is a place in the arguments that may hold text.
@@ -62,7 +64,7 @@ func (p *placer) collect(schema value.Value, steps []string, optional bool, dept
 	case kind != "number" && kind != "integer" && kind != "boolean":
 		names := slices.DeleteFunc(slices.Clone(steps), func(step string) bool { return step == policy.Each })
 		key := strings.ReplaceAll(strings.Join(steps, "."), "."+policy.Each, policy.Each)
-		odd := kind != "string" || steps[0] == policy.Each || slices.ContainsFunc(names, func(name string) bool { return !nameable.MatchString(name) })
+		odd := kind != "string" || steps[0] == policy.Each || slices.ContainsFunc(names, func(name string) bool { return !nameable().MatchString(name) })
 		names = slices.Insert(names, 0, key)
 		p.leaves = append(p.leaves, leaf{policy.Arg{Key: key, Steps: steps, Optional: optional || isNullable(schema)}, names[len(names)-1], schema, odd})
 	}
