@@ -133,7 +133,7 @@ func (o ExplainOptions) explain(ctx context.Context, files *policy.Files, option
 			e := f.Element
 			one := Fired{Set: f.Set, Rule: cmp.Or(e.Field("rule").Str(), e.Field("type").Str(), e.Str()), Reason: e.Field("reason").Str(), Place: f.Place}
 			if f.InLibrary {
-				one.Setting, one.SetAt = g.SettingFor(one.Rule, call.GetServer(), call.GetTool())
+				one.Setting, one.SetAt = g.Policy().SettingFor(one.Rule, call.GetServer(), call.GetTool())
 			}
 			x.Fired = append(x.Fired, one)
 		}

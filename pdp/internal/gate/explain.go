@@ -25,8 +25,3 @@ func (g *Gate) Explain(ctx context.Context, request *pb.DecideRequest, past *Pas
 
 // Policy returns what the files loaded as.
 func (g *Gate) Policy() *policy.Policy { return g.policy }
-
-// SettingFor returns the key that a rule of the library goes by, and where it is set.
-func (g *Gate) SettingFor(rule, server, tool string) (key, place string) {
-	return g.policy.SettingFor(rule, server, tool)
-}

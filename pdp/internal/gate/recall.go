@@ -64,7 +64,7 @@ func NewPast(e audit.Entry) *Past {
 
 // Lacks returns the first path of which the evidence did not say enough, or "".
 func (p *Past) Lacks() string {
-	if p == nil || p.recalled == nil {
+	if p.recalled == nil {
 		return ""
 	}
 	return p.recalled.Lacks
