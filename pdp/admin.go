@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
-	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
@@ -51,23 +50,12 @@ func OpenAdmin(folder, operator string) (*Admin, error) {
 	})
 }
 
-// DialAdmin operates on the decision point at an address such as
-// unix:///run/interlock.sock, with an admin token.
-func DialAdmin(address, token string) (*Admin, error) {
-	path, err := wire.SocketPath(address)
-	if err != nil {
-		return nil, err
-	}
-	dial := func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) }
-	return newAdmin(dial, func() error { return nil }, grpc.WithPerRPCCredentials(bearer(token)))
-}
-
-func newAdmin(dial func(context.Context) (net.Conn, error), release func() error, options ...grpc.DialOption) (*Admin, error) {
-	conn, err := grpc.NewClient("passthrough:///localhost", append(options,
+func newAdmin(dial func(context.Context) (net.Conn, error), release func() error) (*Admin, error) {
+	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(2*pb.MaxMessageSize)), // an approval holds a whole call
-	)...)
+	)
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
@@ -76,11 +64,3 @@ func newAdmin(dial func(context.Context) (net.Conn, error), release func() error
 
 // Close ends the client's calls, and releases what it holds.
 func (a *Admin) Close() error { return a.close() }
-
-type bearer string
-
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return map[string]string{"authorization": "Bearer " + string(b)}, nil
-}
-
-func (bearer) RequireTransportSecurity() bool { return false }

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"sync"
 	"time"
 
@@ -33,6 +32,9 @@ type PDP struct {
 	life    context.Context // until Close
 	end     context.CancelFunc
 	running sync.WaitGroup
+
+	serving context.Context // until Drain
+	drain   context.CancelFunc
 }
 
 // Engine names a way to evaluate rules. Both give the same decisions.
@@ -110,6 +112,7 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 	}
 	p := &PDP{config: c}
 	p.life, p.end = context.WithCancel(context.Background())
+	p.serving, p.drain = context.WithCancel(context.Background())
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, p.Close())
@@ -162,21 +165,6 @@ func (p *PDP) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (
 		return nil, err
 	}
 	return p.service.FilterTools(ctx, request)
-}
-
-// Listen opens a socket for [PDP.Serve] at an address such as
-// unix:///run/interlock.sock, with mode 0600. It replaces a stale socket, but not
-// a live one or any other file.
-func Listen(address string) (net.Listener, error) { return server.Listen(address) }
-
-// Serve offers the PDP over gRPC, with reflection and health, until ctx ends.
-// Open calls then get two seconds to finish. It closes the listener.
-func (p *PDP) Serve(ctx context.Context, listener net.Listener) error {
-	tokens, err := p.config.tokens()
-	if err != nil {
-		return errors.Join(err, listener.Close())
-	}
-	return server.Serve(ctx, listener, p.point, tokens)
 }
 
 // Close writes what the audit log has queued, and releases the state. It must not be used afterwards.

@@ -168,7 +168,7 @@ func TestListenReplacesNothingElse(t *testing.T) {
 		"unix:link":                        "not a socket",
 		"unix:missing/pdp.sock":            "no such file",
 		"unix:@abstract":                   "unix:///path",
-		"127.0.0.1:0":                      "unix:///path",
+		"127.0.0.1":                        "unix:///path",
 		"unix:" + strings.Repeat("a", 200): "too long",
 	} {
 		if _, err := pdp.Listen(address); err == nil || !strings.Contains(err.Error(), cause) {

@@ -3,45 +3,23 @@ package pep
 import (
 	"context"
 	"errors"
-	"net"
 	"time"
 
-	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
-	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
+	"github.com/interlock/interlock/internal/dial"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A Client is a decision point in another process. It is safe for concurrent use.
+// A Client is a decision point in another process, or several replicas of one.
+// It is safe for concurrent use.
 type Client struct {
-	conn    *grpc.ClientConn
+	conn    *dial.Conn
 	service pb.DecisionServiceClient
-}
-
-// Dial returns a client of the decision point at an address such as
-// unix:///run/interlock.sock. The decision point need not be up yet: calls fail
-// while it is down, and work again as soon as it is back.
-func Dial(address string) (*Client, error) {
-	path, err := wire.SocketPath(address)
-	if err != nil {
-		return nil, err
-	}
-	// As part of a gRPC target, a path with % or ? in it would be read as a URL.
-	conn, err := grpc.NewClient("passthrough:///localhost",
-		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) {
-			return new(net.Dialer).DialContext(ctx, "unix", path)
-		}),
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
-		grpc.WithStaticStreamWindowSize(wire.Window),
-		grpc.WithStaticConnWindowSize(wire.Window),
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(pb.MaxMessageSize)),
-	)
-	if err != nil {
-		return nil, err
-	}
-	return &Client{conn, pb.NewDecisionServiceClient(conn)}, nil
 }
 
 // Decide judges one call.
@@ -52,7 +30,26 @@ func (c *Client) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Dec
 		ctx, release = linger(ctx)
 		defer release()
 	}
-	return c.service.Decide(ctx, request)
+	answer, err := c.service.Decide(ctx, c.named(request))
+	return answering(request, answer), err
+}
+
+// named returns a call with an ID, under which its tries at any replicas count once.
+func (c *Client) named(call *pb.DecideRequest) *pb.DecideRequest {
+	if !c.conn.Retries || call == nil || call.Id != "" {
+		return call
+	}
+	call = proto.CloneOf(call) // the caller may send its own again, as a new call
+	call.Id = wire.NewID(time.Now())
+	return call
+}
+
+// answering keeps the ID that named has made out of an answer.
+func answering(call *pb.DecideRequest, answer *pb.DecideResponse) *pb.DecideResponse {
+	if answer != nil {
+		answer.CallId = call.GetId()
+	}
+	return answer
 }
 
 // FilterTools says which of a server's tools to show to an agent.
@@ -62,27 +59,40 @@ func (c *Client) FilterTools(ctx context.Context, request *pb.FilterToolsRequest
 }
 
 // WatchTools calls changed at once, and each time that FilterTools may answer
-// differently, until it fails. It returns nil once the client is closed.
+// differently, until it fails. It moves to another replica if its own is lost, and
+// returns nil once the client is closed.
 func (c *Client) WatchTools(ctx context.Context, request *pb.WatchToolsRequest, changed func()) error {
-	c.revive(ctx)
-	stream, err := c.service.WatchTools(ctx, request)
-	for err == nil {
-		if _, err = stream.Recv(); err == nil {
-			changed()
+	for {
+		c.revive(ctx)
+		var worked bool
+		stream, err := c.service.WatchTools(ctx, request)
+		for err == nil {
+			if _, err = stream.Recv(); err == nil {
+				worked = true
+				changed()
+			}
 		}
+		if c.conn.GetState() == connectivity.Shutdown {
+			return nil
+		}
+		if !worked || !c.conn.Retries || status.Code(err) != codes.Unavailable {
+			return err
+		}
+		time.Sleep(rewatchTime)
 	}
-	if c.conn.GetState() == connectivity.Shutdown {
-		return nil
-	}
-	return err
 }
 
+// rewatchTime paces a watch that is lost again and again.
+const rewatchTime = 50 * time.Millisecond
+
 // AwaitApproval waits for a person's answer, and decides the call again. If ctx
-// ends first, the approval is withdrawn.
+// ends first, the approval is withdrawn. If the replica is lost, another takes the wait over.
 func (c *Client) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
 	ctx, release := linger(ctx)
 	defer release()
-	return c.service.AwaitApproval(ctx, request)
+	response, err := c.service.AwaitApproval(ctx, &pb.AwaitApprovalRequest{ApprovalId: request.GetApprovalId(), Call: c.named(request.GetCall())})
+	answering(request.GetCall(), response.GetDecision())
+	return response, err
 }
 
 // AnswerPrompt passes on what the client's user said to an approval's prompt.
@@ -124,7 +134,7 @@ func linger(ctx context.Context) (context.Context, func()) {
 const reviveTime = 100 * time.Millisecond
 
 // revive tries a lost connection now. Left alone, gRPC would fail every call until
-// its next attempt, up to two minutes away.
+// its next attempt.
 func (c *Client) revive(ctx context.Context) {
 	if c.conn.GetState() != connectivity.TransientFailure {
 		return

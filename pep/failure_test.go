@@ -131,7 +131,7 @@ func TestNonsenseAnswers(t *testing.T) {
 }
 
 func TestDialRefusesOtherAddresses(t *testing.T) {
-	for _, address := range []string{"", "pdp.sock", "unix://", "unix:///" + strings.Repeat("x", 200)} {
+	for _, address := range []string{"", "pdp.sock", "unix://", "https://localhost:1", "localhost:1,", "unix:///a,localhost:1", "unix:///" + strings.Repeat("x", 200)} {
 		if client, err := pep.Dial(address); err == nil {
 			client.Close()
 			t.Errorf("Dial(%q) gave no error", address)

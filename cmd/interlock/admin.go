@@ -25,7 +25,7 @@ type action func(ctx context.Context, admin *pdp.Admin, args []string) error
 func operating(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.PersistentFlags().String("state", "", stateUsage)
-	cmd.PersistentFlags().String("pdp", "", "go through the decision point at `ADDRESS`, with the token in $INTERLOCK_ADMIN_TOKEN")
+	cmd.PersistentFlags().String("pdp", "", "go through the decision point at "+pdpUsage+" and $INTERLOCK_ADMIN_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("state", "pdp")
 	cmd.AddCommand(commands...)
 	return cmd
@@ -63,7 +63,7 @@ func openAdmin(cmd *cobra.Command) (*pdp.Admin, error) {
 	folder, address := cmd.Flag("state"), cmd.Flag("pdp")
 	switch {
 	case address.Changed:
-		return pdp.DialAdmin(address.Value.String(), strings.TrimSpace(os.Getenv("INTERLOCK_ADMIN_TOKEN")))
+		return pdp.DialAdmin(address.Value.String(), strings.TrimSpace(os.Getenv("INTERLOCK_ADMIN_TOKEN")), pdpTLS(address.Value.String())...)
 	case folder.Changed && folder.Value.String() == "":
 		return nil, errors.New("the path after --state is empty")
 	}

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
@@ -44,7 +45,7 @@ func localFlags(cmd *cobra.Command) *source {
 // sourceFlags also adds the flag of a decision point in another.
 func sourceFlags(cmd *cobra.Command) *source {
 	s := localFlags(cmd)
-	cmd.Flags().StringVar(&s.address, "pdp", "", "ask the decision point at `ADDRESS`, such as unix:///run/interlock.sock")
+	cmd.Flags().StringVar(&s.address, "pdp", "", "ask the decision point at "+pdpUsage+" and $INTERLOCK_PDP_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp")
 	cmd.MarkFlagsMutuallyExclusive("policy-key", "pdp")
 	cmd.MarkFlagsMutuallyExclusive("engine", "pdp")
@@ -141,9 +142,20 @@ func (s *source) decider() (decider, error) {
 		if s.hangups != nil { // a signal for all of a user's proxies must not end this one
 			signal.Notify(s.hangups, syscall.SIGHUP)
 		}
-		return pep.Dial(s.address)
+		return pep.Dial(s.address, append(pdpTLS(s.address), pep.WithToken(strings.TrimSpace(os.Getenv("INTERLOCK_PDP_TOKEN"))))...)
 	}
 	return s.open()
+}
+
+const pdpUsage = "`ADDRESS`: unix:///PATH or HOST:PORT, with commas between replicas. " +
+	"It uses any files in $INTERLOCK_PDP_CA, $INTERLOCK_PDP_CERT and $INTERLOCK_PDP_KEY,"
+
+// pdpTLS is in the environment, so that it is set once for all commands.
+func pdpTLS(address string) []pep.DialOption {
+	if strings.HasPrefix(address, "unix:") {
+		return nil
+	}
+	return []pep.DialOption{pep.WithCA(os.Getenv("INTERLOCK_PDP_CA")), pep.WithCertificate(os.Getenv("INTERLOCK_PDP_CERT"), os.Getenv("INTERLOCK_PDP_KEY"))}
 }
 
 // closeOrLog reports audit records that could not be written.

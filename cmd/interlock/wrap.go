@@ -68,11 +68,12 @@ func absoluteSource(policy, key, address string) ([]string, error) {
 	case key != "":
 		return nil, errors.New("--policy-key needs --policy")
 	case address != "":
-		path, err := wire.SocketPath(address)
-		if err == nil {
-			path, err = filepath.Abs(path)
+		network, places, err := wire.ParseReplicas(address)
+		for i := 0; i < len(places) && network == "unix" && err == nil; i++ {
+			places[i], err = filepath.Abs(places[i])
+			places[i] = "unix://" + places[i]
 		}
-		return []string{"--pdp", "unix://" + path}, err
+		return []string{"--pdp", strings.Join(places, ",")}, err
 	default:
 		return nil, nil
 	}

@@ -137,13 +137,18 @@ func (d *Door) authenticate(r *http.Request) (*pb.Principal, error) {
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
 		return nil, errNoToken
 	}
-	if principal := d.tokens.holder(words[1]); principal != nil {
+	return d.Holder(r.Context(), words[1])
+}
+
+// Holder returns the caller that a token stands for.
+func (d *Door) Holder(ctx context.Context, token string) (*pb.Principal, error) {
+	if principal := d.tokens.holder(token); principal != nil {
 		return principal, nil
 	}
-	if d.issuer == nil || strings.Count(words[1], ".") != 2 {
+	if d.issuer == nil || strings.Count(token, ".") != 2 {
 		return nil, errors.New("the token is not known")
 	}
-	return d.issuer.holder(r.Context(), words[1])
+	return d.issuer.holder(ctx, token)
 }
 
 // refuse keeps the cause for the log: it can describe the configuration.

@@ -5,7 +5,6 @@ package wire
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"time"
@@ -70,22 +69,4 @@ func Deny(rule, reason, advice string) *pb.DecideResponse {
 // Invalid returns the decision on a call that cannot be read.
 func Invalid(err error) *pb.DecideResponse {
 	return Deny(RuleInvalid, err.Error(), "Correct the call: "+err.Error()+".")
-}
-
-// maxSocketPath is the longest that Linux takes. macOS takes four bytes fewer.
-const maxSocketPath = 107
-
-// SocketPath returns the file that a PDP's address names.
-func SocketPath(address string) (string, error) {
-	path, found := strings.CutPrefix(address, "unix://")
-	if !found {
-		path, found = strings.CutPrefix(address, "unix:")
-	}
-	switch {
-	case !found || path == "" || path[0] == '@':
-		return "", fmt.Errorf("the address %q is not of the form unix:///path/to/socket", address)
-	case len(path) > maxSocketPath:
-		return "", fmt.Errorf("the socket path %q is too long: the limit is %d bytes", path, maxSocketPath)
-	}
-	return path, nil
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,16 +14,34 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
+// ErrStopping ends a wait that another replica can take over.
+var ErrStopping = errors.New("the decision point is stopping")
+
+// A Wait is a call that is held for an approval.
+type Wait struct {
+	Approval string
+	Call     *pb.DecideRequest
+	// Limit, if it is positive, shortens the policy's hold.
+	Limit time.Duration
+	// Serving, if set, ends the wait with ErrStopping, and leaves the approval as it is.
+	Serving context.Context
+}
+
 // Await waits for the answer to an approval, and then decides its call again,
 // under the revision that is in force by then. If ctx ends first, the approval is withdrawn.
-func (g *Gate) Await(ctx context.Context, id string, call *pb.DecideRequest) (*pb.DecideResponse, error) {
+func (g *Gate) Await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 	if g.shared == nil {
 		return nil, state.ErrNoApproval
 	}
-	held, cancel := context.WithTimeout(ctx, g.policy.Approval.Hold)
+	id, call, serving := w.Approval, w.Call, cmp.Or(w.Serving, context.Background())
+	held, cancel := context.WithTimeout(ctx, min(g.policy.Approval.Hold, cmp.Or(max(w.Limit, 0), g.policy.Approval.Hold)))
 	defer cancel()
+	defer context.AfterFunc(serving, cancel)()
 	for {
 		a, err := g.shared.Await(held, id)
+		if serving.Err() != nil {
+			return nil, ErrStopping
+		}
 		if err != nil && held.Err() != nil && ctx.Err() == nil {
 			a, err = g.shared.Approval(ctx, id)
 		}

@@ -15,12 +15,15 @@ import (
 
 const socketMode = 0o600
 
-// Listen opens a Unix socket that only this user can reach. It replaces a socket
-// that nothing listens on, and nothing else.
+// Listen opens a TCP port, or a Unix socket that only this user can reach. It
+// replaces a socket that nothing listens on, and nothing else.
 func Listen(address string) (net.Listener, error) {
-	path, err := wire.SocketPath(address)
+	network, path, err := wire.ParseAddress(address)
 	if err != nil {
 		return nil, err
+	}
+	if network == "tcp" {
+		return net.Listen(network, address)
 	}
 	if err := removeStale(path); err != nil {
 		return nil, err

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
@@ -18,7 +20,7 @@ import (
 type Service struct {
 	pb.UnimplementedDecisionServiceServer
 	Point *gate.Point
-	// serving ends the watches, which would otherwise hold up a graceful stop.
+	// serving ends the watches and the holds, which would otherwise hold up a graceful stop.
 	serving context.Context
 }
 
@@ -54,9 +56,16 @@ func (s Service) WatchTools(_ *pb.WatchToolsRequest, stream grpc.ServerStreaming
 	ctx, cancel := context.WithCancel(stream.Context())
 	defer cancel()
 	defer context.AfterFunc(s.serving, cancel)()
-	return admin.Status(s.Point.WatchTools(ctx, func() error {
-		return stream.Send(&pb.WatchToolsResponse{Revision: s.Point.Current().Revision()})
-	}))
+	err := s.serving.Err()
+	if err == nil {
+		err = s.Point.WatchTools(ctx, func() error {
+			return stream.Send(&pb.WatchToolsResponse{Revision: s.Point.Current().Revision()})
+		})
+	}
+	if s.serving.Err() != nil {
+		err = gate.ErrStopping
+	}
+	return admin.Status(err)
 }
 
 // AwaitApproval holds a call.
@@ -64,11 +73,22 @@ func (s Service) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalReq
 	if request.GetCall() == nil {
 		return nil, status.Error(codes.InvalidArgument, "the request needs the call, to decide it again")
 	}
-	decision, err := s.Point.Current().Await(ctx, request.GetApprovalId(), request.GetCall())
+	decision, err := s.Point.Current().Await(ctx, gate.Wait{Approval: request.GetApprovalId(), Call: request.GetCall(), Limit: timeLeft(ctx), Serving: s.serving})
 	if err != nil {
 		return nil, admin.Status(err)
 	}
 	return &pb.AwaitApprovalResponse{Decision: decision}, nil
+}
+
+// timeLeft limits a wait that gRPC has moved here from a lost replica. Its deadline was
+// set for one hold, so a whole new one would run into it and withdraw the approval.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, ok := ctx.Deadline()
+	if !ok || metadata.ValueFromIncomingContext(ctx, "grpc-previous-rpc-attempts") == nil {
+		return 0
+	}
+	left := time.Until(deadline)
+	return max(left-time.Second, left/2)
 }
 
 // AnswerPrompt takes the answer of the client's user.
