@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/workbench"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -20,6 +21,7 @@ import (
 type Admin struct {
 	pb.AdminServiceClient
 	close func() error
+	local *workbench.Service // nil if it is dialled
 }
 
 // OpenAdmin operates on the state in a folder, in the name of an operator, with
@@ -42,15 +44,16 @@ func OpenAdmin(folder, operator string) (*Admin, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
-	pb.RegisterAdminServiceServer(server, &admin.Service{State: store, Audit: log, Operator: func(context.Context) (string, error) { return operator, nil }})
+	service := workbench.New(&admin.Service{State: store, Audit: log, Operator: admin.Always(operator)}, folder, nil)
+	pb.RegisterAdminServiceServer(server, service)
 	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped
-	return newAdmin(pipe.DialContext, func() error {
+	return newAdmin(service, pipe.DialContext, func() error {
 		server.Stop()
 		return errors.Join(log.Close(), store.Close())
 	})
 }
 
-func newAdmin(dial func(context.Context) (net.Conn, error), release func() error) (*Admin, error) {
+func newAdmin(local *workbench.Service, dial func(context.Context) (net.Conn, error), release func() error) (*Admin, error) {
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),
@@ -59,7 +62,7 @@ func newAdmin(dial func(context.Context) (net.Conn, error), release func() error
 	if err != nil {
 		return nil, errors.Join(err, release())
 	}
-	return &Admin{pb.NewAdminServiceClient(conn), func() error { return errors.Join(conn.Close(), release()) }}, nil
+	return &Admin{pb.NewAdminServiceClient(conn), func() error { return errors.Join(conn.Close(), release()) }, local}, nil
 }
 
 // Close ends the client's calls, and releases what it holds.

@@ -19,5 +19,5 @@ func DialAdmin(address, token string, options ...pep.DialOption) (*Admin, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Admin{pb.NewAdminServiceClient(conn), conn.Close}, nil
+	return &Admin{AdminServiceClient: pb.NewAdminServiceClient(conn), close: conn.Close}, nil
 }

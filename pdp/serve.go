@@ -41,7 +41,7 @@ func (p *PDP) Serve(ctx context.Context, listener net.Listener, options ...Serve
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	o := server.Options{Operator: tokens.Operator, Ready: p.serving, Limits: server.DefaultLimits, Log: p.config.log}
+	o := server.Options{Operator: tokens.Operator, Admin: p.adminServer(tokens), Ready: p.serving, Limits: server.DefaultLimits, Log: p.config.log}
 	for _, option := range options {
 		option(&o)
 	}

@@ -20,7 +20,8 @@ func WithState(folder string) Option { return func(c *config) { c.state, c.memor
 // disk. There is then no audit log, and nobody can approve an "ask".
 func WithMemoryState() Option { return func(c *config) { c.memory = true } }
 
-// WithAdminTokens names a file with an operator's name and token on each line.
+// WithAdminTokens names a file with an operator's name and token on each line, and then
+// role=viewer or role=approver for one who is no admin.
 // [PDP.Serve] offers the admin API to them, and to the holder of
 // $INTERLOCK_ADMIN_TOKEN as "admin".
 func WithAdminTokens(file string) Option { return func(c *config) { c.tokenFile = file } }
@@ -53,7 +54,7 @@ func (c *config) stateFolder() (string, error) {
 func (c *config) tokens() (admin.Tokens, error) {
 	tokens := admin.Tokens{}
 	if token := strings.TrimSpace(os.Getenv("INTERLOCK_ADMIN_TOKEN")); token != "" {
-		if err := tokens.Add("admin", token); err != nil {
+		if err := tokens.Add(admin.Operator{Name: "admin", Role: admin.Admin}, token); err != nil {
 			return nil, errors.New("INTERLOCK_ADMIN_TOKEN: " + err.Error())
 		}
 	}

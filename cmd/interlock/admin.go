@@ -67,11 +67,15 @@ func openAdmin(cmd *cobra.Command) (*pdp.Admin, error) {
 	case folder.Changed && folder.Value.String() == "":
 		return nil, errors.New("the path after --state is empty")
 	}
-	name := fmt.Sprint("uid ", os.Getuid())
+	return pdp.OpenAdmin(folder.Value.String(), accountName())
+}
+
+// accountName is the operator's name where access to this machine is the credential.
+func accountName() string {
 	if account, err := user.Current(); err == nil {
-		name = strings.ToLower(account.Username)
+		return strings.ToLower(account.Username)
 	}
-	return pdp.OpenAdmin(folder.Value.String(), name)
+	return fmt.Sprint("uid ", os.Getuid())
 }
 
 func jsonFlag(cmd *cobra.Command) *bool {

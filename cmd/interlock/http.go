@@ -19,6 +19,8 @@ import (
 type httpOptions struct {
 	identity.Options
 	certificate, key string
+	// listening, if set, is told the server's URL.
+	listening func(url string)
 }
 
 func httpFlags(cmd *cobra.Command) *httpOptions {
@@ -107,6 +109,9 @@ func (o *httpOptions) listen(at *net.TCPAddr) (listener net.Listener, err error)
 	if o.key == "" && !at.IP.IsLoopback() {
 		slog.Warn("tokens cross the network in the clear, unless a reverse proxy adds TLS: see --tls-cert")
 	}
-	slog.Info("listening", "url", scheme+"://"+listener.Addr().String())
+	url := scheme + "://" + listener.Addr().String()
+	if slog.Info("listening", "url", url); o.listening != nil {
+		o.listening(url)
+	}
 	return listener, nil
 }

@@ -38,7 +38,7 @@ func run() int {
 		SilenceErrors: true,
 	}
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
-	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand())
+	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), consoleCommand())
 	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {

@@ -21,10 +21,10 @@ func serveCommand() *cobra.Command {
 	}
 	source, web := localFlags(cmd).withState().lasting(), httpFlags(cmd)
 	web.Open = httpapi.OpenPaths()
-	tokens := cmd.Flags().String("admin-tokens", "", "a `FILE` with an operator's name and token on each line, for the admin API")
+	console := consoleFlags(cmd)
 	var socket, address string
 	cmd.Flags().Func("listen", "offer gRPC on the socket at `ADDRESS`, such as unix:///run/interlock.sock", nonEmpty(&socket))
-	cmd.Flags().Func("http", "offer AuthZEN and /v1/decide at `HOST:PORT`", nonEmpty(&address))
+	cmd.Flags().Func("http", "offer the console, AuthZEN and /v1/decide at `HOST:PORT`", nonEmpty(&address))
 	cmd.MarkFlagsOneRequired("listen", "http")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if address == "" && web.Tokens+web.Issuer != "" {
@@ -32,13 +32,18 @@ func serveCommand() *cobra.Command {
 		}
 		ctx, stop := untilSignal(cmd)
 		defer stop()
-		source.options = append(source.options, pdp.WithAdminTokens(*tokens))
+		source.options = append(source.options, pdp.WithAdminTokens(console.Tokens))
 		source.hide(web.private()...)
 		p, err := source.open()
 		if err != nil {
 			return err
 		}
 		defer closeOrLog(p)
+		if address != "" {
+			if err := console.mount(web, p.Console, onTerminal()); err != nil {
+				return err
+			}
+		}
 		servers, ctx := errgroup.WithContext(ctx)
 		if socket != "" {
 			listener, err := pdp.Listen(socket)

@@ -30,20 +30,32 @@ type Options struct {
 	PublicURL string
 	// Open holds the paths that need no token.
 	Open []string
+	// Console, if set, gets the requests for "/" and below [ConsolePath]. It has a login and
+	// rules for origins of its own.
+	Console http.Handler
+	// Closed admits no request but those.
+	Closed bool
 }
+
+// ConsolePath is where the web console is.
+const ConsolePath = "/console/"
 
 // A Door admits HTTP requests. It is safe for concurrent use.
 type Door struct {
-	site   site
-	tokens tokens
-	issuer *issuer
-	open   []string
+	site    site
+	tokens  tokens
+	issuer  *issuer
+	open    []string
+	console http.Handler
 }
 
 // New checks the options and reads the token file. The issuer is not contacted
 // until a token needs it, so it may start later.
 func New(o Options) (*Door, error) {
-	d := &Door{open: o.Open}
+	d := &Door{open: o.Open, console: o.Console}
+	if o.Closed {
+		d.tokens = tokens{}
+	}
 	var err error
 	if d.site, err = newSite(o); err != nil {
 		return nil, err
@@ -102,6 +114,10 @@ func ServerURL(ctx context.Context) string {
 // Authorization header, so that a caller's token can go no further.
 func (d *Door) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if d.console != nil && (r.URL.Path == "/" || strings.HasPrefix(r.URL.Path+"/", ConsolePath)) {
+			d.console.ServeHTTP(w, r)
+			return
+		}
 		if id := r.Header.Get("X-Request-ID"); id != "" { // AuthZEN wants it on a refusal too
 			w.Header().Set("X-Request-ID", id)
 		}
@@ -125,6 +141,9 @@ func (d *Door) Wrap(next http.Handler) http.Handler {
 		next.ServeHTTP(w, r)
 	})
 }
+
+// Knows reports whether a token is among the callers' static ones.
+func (d *Door) Knows(token string) bool { return d.tokens.holder(token) != nil }
 
 var errNoToken = errors.New("the request has no bearer token")
 

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/oauth2"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -34,10 +35,16 @@ var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.ES256, oidc.E
 type issuer struct {
 	url, audience, rolesClaim string
 
-	mu       sync.Mutex
-	verifier *oidc.IDTokenVerifier
-	failure  error
-	until    time.Time // when to forget the verifier or the failure
+	mu      sync.Mutex
+	found   *discovery
+	failure error
+	until   time.Time // when to forget what was found or the failure
+}
+
+// A discovery is what an issuer says of itself.
+type discovery struct {
+	*oidc.IDTokenVerifier
+	endpoint oauth2.Endpoint
 }
 
 func newIssuer(o Options) (*issuer, error) {
@@ -51,20 +58,20 @@ func newIssuer(o Options) (*issuer, error) {
 }
 
 // discover does not end with a request, since other requests share its outcome.
-func (i *issuer) discover() (*oidc.IDTokenVerifier, error) {
+func (i *issuer) discover() (*discovery, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	if time.Now().Before(i.until) {
-		return i.verifier, i.failure
+		return i.found, i.failure
 	}
-	provider, err := oidc.NewProvider(oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout}), i.url)
+	found, err := oidc.NewProvider(oidc.ClientContext(context.Background(), &http.Client{Timeout: issuerTimeout}), i.url)
 	if err != nil {
-		i.verifier, i.failure, i.until = nil, fmt.Errorf("%w: %w", errIssuerDown, err), time.Now().Add(retryAfter)
+		i.found, i.failure, i.until = nil, fmt.Errorf("%w: %w", errIssuerDown, err), time.Now().Add(retryAfter)
 	} else {
 		config := &oidc.Config{ClientID: i.audience, SupportedSigningAlgs: algorithms}
-		i.verifier, i.failure, i.until = provider.Verifier(config), nil, time.Now().Add(keyLifetime)
+		i.found, i.failure, i.until = &discovery{found.Verifier(config), found.Endpoint()}, nil, time.Now().Add(keyLifetime)
 	}
-	return i.verifier, i.failure
+	return i.found, i.failure
 }
 
 func (i *issuer) holder(ctx context.Context, jwt string) (*pb.Principal, error) {

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -78,10 +79,37 @@ func (s *site) url(r *http.Request) string {
 	}
 }
 
+const unknownHost = "This server does not go by the name in the Host header. Its operator can add one with --allow-host."
+
+// SameOrigin stands before pages that only they themselves may call: not even another port
+// of this machine. Of the options it reads Hosts and PublicURL. It provides [ServerURL].
+func SameOrigin(o Options, next http.Handler) (http.Handler, error) {
+	s, err := newSite(Options{Hosts: o.Hosts, PublicURL: o.PublicURL})
+	if err != nil {
+		return nil, err
+	}
+	isOwn := func(r *http.Request, sent string) bool {
+		origin := parseOrigin(sent)
+		return origin != nil && (origin.String() == s.public || strings.EqualFold(origin.Host, r.Host))
+	}
+	browsers := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		sent := r.Header.Values("Origin")
+		switch {
+		case !s.knows(r):
+			http.Error(w, unknownHost, http.StatusForbidden)
+		case len(sent) > 1 || len(sent) == 1 && !isOwn(r, sent[0]) || browsers.Check(r) != nil:
+			http.Error(w, "Pages of another origin may not call this one. Behind a reverse proxy, set --public-url.", http.StatusForbidden)
+		default:
+			next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), contextKey{}, admission{serverURL: s.url(r)})))
+		}
+	}), nil
+}
+
 // admit reports whether the request may go on. If not, it has answered it.
 func (s *site) admit(w http.ResponseWriter, r *http.Request) bool {
 	if !s.knows(r) {
-		http.Error(w, "This server does not go by the name in the Host header. Its operator can add one with --allow-host.", http.StatusForbidden)
+		http.Error(w, unknownHost, http.StatusForbidden)
 		return false
 	}
 	sent := r.Header.Values("Origin")

@@ -4,10 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"strings"
 
-	"github.com/interlock/interlock/pdp/internal/disk"
-	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/lint"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/toollist"
@@ -60,37 +57,13 @@ func Check(path, server string, lists ...ToolList) ([]Problem, error) {
 	if _, unread := errors.AsType[*fs.PathError](err); unread || path == "" {
 		return nil, err
 	}
-	if err != nil {
-		return invalid(path, err), nil
+	found := lint.Invalid(path, err)
+	if err == nil {
+		found = lint.Files(files, known)
 	}
-	p, err := files.Load(disk.New(), nil)
-	if err != nil {
-		if p, errRest := files.WithoutSettings().Load(disk.New(), nil); errRest == nil { // the Rego may have errors too
-			_, errRego := engine.New(p.Rules, engine.Options{Mode: engine.Reference})
-			err = errors.Join(err, errRego)
-		}
-		return invalid(path, err), nil
-	}
-	found, err := lint.Policy(p, files.SettingsName(), known)
-	problems := invalid(path, err)
+	var problems []Problem
 	for _, problem := range found {
 		problems = append(problems, Problem(problem))
 	}
 	return problems, nil
-}
-
-// invalid makes a problem of each of the reasons why a policy does not load.
-func invalid(path string, err error) (problems []Problem) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok {
-		for _, one := range joined.Unwrap() {
-			problems = append(problems, invalid(path, one)...)
-		}
-	} else if err != nil {
-		file, line, message := lint.Place(err.Error())
-		if file == "" {
-			file, message = path, strings.TrimPrefix(message, path+": ")
-		}
-		problems = []Problem{{lint.Error, "invalid", file, line, message}}
-	}
-	return problems
 }

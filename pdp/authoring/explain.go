@@ -1,20 +1,17 @@
 package authoring
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/explain"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/state"
-	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -65,7 +62,8 @@ func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Ex
 		return nil, err
 	}
 	folder, _ := state.Folder(o.State) // without one, there is none to guard
-	return o.explain(ctx, files, gate.Options{Log: slog.New(slog.DiscardHandler), Private: []string{folder}}, call, nil)
+	e := explain.Explainer{Options: gate.Options{Log: slog.New(slog.DiscardHandler), Private: []string{folder}}, Specialise: o.Specialise}
+	return explanation(e.Call(ctx, files, call))
 }
 
 // ExplainDecision decides a recorded call again, with the facts and the time of its record.
@@ -79,31 +77,21 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 	if err != nil {
 		return nil, err
 	}
-	if entry.Evidence == nil || entry.Record.Stage != "tool" {
-		return &Explanation{Record: record, Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
+	e := explain.Explainer{Options: h.options, Specialise: o.Specialise}
+	x, err := explanation(e.Recorded(ctx, entry, func() (*policy.Files, error) { return h.policyOf(ctx, entry, o.Policy) }))
+	if err == nil {
+		x.Record = record
 	}
-	files, err := h.policyOf(ctx, entry, o.Policy)
+	return x, err
+}
+
+func explanation(found *explain.Explanation, err error) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	past := gate.NewPast(entry)
-	past.Alone = true
-	x, err := o.explain(ctx, files, h.options, past.Request, past)
-	if err == nil && past.Lacks() != "" {
-		lacks := past.Lacks()
-		past.LookAgain = true
-		if x, err = o.explain(ctx, files, h.options, past.Request, past); err == nil {
-			x.Caveats = append(x.Caveats, fmt.Sprintf("The record does not say enough of %s, so the disk was looked at as it is now.", lacks))
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	if past.LacksLabels {
-		x.Caveats = append(x.Caveats, "The policy of the time did not read the session's labels, so these rules have seen none.")
-	}
-	if x.Record = record; entry.Evidence.Redacted {
-		x.Caveats = append(x.Caveats, "The call was masked or cut for the log, so these rules have not seen it as it came.")
+	x := &Explanation{Decision: found.Decision, Input: found.Input, Library: found.Library, Caveats: found.Caveats}
+	for _, f := range found.Fired {
+		x.Fired = append(x.Fired, Fired{f.Set, f.Rule, f.Reason, f.Place, f.Setting, f.SetAt})
 	}
 	return x, nil
 }
@@ -117,32 +105,4 @@ func (h history) policyOf(ctx context.Context, e audit.Entry, path string) (*pol
 		return nil, fmt.Errorf("name a policy, since the decision's own is no longer kept: %w", err)
 	}
 	return policy.Decode(kept)
-}
-
-var setOrder = []string{"deny", "ask", "allow", "otherwise", "obligation", "label"}
-
-func (o ExplainOptions) explain(ctx context.Context, files *policy.Files, options gate.Options, call *pb.DecideRequest, past *gate.Past) (*Explanation, error) {
-	g, err := gate.OpenFiles(files, options)
-	if err != nil {
-		return nil, err
-	}
-	x := new(Explanation)
-	x.Decision = g.Explain(ctx, call, past, func(rules *engine.Evaluator, input value.Value) {
-		x.Input, x.Fired = input.AppendJSON(nil), nil
-		for _, f := range rules.Trace(input) {
-			e := f.Element
-			one := Fired{Set: f.Set, Rule: cmp.Or(e.Field("rule").Str(), e.Field("type").Str(), e.Str()), Reason: e.Field("reason").Str(), Place: f.Place}
-			if f.InLibrary {
-				one.Setting, one.SetAt = g.Policy().SettingFor(one.Rule, call.GetServer(), call.GetTool())
-			}
-			x.Fired = append(x.Fired, one)
-		}
-		if o.Specialise {
-			x.Library, err = rules.Specialised(input, g.Rules().Config)
-		}
-	})
-	slices.SortStableFunc(x.Fired, func(a, b Fired) int {
-		return cmp.Or(slices.Index(setOrder, a.Set)-slices.Index(setOrder, b.Set), cmp.Compare(a.Rule, b.Rule))
-	})
-	return x, errors.Join(err, g.Close())
 }

@@ -1,15 +1,12 @@
 package authoring
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -64,8 +61,6 @@ type Example struct {
 	Reason string `json:"reason"`
 }
 
-const maxGroups, maxExamples = 1000, 3
-
 // Replay decides the calls in an audit log under a policy, with the facts and times that
 // were recorded. It changes nothing. An empty policy stands for the embedded one.
 func Replay(ctx context.Context, policy string, o ReplayOptions) (_ *Replayed, err error) {
@@ -78,9 +73,9 @@ func Replay(ctx context.Context, policy string, o ReplayOptions) (_ *Replayed, e
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, h.close()) }()
-	t := tally{Replayed{Gaps: map[string]int{}}, map[group]*Change{}}
+	var t replay.Tally
 	run := replay.Run{
-		Log: h.log, Files: files, Options: h.options, Visit: t.add, Progress: o.Progress,
+		Log: h.log, Files: files, Options: h.options, Visit: t.Add, Progress: o.Progress,
 		Wants: func(r *pb.AuditRecord) bool {
 			return (o.Server == "" || r.Server == o.Server) && strings.HasPrefix(r.Revision, o.Revision)
 		},
@@ -92,42 +87,14 @@ func Replay(ctx context.Context, policy string, o ReplayOptions) (_ *Replayed, e
 	if err := run.Do(ctx); err != nil {
 		return nil, err
 	}
-	t.Changes = slices.SortedFunc(maps.Values(t.groups), func(a, b *Change) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Examples[0].ID, b.Examples[0].ID))
-	})
-	return &t.Replayed, nil
-}
-
-type tally struct {
-	Replayed
-	groups map[group]*Change
-}
-
-type group struct {
-	tool          string
-	before, after Ruling
-}
-
-func (t *tally) add(r replay.Result) {
-	switch t.Total++; {
-	case r.Unjudged != "":
-		t.Unjudged++
-		t.Gaps[r.Unjudged]++
-		return
-	case !r.Before.Differs(r.After):
-		return
+	replayed := &Replayed{Total: t.Total, Changed: t.Changed, Unjudged: t.Unjudged, Gaps: map[string]int{}}
+	maps.Copy(replayed.Gaps, t.Gaps)
+	for _, g := range t.Groups() {
+		c := &Change{Tool: g.Tool, Before: Ruling(g.Before), After: Ruling(g.After), Count: g.Count}
+		for _, e := range g.Examples {
+			c.Examples = append(c.Examples, Example{e.Record.Id, e.Record.Args, e.Reason})
+		}
+		replayed.Changes = append(replayed.Changes, c)
 	}
-	key := group{wire.Name(r.Record.CallKind, r.Record.Server, r.Record.Tool), Ruling(r.Before), Ruling(r.After)}
-	if t.groups[key] == nil && len(t.groups) >= maxGroups {
-		key.tool, key.before.Rule, key.after.Rule = "", "", ""
-	}
-	c := t.groups[key]
-	if c == nil {
-		c = &Change{Tool: key.tool, Before: key.before, After: key.after}
-		t.groups[key] = c
-	}
-	t.Changed++
-	if c.Count++; c.Count <= maxExamples {
-		c.Examples = append(c.Examples, Example{r.Record.Id, r.Record.Args, r.Reason})
-	}
+	return replayed, nil
 }

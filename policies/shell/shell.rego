@@ -23,7 +23,7 @@ deny contains {
 	some line in input.facts.shell
 	some command in line.commands
 	some action in command.words
-	action in {"approvals", "tools", "audit"}
+	action in {"approvals", "tools", "audit", "console"}
 	some program in _programs(command.words)
 	regex.replace(lower(program), `^(?:.*[/\\])?([^/\\@]+).*$`, "$1") in config.programs
 }

@@ -18,19 +18,20 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A Service answers the admin API from one state.
+// A Service answers the admin API from one state. Package workbench adds the calls that
+// need a policy loaded.
 type Service struct {
 	pb.UnimplementedAdminServiceServer
 	State *state.Store
 	Audit *audit.Log
-	// Operator names who is calling, or refuses the call.
-	Operator func(context.Context) (string, error)
+	// Operator says who is calling, or refuses the call.
+	Operator func(context.Context) (Operator, error)
 }
 
 // ListApprovals reads one approval at a time, since each can be large.
 func (s *Service) ListApprovals(request *pb.ListApprovalsRequest, stream grpc.ServerStreamingServer[pb.ListApprovalsResponse]) error {
 	ctx := stream.Context()
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return err
 	}
 	send := func(ids []string) error {
@@ -63,11 +64,15 @@ func (s *Service) ListApprovals(request *pb.ListApprovalsRequest, stream grpc.Se
 	return Status(list())
 }
 
-const maxComment = 2000
+// MaxComment is the most bytes in what an operator writes.
+const MaxComment = 2000
+
+// ErrLongComment refuses more.
+var ErrLongComment = status.Errorf(codes.InvalidArgument, "the comment is longer than %d bytes", MaxComment)
 
 // AnswerApproval answers in the operator's name.
 func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApprovalRequest) (*pb.AnswerApprovalResponse, error) {
-	operator, err := s.Operator(ctx)
+	operator, err := s.Require(ctx, Approver)
 	if err != nil {
 		return nil, err
 	}
@@ -77,8 +82,8 @@ func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApproval
 		return nil, err
 	case grant > 0 && !request.GetApprove():
 		return nil, status.Error(codes.InvalidArgument, "a denial cannot come with a grant")
-	case len(request.GetComment()) > maxComment:
-		return nil, status.Errorf(codes.InvalidArgument, "the comment is longer than %d bytes", maxComment)
+	case len(request.GetComment()) > MaxComment:
+		return nil, ErrLongComment
 	}
 	a, err := s.Answer(ctx, state.Answer{
 		ID: request.GetId(), Operator: operator, Approve: request.GetApprove(), Comment: request.GetComment(), Grant: grant,
@@ -105,7 +110,7 @@ func (s *Service) Answer(ctx context.Context, answer state.Answer) (*pb.Approval
 	if answer.Grant > 0 {
 		r.Reason = strings.TrimSuffix(fmt.Sprintf("granted for %v: %s", answer.Grant, answer.Comment), ": ")
 	}
-	return a, s.record(ctx, answer.Operator, r)
+	return a, s.Record(ctx, answer.Operator, r)
 }
 
 // duration returns 0 for one that is absent.
@@ -124,6 +129,7 @@ func Status(err error) error {
 	}
 	for cause, code := range map[error]codes.Code{
 		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound, state.ErrNoRevision: codes.NotFound,
+		audit.ErrNoDecision: codes.NotFound,
 		state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
 		context.Canceled: codes.Canceled,
 	} {

@@ -15,7 +15,7 @@ import (
 
 // ListAudit first writes what this process has queued, if it can.
 func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStreamingServer[pb.ListAuditResponse]) error {
-	if _, err := s.Operator(stream.Context()); err != nil {
+	if _, err := s.Require(stream.Context(), Viewer); err != nil {
 		return err
 	}
 	_ = s.Audit.Flush(stream.Context()) // a log that is full can still be read
@@ -26,15 +26,15 @@ func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStre
 
 // VerifyAudit checks the chain.
 func (s *Service) VerifyAudit(ctx context.Context, request *pb.VerifyAuditRequest) (*pb.VerifyAuditResponse, error) {
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	response, err := s.Audit.Verify(ctx, request.GetHash())
 	return response, Status(err)
 }
 
-// record puts an action that has been taken in the log, durably.
-func (s *Service) record(ctx context.Context, operator string, r *pb.AuditRecord) error {
+// Record puts an action that has been taken in the log, durably.
+func (s *Service) Record(ctx context.Context, operator string, r *pb.AuditRecord) error {
 	now := time.Now()
 	r.Kind, r.Id, r.Time, r.Approvers = audit.Admin, wire.NewID(now), timestamppb.New(now), []string{operator}
 	if err := s.Audit.Add(context.WithoutCancel(ctx), audit.Entry{Record: r}, true); err != nil {

@@ -13,7 +13,7 @@ import (
 // ListToolChanges reads one change at a time, since each can be large.
 func (s *Service) ListToolChanges(request *pb.ListToolChangesRequest, stream grpc.ServerStreamingServer[pb.ListToolChangesResponse]) error {
 	ctx := stream.Context()
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return err
 	}
 	ids, err := s.State.ChangeIDs(ctx, request.GetAll())
@@ -31,13 +31,13 @@ func (s *Service) ListToolChanges(request *pb.ListToolChangesRequest, stream grp
 
 // AcceptToolChange accepts in the operator's name.
 func (s *Service) AcceptToolChange(ctx context.Context, request *pb.AcceptToolChangeRequest) (*pb.AcceptToolChangeResponse, error) {
-	operator, err := s.Operator(ctx)
+	operator, err := s.Require(ctx, Admin)
 	if err != nil {
 		return nil, err
 	}
 	change, err := s.State.Accept(ctx, request.GetId())
 	if err == nil {
-		err = s.record(ctx, operator, &pb.AuditRecord{Action: "accept", Server: change.Server, Tool: change.Tool, Reason: "the change " + change.Id})
+		err = s.Record(ctx, operator, &pb.AuditRecord{Action: "accept", Server: change.Server, Tool: change.Tool, Reason: "the change " + change.Id})
 	}
 	if err != nil {
 		return nil, Status(err)

@@ -13,7 +13,7 @@ import (
 
 // ListRevisions leaves out their files.
 func (s *Service) ListRevisions(ctx context.Context, request *pb.ListRevisionsRequest) (*pb.ListRevisionsResponse, error) {
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	revisions, err := s.State.Revisions(ctx, request.GetSource(), "")
@@ -22,7 +22,7 @@ func (s *Service) ListRevisions(ctx context.Context, request *pb.ListRevisionsRe
 
 // GetRevision returns one, with its files.
 func (s *Service) GetRevision(ctx context.Context, request *pb.GetRevisionRequest) (*pb.GetRevisionResponse, error) {
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	r, kept, err := s.State.Revision(ctx, request.GetSource(), request.GetId())
@@ -42,7 +42,7 @@ func (s *Service) GetRevision(ctx context.Context, request *pb.GetRevisionReques
 
 // RollBack acts in the operator's name.
 func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*pb.RollBackResponse, error) {
-	operator, err := s.Operator(ctx)
+	operator, err := s.Require(ctx, Admin)
 	if err != nil {
 		return nil, err
 	}
@@ -57,5 +57,5 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 		return nil, Status(err)
 	}
 	r.InForce = true
-	return &pb.RollBackResponse{Revision: r}, Status(s.record(ctx, operator, &pb.AuditRecord{Action: "rollback", Revision: r.Id, Reason: r.Source}))
+	return &pb.RollBackResponse{Revision: r}, Status(s.Record(ctx, operator, &pb.AuditRecord{Action: "rollback", Revision: r.Id, Reason: r.Source}))
 }

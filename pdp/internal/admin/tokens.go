@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -16,25 +17,25 @@ import (
 
 // Tokens maps the hash of each admin token to its operator. Looking a hash up
 // tells nothing of a token by its timing.
-type Tokens map[[sha256.Size]byte]string
+type Tokens map[[sha256.Size]byte]Operator
 
 const minToken = 16
 
 // Add gives an operator a token. An error never quotes it.
-func (t Tokens) Add(operator, token string) error {
+func (t Tokens) Add(operator Operator, token string) error {
 	hash := sha256.Sum256([]byte(token))
 	switch {
 	case len(token) < minToken || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return fmt.Errorf("a token must have at least %d characters, all ASCII and none a space", minToken)
-	case t[hash] != "":
-		return fmt.Errorf("%s has the same token", t[hash])
+	case t[hash].Name != "":
+		return fmt.Errorf("%s has the same token", t[hash].Name)
 	}
 	t[hash] = operator
 	return nil
 }
 
-// Read adds the tokens in a file with a name and a token on each line. Names are
-// in lower case, so that one person cannot count as two.
+// Read adds the tokens in a file with a name, a token and an optional role on each line.
+// Names are in lower case, so that one person cannot count as two.
 func (t Tokens) Read(path string) error {
 	raw, err := os.ReadFile(path)
 	if err != nil {
@@ -46,14 +47,8 @@ func (t Tokens) Read(path string) error {
 	}
 	before := len(t)
 	for i, line := range strings.Split(text, "\n") {
-		switch words := strings.Fields(line); {
-		case len(words) == 0 || strings.HasPrefix(words[0], "#"):
-		case len(words) != 2:
-			return fmt.Errorf("%s:%d: a line must hold a name, a space and a token", path, i+1)
-		default:
-			if err := t.Add(strings.ToLower(words[0]), words[1]); err != nil {
-				return fmt.Errorf("%s:%d: %w", path, i+1, err)
-			}
+		if err := t.addLine(strings.Fields(line)); err != nil {
+			return fmt.Errorf("%s:%d: %w", path, i+1, err)
 		}
 	}
 	if len(t) == before {
@@ -62,16 +57,35 @@ func (t Tokens) Read(path string) error {
 	return nil
 }
 
-// Operator names the holder of the token in a call's metadata.
-func (t Tokens) Operator(ctx context.Context) (string, error) {
+func (t Tokens) addLine(words []string) error {
+	if len(words) == 0 || strings.HasPrefix(words[0], "#") {
+		return nil
+	}
+	operator := Operator{Name: strings.ToLower(words[0])}
+	if len(words) == 2 {
+		operator.Role = Admin
+	} else if len(words) == 3 && strings.HasPrefix(words[2], "role=") {
+		operator.Role = ParseRole(strings.TrimPrefix(words[2], "role="))
+	}
+	if operator.Role == 0 {
+		return errors.New("a line must hold a name, a space and a token, and may end in role=viewer, role=approver or role=admin")
+	}
+	return t.Add(operator, words[1])
+}
+
+// Holder returns the operator with a token, or one with no name and no role.
+func (t Tokens) Holder(token string) Operator { return t[sha256.Sum256([]byte(token))] }
+
+// Operator returns the holder of the token in a call's metadata.
+func (t Tokens) Operator(ctx context.Context) (Operator, error) {
 	if len(t) == 0 {
-		return "", status.Error(codes.PermissionDenied, "this decision point has no admin token, so it cannot be operated over its socket")
+		return Operator{}, status.Error(codes.PermissionDenied, "this decision point has no admin token, so it cannot be operated over its socket")
 	}
 	for _, header := range metadata.ValueFromIncomingContext(ctx, "authorization") {
 		scheme, token, _ := strings.Cut(header, " ")
-		if operator := t[sha256.Sum256([]byte(token))]; operator != "" && strings.EqualFold(scheme, "Bearer") {
+		if operator := t.Holder(token); operator.Name != "" && strings.EqualFold(scheme, "Bearer") {
 			return operator, nil
 		}
 	}
-	return "", status.Error(codes.Unauthenticated, "the call needs an admin token that this decision point knows")
+	return Operator{}, status.Error(codes.Unauthenticated, "the call needs an admin token that this decision point knows")
 }

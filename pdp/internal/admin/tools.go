@@ -16,7 +16,7 @@ import (
 
 // ListTools joins the tools that servers have listed with the switches.
 func (s *Service) ListTools(ctx context.Context, _ *pb.ListToolsRequest) (*pb.ListToolsResponse, error) {
-	if _, err := s.Operator(ctx); err != nil {
+	if _, err := s.Require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	tools, err := s.State.Tools(ctx)
@@ -50,7 +50,7 @@ func (s *Service) ListTools(ctx context.Context, _ *pb.ListToolsRequest) (*pb.Li
 
 // SwitchTool sets a switch in the operator's name.
 func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest) (*pb.SwitchToolResponse, error) {
-	operator, err := s.Operator(ctx)
+	operator, err := s.Require(ctx, Admin)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest)
 	if to.Until != nil {
 		r.Reason = "for " + request.GetDuration().AsDuration().String()
 	}
-	if err := s.record(ctx, operator, r); err != nil {
+	if err := s.Record(ctx, operator, r); err != nil {
 		return nil, Status(err)
 	}
 	return &pb.SwitchToolResponse{Switch: to}, nil

@@ -145,7 +145,7 @@ func (p *Point) Install(g *Gate) {
 func (p *Point) Shared() *state.Store { return p.shared }
 
 // Admin returns the admin API of the state, or nil if that is in memory.
-func (p *Point) Admin(operator func(context.Context) (string, error)) *admin.Service {
+func (p *Point) Admin(operator func(context.Context) (admin.Operator, error)) *admin.Service {
 	if p.shared == nil {
 		return nil
 	}

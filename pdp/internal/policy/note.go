@@ -6,10 +6,17 @@ import (
 	"strings"
 )
 
-// note says in one line what the settings demand of a tool's calls. Like a
-// message, it names no folder, host or table.
-func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) string {
-	var rules []string
+// note says a tool's demands in one line.
+func note(demands []string) string {
+	if len(demands) == 0 {
+		return ""
+	}
+	return "Policy: " + strings.Join(demands, "; ") + "."
+}
+
+// demands says what the settings demand of a tool's calls. Like a message, it names no
+// folder, host or table.
+func (s *Settings) demands(t *Tool, e *entry, mode string, database *sqlSettings) (rules []string) {
 	add := func(applies bool, format string, args ...any) {
 		if applies {
 			rules = append(rules, fmt.Sprintf(format, args...))
@@ -17,7 +24,7 @@ func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) s
 	}
 	outcome := map[string]string{"ask": "needs approval", "deny": "is refused"}
 	if mode == "deny" {
-		return "Policy: every call is refused."
+		return []string{"every call is refused"}
 	}
 	add(mode == "ask", "every call needs approval")
 	add(!t.Admitted && s.Default == "ask", "a call may need approval")
@@ -51,8 +58,5 @@ func (s *Settings) note(t *Tool, e *entry, mode string, database *sqlSettings) s
 		add(true, "allowed commands: %s", cmp.Or(strings.Join(commands, ", "), "none"))
 		add(true, "other commands, variables and substitutions need approval")
 	}
-	if len(rules) == 0 {
-		return ""
-	}
-	return "Policy: " + strings.Join(rules, "; ") + "."
+	return rules
 }

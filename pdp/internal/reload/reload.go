@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
@@ -38,6 +39,7 @@ type Keeper struct {
 	private []string
 	rereads bool
 	started bool
+	fault   atomic.Pointer[error]
 
 	mu       sync.Mutex
 	head     *policy.Files // the last that loaded
@@ -46,7 +48,6 @@ type Keeper struct {
 	// seen is what the last looks have found, and settled what was last acted on.
 	seen, settled string
 	looks         int
-	fault         error
 	reported      time.Time
 	deaf          bool // to rollbacks, since the state fails
 }
@@ -59,6 +60,21 @@ func New(ctx context.Context, point *gate.Point, private []string, log *slog.Log
 	err := k.obey(ctx)
 	k.started = true
 	return k, err
+}
+
+// Fault says why the source's files are refused, or is nil. It does not wait for a load.
+func (k *Keeper) Fault() error {
+	if fault := k.fault.Load(); fault != nil {
+		return *fault
+	}
+	return nil
+}
+
+// Head returns the last files of the source that loaded.
+func (k *Keeper) Head() *policy.Files {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.head
 }
 
 // Run returns when ctx ends.
@@ -99,7 +115,7 @@ func (k *Keeper) look(ctx context.Context) time.Duration {
 		k.log.Error("a rollback may not be in force", "because", err)
 	}
 	k.deaf = err != nil
-	if k.fault != nil && time.Since(k.reported) > remindTime {
+	if k.Fault() != nil && time.Since(k.reported) > remindTime {
 		k.complain()
 	}
 	return took
@@ -129,7 +145,7 @@ func (k *Keeper) Reload(ctx context.Context) error {
 	files, err := k.head.Reread()
 	k.settled = mark(files, err)
 	k.adopt(ctx, files, err)
-	return errors.Join(k.fault, k.obey(ctx))
+	return errors.Join(k.Fault(), k.obey(ctx))
 }
 
 func (k *Keeper) adopt(ctx context.Context, files *policy.Files, err error) {
@@ -137,7 +153,7 @@ func (k *Keeper) adopt(ctx context.Context, files *policy.Files, err error) {
 	if err == nil {
 		next, err = k.point.Next(files)
 	}
-	if k.fault = err; err != nil {
+	if k.fault.Store(&err); err != nil {
 		k.refuse()
 		return
 	}
@@ -182,7 +198,7 @@ func (k *Keeper) obey(ctx context.Context) error {
 	}
 	k.rollback = wanted
 	next, err := k.point.Next(files)
-	if k.fault = err; err != nil {
+	if k.fault.Store(&err); err != nil {
 		k.refuse()
 		return fmt.Errorf("the rollback to %s: %w", wanted, err)
 	}
@@ -201,10 +217,10 @@ func (k *Keeper) install(next *gate.Gate, action string) {
 
 func (k *Keeper) refuse() {
 	k.complain()
-	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: k.point.Current().Revision(), Reason: k.fault.Error()})
+	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: k.point.Current().Revision(), Reason: k.Fault().Error()})
 }
 
 func (k *Keeper) complain() {
 	k.reported = time.Now()
-	k.log.Error("the changed policy is refused, and the last good one stays in force", "revision", k.point.Current().Revision(), "because", k.fault)
+	k.log.Error("the changed policy is refused, and the last good one stays in force", "revision", k.point.Current().Revision(), "because", k.Fault())
 }

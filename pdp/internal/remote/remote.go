@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/archive"
@@ -46,6 +47,7 @@ type Feed struct {
 	polling  sync.Mutex
 	outage   error // of the last poll
 	reported time.Time
+	shown    atomic.Pointer[error] // the outage, for those who cannot wait for a poll
 
 	mu           sync.Mutex
 	latest, good fetched
@@ -195,6 +197,7 @@ func (f *Feed) Poll(ctx context.Context, record func(error)) error {
 
 // Report does for the request of [Open] what [Feed.Poll] does for its own. It must come before any poll.
 func (f *Feed) Report(record func(error)) {
+	f.shown.Store(new(f.outage))
 	switch known := !f.reported.IsZero(); {
 	case f.outage == nil && known:
 		f.reported = time.Time{}
@@ -206,6 +209,14 @@ func (f *Feed) Report(record func(error)) {
 			record(f.outage)
 		}
 	}
+}
+
+// Outage says why the last poll failed, or is nil. It does not wait for one.
+func (f *Feed) Outage() error {
+	if outage := f.shown.Load(); outage != nil {
+		return *outage
+	}
+	return nil
 }
 
 // Run polls until ctx ends.

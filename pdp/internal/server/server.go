@@ -19,6 +19,7 @@ import (
 
 	"github.com/interlock/interlock/internal/certs"
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -29,7 +30,9 @@ type Options struct {
 	// CheckToken, if set, admits the calls of the decision API.
 	CheckToken func(ctx context.Context, token string) error
 	// Operator admits and names those of the admin API.
-	Operator func(context.Context) (string, error)
+	Operator func(context.Context) (admin.Operator, error)
+	// Admin is that API. It is nil if the state is in memory.
+	Admin pb.AdminServiceServer
 	// Ready ends when clients should go elsewhere.
 	Ready  context.Context
 	Limits Limits
@@ -60,8 +63,8 @@ func Serve(ctx context.Context, listener net.Listener, p *gate.Point, o Options)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
 	services := &door{Server: s, Options: o}
 	pb.RegisterDecisionServiceServer(services, Service{Point: p, serving: ctx})
-	if p.Shared() != nil {
-		pb.RegisterAdminServiceServer(services, p.Admin(o.Operator))
+	if o.Admin != nil {
+		pb.RegisterAdminServiceServer(services, o.Admin)
 	}
 	status := health.NewServer()
 	status.SetServingStatus(pb.DecisionService_ServiceDesc.ServiceName, grpc_health_v1.HealthCheckResponse_SERVING)

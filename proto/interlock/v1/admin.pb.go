@@ -476,9 +476,11 @@ func (x *AnswerApprovalResponse) GetApproval() *Approval {
 	return nil
 }
 
-// ListToolsRequest is empty.
+// ListToolsRequest chooses tools. The default is those that are listed or switched.
 type ListToolsRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Also those that were called in the last 24 hours, and count the calls of each.
+	Called        bool `protobuf:"varint,1,opt,name=called,proto3" json:"called,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -511,6 +513,13 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
 	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListToolsRequest) GetCalled() bool {
+	if x != nil {
+		return x.Called
+	}
+	return false
 }
 
 // ListToolsResponse is sorted by server and tool.
@@ -569,7 +578,14 @@ type KnownTool struct {
 	// Whether a caller with no switch of its own gets it now.
 	Enabled bool `protobuf:"varint,4,opt,name=enabled,proto3" json:"enabled,omitempty"`
 	// The switches that apply to it, for any caller.
-	Switches      []*Switch `protobuf:"bytes,5,rep,name=switches,proto3" json:"switches,omitempty"`
+	Switches []*Switch `protobuf:"bytes,5,rep,name=switches,proto3" json:"switches,omitempty"`
+	// What the policy said while it is enabled: its risk, its mode ("auto", "ask" or "deny", or
+	// empty if no entry or profile admits it), and the settings that apply, in plain words.
+	Risk    string   `protobuf:"bytes,6,opt,name=risk,proto3" json:"risk,omitempty"`
+	Mode    string   `protobuf:"bytes,7,opt,name=mode,proto3" json:"mode,omitempty"`
+	Demands []string `protobuf:"bytes,8,rep,name=demands,proto3" json:"demands,omitempty"`
+	// Its decisions in the last 24 hours, if they were asked for.
+	Counts        *Counts `protobuf:"bytes,9,opt,name=counts,proto3" json:"counts,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -635,6 +651,34 @@ func (x *KnownTool) GetEnabled() bool {
 func (x *KnownTool) GetSwitches() []*Switch {
 	if x != nil {
 		return x.Switches
+	}
+	return nil
+}
+
+func (x *KnownTool) GetRisk() string {
+	if x != nil {
+		return x.Risk
+	}
+	return ""
+}
+
+func (x *KnownTool) GetMode() string {
+	if x != nil {
+		return x.Mode
+	}
+	return ""
+}
+
+func (x *KnownTool) GetDemands() []string {
+	if x != nil {
+		return x.Demands
+	}
+	return nil
+}
+
+func (x *KnownTool) GetCounts() *Counts {
+	if x != nil {
+		return x.Counts
 	}
 	return nil
 }
@@ -1604,7 +1648,8 @@ type AuditRecord struct {
 	Approvers []string `protobuf:"bytes,20,rep,name=approvers,proto3" json:"approvers,omitempty"`
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
-	// "approve", "deny", "enable", "disable", "accept" or "rollback". For a policy:
+	// "approve", "deny", "enable", "disable", "accept", "rollback", "publish", "mark",
+	// "unmark" or "login". For a policy:
 	// "reload", "rollback", "refuse" or "stale". For a decision: "request" if the call asks for a
 	// tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
@@ -2175,6 +2220,2260 @@ func (x *Notice) GetSkipped() int32 {
 	return 0
 }
 
+// GetStatusRequest is empty.
+type GetStatusRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStatusRequest) Reset() {
+	*x = GetStatusRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStatusRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStatusRequest) ProtoMessage() {}
+
+func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
+func (*GetStatusRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{30}
+}
+
+// GetStatusResponse is cheap enough to ask for every second.
+type GetStatusResponse struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Operator string                 `protobuf:"bytes,1,opt,name=operator,proto3" json:"operator,omitempty"`
+	// "viewer", "approver" or "admin".
+	Role string `protobuf:"bytes,2,opt,name=role,proto3" json:"role,omitempty"`
+	// The server's clock, which deadlines go by.
+	Time             *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	PendingApprovals int32                  `protobuf:"varint,4,opt,name=pending_approvals,json=pendingApprovals,proto3" json:"pending_approvals,omitempty"`
+	// Of the oldest 100.
+	PendingApprovalIds []string `protobuf:"bytes,5,rep,name=pending_approval_ids,json=pendingApprovalIds,proto3" json:"pending_approval_ids,omitempty"`
+	ChangedTools       int32    `protobuf:"varint,6,opt,name=changed_tools,json=changedTools,proto3" json:"changed_tools,omitempty"`
+	// A decision point's own policy. With none, the 20 that the state saw last, newest first.
+	Policies      []*PolicyStatus `protobuf:"bytes,7,rep,name=policies,proto3" json:"policies,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetStatusResponse) Reset() {
+	*x = GetStatusResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetStatusResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetStatusResponse) ProtoMessage() {}
+
+func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
+func (*GetStatusResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *GetStatusResponse) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *GetStatusResponse) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *GetStatusResponse) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetPendingApprovals() int32 {
+	if x != nil {
+		return x.PendingApprovals
+	}
+	return 0
+}
+
+func (x *GetStatusResponse) GetPendingApprovalIds() []string {
+	if x != nil {
+		return x.PendingApprovalIds
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetChangedTools() int32 {
+	if x != nil {
+		return x.ChangedTools
+	}
+	return 0
+}
+
+func (x *GetStatusResponse) GetPolicies() []*PolicyStatus {
+	if x != nil {
+		return x.Policies
+	}
+	return nil
+}
+
+// PolicyStatus is how one policy stands.
+type PolicyStatus struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// The one in force, and whether it stands in for what the source holds.
+	Revision   string `protobuf:"bytes,2,opt,name=revision,proto3" json:"revision,omitempty"`
+	RolledBack bool   `protobuf:"varint,3,opt,name=rolled_back,json=rolledBack,proto3" json:"rolled_back,omitempty"`
+	// All of it is in shadow mode, or these rules are.
+	Shadow      bool     `protobuf:"varint,4,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	ShadowRules []string `protobuf:"bytes,5,rep,name=shadow_rules,json=shadowRules,proto3" json:"shadow_rules,omitempty"`
+	// Why what the source holds now is refused, or cannot be fetched.
+	Fault         string `protobuf:"bytes,6,opt,name=fault,proto3" json:"fault,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PolicyStatus) Reset() {
+	*x = PolicyStatus{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PolicyStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PolicyStatus) ProtoMessage() {}
+
+func (x *PolicyStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PolicyStatus.ProtoReflect.Descriptor instead.
+func (*PolicyStatus) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *PolicyStatus) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *PolicyStatus) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *PolicyStatus) GetRolledBack() bool {
+	if x != nil {
+		return x.RolledBack
+	}
+	return false
+}
+
+func (x *PolicyStatus) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
+}
+
+func (x *PolicyStatus) GetShadowRules() []string {
+	if x != nil {
+		return x.ShadowRules
+	}
+	return nil
+}
+
+func (x *PolicyStatus) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+// Counts is decisions by their effect.
+type Counts struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Allow int64                  `protobuf:"varint,1,opt,name=allow,proto3" json:"allow,omitempty"`
+	Ask   int64                  `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
+	Deny  int64                  `protobuf:"varint,3,opt,name=deny,proto3" json:"deny,omitempty"`
+	// Of those that were not denied, how many would have been but for shadow mode.
+	ShadowDeny    int64 `protobuf:"varint,4,opt,name=shadow_deny,json=shadowDeny,proto3" json:"shadow_deny,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Counts) Reset() {
+	*x = Counts{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Counts) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Counts) ProtoMessage() {}
+
+func (x *Counts) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Counts.ProtoReflect.Descriptor instead.
+func (*Counts) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{33}
+}
+
+func (x *Counts) GetAllow() int64 {
+	if x != nil {
+		return x.Allow
+	}
+	return 0
+}
+
+func (x *Counts) GetAsk() int64 {
+	if x != nil {
+		return x.Ask
+	}
+	return 0
+}
+
+func (x *Counts) GetDeny() int64 {
+	if x != nil {
+		return x.Deny
+	}
+	return 0
+}
+
+func (x *Counts) GetShadowDeny() int64 {
+	if x != nil {
+		return x.ShadowDeny
+	}
+	return 0
+}
+
+// GetOverviewRequest says how far back to look.
+type GetOverviewRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At most 90 days. The default is 24 hours.
+	Window        *durationpb.Duration `protobuf:"bytes,1,opt,name=window,proto3" json:"window,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOverviewRequest) Reset() {
+	*x = GetOverviewRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOverviewRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOverviewRequest) ProtoMessage() {}
+
+func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOverviewRequest.ProtoReflect.Descriptor instead.
+func (*GetOverviewRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{34}
+}
+
+func (x *GetOverviewRequest) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+// GetOverviewResponse covers whole steps, of which the last is the current one.
+type GetOverviewResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Start *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
+	// A minute for a window of up to 2 hours, an hour for up to 4 days, and else a day in UTC.
+	Step  *durationpb.Duration `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
+	Steps []*Counts            `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	// By stage: "input", "tool" and "output".
+	Gates map[string]*Counts `protobuf:"bytes,4,rep,name=gates,proto3" json:"gates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The rules that blocked, the most blocks first. A block counts for its first rule.
+	Rules []*RuleBlocks `protobuf:"bytes,5,rep,name=rules,proto3" json:"rules,omitempty"`
+	// Percentiles of the decisions' latency, to within 7%. Absent with no decision.
+	P50           *durationpb.Duration `protobuf:"bytes,6,opt,name=p50,proto3" json:"p50,omitempty"`
+	P90           *durationpb.Duration `protobuf:"bytes,7,opt,name=p90,proto3" json:"p90,omitempty"`
+	P99           *durationpb.Duration `protobuf:"bytes,8,opt,name=p99,proto3" json:"p99,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetOverviewResponse) Reset() {
+	*x = GetOverviewResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetOverviewResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetOverviewResponse) ProtoMessage() {}
+
+func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetOverviewResponse.ProtoReflect.Descriptor instead.
+func (*GetOverviewResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{35}
+}
+
+func (x *GetOverviewResponse) GetStart() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetStep() *durationpb.Duration {
+	if x != nil {
+		return x.Step
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetSteps() []*Counts {
+	if x != nil {
+		return x.Steps
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetGates() map[string]*Counts {
+	if x != nil {
+		return x.Gates
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetRules() []*RuleBlocks {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetP50() *durationpb.Duration {
+	if x != nil {
+		return x.P50
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetP90() *durationpb.Duration {
+	if x != nil {
+		return x.P90
+	}
+	return nil
+}
+
+func (x *GetOverviewResponse) GetP99() *durationpb.Duration {
+	if x != nil {
+		return x.P99
+	}
+	return nil
+}
+
+// RuleBlocks is how often a rule blocked, in shadow mode too, and how often that was marked as wrong.
+type RuleBlocks struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for the rules beyond the first 200 of a step.
+	Rule          string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	Blocks        int64  `protobuf:"varint,2,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	Wrong         int64  `protobuf:"varint,3,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RuleBlocks) Reset() {
+	*x = RuleBlocks{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RuleBlocks) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RuleBlocks) ProtoMessage() {}
+
+func (x *RuleBlocks) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RuleBlocks.ProtoReflect.Descriptor instead.
+func (*RuleBlocks) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{36}
+}
+
+func (x *RuleBlocks) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *RuleBlocks) GetBlocks() int64 {
+	if x != nil {
+		return x.Blocks
+	}
+	return 0
+}
+
+func (x *RuleBlocks) GetWrong() int64 {
+	if x != nil {
+		return x.Wrong
+	}
+	return 0
+}
+
+// SearchAuditRequest chooses records. Each field that is set must match.
+type SearchAuditRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Caller  string                 `protobuf:"bytes,1,opt,name=caller,proto3" json:"caller,omitempty"`
+	Session string                 `protobuf:"bytes,2,opt,name=session,proto3" json:"session,omitempty"`
+	Server  *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	Tool    string                 `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	Effect  string                 `protobuf:"bytes,5,opt,name=effect,proto3" json:"effect,omitempty"`
+	Rule    string                 `protobuf:"bytes,6,opt,name=rule,proto3" json:"rule,omitempty"`
+	Kind    string                 `protobuf:"bytes,7,opt,name=kind,proto3" json:"kind,omitempty"`
+	Stage   string                 `protobuf:"bytes,8,opt,name=stage,proto3" json:"stage,omitempty"`
+	// Only those that were denied, or would have been but for shadow mode.
+	Blocked bool `protobuf:"varint,9,opt,name=blocked,proto3" json:"blocked,omitempty"`
+	// Also outputs that passed with no finding.
+	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
+	// Only those up to this time.
+	Until *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=until,proto3" json:"until,omitempty"`
+	// At most 200. The default is 50.
+	PageSize      int32  `protobuf:"varint,12,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,13,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchAuditRequest) Reset() {
+	*x = SearchAuditRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchAuditRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchAuditRequest) ProtoMessage() {}
+
+func (x *SearchAuditRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchAuditRequest.ProtoReflect.Descriptor instead.
+func (*SearchAuditRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{37}
+}
+
+func (x *SearchAuditRequest) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetServer() string {
+	if x != nil && x.Server != nil {
+		return *x.Server
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetStage() string {
+	if x != nil {
+		return x.Stage
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetBlocked() bool {
+	if x != nil {
+		return x.Blocked
+	}
+	return false
+}
+
+func (x *SearchAuditRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+func (x *SearchAuditRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *SearchAuditRequest) GetPageSize() int32 {
+	if x != nil {
+		return x.PageSize
+	}
+	return 0
+}
+
+func (x *SearchAuditRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// SearchAuditResponse may hold fewer records than were asked for, or none, though more follow.
+type SearchAuditResponse struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Records []*AuditRecord         `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
+	// Empty once the start of the log is reached.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// How far back the search has come, if there is a next page.
+	Reached       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=reached,proto3" json:"reached,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SearchAuditResponse) Reset() {
+	*x = SearchAuditResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SearchAuditResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SearchAuditResponse) ProtoMessage() {}
+
+func (x *SearchAuditResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SearchAuditResponse.ProtoReflect.Descriptor instead.
+func (*SearchAuditResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{38}
+}
+
+func (x *SearchAuditResponse) GetRecords() []*AuditRecord {
+	if x != nil {
+		return x.Records
+	}
+	return nil
+}
+
+func (x *SearchAuditResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
+func (x *SearchAuditResponse) GetReached() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Reached
+	}
+	return nil
+}
+
+// Explanation is how a policy comes to a decision. No limit or approval is part of it.
+type Explanation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty if the call cannot be decided again.
+	Effect string   `protobuf:"bytes,1,opt,name=effect,proto3" json:"effect,omitempty"`
+	Rules  []string `protobuf:"bytes,2,rep,name=rules,proto3" json:"rules,omitempty"`
+	Reason string   `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The effect but for shadow mode.
+	Shadow string `protobuf:"bytes,4,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	// What would be forwarded, if that is not what came: arguments, a result or a text.
+	Rewritten string `protobuf:"bytes,5,opt,name=rewritten,proto3" json:"rewritten,omitempty"`
+	// Each rule that held, the strictest first.
+	Fired []*FiredRule `protobuf:"bytes,6,rep,name=fired,proto3" json:"fired,omitempty"`
+	// What the rules saw as input.
+	InputJson string `protobuf:"bytes,7,opt,name=input_json,json=inputJson,proto3" json:"input_json,omitempty"`
+	// How this may differ from what happened.
+	Caveats       []string `protobuf:"bytes,8,rep,name=caveats,proto3" json:"caveats,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Explanation) Reset() {
+	*x = Explanation{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Explanation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Explanation) ProtoMessage() {}
+
+func (x *Explanation) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
+func (*Explanation) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{39}
+}
+
+func (x *Explanation) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *Explanation) GetRules() []string {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Explanation) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *Explanation) GetShadow() string {
+	if x != nil {
+		return x.Shadow
+	}
+	return ""
+}
+
+func (x *Explanation) GetRewritten() string {
+	if x != nil {
+		return x.Rewritten
+	}
+	return ""
+}
+
+func (x *Explanation) GetFired() []*FiredRule {
+	if x != nil {
+		return x.Fired
+	}
+	return nil
+}
+
+func (x *Explanation) GetInputJson() string {
+	if x != nil {
+		return x.InputJson
+	}
+	return ""
+}
+
+func (x *Explanation) GetCaveats() []string {
+	if x != nil {
+		return x.Caveats
+	}
+	return nil
+}
+
+// FiredRule is a rule that held.
+type FiredRule struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "deny", "ask", "allow", "obligation" or "label", or "otherwise" for the default.
+	Set    string `protobuf:"bytes,1,opt,name=set,proto3" json:"set,omitempty"`
+	Rule   string `protobuf:"bytes,2,opt,name=rule,proto3" json:"rule,omitempty"`
+	Reason string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	// The file and line of its Rego.
+	Place string `protobuf:"bytes,4,opt,name=place,proto3" json:"place,omitempty"`
+	// The key that it goes by, and that key's file and line if it is set.
+	Setting       string `protobuf:"bytes,5,opt,name=setting,proto3" json:"setting,omitempty"`
+	SetAt         string `protobuf:"bytes,6,opt,name=set_at,json=setAt,proto3" json:"set_at,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FiredRule) Reset() {
+	*x = FiredRule{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FiredRule) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FiredRule) ProtoMessage() {}
+
+func (x *FiredRule) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FiredRule.ProtoReflect.Descriptor instead.
+func (*FiredRule) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{40}
+}
+
+func (x *FiredRule) GetSet() string {
+	if x != nil {
+		return x.Set
+	}
+	return ""
+}
+
+func (x *FiredRule) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *FiredRule) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+func (x *FiredRule) GetPlace() string {
+	if x != nil {
+		return x.Place
+	}
+	return ""
+}
+
+func (x *FiredRule) GetSetting() string {
+	if x != nil {
+		return x.Setting
+	}
+	return ""
+}
+
+func (x *FiredRule) GetSetAt() string {
+	if x != nil {
+		return x.SetAt
+	}
+	return ""
+}
+
+// ExplainDecisionRequest names a decision.
+type ExplainDecisionRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainDecisionRequest) Reset() {
+	*x = ExplainDecisionRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainDecisionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainDecisionRequest) ProtoMessage() {}
+
+func (x *ExplainDecisionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainDecisionRequest.ProtoReflect.Descriptor instead.
+func (*ExplainDecisionRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{41}
+}
+
+func (x *ExplainDecisionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// ExplainDecisionResponse holds a decision, and what is known of it.
+type ExplainDecisionResponse struct {
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Record      *AuditRecord           `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	Explanation *Explanation           `protobuf:"bytes,2,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	// Absent unless it is marked as wrong.
+	Mark          *Mark `protobuf:"bytes,3,opt,name=mark,proto3" json:"mark,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainDecisionResponse) Reset() {
+	*x = ExplainDecisionResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainDecisionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainDecisionResponse) ProtoMessage() {}
+
+func (x *ExplainDecisionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainDecisionResponse.ProtoReflect.Descriptor instead.
+func (*ExplainDecisionResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{42}
+}
+
+func (x *ExplainDecisionResponse) GetRecord() *AuditRecord {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+func (x *ExplainDecisionResponse) GetExplanation() *Explanation {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
+func (x *ExplainDecisionResponse) GetMark() *Mark {
+	if x != nil {
+		return x.Mark
+	}
+	return nil
+}
+
+// Mark says that a call should not have been blocked.
+type Mark struct {
+	state      protoimpl.MessageState `protogen:"open.v1"`
+	DecisionId string                 `protobuf:"bytes,1,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	// The decision's time, and its first rule.
+	Time     *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=time,proto3" json:"time,omitempty"`
+	Rule     string                 `protobuf:"bytes,3,opt,name=rule,proto3" json:"rule,omitempty"`
+	Operator string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
+	Comment  string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
+	// A line for a table of `interlock test`. Empty if the log does not hold the call as it came.
+	TestCase      string `protobuf:"bytes,6,opt,name=test_case,json=testCase,proto3" json:"test_case,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Mark) Reset() {
+	*x = Mark{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Mark) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Mark) ProtoMessage() {}
+
+func (x *Mark) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Mark.ProtoReflect.Descriptor instead.
+func (*Mark) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{43}
+}
+
+func (x *Mark) GetDecisionId() string {
+	if x != nil {
+		return x.DecisionId
+	}
+	return ""
+}
+
+func (x *Mark) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *Mark) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Mark) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Mark) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *Mark) GetTestCase() string {
+	if x != nil {
+		return x.TestCase
+	}
+	return ""
+}
+
+// MarkDecisionRequest sets or removes a mark.
+type MarkDecisionRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// False takes the mark back.
+	Wrong         bool   `protobuf:"varint,2,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	Comment       string `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkDecisionRequest) Reset() {
+	*x = MarkDecisionRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkDecisionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkDecisionRequest) ProtoMessage() {}
+
+func (x *MarkDecisionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkDecisionRequest.ProtoReflect.Descriptor instead.
+func (*MarkDecisionRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{44}
+}
+
+func (x *MarkDecisionRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *MarkDecisionRequest) GetWrong() bool {
+	if x != nil {
+		return x.Wrong
+	}
+	return false
+}
+
+func (x *MarkDecisionRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+// MarkDecisionResponse holds the mark, unless it was taken back.
+type MarkDecisionResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mark          *Mark                  `protobuf:"bytes,1,opt,name=mark,proto3" json:"mark,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MarkDecisionResponse) Reset() {
+	*x = MarkDecisionResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MarkDecisionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MarkDecisionResponse) ProtoMessage() {}
+
+func (x *MarkDecisionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MarkDecisionResponse.ProtoReflect.Descriptor instead.
+func (*MarkDecisionResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{45}
+}
+
+func (x *MarkDecisionResponse) GetMark() *Mark {
+	if x != nil {
+		return x.Mark
+	}
+	return nil
+}
+
+// ListMarksRequest is empty.
+type ListMarksRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMarksRequest) Reset() {
+	*x = ListMarksRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMarksRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMarksRequest) ProtoMessage() {}
+
+func (x *ListMarksRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMarksRequest.ProtoReflect.Descriptor instead.
+func (*ListMarksRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{46}
+}
+
+// ListMarksResponse holds one mark.
+type ListMarksResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mark          *Mark                  `protobuf:"bytes,1,opt,name=mark,proto3" json:"mark,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMarksResponse) Reset() {
+	*x = ListMarksResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMarksResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMarksResponse) ProtoMessage() {}
+
+func (x *ListMarksResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMarksResponse.ProtoReflect.Descriptor instead.
+func (*ListMarksResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{47}
+}
+
+func (x *ListMarksResponse) GetMark() *Mark {
+	if x != nil {
+		return x.Mark
+	}
+	return nil
+}
+
+// Draft is a policy that is being edited. Only its client keeps it. It may have 200 files and 4 MiB.
+type Draft struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// What the source held when the draft was taken.
+	Base string `protobuf:"bytes,2,opt,name=base,proto3" json:"base,omitempty"`
+	// All of them: one that is left out is removed.
+	Files         []*PolicyFile `protobuf:"bytes,3,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Draft) Reset() {
+	*x = Draft{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Draft) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Draft) ProtoMessage() {}
+
+func (x *Draft) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Draft.ProtoReflect.Descriptor instead.
+func (*Draft) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{48}
+}
+
+func (x *Draft) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *Draft) GetBase() string {
+	if x != nil {
+		return x.Base
+	}
+	return ""
+}
+
+func (x *Draft) GetFiles() []*PolicyFile {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
+// GetDraftRequest names one of the sources in GetStatusResponse.
+type GetDraftRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDraftRequest) Reset() {
+	*x = GetDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDraftRequest) ProtoMessage() {}
+
+func (x *GetDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDraftRequest.ProtoReflect.Descriptor instead.
+func (*GetDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *GetDraftRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+// GetDraftResponse holds a draft with no changes.
+type GetDraftResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	// Why it cannot be published, such as that the source is signed. Empty if it can.
+	ReadOnly string `protobuf:"bytes,2,opt,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
+	// The policy is one file, so a draft can have no other.
+	SingleFile    bool `protobuf:"varint,3,opt,name=single_file,json=singleFile,proto3" json:"single_file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDraftResponse) Reset() {
+	*x = GetDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDraftResponse) ProtoMessage() {}
+
+func (x *GetDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDraftResponse.ProtoReflect.Descriptor instead.
+func (*GetDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *GetDraftResponse) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+func (x *GetDraftResponse) GetReadOnly() string {
+	if x != nil {
+		return x.ReadOnly
+	}
+	return ""
+}
+
+func (x *GetDraftResponse) GetSingleFile() bool {
+	if x != nil {
+		return x.SingleFile
+	}
+	return false
+}
+
+// Problem is a mistake in a policy, or what is likely to be one.
+type Problem struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "error" or "warning".
+	Severity string `protobuf:"bytes,1,opt,name=severity,proto3" json:"severity,omitempty"`
+	// As in `interlock check`.
+	Code string `protobuf:"bytes,2,opt,name=code,proto3" json:"code,omitempty"`
+	// The name in the draft. Empty for the policy as a whole.
+	File string `protobuf:"bytes,3,opt,name=file,proto3" json:"file,omitempty"`
+	// 0 for the file as a whole.
+	Line          int32  `protobuf:"varint,4,opt,name=line,proto3" json:"line,omitempty"`
+	Message       string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Problem) Reset() {
+	*x = Problem{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Problem) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Problem) ProtoMessage() {}
+
+func (x *Problem) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Problem.ProtoReflect.Descriptor instead.
+func (*Problem) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{51}
+}
+
+func (x *Problem) GetSeverity() string {
+	if x != nil {
+		return x.Severity
+	}
+	return ""
+}
+
+func (x *Problem) GetCode() string {
+	if x != nil {
+		return x.Code
+	}
+	return ""
+}
+
+func (x *Problem) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Problem) GetLine() int32 {
+	if x != nil {
+		return x.Line
+	}
+	return 0
+}
+
+func (x *Problem) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+// CheckDraftRequest holds a draft.
+type CheckDraftRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Draft         *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckDraftRequest) Reset() {
+	*x = CheckDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckDraftRequest) ProtoMessage() {}
+
+func (x *CheckDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckDraftRequest.ProtoReflect.Descriptor instead.
+func (*CheckDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{52}
+}
+
+func (x *CheckDraftRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+// CheckDraftResponse has no error among its problems if the draft loads.
+type CheckDraftResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Problems      []*Problem             `protobuf:"bytes,1,rep,name=problems,proto3" json:"problems,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CheckDraftResponse) Reset() {
+	*x = CheckDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CheckDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CheckDraftResponse) ProtoMessage() {}
+
+func (x *CheckDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CheckDraftResponse.ProtoReflect.Descriptor instead.
+func (*CheckDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{53}
+}
+
+func (x *CheckDraftResponse) GetProblems() []*Problem {
+	if x != nil {
+		return x.Problems
+	}
+	return nil
+}
+
+// TryDraftRequest holds a draft and a call.
+type TryDraftRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	// As `interlock decide` reads it.
+	CallJson      string `protobuf:"bytes,2,opt,name=call_json,json=callJson,proto3" json:"call_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TryDraftRequest) Reset() {
+	*x = TryDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TryDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TryDraftRequest) ProtoMessage() {}
+
+func (x *TryDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TryDraftRequest.ProtoReflect.Descriptor instead.
+func (*TryDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{54}
+}
+
+func (x *TryDraftRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+func (x *TryDraftRequest) GetCallJson() string {
+	if x != nil {
+		return x.CallJson
+	}
+	return ""
+}
+
+// TryDraftResponse holds the decision.
+type TryDraftResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Explanation   *Explanation           `protobuf:"bytes,1,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TryDraftResponse) Reset() {
+	*x = TryDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TryDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TryDraftResponse) ProtoMessage() {}
+
+func (x *TryDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TryDraftResponse.ProtoReflect.Descriptor instead.
+func (*TryDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{55}
+}
+
+func (x *TryDraftResponse) GetExplanation() *Explanation {
+	if x != nil {
+		return x.Explanation
+	}
+	return nil
+}
+
+// ReplayDraftRequest holds a draft.
+type ReplayDraftRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	// Earlier calls are not decided again. They still use up limits and leave labels.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplayDraftRequest) Reset() {
+	*x = ReplayDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplayDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplayDraftRequest) ProtoMessage() {}
+
+func (x *ReplayDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplayDraftRequest.ProtoReflect.Descriptor instead.
+func (*ReplayDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{56}
+}
+
+func (x *ReplayDraftRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+func (x *ReplayDraftRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+// ReplayDraftResponse is what a draft would change.
+type ReplayDraftResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The calls, and the changed ones among them.
+	Total   int64 `protobuf:"varint,1,opt,name=total,proto3" json:"total,omitempty"`
+	Changed int64 `protobuf:"varint,2,opt,name=changed,proto3" json:"changed,omitempty"`
+	// The calls that could not be judged, by the cause.
+	Unjudged map[string]int64 `protobuf:"bytes,3,rep,name=unjudged,proto3" json:"unjudged,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
+	// The largest group first.
+	Changes       []*ReplayChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplayDraftResponse) Reset() {
+	*x = ReplayDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplayDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplayDraftResponse) ProtoMessage() {}
+
+func (x *ReplayDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplayDraftResponse.ProtoReflect.Descriptor instead.
+func (*ReplayDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{57}
+}
+
+func (x *ReplayDraftResponse) GetTotal() int64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *ReplayDraftResponse) GetChanged() int64 {
+	if x != nil {
+		return x.Changed
+	}
+	return 0
+}
+
+func (x *ReplayDraftResponse) GetUnjudged() map[string]int64 {
+	if x != nil {
+		return x.Unjudged
+	}
+	return nil
+}
+
+func (x *ReplayDraftResponse) GetChanges() []*ReplayChange {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// ReplayChange is the calls of one tool that go from one ruling to another.
+type ReplayChange struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for the calls beyond the first 1,000 groups.
+	Tool          string                  `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Before        *ReplayChange_Ruling    `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
+	After         *ReplayChange_Ruling    `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	Count         int64                   `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	Examples      []*ReplayChange_Example `protobuf:"bytes,5,rep,name=examples,proto3" json:"examples,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplayChange) Reset() {
+	*x = ReplayChange{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplayChange) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplayChange) ProtoMessage() {}
+
+func (x *ReplayChange) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplayChange.ProtoReflect.Descriptor instead.
+func (*ReplayChange) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58}
+}
+
+func (x *ReplayChange) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *ReplayChange) GetBefore() *ReplayChange_Ruling {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *ReplayChange) GetAfter() *ReplayChange_Ruling {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *ReplayChange) GetCount() int64 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *ReplayChange) GetExamples() []*ReplayChange_Example {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+// PackDraftRequest holds a draft.
+type PackDraftRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Draft         *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PackDraftRequest) Reset() {
+	*x = PackDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PackDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PackDraftRequest) ProtoMessage() {}
+
+func (x *PackDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PackDraftRequest.ProtoReflect.Descriptor instead.
+func (*PackDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59}
+}
+
+func (x *PackDraftRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+// PackDraftResponse is a draft's one file, or an unsigned archive of its files.
+type PackDraftResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Content       []byte                 `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PackDraftResponse) Reset() {
+	*x = PackDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PackDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PackDraftResponse) ProtoMessage() {}
+
+func (x *PackDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PackDraftResponse.ProtoReflect.Descriptor instead.
+func (*PackDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{60}
+}
+
+func (x *PackDraftResponse) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *PackDraftResponse) GetContent() []byte {
+	if x != nil {
+		return x.Content
+	}
+	return nil
+}
+
+// PublishDraftRequest holds a draft, and a comment for the audit log.
+type PublishDraftRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Draft         *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	Comment       string                 `protobuf:"bytes,2,opt,name=comment,proto3" json:"comment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishDraftRequest) Reset() {
+	*x = PublishDraftRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishDraftRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishDraftRequest) ProtoMessage() {}
+
+func (x *PublishDraftRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishDraftRequest.ProtoReflect.Descriptor instead.
+func (*PublishDraftRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{61}
+}
+
+func (x *PublishDraftRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+func (x *PublishDraftRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+// PublishDraftResponse names the new revision.
+type PublishDraftResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Revision      string                 `protobuf:"bytes,1,opt,name=revision,proto3" json:"revision,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PublishDraftResponse) Reset() {
+	*x = PublishDraftResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PublishDraftResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PublishDraftResponse) ProtoMessage() {}
+
+func (x *PublishDraftResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PublishDraftResponse.ProtoReflect.Descriptor instead.
+func (*PublishDraftResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{62}
+}
+
+func (x *PublishDraftResponse) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+// Ruling is what a policy made of a call, before any person did.
+type ReplayChange_Ruling struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Effect        string                 `protobuf:"bytes,1,opt,name=effect,proto3" json:"effect,omitempty"`
+	Shadow        string                 `protobuf:"bytes,2,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	Rule          string                 `protobuf:"bytes,3,opt,name=rule,proto3" json:"rule,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplayChange_Ruling) Reset() {
+	*x = ReplayChange_Ruling{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplayChange_Ruling) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplayChange_Ruling) ProtoMessage() {}
+
+func (x *ReplayChange_Ruling) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplayChange_Ruling.ProtoReflect.Descriptor instead.
+func (*ReplayChange_Ruling) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58, 0}
+}
+
+func (x *ReplayChange_Ruling) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *ReplayChange_Ruling) GetShadow() string {
+	if x != nil {
+		return x.Shadow
+	}
+	return ""
+}
+
+func (x *ReplayChange_Ruling) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+// Example is a recorded decision, with the draft's reason.
+type ReplayChange_Example struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Args          string                 `protobuf:"bytes,2,opt,name=args,proto3" json:"args,omitempty"`
+	Reason        string                 `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ReplayChange_Example) Reset() {
+	*x = ReplayChange_Example{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ReplayChange_Example) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ReplayChange_Example) ProtoMessage() {}
+
+func (x *ReplayChange_Example) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ReplayChange_Example.ProtoReflect.Descriptor instead.
+func (*ReplayChange_Example) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58, 1}
+}
+
+func (x *ReplayChange_Example) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *ReplayChange_Example) GetArgs() string {
+	if x != nil {
+		return x.Args
+	}
+	return ""
+}
+
+func (x *ReplayChange_Example) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 var File_interlock_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_admin_proto_rawDesc = "" +
@@ -2218,16 +4517,21 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\acomment\x18\x03 \x01(\tR\acomment\x12/\n" +
 	"\x05grant\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05grant\"L\n" +
 	"\x16AnswerApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\"\x12\n" +
-	"\x10ListToolsRequest\"B\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\"*\n" +
+	"\x10ListToolsRequest\x12\x16\n" +
+	"\x06called\x18\x01 \x01(\bR\x06called\"B\n" +
 	"\x11ListToolsResponse\x12-\n" +
-	"\x05tools\x18\x01 \x03(\v2\x17.interlock.v1.KnownToolR\x05tools\"\x9b\x01\n" +
+	"\x05tools\x18\x01 \x03(\v2\x17.interlock.v1.KnownToolR\x05tools\"\x8b\x02\n" +
 	"\tKnownTool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
 	"\x06policy\x18\x03 \x01(\tR\x06policy\x12\x18\n" +
 	"\aenabled\x18\x04 \x01(\bR\aenabled\x120\n" +
-	"\bswitches\x18\x05 \x03(\v2\x14.interlock.v1.SwitchR\bswitches\"\xd4\x01\n" +
+	"\bswitches\x18\x05 \x03(\v2\x14.interlock.v1.SwitchR\bswitches\x12\x12\n" +
+	"\x04risk\x18\x06 \x01(\tR\x04risk\x12\x12\n" +
+	"\x04mode\x18\a \x01(\tR\x04mode\x12\x18\n" +
+	"\ademands\x18\b \x03(\tR\ademands\x12,\n" +
+	"\x06counts\x18\t \x01(\v2\x14.interlock.v1.CountsR\x06counts\"\xd4\x01\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1b\n" +
 	"\x06server\x18\x02 \x01(\tH\x00R\x06server\x88\x01\x01\x12\x1b\n" +
@@ -2344,8 +4648,175 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12\x12\n" +
 	"\x04link\x18\x02 \x01(\tR\x04link\x121\n" +
 	"\x06denial\x18\x03 \x01(\v2\x19.interlock.v1.AuditRecordR\x06denial\x12\x18\n" +
-	"\askipped\x18\x04 \x01(\x05R\askipped2\xc8\a\n" +
-	"\fAdminService\x12Z\n" +
+	"\askipped\x18\x04 \x01(\x05R\askipped\"\x12\n" +
+	"\x10GetStatusRequest\"\xaf\x02\n" +
+	"\x11GetStatusResponse\x12\x1a\n" +
+	"\boperator\x18\x01 \x01(\tR\boperator\x12\x12\n" +
+	"\x04role\x18\x02 \x01(\tR\x04role\x12.\n" +
+	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12+\n" +
+	"\x11pending_approvals\x18\x04 \x01(\x05R\x10pendingApprovals\x120\n" +
+	"\x14pending_approval_ids\x18\x05 \x03(\tR\x12pendingApprovalIds\x12#\n" +
+	"\rchanged_tools\x18\x06 \x01(\x05R\fchangedTools\x126\n" +
+	"\bpolicies\x18\a \x03(\v2\x1a.interlock.v1.PolicyStatusR\bpolicies\"\xb4\x01\n" +
+	"\fPolicyStatus\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
+	"\brevision\x18\x02 \x01(\tR\brevision\x12\x1f\n" +
+	"\vrolled_back\x18\x03 \x01(\bR\n" +
+	"rolledBack\x12\x16\n" +
+	"\x06shadow\x18\x04 \x01(\bR\x06shadow\x12!\n" +
+	"\fshadow_rules\x18\x05 \x03(\tR\vshadowRules\x12\x14\n" +
+	"\x05fault\x18\x06 \x01(\tR\x05fault\"e\n" +
+	"\x06Counts\x12\x14\n" +
+	"\x05allow\x18\x01 \x01(\x03R\x05allow\x12\x10\n" +
+	"\x03ask\x18\x02 \x01(\x03R\x03ask\x12\x12\n" +
+	"\x04deny\x18\x03 \x01(\x03R\x04deny\x12\x1f\n" +
+	"\vshadow_deny\x18\x04 \x01(\x03R\n" +
+	"shadowDeny\"G\n" +
+	"\x12GetOverviewRequest\x121\n" +
+	"\x06window\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06window\"\xed\x03\n" +
+	"\x13GetOverviewResponse\x120\n" +
+	"\x05start\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12-\n" +
+	"\x04step\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04step\x12*\n" +
+	"\x05steps\x18\x03 \x03(\v2\x14.interlock.v1.CountsR\x05steps\x12B\n" +
+	"\x05gates\x18\x04 \x03(\v2,.interlock.v1.GetOverviewResponse.GatesEntryR\x05gates\x12.\n" +
+	"\x05rules\x18\x05 \x03(\v2\x18.interlock.v1.RuleBlocksR\x05rules\x12+\n" +
+	"\x03p50\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x03p50\x12+\n" +
+	"\x03p90\x18\a \x01(\v2\x19.google.protobuf.DurationR\x03p90\x12+\n" +
+	"\x03p99\x18\b \x01(\v2\x19.google.protobuf.DurationR\x03p99\x1aN\n" +
+	"\n" +
+	"GatesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
+	"\x05value\x18\x02 \x01(\v2\x14.interlock.v1.CountsR\x05value:\x028\x01\"N\n" +
+	"\n" +
+	"RuleBlocks\x12\x12\n" +
+	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x16\n" +
+	"\x06blocks\x18\x02 \x01(\x03R\x06blocks\x12\x14\n" +
+	"\x05wrong\x18\x03 \x01(\x03R\x05wrong\"\xf2\x02\n" +
+	"\x12SearchAuditRequest\x12\x16\n" +
+	"\x06caller\x18\x01 \x01(\tR\x06caller\x12\x18\n" +
+	"\asession\x18\x02 \x01(\tR\asession\x12\x1b\n" +
+	"\x06server\x18\x03 \x01(\tH\x00R\x06server\x88\x01\x01\x12\x12\n" +
+	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x16\n" +
+	"\x06effect\x18\x05 \x01(\tR\x06effect\x12\x12\n" +
+	"\x04rule\x18\x06 \x01(\tR\x04rule\x12\x12\n" +
+	"\x04kind\x18\a \x01(\tR\x04kind\x12\x14\n" +
+	"\x05stage\x18\b \x01(\tR\x05stage\x12\x18\n" +
+	"\ablocked\x18\t \x01(\bR\ablocked\x12\x10\n" +
+	"\x03all\x18\n" +
+	" \x01(\bR\x03all\x120\n" +
+	"\x05until\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1b\n" +
+	"\tpage_size\x18\f \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\r \x01(\tR\tpageTokenB\t\n" +
+	"\a_server\"\xa8\x01\n" +
+	"\x13SearchAuditResponse\x123\n" +
+	"\arecords\x18\x01 \x03(\v2\x19.interlock.v1.AuditRecordR\arecords\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x124\n" +
+	"\areached\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\areached\"\xf1\x01\n" +
+	"\vExplanation\x12\x16\n" +
+	"\x06effect\x18\x01 \x01(\tR\x06effect\x12\x14\n" +
+	"\x05rules\x18\x02 \x03(\tR\x05rules\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x16\n" +
+	"\x06shadow\x18\x04 \x01(\tR\x06shadow\x12\x1c\n" +
+	"\trewritten\x18\x05 \x01(\tR\trewritten\x12-\n" +
+	"\x05fired\x18\x06 \x03(\v2\x17.interlock.v1.FiredRuleR\x05fired\x12\x1d\n" +
+	"\n" +
+	"input_json\x18\a \x01(\tR\tinputJson\x12\x18\n" +
+	"\acaveats\x18\b \x03(\tR\acaveats\"\x90\x01\n" +
+	"\tFiredRule\x12\x10\n" +
+	"\x03set\x18\x01 \x01(\tR\x03set\x12\x12\n" +
+	"\x04rule\x18\x02 \x01(\tR\x04rule\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x14\n" +
+	"\x05place\x18\x04 \x01(\tR\x05place\x12\x18\n" +
+	"\asetting\x18\x05 \x01(\tR\asetting\x12\x15\n" +
+	"\x06set_at\x18\x06 \x01(\tR\x05setAt\"(\n" +
+	"\x16ExplainDecisionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xb1\x01\n" +
+	"\x17ExplainDecisionResponse\x121\n" +
+	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\x12;\n" +
+	"\vexplanation\x18\x02 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\x12&\n" +
+	"\x04mark\x18\x03 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"\xbe\x01\n" +
+	"\x04Mark\x12\x1f\n" +
+	"\vdecision_id\x18\x01 \x01(\tR\n" +
+	"decisionId\x12.\n" +
+	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
+	"\x04rule\x18\x03 \x01(\tR\x04rule\x12\x1a\n" +
+	"\boperator\x18\x04 \x01(\tR\boperator\x12\x18\n" +
+	"\acomment\x18\x05 \x01(\tR\acomment\x12\x1b\n" +
+	"\ttest_case\x18\x06 \x01(\tR\btestCase\"U\n" +
+	"\x13MarkDecisionRequest\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
+	"\x05wrong\x18\x02 \x01(\bR\x05wrong\x12\x18\n" +
+	"\acomment\x18\x03 \x01(\tR\acomment\">\n" +
+	"\x14MarkDecisionResponse\x12&\n" +
+	"\x04mark\x18\x01 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"\x12\n" +
+	"\x10ListMarksRequest\";\n" +
+	"\x11ListMarksResponse\x12&\n" +
+	"\x04mark\x18\x01 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"c\n" +
+	"\x05Draft\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x12\n" +
+	"\x04base\x18\x02 \x01(\tR\x04base\x12.\n" +
+	"\x05files\x18\x03 \x03(\v2\x18.interlock.v1.PolicyFileR\x05files\")\n" +
+	"\x0fGetDraftRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\"{\n" +
+	"\x10GetDraftResponse\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x1b\n" +
+	"\tread_only\x18\x02 \x01(\tR\breadOnly\x12\x1f\n" +
+	"\vsingle_file\x18\x03 \x01(\bR\n" +
+	"singleFile\"{\n" +
+	"\aProblem\x12\x1a\n" +
+	"\bseverity\x18\x01 \x01(\tR\bseverity\x12\x12\n" +
+	"\x04code\x18\x02 \x01(\tR\x04code\x12\x12\n" +
+	"\x04file\x18\x03 \x01(\tR\x04file\x12\x12\n" +
+	"\x04line\x18\x04 \x01(\x05R\x04line\x12\x18\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\">\n" +
+	"\x11CheckDraftRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\"G\n" +
+	"\x12CheckDraftResponse\x121\n" +
+	"\bproblems\x18\x01 \x03(\v2\x15.interlock.v1.ProblemR\bproblems\"Y\n" +
+	"\x0fTryDraftRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x1b\n" +
+	"\tcall_json\x18\x02 \x01(\tR\bcallJson\"O\n" +
+	"\x10TryDraftResponse\x12;\n" +
+	"\vexplanation\x18\x01 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\"q\n" +
+	"\x12ReplayDraftRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x120\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\x85\x02\n" +
+	"\x13ReplayDraftResponse\x12\x14\n" +
+	"\x05total\x18\x01 \x01(\x03R\x05total\x12\x18\n" +
+	"\achanged\x18\x02 \x01(\x03R\achanged\x12K\n" +
+	"\bunjudged\x18\x03 \x03(\v2/.interlock.v1.ReplayDraftResponse.UnjudgedEntryR\bunjudged\x124\n" +
+	"\achanges\x18\x04 \x03(\v2\x1a.interlock.v1.ReplayChangeR\achanges\x1a;\n" +
+	"\rUnjudgedEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x81\x03\n" +
+	"\fReplayChange\x12\x12\n" +
+	"\x04tool\x18\x01 \x01(\tR\x04tool\x129\n" +
+	"\x06before\x18\x02 \x01(\v2!.interlock.v1.ReplayChange.RulingR\x06before\x127\n" +
+	"\x05after\x18\x03 \x01(\v2!.interlock.v1.ReplayChange.RulingR\x05after\x12\x14\n" +
+	"\x05count\x18\x04 \x01(\x03R\x05count\x12>\n" +
+	"\bexamples\x18\x05 \x03(\v2\".interlock.v1.ReplayChange.ExampleR\bexamples\x1aL\n" +
+	"\x06Ruling\x12\x16\n" +
+	"\x06effect\x18\x01 \x01(\tR\x06effect\x12\x16\n" +
+	"\x06shadow\x18\x02 \x01(\tR\x06shadow\x12\x12\n" +
+	"\x04rule\x18\x03 \x01(\tR\x04rule\x1aE\n" +
+	"\aExample\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
+	"\x04args\x18\x02 \x01(\tR\x04args\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"=\n" +
+	"\x10PackDraftRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\"A\n" +
+	"\x11PackDraftResponse\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
+	"\acontent\x18\x02 \x01(\fR\acontent\"Z\n" +
+	"\x13PublishDraftRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x18\n" +
+	"\acomment\x18\x02 \x01(\tR\acomment\"2\n" +
+	"\x14PublishDraftResponse\x12\x1a\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision2\xa5\x0f\n" +
+	"\fAdminService\x12L\n" +
+	"\tGetStatus\x12\x1e.interlock.v1.GetStatusRequest\x1a\x1f.interlock.v1.GetStatusResponse\x12R\n" +
+	"\vGetOverview\x12 .interlock.v1.GetOverviewRequest\x1a!.interlock.v1.GetOverviewResponse\x12Z\n" +
 	"\rListApprovals\x12\".interlock.v1.ListApprovalsRequest\x1a#.interlock.v1.ListApprovalsResponse0\x01\x12[\n" +
 	"\x0eAnswerApproval\x12#.interlock.v1.AnswerApprovalRequest\x1a$.interlock.v1.AnswerApprovalResponse\x12L\n" +
 	"\tListTools\x12\x1e.interlock.v1.ListToolsRequest\x1a\x1f.interlock.v1.ListToolsResponse\x12O\n" +
@@ -2357,7 +4828,18 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\vGetRevision\x12 .interlock.v1.GetRevisionRequest\x1a!.interlock.v1.GetRevisionResponse\x12I\n" +
 	"\bRollBack\x12\x1d.interlock.v1.RollBackRequest\x1a\x1e.interlock.v1.RollBackResponse\x12N\n" +
 	"\tListAudit\x12\x1e.interlock.v1.ListAuditRequest\x1a\x1f.interlock.v1.ListAuditResponse0\x01\x12R\n" +
-	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
+	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponse\x12R\n" +
+	"\vSearchAudit\x12 .interlock.v1.SearchAuditRequest\x1a!.interlock.v1.SearchAuditResponse\x12^\n" +
+	"\x0fExplainDecision\x12$.interlock.v1.ExplainDecisionRequest\x1a%.interlock.v1.ExplainDecisionResponse\x12U\n" +
+	"\fMarkDecision\x12!.interlock.v1.MarkDecisionRequest\x1a\".interlock.v1.MarkDecisionResponse\x12N\n" +
+	"\tListMarks\x12\x1e.interlock.v1.ListMarksRequest\x1a\x1f.interlock.v1.ListMarksResponse0\x01\x12I\n" +
+	"\bGetDraft\x12\x1d.interlock.v1.GetDraftRequest\x1a\x1e.interlock.v1.GetDraftResponse\x12O\n" +
+	"\n" +
+	"CheckDraft\x12\x1f.interlock.v1.CheckDraftRequest\x1a .interlock.v1.CheckDraftResponse\x12I\n" +
+	"\bTryDraft\x12\x1d.interlock.v1.TryDraftRequest\x1a\x1e.interlock.v1.TryDraftResponse\x12R\n" +
+	"\vReplayDraft\x12 .interlock.v1.ReplayDraftRequest\x1a!.interlock.v1.ReplayDraftResponse\x12L\n" +
+	"\tPackDraft\x12\x1e.interlock.v1.PackDraftRequest\x1a\x1f.interlock.v1.PackDraftResponse\x12U\n" +
+	"\fPublishDraft\x12!.interlock.v1.PublishDraftRequest\x1a\".interlock.v1.PublishDraftResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
 var (
 	file_interlock_v1_admin_proto_rawDescOnce sync.Once
@@ -2371,7 +4853,7 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 67)
 var file_interlock_v1_admin_proto_goTypes = []any{
 	(*Approval)(nil),                 // 0: interlock.v1.Approval
 	(*ListApprovalsRequest)(nil),     // 1: interlock.v1.ListApprovalsRequest
@@ -2403,63 +4885,162 @@ var file_interlock_v1_admin_proto_goTypes = []any{
 	(*VerifyAuditRequest)(nil),       // 27: interlock.v1.VerifyAuditRequest
 	(*VerifyAuditResponse)(nil),      // 28: interlock.v1.VerifyAuditResponse
 	(*Notice)(nil),                   // 29: interlock.v1.Notice
-	(*timestamppb.Timestamp)(nil),    // 30: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 31: google.protobuf.Duration
+	(*GetStatusRequest)(nil),         // 30: interlock.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),        // 31: interlock.v1.GetStatusResponse
+	(*PolicyStatus)(nil),             // 32: interlock.v1.PolicyStatus
+	(*Counts)(nil),                   // 33: interlock.v1.Counts
+	(*GetOverviewRequest)(nil),       // 34: interlock.v1.GetOverviewRequest
+	(*GetOverviewResponse)(nil),      // 35: interlock.v1.GetOverviewResponse
+	(*RuleBlocks)(nil),               // 36: interlock.v1.RuleBlocks
+	(*SearchAuditRequest)(nil),       // 37: interlock.v1.SearchAuditRequest
+	(*SearchAuditResponse)(nil),      // 38: interlock.v1.SearchAuditResponse
+	(*Explanation)(nil),              // 39: interlock.v1.Explanation
+	(*FiredRule)(nil),                // 40: interlock.v1.FiredRule
+	(*ExplainDecisionRequest)(nil),   // 41: interlock.v1.ExplainDecisionRequest
+	(*ExplainDecisionResponse)(nil),  // 42: interlock.v1.ExplainDecisionResponse
+	(*Mark)(nil),                     // 43: interlock.v1.Mark
+	(*MarkDecisionRequest)(nil),      // 44: interlock.v1.MarkDecisionRequest
+	(*MarkDecisionResponse)(nil),     // 45: interlock.v1.MarkDecisionResponse
+	(*ListMarksRequest)(nil),         // 46: interlock.v1.ListMarksRequest
+	(*ListMarksResponse)(nil),        // 47: interlock.v1.ListMarksResponse
+	(*Draft)(nil),                    // 48: interlock.v1.Draft
+	(*GetDraftRequest)(nil),          // 49: interlock.v1.GetDraftRequest
+	(*GetDraftResponse)(nil),         // 50: interlock.v1.GetDraftResponse
+	(*Problem)(nil),                  // 51: interlock.v1.Problem
+	(*CheckDraftRequest)(nil),        // 52: interlock.v1.CheckDraftRequest
+	(*CheckDraftResponse)(nil),       // 53: interlock.v1.CheckDraftResponse
+	(*TryDraftRequest)(nil),          // 54: interlock.v1.TryDraftRequest
+	(*TryDraftResponse)(nil),         // 55: interlock.v1.TryDraftResponse
+	(*ReplayDraftRequest)(nil),       // 56: interlock.v1.ReplayDraftRequest
+	(*ReplayDraftResponse)(nil),      // 57: interlock.v1.ReplayDraftResponse
+	(*ReplayChange)(nil),             // 58: interlock.v1.ReplayChange
+	(*PackDraftRequest)(nil),         // 59: interlock.v1.PackDraftRequest
+	(*PackDraftResponse)(nil),        // 60: interlock.v1.PackDraftResponse
+	(*PublishDraftRequest)(nil),      // 61: interlock.v1.PublishDraftRequest
+	(*PublishDraftResponse)(nil),     // 62: interlock.v1.PublishDraftResponse
+	nil,                              // 63: interlock.v1.GetOverviewResponse.GatesEntry
+	nil,                              // 64: interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	(*ReplayChange_Ruling)(nil),      // 65: interlock.v1.ReplayChange.Ruling
+	(*ReplayChange_Example)(nil),     // 66: interlock.v1.ReplayChange.Example
+	(*timestamppb.Timestamp)(nil),    // 67: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 68: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	30, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	30, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	31, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	31, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	67, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	67, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	68, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	68, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
 	0,  // 4: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	31, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	68, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
 	0,  // 6: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
 	7,  // 7: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
 	8,  // 8: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	30, // 9: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	31, // 10: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
-	8,  // 11: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	30, // 12: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
-	11, // 13: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
-	11, // 14: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
-	30, // 15: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
-	16, // 16: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
-	16, // 17: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
-	21, // 18: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
-	16, // 19: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
-	30, // 20: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
-	31, // 21: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
-	30, // 22: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
-	24, // 23: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
-	0,  // 24: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
-	24, // 25: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
-	1,  // 26: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	3,  // 27: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	5,  // 28: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	9,  // 29: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	12, // 30: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
-	14, // 31: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
-	17, // 32: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
-	19, // 33: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
-	22, // 34: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
-	25, // 35: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
-	27, // 36: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
-	2,  // 37: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	4,  // 38: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	6,  // 39: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	10, // 40: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	13, // 41: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
-	15, // 42: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
-	18, // 43: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
-	20, // 44: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
-	23, // 45: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
-	26, // 46: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
-	28, // 47: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
-	37, // [37:48] is the sub-list for method output_type
-	26, // [26:37] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	33, // 9: interlock.v1.KnownTool.counts:type_name -> interlock.v1.Counts
+	67, // 10: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	68, // 11: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	8,  // 12: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
+	67, // 13: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
+	11, // 14: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
+	11, // 15: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
+	67, // 16: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
+	16, // 17: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
+	16, // 18: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
+	21, // 19: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
+	16, // 20: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
+	67, // 21: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	68, // 22: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	67, // 23: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	24, // 24: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,  // 25: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	24, // 26: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	67, // 27: interlock.v1.GetStatusResponse.time:type_name -> google.protobuf.Timestamp
+	32, // 28: interlock.v1.GetStatusResponse.policies:type_name -> interlock.v1.PolicyStatus
+	68, // 29: interlock.v1.GetOverviewRequest.window:type_name -> google.protobuf.Duration
+	67, // 30: interlock.v1.GetOverviewResponse.start:type_name -> google.protobuf.Timestamp
+	68, // 31: interlock.v1.GetOverviewResponse.step:type_name -> google.protobuf.Duration
+	33, // 32: interlock.v1.GetOverviewResponse.steps:type_name -> interlock.v1.Counts
+	63, // 33: interlock.v1.GetOverviewResponse.gates:type_name -> interlock.v1.GetOverviewResponse.GatesEntry
+	36, // 34: interlock.v1.GetOverviewResponse.rules:type_name -> interlock.v1.RuleBlocks
+	68, // 35: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
+	68, // 36: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
+	68, // 37: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
+	67, // 38: interlock.v1.SearchAuditRequest.until:type_name -> google.protobuf.Timestamp
+	24, // 39: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
+	67, // 40: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
+	40, // 41: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule
+	24, // 42: interlock.v1.ExplainDecisionResponse.record:type_name -> interlock.v1.AuditRecord
+	39, // 43: interlock.v1.ExplainDecisionResponse.explanation:type_name -> interlock.v1.Explanation
+	43, // 44: interlock.v1.ExplainDecisionResponse.mark:type_name -> interlock.v1.Mark
+	67, // 45: interlock.v1.Mark.time:type_name -> google.protobuf.Timestamp
+	43, // 46: interlock.v1.MarkDecisionResponse.mark:type_name -> interlock.v1.Mark
+	43, // 47: interlock.v1.ListMarksResponse.mark:type_name -> interlock.v1.Mark
+	21, // 48: interlock.v1.Draft.files:type_name -> interlock.v1.PolicyFile
+	48, // 49: interlock.v1.GetDraftResponse.draft:type_name -> interlock.v1.Draft
+	48, // 50: interlock.v1.CheckDraftRequest.draft:type_name -> interlock.v1.Draft
+	51, // 51: interlock.v1.CheckDraftResponse.problems:type_name -> interlock.v1.Problem
+	48, // 52: interlock.v1.TryDraftRequest.draft:type_name -> interlock.v1.Draft
+	39, // 53: interlock.v1.TryDraftResponse.explanation:type_name -> interlock.v1.Explanation
+	48, // 54: interlock.v1.ReplayDraftRequest.draft:type_name -> interlock.v1.Draft
+	67, // 55: interlock.v1.ReplayDraftRequest.since:type_name -> google.protobuf.Timestamp
+	64, // 56: interlock.v1.ReplayDraftResponse.unjudged:type_name -> interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	58, // 57: interlock.v1.ReplayDraftResponse.changes:type_name -> interlock.v1.ReplayChange
+	65, // 58: interlock.v1.ReplayChange.before:type_name -> interlock.v1.ReplayChange.Ruling
+	65, // 59: interlock.v1.ReplayChange.after:type_name -> interlock.v1.ReplayChange.Ruling
+	66, // 60: interlock.v1.ReplayChange.examples:type_name -> interlock.v1.ReplayChange.Example
+	48, // 61: interlock.v1.PackDraftRequest.draft:type_name -> interlock.v1.Draft
+	48, // 62: interlock.v1.PublishDraftRequest.draft:type_name -> interlock.v1.Draft
+	33, // 63: interlock.v1.GetOverviewResponse.GatesEntry.value:type_name -> interlock.v1.Counts
+	30, // 64: interlock.v1.AdminService.GetStatus:input_type -> interlock.v1.GetStatusRequest
+	34, // 65: interlock.v1.AdminService.GetOverview:input_type -> interlock.v1.GetOverviewRequest
+	1,  // 66: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	3,  // 67: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	5,  // 68: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	9,  // 69: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	12, // 70: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
+	14, // 71: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
+	17, // 72: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
+	19, // 73: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
+	22, // 74: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
+	25, // 75: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	27, // 76: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	37, // 77: interlock.v1.AdminService.SearchAudit:input_type -> interlock.v1.SearchAuditRequest
+	41, // 78: interlock.v1.AdminService.ExplainDecision:input_type -> interlock.v1.ExplainDecisionRequest
+	44, // 79: interlock.v1.AdminService.MarkDecision:input_type -> interlock.v1.MarkDecisionRequest
+	46, // 80: interlock.v1.AdminService.ListMarks:input_type -> interlock.v1.ListMarksRequest
+	49, // 81: interlock.v1.AdminService.GetDraft:input_type -> interlock.v1.GetDraftRequest
+	52, // 82: interlock.v1.AdminService.CheckDraft:input_type -> interlock.v1.CheckDraftRequest
+	54, // 83: interlock.v1.AdminService.TryDraft:input_type -> interlock.v1.TryDraftRequest
+	56, // 84: interlock.v1.AdminService.ReplayDraft:input_type -> interlock.v1.ReplayDraftRequest
+	59, // 85: interlock.v1.AdminService.PackDraft:input_type -> interlock.v1.PackDraftRequest
+	61, // 86: interlock.v1.AdminService.PublishDraft:input_type -> interlock.v1.PublishDraftRequest
+	31, // 87: interlock.v1.AdminService.GetStatus:output_type -> interlock.v1.GetStatusResponse
+	35, // 88: interlock.v1.AdminService.GetOverview:output_type -> interlock.v1.GetOverviewResponse
+	2,  // 89: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	4,  // 90: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	6,  // 91: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	10, // 92: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	13, // 93: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
+	15, // 94: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
+	18, // 95: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
+	20, // 96: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
+	23, // 97: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
+	26, // 98: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	28, // 99: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	38, // 100: interlock.v1.AdminService.SearchAudit:output_type -> interlock.v1.SearchAuditResponse
+	42, // 101: interlock.v1.AdminService.ExplainDecision:output_type -> interlock.v1.ExplainDecisionResponse
+	45, // 102: interlock.v1.AdminService.MarkDecision:output_type -> interlock.v1.MarkDecisionResponse
+	47, // 103: interlock.v1.AdminService.ListMarks:output_type -> interlock.v1.ListMarksResponse
+	50, // 104: interlock.v1.AdminService.GetDraft:output_type -> interlock.v1.GetDraftResponse
+	53, // 105: interlock.v1.AdminService.CheckDraft:output_type -> interlock.v1.CheckDraftResponse
+	55, // 106: interlock.v1.AdminService.TryDraft:output_type -> interlock.v1.TryDraftResponse
+	57, // 107: interlock.v1.AdminService.ReplayDraft:output_type -> interlock.v1.ReplayDraftResponse
+	60, // 108: interlock.v1.AdminService.PackDraft:output_type -> interlock.v1.PackDraftResponse
+	62, // 109: interlock.v1.AdminService.PublishDraft:output_type -> interlock.v1.PublishDraftResponse
+	87, // [87:110] is the sub-list for method output_type
+	64, // [64:87] is the sub-list for method input_type
+	64, // [64:64] is the sub-list for extension type_name
+	64, // [64:64] is the sub-list for extension extendee
+	0,  // [0:64] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -2469,13 +5050,14 @@ func file_interlock_v1_admin_proto_init() {
 	}
 	file_interlock_v1_admin_proto_msgTypes[8].OneofWrappers = []any{}
 	file_interlock_v1_admin_proto_msgTypes[9].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[37].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   30,
+			NumMessages:   67,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -19,6 +19,8 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	AdminService_GetStatus_FullMethodName        = "/interlock.v1.AdminService/GetStatus"
+	AdminService_GetOverview_FullMethodName      = "/interlock.v1.AdminService/GetOverview"
 	AdminService_ListApprovals_FullMethodName    = "/interlock.v1.AdminService/ListApprovals"
 	AdminService_AnswerApproval_FullMethodName   = "/interlock.v1.AdminService/AnswerApproval"
 	AdminService_ListTools_FullMethodName        = "/interlock.v1.AdminService/ListTools"
@@ -30,6 +32,16 @@ const (
 	AdminService_RollBack_FullMethodName         = "/interlock.v1.AdminService/RollBack"
 	AdminService_ListAudit_FullMethodName        = "/interlock.v1.AdminService/ListAudit"
 	AdminService_VerifyAudit_FullMethodName      = "/interlock.v1.AdminService/VerifyAudit"
+	AdminService_SearchAudit_FullMethodName      = "/interlock.v1.AdminService/SearchAudit"
+	AdminService_ExplainDecision_FullMethodName  = "/interlock.v1.AdminService/ExplainDecision"
+	AdminService_MarkDecision_FullMethodName     = "/interlock.v1.AdminService/MarkDecision"
+	AdminService_ListMarks_FullMethodName        = "/interlock.v1.AdminService/ListMarks"
+	AdminService_GetDraft_FullMethodName         = "/interlock.v1.AdminService/GetDraft"
+	AdminService_CheckDraft_FullMethodName       = "/interlock.v1.AdminService/CheckDraft"
+	AdminService_TryDraft_FullMethodName         = "/interlock.v1.AdminService/TryDraft"
+	AdminService_ReplayDraft_FullMethodName      = "/interlock.v1.AdminService/ReplayDraft"
+	AdminService_PackDraft_FullMethodName        = "/interlock.v1.AdminService/PackDraft"
+	AdminService_PublishDraft_FullMethodName     = "/interlock.v1.AdminService/PublishDraft"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -41,7 +53,14 @@ const (
 // Over a socket, each call needs the metadata `authorization: Bearer TOKEN` with
 // an admin token. The token's name is the operator's name in approvals and in
 // the audit log. Much of what comes back was written by an agent: show it as text.
+//
+// An operator has a role. A viewer may read, an approver may also answer approvals and mark
+// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED.
 type AdminServiceClient interface {
+	// GetStatus returns who is calling, what waits for a person, and the policies in force.
+	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
+	// GetOverview sums up recent decisions. Its cost does not grow with their number.
+	GetOverview(ctx context.Context, in *GetOverviewRequest, opts ...grpc.CallOption) (*GetOverviewResponse, error)
 	// ListApprovals sends approvals, oldest first.
 	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListApprovalsResponse], error)
 	// AnswerApproval approves or denies. It fails with NOT_FOUND, with
@@ -68,6 +87,31 @@ type AdminServiceClient interface {
 	ListAudit(ctx context.Context, in *ListAuditRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListAuditResponse], error)
 	// VerifyAudit checks the log's hash chain.
 	VerifyAudit(ctx context.Context, in *VerifyAuditRequest, opts ...grpc.CallOption) (*VerifyAuditResponse, error)
+	// SearchAudit returns one page of records, newest first, with a bounded amount of work.
+	SearchAudit(ctx context.Context, in *SearchAuditRequest, opts ...grpc.CallOption) (*SearchAuditResponse, error)
+	// ExplainDecision decides a recorded call again, under the revision that decided it. It
+	// fails with NOT_FOUND.
+	ExplainDecision(ctx context.Context, in *ExplainDecisionRequest, opts ...grpc.CallOption) (*ExplainDecisionResponse, error)
+	// MarkDecision marks a block as wrong, or takes that back. It fails with NOT_FOUND, and
+	// with FAILED_PRECONDITION if the decision is no block.
+	MarkDecision(ctx context.Context, in *MarkDecisionRequest, opts ...grpc.CallOption) (*MarkDecisionResponse, error)
+	// ListMarks sends the marks, oldest decision first.
+	ListMarks(ctx context.Context, in *ListMarksRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListMarksResponse], error)
+	// GetDraft returns a policy's files as its source holds them now, to be edited. It fails
+	// with NOT_FOUND.
+	GetDraft(ctx context.Context, in *GetDraftRequest, opts ...grpc.CallOption) (*GetDraftResponse, error)
+	// CheckDraft finds a draft's mistakes. It and the next four are for admins.
+	CheckDraft(ctx context.Context, in *CheckDraftRequest, opts ...grpc.CallOption) (*CheckDraftResponse, error)
+	// TryDraft decides a call under a draft, with no state and no judge, and records nothing.
+	TryDraft(ctx context.Context, in *TryDraftRequest, opts ...grpc.CallOption) (*TryDraftResponse, error)
+	// ReplayDraft decides the recorded calls of a draft's source again, and changes nothing.
+	ReplayDraft(ctx context.Context, in *ReplayDraftRequest, opts ...grpc.CallOption) (*ReplayDraftResponse, error)
+	// PackDraft returns a draft as one file, which `--policy` takes.
+	PackDraft(ctx context.Context, in *PackDraftRequest, opts ...grpc.CallOption) (*PackDraftResponse, error)
+	// PublishDraft writes a draft to its source. It fails with INVALID_ARGUMENT if the draft
+	// does not load, with FAILED_PRECONDITION if the source is read-only, and with ABORTED if
+	// the source has changed since the draft was taken.
+	PublishDraft(ctx context.Context, in *PublishDraftRequest, opts ...grpc.CallOption) (*PublishDraftResponse, error)
 }
 
 type adminServiceClient struct {
@@ -76,6 +120,26 @@ type adminServiceClient struct {
 
 func NewAdminServiceClient(cc grpc.ClientConnInterface) AdminServiceClient {
 	return &adminServiceClient{cc}
+}
+
+func (c *adminServiceClient) GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetStatusResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetStatus_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) GetOverview(ctx context.Context, in *GetOverviewRequest, opts ...grpc.CallOption) (*GetOverviewResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetOverviewResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetOverview_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
 }
 
 func (c *adminServiceClient) ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListApprovalsResponse], error) {
@@ -215,6 +279,115 @@ func (c *adminServiceClient) VerifyAudit(ctx context.Context, in *VerifyAuditReq
 	return out, nil
 }
 
+func (c *adminServiceClient) SearchAudit(ctx context.Context, in *SearchAuditRequest, opts ...grpc.CallOption) (*SearchAuditResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SearchAuditResponse)
+	err := c.cc.Invoke(ctx, AdminService_SearchAudit_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ExplainDecision(ctx context.Context, in *ExplainDecisionRequest, opts ...grpc.CallOption) (*ExplainDecisionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExplainDecisionResponse)
+	err := c.cc.Invoke(ctx, AdminService_ExplainDecision_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) MarkDecision(ctx context.Context, in *MarkDecisionRequest, opts ...grpc.CallOption) (*MarkDecisionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(MarkDecisionResponse)
+	err := c.cc.Invoke(ctx, AdminService_MarkDecision_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListMarks(ctx context.Context, in *ListMarksRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListMarksResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[3], AdminService_ListMarks_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ListMarksRequest, ListMarksResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListMarksClient = grpc.ServerStreamingClient[ListMarksResponse]
+
+func (c *adminServiceClient) GetDraft(ctx context.Context, in *GetDraftRequest, opts ...grpc.CallOption) (*GetDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) CheckDraft(ctx context.Context, in *CheckDraftRequest, opts ...grpc.CallOption) (*CheckDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(CheckDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_CheckDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) TryDraft(ctx context.Context, in *TryDraftRequest, opts ...grpc.CallOption) (*TryDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(TryDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_TryDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ReplayDraft(ctx context.Context, in *ReplayDraftRequest, opts ...grpc.CallOption) (*ReplayDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ReplayDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_ReplayDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) PackDraft(ctx context.Context, in *PackDraftRequest, opts ...grpc.CallOption) (*PackDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PackDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_PackDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) PublishDraft(ctx context.Context, in *PublishDraftRequest, opts ...grpc.CallOption) (*PublishDraftResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PublishDraftResponse)
+	err := c.cc.Invoke(ctx, AdminService_PublishDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdminServiceServer is the server API for AdminService service.
 // All implementations must embed UnimplementedAdminServiceServer
 // for forward compatibility.
@@ -224,7 +397,14 @@ func (c *adminServiceClient) VerifyAudit(ctx context.Context, in *VerifyAuditReq
 // Over a socket, each call needs the metadata `authorization: Bearer TOKEN` with
 // an admin token. The token's name is the operator's name in approvals and in
 // the audit log. Much of what comes back was written by an agent: show it as text.
+//
+// An operator has a role. A viewer may read, an approver may also answer approvals and mark
+// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED.
 type AdminServiceServer interface {
+	// GetStatus returns who is calling, what waits for a person, and the policies in force.
+	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
+	// GetOverview sums up recent decisions. Its cost does not grow with their number.
+	GetOverview(context.Context, *GetOverviewRequest) (*GetOverviewResponse, error)
 	// ListApprovals sends approvals, oldest first.
 	ListApprovals(*ListApprovalsRequest, grpc.ServerStreamingServer[ListApprovalsResponse]) error
 	// AnswerApproval approves or denies. It fails with NOT_FOUND, with
@@ -251,6 +431,31 @@ type AdminServiceServer interface {
 	ListAudit(*ListAuditRequest, grpc.ServerStreamingServer[ListAuditResponse]) error
 	// VerifyAudit checks the log's hash chain.
 	VerifyAudit(context.Context, *VerifyAuditRequest) (*VerifyAuditResponse, error)
+	// SearchAudit returns one page of records, newest first, with a bounded amount of work.
+	SearchAudit(context.Context, *SearchAuditRequest) (*SearchAuditResponse, error)
+	// ExplainDecision decides a recorded call again, under the revision that decided it. It
+	// fails with NOT_FOUND.
+	ExplainDecision(context.Context, *ExplainDecisionRequest) (*ExplainDecisionResponse, error)
+	// MarkDecision marks a block as wrong, or takes that back. It fails with NOT_FOUND, and
+	// with FAILED_PRECONDITION if the decision is no block.
+	MarkDecision(context.Context, *MarkDecisionRequest) (*MarkDecisionResponse, error)
+	// ListMarks sends the marks, oldest decision first.
+	ListMarks(*ListMarksRequest, grpc.ServerStreamingServer[ListMarksResponse]) error
+	// GetDraft returns a policy's files as its source holds them now, to be edited. It fails
+	// with NOT_FOUND.
+	GetDraft(context.Context, *GetDraftRequest) (*GetDraftResponse, error)
+	// CheckDraft finds a draft's mistakes. It and the next four are for admins.
+	CheckDraft(context.Context, *CheckDraftRequest) (*CheckDraftResponse, error)
+	// TryDraft decides a call under a draft, with no state and no judge, and records nothing.
+	TryDraft(context.Context, *TryDraftRequest) (*TryDraftResponse, error)
+	// ReplayDraft decides the recorded calls of a draft's source again, and changes nothing.
+	ReplayDraft(context.Context, *ReplayDraftRequest) (*ReplayDraftResponse, error)
+	// PackDraft returns a draft as one file, which `--policy` takes.
+	PackDraft(context.Context, *PackDraftRequest) (*PackDraftResponse, error)
+	// PublishDraft writes a draft to its source. It fails with INVALID_ARGUMENT if the draft
+	// does not load, with FAILED_PRECONDITION if the source is read-only, and with ABORTED if
+	// the source has changed since the draft was taken.
+	PublishDraft(context.Context, *PublishDraftRequest) (*PublishDraftResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
 }
 
@@ -261,6 +466,12 @@ type AdminServiceServer interface {
 // pointer dereference when methods are called.
 type UnimplementedAdminServiceServer struct{}
 
+func (UnimplementedAdminServiceServer) GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetStatus not implemented")
+}
+func (UnimplementedAdminServiceServer) GetOverview(context.Context, *GetOverviewRequest) (*GetOverviewResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetOverview not implemented")
+}
 func (UnimplementedAdminServiceServer) ListApprovals(*ListApprovalsRequest, grpc.ServerStreamingServer[ListApprovalsResponse]) error {
 	return status.Error(codes.Unimplemented, "method ListApprovals not implemented")
 }
@@ -294,6 +505,36 @@ func (UnimplementedAdminServiceServer) ListAudit(*ListAuditRequest, grpc.ServerS
 func (UnimplementedAdminServiceServer) VerifyAudit(context.Context, *VerifyAuditRequest) (*VerifyAuditResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method VerifyAudit not implemented")
 }
+func (UnimplementedAdminServiceServer) SearchAudit(context.Context, *SearchAuditRequest) (*SearchAuditResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SearchAudit not implemented")
+}
+func (UnimplementedAdminServiceServer) ExplainDecision(context.Context, *ExplainDecisionRequest) (*ExplainDecisionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExplainDecision not implemented")
+}
+func (UnimplementedAdminServiceServer) MarkDecision(context.Context, *MarkDecisionRequest) (*MarkDecisionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method MarkDecision not implemented")
+}
+func (UnimplementedAdminServiceServer) ListMarks(*ListMarksRequest, grpc.ServerStreamingServer[ListMarksResponse]) error {
+	return status.Error(codes.Unimplemented, "method ListMarks not implemented")
+}
+func (UnimplementedAdminServiceServer) GetDraft(context.Context, *GetDraftRequest) (*GetDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) CheckDraft(context.Context, *CheckDraftRequest) (*CheckDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method CheckDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) TryDraft(context.Context, *TryDraftRequest) (*TryDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method TryDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) ReplayDraft(context.Context, *ReplayDraftRequest) (*ReplayDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ReplayDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) PackDraft(context.Context, *PackDraftRequest) (*PackDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PackDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) PublishDraft(context.Context, *PublishDraftRequest) (*PublishDraftResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PublishDraft not implemented")
+}
 func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
 func (UnimplementedAdminServiceServer) testEmbeddedByValue()                      {}
 
@@ -313,6 +554,42 @@ func RegisterAdminServiceServer(s grpc.ServiceRegistrar, srv AdminServiceServer)
 		t.testEmbeddedByValue()
 	}
 	s.RegisterService(&AdminService_ServiceDesc, srv)
+}
+
+func _AdminService_GetStatus_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetStatusRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetStatus(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetStatus_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetStatus(ctx, req.(*GetStatusRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_GetOverview_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetOverviewRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetOverview(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetOverview_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetOverview(ctx, req.(*GetOverviewRequest))
+	}
+	return interceptor(ctx, in, info, handler)
 }
 
 func _AdminService_ListApprovals_Handler(srv interface{}, stream grpc.ServerStream) error {
@@ -492,6 +769,179 @@ func _AdminService_VerifyAudit_Handler(srv interface{}, ctx context.Context, dec
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_SearchAudit_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SearchAuditRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).SearchAudit(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_SearchAudit_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).SearchAudit(ctx, req.(*SearchAuditRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ExplainDecision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExplainDecisionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ExplainDecision(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ExplainDecision_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ExplainDecision(ctx, req.(*ExplainDecisionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_MarkDecision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(MarkDecisionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).MarkDecision(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_MarkDecision_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).MarkDecision(ctx, req.(*MarkDecisionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListMarks_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ListMarksRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AdminServiceServer).ListMarks(m, &grpc.GenericServerStream[ListMarksRequest, ListMarksResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListMarksServer = grpc.ServerStreamingServer[ListMarksResponse]
+
+func _AdminService_GetDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetDraft(ctx, req.(*GetDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_CheckDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(CheckDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).CheckDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_CheckDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).CheckDraft(ctx, req.(*CheckDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_TryDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(TryDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).TryDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_TryDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).TryDraft(ctx, req.(*TryDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ReplayDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ReplayDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ReplayDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ReplayDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ReplayDraft(ctx, req.(*ReplayDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_PackDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PackDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).PackDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_PackDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).PackDraft(ctx, req.(*PackDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_PublishDraft_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PublishDraftRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).PublishDraft(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_PublishDraft_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).PublishDraft(ctx, req.(*PublishDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AdminService_ServiceDesc is the grpc.ServiceDesc for AdminService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -499,6 +949,14 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "interlock.v1.AdminService",
 	HandlerType: (*AdminServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "GetStatus",
+			Handler:    _AdminService_GetStatus_Handler,
+		},
+		{
+			MethodName: "GetOverview",
+			Handler:    _AdminService_GetOverview_Handler,
+		},
 		{
 			MethodName: "AnswerApproval",
 			Handler:    _AdminService_AnswerApproval_Handler,
@@ -531,6 +989,42 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "VerifyAudit",
 			Handler:    _AdminService_VerifyAudit_Handler,
 		},
+		{
+			MethodName: "SearchAudit",
+			Handler:    _AdminService_SearchAudit_Handler,
+		},
+		{
+			MethodName: "ExplainDecision",
+			Handler:    _AdminService_ExplainDecision_Handler,
+		},
+		{
+			MethodName: "MarkDecision",
+			Handler:    _AdminService_MarkDecision_Handler,
+		},
+		{
+			MethodName: "GetDraft",
+			Handler:    _AdminService_GetDraft_Handler,
+		},
+		{
+			MethodName: "CheckDraft",
+			Handler:    _AdminService_CheckDraft_Handler,
+		},
+		{
+			MethodName: "TryDraft",
+			Handler:    _AdminService_TryDraft_Handler,
+		},
+		{
+			MethodName: "ReplayDraft",
+			Handler:    _AdminService_ReplayDraft_Handler,
+		},
+		{
+			MethodName: "PackDraft",
+			Handler:    _AdminService_PackDraft_Handler,
+		},
+		{
+			MethodName: "PublishDraft",
+			Handler:    _AdminService_PublishDraft_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -546,6 +1040,11 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ListAudit",
 			Handler:       _AdminService_ListAudit_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ListMarks",
+			Handler:       _AdminService_ListMarks_Handler,
 			ServerStreams: true,
 		},
 	},

@@ -1,0 +1,50 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+)
+
+// A Role may do all that a lower one may. The zero Role may do nothing.
+type Role int
+
+// The roles, lowest first.
+const (
+	Viewer Role = iota + 1
+	Approver
+	Admin
+)
+
+var roleNames = [...]string{"none", "viewer", "approver", "admin"}
+
+func (r Role) String() string { return roleNames[r] }
+
+// ParseRole returns the zero Role for a word that names none.
+func ParseRole(name string) Role { return Role(max(0, slices.Index(roleNames[:], name))) }
+
+// An Operator is a person who calls the admin API.
+type Operator struct {
+	Name string
+	Role Role
+}
+
+// Always takes every call for one of an admin with that name.
+func Always(name string) func(context.Context) (Operator, error) {
+	return func(context.Context) (Operator, error) { return Operator{name, Admin}, nil }
+}
+
+// Require returns the caller's name, if the caller has a role or a higher one. Every
+// call of the API starts with it, whichever way it came.
+func (s *Service) Require(ctx context.Context, role Role) (string, error) {
+	operator, err := s.Operator(ctx)
+	if err != nil {
+		return "", err
+	}
+	if operator.Role < role {
+		return "", status.Errorf(codes.PermissionDenied, "this needs the role %s, and %s has the role %s", role, operator.Name, operator.Role)
+	}
+	return operator.Name, nil
+}

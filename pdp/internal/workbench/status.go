@@ -1,0 +1,148 @@
+package workbench
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+const (
+	maxPendingIDs = 100
+	maxPolicies   = 20
+	// lookTime is how long a look at other processes' policies stays good.
+	lookTime = time.Second
+)
+
+// GetStatus is asked every second by each open console.
+func (s *Service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.GetStatusResponse, error) {
+	operator, err := s.Operator(ctx)
+	if err != nil {
+		return nil, err
+	}
+	pending, errPending := s.State.ApprovalIDs(ctx, false)
+	policies, errPolicies := s.policies(ctx)
+	if err := cmp.Or(errPending, errPolicies, s.State.Refresh(ctx)); err != nil {
+		return nil, admin.Status(err)
+	}
+	return &pb.GetStatusResponse{
+		Operator: operator.Name, Role: operator.Role.String(), Time: timestamppb.Now(), Policies: policies,
+		PendingApprovals: int32(len(pending)), PendingApprovalIds: pending[:min(len(pending), maxPendingIDs)],
+		ChangedTools: int32(len(s.State.Changes().Tools)),
+	}, nil
+}
+
+func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
+	if s.live == nil {
+		return s.standings.look(ctx, s.Service)
+	}
+	g, fault := s.live.Point.Current(), s.live.Keeper.Fault()
+	if fault == nil && s.live.Outage != nil {
+		fault = s.live.Outage()
+	}
+	own := &pb.PolicyStatus{Source: valid(g.Files().Source()), Revision: g.Revision(), Shadow: g.Policy().Shadow, ShadowRules: g.Policy().ShadowRules}
+	if fault != nil {
+		own.Fault = valid(fault.Error())
+	}
+	kept, err := s.State.Revisions(ctx, g.Files().Source(), g.Revision())
+	own.RolledBack = len(kept) == 1 && kept[0].InForce && !kept[0].Newest
+	return []*pb.PolicyStatus{own}, err
+}
+
+// standings finds how the policies of other processes stand, from the state and the disk.
+type standings struct {
+	mu     sync.Mutex
+	looked time.Time
+	last   []*pb.PolicyStatus
+	known  map[string]*standing // by source
+}
+
+// A standing keeps what is slow to find out again.
+type standing struct {
+	revision string
+	files    *policy.Files // of that revision
+	settings *policy.Settings
+	digest   string // of what the source last held
+	fault    error  // of that
+}
+
+func (all *standings) look(ctx context.Context, s *admin.Service) (found []*pb.PolicyStatus, err error) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if time.Since(all.looked) < lookTime {
+		return all.last, nil
+	}
+	revisions, err := s.State.Revisions(ctx, "", "")
+	if err != nil {
+		return nil, err
+	}
+	known := map[string]*standing{}
+	for _, r := range slices.Backward(revisions) {
+		if !r.InForce || len(found) == maxPolicies {
+			continue
+		}
+		one := all.known[r.Source]
+		if one == nil || one.revision != r.Id {
+			files, err := keptFiles(ctx, s, r.Source, r.Id)
+			if err != nil {
+				return nil, err
+			}
+			one = &standing{revision: r.Id, files: files, digest: files.Digest(), settings: new(policy.Settings)}
+			if p, err := files.Load(disk.New(), nil); err == nil { // it may need another process's environment
+				one.settings = &p.Settings
+			}
+		}
+		known[r.Source] = one
+		found = append(found, &pb.PolicyStatus{
+			Source: r.Source, Revision: r.Id, RolledBack: !r.Newest, Shadow: one.settings.Shadow, ShadowRules: one.settings.ShadowRules, Fault: one.refusal(),
+		})
+	}
+	all.looked, all.last, all.known = time.Now(), found, known
+	return found, nil
+}
+
+// refusal says why the files at the source do not load, if they are plain ones and do not.
+func (one *standing) refusal() string {
+	if one.files.Sealed() != "" {
+		return ""
+	}
+	now, err := one.files.Reread()
+	if err != nil {
+		return valid(err.Error())
+	}
+	if digest := now.Digest(); digest != one.digest {
+		var p *policy.Policy
+		one.digest = digest
+		if p, one.fault = now.Load(disk.New(), nil); one.fault == nil {
+			_, one.fault = engine.New(p.Rules, engine.Options{})
+		}
+	}
+	if one.fault == nil {
+		return ""
+	}
+	return valid(one.fault.Error())
+}
+
+// stale makes the next look a new one.
+func (all *standings) stale() {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.looked = time.Time{}
+}
+
+func keptFiles(ctx context.Context, s *admin.Service, source, revision string) (*policy.Files, error) {
+	_, kept, err := s.State.Revision(ctx, source, revision)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Decode(kept)
+}
