@@ -12,12 +12,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/interlock/interlock/internal/tracing"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/server"
+	"github.com/interlock/interlock/pdp/internal/telemetry"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -26,7 +31,8 @@ type PDP struct {
 	point     *gate.Point
 	service   server.Service
 	config    config
-	candidate *replay.Candidate // nil without one
+	candidate *replay.Candidate  // nil without one
+	metrics   *telemetry.Metrics // likewise
 
 	sources []*source
 	life    context.Context // until Close
@@ -61,6 +67,9 @@ type config struct {
 	candidate *string
 	keyFile   *string
 	interval  time.Duration
+
+	registerer prometheus.Registerer
+	tracing    trace.TracerProvider
 }
 
 // An Option configures a PDP.
@@ -127,6 +136,12 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 			return nil, fmt.Errorf("the candidate: %w", err)
 		}
 	}
+	if c.registerer != nil {
+		if p.metrics, err = telemetry.NewMetrics(c.registerer); err != nil {
+			return nil, err
+		}
+	}
+	settings.Metrics, settings.Tracer = p.metrics, tracing.Tracer(c.tracing) // the candidate has neither
 	err = live.load(func(files *policy.Files) (*gate.Point, error) {
 		g, err := gate.OpenFiles(files, settings)
 		if err != nil {
@@ -143,6 +158,11 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 	}
 	if err := p.keep(live, settings.Private); err != nil {
 		return nil, err
+	}
+	if p.metrics != nil {
+		if err := p.metrics.Register(p.gauges()...); err != nil {
+			return nil, err
+		}
 	}
 	return p, nil
 }
@@ -169,6 +189,7 @@ func (p *PDP) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (
 
 // Close writes what the audit log has queued, and releases the state. It must not be used afterwards.
 func (p *PDP) Close() (err error) {
+	p.metrics.Close()
 	p.end()
 	p.running.Wait()
 	if p.candidate != nil {

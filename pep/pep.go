@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/interlock/interlock/internal/tracing"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -123,7 +124,8 @@ type Call struct {
 	Session string
 	// Root is an absolute folder that replaces the Guard's root for this call.
 	Root string
-	// Traceparent is the caller's W3C trace context, for the audit log.
+	// Traceparent is the caller's W3C trace context. The default is that of the
+	// OpenTelemetry span in the context, if there is one.
 	Traceparent string
 	// Resumes is the request's requestState, or points to "" if it has only
 	// inputResponses. See [Guard.Pause].
@@ -189,9 +191,12 @@ func (g *Guard) Check(ctx context.Context, call Call) Decision {
 	return d
 }
 
-// address says whom a request is to and from.
+// address says whom a request is to and from, and in which trace.
 func (g *Guard) address(ctx context.Context, request *pb.DecideRequest) *pb.DecideRequest {
 	request.Server, request.Origin, request.Principal = g.server, g.origin, g.principal(ctx)
+	if request.Trace == nil {
+		request.Trace = tracing.Of(ctx)
+	}
 	return request
 }
 

@@ -12,10 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/internal/certs"
 	"github.com/interlock/interlock/internal/identity"
 )
 
-// httpOptions is the flags that say who may call over HTTP.
+// httpOptions is the flags that say who may call over TCP.
 type httpOptions struct {
 	identity.Options
 	certificate, key string
@@ -25,14 +26,14 @@ type httpOptions struct {
 
 func httpFlags(cmd *cobra.Command) *httpOptions {
 	o, flags := new(httpOptions), cmd.Flags()
-	flags.Func("tokens", "over HTTP, admit the callers in `FILE`: each line is CALLER TOKEN [roles=A,B] [scopes=A,B]", nonEmpty(&o.Tokens))
-	flags.Func("oidc-issuer", "over HTTP, admit the holders of JWTs from the issuer at `URL`", nonEmpty(&o.Issuer))
+	flags.Func("tokens", "on TCP, admit the callers in `FILE`: each line is CALLER TOKEN [roles=A,B] [scopes=A,B]", nonEmpty(&o.Tokens))
+	flags.Func("oidc-issuer", "on TCP, admit the holders of JWTs from the issuer at `URL`", nonEmpty(&o.Issuer))
 	flags.Func("oidc-audience", "the `AUDIENCE` that such a JWT must be for", nonEmpty(&o.Audience))
 	flags.StringVar(&o.RolesClaim, "oidc-roles-claim", "roles", "the `CLAIM` with a caller's roles, or a path such as realm_access.roles")
 	flags.StringSliceVar(&o.Hosts, "allow-host", nil, "also answer requests for the host `NAME`")
 	flags.StringSliceVar(&o.Origins, "allow-origin", nil, "let web pages from `ORIGIN` call, such as https://app.example.com")
 	flags.Func("public-url", "the `URL` at which clients reach a reverse proxy before this server", nonEmpty(&o.PublicURL))
-	flags.Func("tls-cert", "serve HTTPS with the certificate chain in `FILE`", nonEmpty(&o.certificate))
+	flags.Func("tls-cert", "on TCP, serve TLS with the certificate chain in `FILE`, which may be replaced at any time", nonEmpty(&o.certificate))
 	flags.Func("tls-key", "the `FILE` with that certificate's key", nonEmpty(&o.key))
 	cmd.MarkFlagsRequiredTogether("oidc-issuer", "oidc-audience")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
@@ -93,20 +94,19 @@ func (o *httpOptions) serve(ctx context.Context, address string, handler http.Ha
 	}
 }
 
-func (o *httpOptions) listen(at *net.TCPAddr) (listener net.Listener, err error) {
-	scheme := "http"
-	if o.key == "" {
-		listener, err = net.Listen("tcp", at.String())
-	} else if pair, errPair := tls.LoadX509KeyPair(o.certificate, o.key); errPair != nil {
-		err = fmt.Errorf("--tls-cert and --tls-key: %w", errPair)
-	} else {
-		scheme = "https"
-		listener, err = tls.Listen("tcp", at.String(), &tls.Config{Certificates: []tls.Certificate{pair}, NextProtos: []string{"h2", "http/1.1"}})
+func (o *httpOptions) listen(at *net.TCPAddr) (net.Listener, error) {
+	source, err := certs.Open(certs.Files{Certificate: o.certificate, Key: o.key}, slog.Default())
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
+	listener, err := net.Listen("tcp", at.String())
 	if err != nil {
 		return nil, err
 	}
-	if o.key == "" && !at.IP.IsLoopback() {
+	scheme := "http"
+	if o.key != "" {
+		scheme, listener = "https", tls.NewListener(listener, source.Server("h2", "http/1.1"))
+	} else if !at.IP.IsLoopback() {
 		slog.Warn("tokens cross the network in the clear, unless a reverse proxy adds TLS: see --tls-cert")
 	}
 	url := scheme + "://" + listener.Addr().String()

@@ -27,25 +27,28 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func run() int {
 	large.OwnProcess()
-	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
-	if err := keepPrivate(); err != nil {
-		slog.Warn("other processes of this user can read this one's environment", "because", err)
-	}
+	exposed := keepPrivate()
 	root := &cobra.Command{
 		Use:           "interlock",
 		Short:         "Allow, deny or ask before an AI agent's tool call runs",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRun: func(*cobra.Command, []string) { // once the log has its format
+			if exposed != nil {
+				slog.Warn("other processes of this user can read this one's environment", "because", exposed)
+			}
+		},
 	}
+	fail := logFlags(root)
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
 	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), consoleCommand())
-	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand())
+	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand(), versionCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "interlock:", err)
+		fail(err)
 		return 2
 	}
 	return 0

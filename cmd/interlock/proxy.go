@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
@@ -28,19 +29,27 @@ func proxyCommand() *cobra.Command {
 	source, upstream, caller, web := sourceFlags(cmd).withState().lasting(), upstreamFlags(cmd), callerFlags(cmd), httpFlags(cmd)
 	var options proxy.Options
 	var address string
+	drain := drainFlag(cmd)
+	metrics := cmd.Flags().Bool("metrics", false, "with --listen, also offer /metrics to every caller")
+	cmd.MarkFlagsMutuallyExclusive("metrics", "pdp")
+	web.Open = httpapi.ProbePaths()
 	cmd.Flags().Func("listen", "serve clients over HTTP at `HOST:PORT`, under /mcp, instead of one on stdio", nonEmpty(&address))
 	cmd.Flags().StringVar(&options.Root, "root", "", "the `FOLDER` that relative paths start from "+
 		"(default: a stdio client's first root, the first folder after COMMAND, or the working directory)")
 	cmd.Flags().StringVar(&options.Session, "session", "", "a `NAME` under which proxies share a session's labels (default: one for each connection)")
 	cmd.Flags().IntVar(&options.MaxMessageSize, "max-message-size", pb.MaxMessageSize, "refuse a message of more `BYTES`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop := untilSignal(cmd)
+		ready, stop := untilSignal(cmd)
 		defer stop()
+		ctx, cancel := drain(ready)
+		defer cancel()
 		// Otherwise a client that goes away would end this process before the server's.
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 		switch byToken := web.Tokens != "" || web.Issuer != ""; {
 		case byToken && address == "":
 			return errors.New("tokens are for --listen: on stdio, --principal names the caller")
+		case address == "" && (*metrics || cmd.Flags().Changed("drain")):
+			return errors.New("--metrics and --drain are for --listen")
 		case byToken && caller() != nil:
 			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens")
 		}
@@ -49,6 +58,15 @@ func proxyCommand() *cobra.Command {
 			return err
 		}
 		source.hide(append(web.private(), upstream.private()...)...)
+		routes := http.NewServeMux()
+		if *metrics {
+			routes.Handle("GET /metrics", source.measure())
+		}
+		var flush func()
+		if options.Tracing, flush, err = source.trace("interlock-proxy"); err != nil {
+			return err
+		}
+		defer flush()
 		d, err := source.decider()
 		if err != nil {
 			return err
@@ -62,7 +80,7 @@ func proxyCommand() *cobra.Command {
 		}
 		defer p.Close()
 		if address != "" {
-			routes := http.NewServeMux()
+			httpapi.Probes(ready, routes)
 			for _, path := range []string{"/mcp", "/mcp/{$}", "/sse"} {
 				routes.Handle(path, p)
 			}

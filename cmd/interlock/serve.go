@@ -1,8 +1,8 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -14,26 +14,38 @@ import (
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve [--listen ADDRESS] [--http HOST:PORT]",
-		Short: "Offer decisions over gRPC on a Unix socket, and over HTTP",
+		Short: "Offer decisions over gRPC and over HTTP",
 		Example: "  interlock serve --policy rules.yaml --listen unix:///tmp/interlock.sock\n" +
+			"  interlock serve --policy rules.yaml --listen :9443 --tls-cert pdp.pem --tls-key pdp.key --tokens tokens\n" +
 			"  interlock serve --policy rules.yaml --http 127.0.0.1:8181",
 		Args: cobra.NoArgs,
 	}
-	source, web := localFlags(cmd).withState().lasting(), httpFlags(cmd)
+	source, web, console, drain := localFlags(cmd).withState().lasting(), httpFlags(cmd), consoleFlags(cmd), drainFlag(cmd)
+	rpc := grpcFlags(cmd, web)
 	web.Open = httpapi.OpenPaths()
-	console := consoleFlags(cmd)
-	var socket, address string
-	cmd.Flags().Func("listen", "offer gRPC on the socket at `ADDRESS`, such as unix:///run/interlock.sock", nonEmpty(&socket))
-	cmd.Flags().Func("http", "offer the console, AuthZEN and /v1/decide at `HOST:PORT`", nonEmpty(&address))
+	var address string
+	cmd.Flags().Func("http", "offer the console, AuthZEN, /v1/decide and /metrics at `HOST:PORT`", nonEmpty(&address))
 	cmd.MarkFlagsOneRequired("listen", "http")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if address == "" && web.Tokens+web.Issuer != "" {
-			return errors.New("--tokens and --oidc-issuer guard only --http; for the socket's admin API, use --admin-tokens")
+		if address == "" && !rpc.hasTCP && web.Tokens+web.Issuer+web.key != "" {
+			return errors.New("--tokens, --oidc-issuer and --tls-cert guard only TCP; for the socket's admin API, use --admin-tokens")
 		}
-		ctx, stop := untilSignal(cmd)
+		if err := rpc.check(); err != nil {
+			return err
+		}
+		if err := console.checkApart(web); err != nil {
+			return err
+		}
+		ready, stop := untilSignal(cmd)
 		defer stop()
 		source.options = append(source.options, pdp.WithAdminTokens(console.Tokens))
 		source.hide(web.private()...)
+		metrics := source.measure()
+		_, flush, err := source.trace("interlock")
+		if err != nil {
+			return err
+		}
+		defer flush()
 		p, err := source.open()
 		if err != nil {
 			return err
@@ -44,17 +56,18 @@ func serveCommand() *cobra.Command {
 				return err
 			}
 		}
+		defer context.AfterFunc(ready, p.Drain)()
+		ctx, cancel := drain(ready)
+		defer cancel()
 		servers, ctx := errgroup.WithContext(ctx)
-		if socket != "" {
-			listener, err := pdp.Listen(socket)
-			if err != nil {
-				return err
-			}
-			slog.Info("serving", "address", socket, "revision", p.Revision())
-			servers.Go(func() error { return p.Serve(ctx, listener) })
+		for _, at := range rpc.addresses {
+			servers.Go(func() error { return rpc.serve(ctx, at, p) })
 		}
 		if address != "" {
-			servers.Go(func() error { return web.serve(ctx, address, httpapi.New(p)) })
+			routes := httpapi.New(p)
+			routes.Handle("GET /metrics", metrics)
+			httpapi.Probes(ready, routes)
+			servers.Go(func() error { return web.serve(ctx, address, routes) })
 		}
 		return servers.Wait()
 	}

@@ -152,7 +152,7 @@ const pdpUsage = "`ADDRESS`: unix:///PATH or HOST:PORT, with commas between repl
 
 // pdpTLS is in the environment, so that it is set once for all commands.
 func pdpTLS(address string) []pep.DialOption {
-	if strings.HasPrefix(address, "unix:") {
+	if isSocket(address) {
 		return nil
 	}
 	return []pep.DialOption{pep.WithCA(os.Getenv("INTERLOCK_PDP_CA")), pep.WithCertificate(os.Getenv("INTERLOCK_PDP_CERT"), os.Getenv("INTERLOCK_PDP_KEY"))}

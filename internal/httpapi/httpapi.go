@@ -26,7 +26,6 @@ import (
 )
 
 const (
-	healthPath        = "/healthz"
 	configurationPath = "/.well-known/authzen-configuration"
 	evaluationPath    = "/access/v1/evaluation"
 	evaluationsPath   = "/access/v1/evaluations"
@@ -35,7 +34,7 @@ const (
 )
 
 // OpenPaths returns the paths that reveal nothing, and so need no token.
-func OpenPaths() []string { return []string{healthPath, configurationPath} }
+func OpenPaths() []string { return append(ProbePaths(), configurationPath) }
 
 // A Decider is a decision point.
 type Decider interface {
@@ -46,9 +45,8 @@ type Decider interface {
 type api struct{ decider Decider }
 
 // New returns the API of a decision point. It belongs behind an [identity.Door].
-func New(decider Decider) http.Handler {
+func New(decider Decider) *http.ServeMux {
 	a, mux := api{decider}, http.NewServeMux()
-	mux.HandleFunc("GET "+healthPath, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET "+configurationPath, func(w http.ResponseWriter, r *http.Request) {
 		base := identity.ServerURL(r.Context())
 		reply(w, http.StatusOK, map[string]string{
@@ -83,7 +81,7 @@ func (a api) serveDecide(w http.ResponseWriter, r *http.Request) {
 
 func (a api) decide(r *http.Request, call *pb.DecideRequest) (*pb.DecideResponse, error) {
 	if parent := r.Header.Get("Traceparent"); parent != "" && call.GetTrace() == nil {
-		call.Trace = &pb.TraceContext{Traceparent: strings.ToValidUTF8(parent, "")}
+		call.Trace = &pb.TraceContext{Traceparent: strings.ToValidUTF8(parent, ""), Tracestate: strings.ToValidUTF8(r.Header.Get("Tracestate"), "")}
 	}
 	decision, err := a.decider.Decide(r.Context(), call)
 	if err != nil {

@@ -18,6 +18,9 @@ import (
 	"slices"
 	"strings"
 
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/interlock/interlock/internal/tracing"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy/internal/merge"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
@@ -43,6 +46,8 @@ type Options struct {
 	Stderr io.Writer
 	// Logger defaults to [slog.Default].
 	Logger *slog.Logger
+	// Tracing, if set, records a span for each call, between the client's and the server's.
+	Tracing trace.TracerProvider
 }
 
 // A Proxy guards servers. It reaches them anew for each client, so that clients share
@@ -147,7 +152,7 @@ func (p *Proxy) guarded(life context.Context, c client, s *server, open rpc.Open
 		guard = guard.With(pep.WithServer(s.Name))
 	}
 	return session.Guard(life, session.Config{
-		Guard: guard, Log: p.logger(s), ID: c.session, Root: p.options.Root, Fallback: s.root,
+		Guard: guard, Log: p.logger(s), Tracer: tracing.Tracer(p.options.Tracing), ID: c.session, Root: p.options.Root, Fallback: s.root,
 		Tasks: &s.tasks, Caller: c.principal.GetId(), Shared: c.shared, OverHTTP: s.URL != "",
 	}, open)
 }

@@ -56,7 +56,7 @@ func (g *Gate) Decide(ctx context.Context, request *pb.DecideRequest) *pb.Decide
 }
 
 func (g *Gate) decideNow(ctx context.Context, request *pb.DecideRequest, held bool) *pb.DecideResponse {
-	o := occasion{now: time.Now()}
+	o := occasion{now: time.Now(), metrics: g.options.Metrics}
 	if g.audit != nil && g.policy.Audit.Enabled || g.options.Witness != nil {
 		o.evidence = g.newEvidence(request, held)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/telemetry"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -33,6 +34,31 @@ func (g *Gate) Await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 	if g.shared == nil {
 		return nil, state.ErrNoApproval
 	}
+	began, done := time.Now(), g.options.Metrics.Hold()
+	d, err := g.await(ctx, w)
+	outcome := waitOutcome(d, err)
+	if done(outcome); g.options.Tracer != nil {
+		telemetry.TraceHold(ctx, g.options.Tracer, w.Call, w.Approval, outcome, began)
+	}
+	return d, err
+}
+
+func waitOutcome(d *pb.DecideResponse, err error) string {
+	switch {
+	case errors.Is(err, ErrStopping):
+		return "moved"
+	case errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
+		return "cancelled"
+	case err != nil:
+		return "failed"
+	case d.Rule == ruleTimeout:
+		return "timeout"
+	default:
+		return map[string]string{pb.EffectAllow: "allowed", pb.EffectDeny: "denied", pb.EffectAsk: "pending"}[d.Effect]
+	}
+}
+
+func (g *Gate) await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 	id, call, serving := w.Approval, w.Call, cmp.Or(w.Serving, context.Background())
 	held, cancel := context.WithTimeout(ctx, min(g.policy.Approval.Hold, cmp.Or(max(w.Limit, 0), g.policy.Approval.Hold)))
 	defer cancel()

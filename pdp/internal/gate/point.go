@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/internal/wire"
@@ -20,6 +21,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/telemetry"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -39,6 +41,9 @@ type Options struct {
 	Channels []notify.Channel
 	// Witness, if set, is shown each decision. It must not wait.
 	Witness func(*pb.DecideRequest, audit.Entry)
+	// Metrics and Tracer may be nil.
+	Metrics *telemetry.Metrics
+	Tracer  trace.Tracer
 }
 
 // A Point is what outlasts the revisions of a policy: the state, the audit log and the
@@ -154,6 +159,9 @@ func (p *Point) Admin(operator func(context.Context) (admin.Operator, error)) *a
 
 // Note records an event that is no decision, if there is an audit log.
 func (p *Point) Note(r *pb.AuditRecord) {
+	if r.Kind == audit.Policy {
+		p.options.Metrics.PolicyEvent(r.Action)
+	}
 	if r.Time == nil {
 		r.Time, r.Id = timestamppb.Now(), wire.NewID(time.Now())
 	}

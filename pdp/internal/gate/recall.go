@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/telemetry"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -23,13 +24,16 @@ type occasion struct {
 	// past, if set, is that evidence, which stands in for the disk and the operators.
 	past    *Past
 	observe Observer
+	metrics *telemetry.Metrics
 }
 
 func (o *occasion) run(rules *engine.Evaluator, input value.Value, out *engine.Verdict) {
 	if o.observe != nil {
 		o.observe(rules, input)
 	}
-	rules.Evaluate(input, out)
+	if rules.Evaluate(input, out); out.OnOPA {
+		o.metrics.Fallback()
+	}
 }
 
 // A Past is a call that has been decided before.

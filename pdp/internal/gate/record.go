@@ -14,14 +14,24 @@ import (
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/telemetry"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 const ruleUnrecorded = "audit.unavailable"
 
-// record returns a decision once it is on its way to the audit log. One that
-// cannot be recorded becomes a deny.
+// record is the last step of every decision.
 func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, o occasion) *pb.DecideResponse {
+	d = g.keep(ctx, request, d, o)
+	if g.options.Metrics.Decided(request, d, o.now); g.options.Tracer != nil {
+		telemetry.TraceDecision(ctx, g.options.Tracer, request, d, o.now)
+	}
+	return d
+}
+
+// keep returns a decision once it is on its way to the audit log. One that
+// cannot be recorded becomes a deny.
+func (g *Gate) keep(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, o occasion) *pb.DecideResponse {
 	alerts := g.audit != nil && d.Effect == pb.EffectDeny && g.notifier.Wants(d.Rules)
 	keeps := g.audit != nil && (g.policy.Audit.Enabled || d.ApprovalId != "" || alerts)
 	witnessed := g.options.Witness != nil && o.evidence != nil

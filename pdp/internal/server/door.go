@@ -56,7 +56,17 @@ func (d *door) admit(service string, srv any, stream grpc.ServerStream, handle g
 	if err := d.authenticate(stream.Context(), service, from); err != nil {
 		return err
 	}
+	if isCompressed(stream.Context()) {
+		return status.Error(codes.Unimplemented, "requests must not be compressed")
+	}
 	return handle(srv, counted)
+}
+
+// isCompressed matters since the ledger counts bytes as they arrive, and a linked
+// package may have registered gzip.
+func isCompressed(ctx context.Context) bool {
+	stream, ok := grpc.ServerTransportStreamFromContext(ctx).(interface{ RecvCompress() string })
+	return ok && stream.RecvCompress() != "" && stream.RecvCompress() != "identity"
 }
 
 // authenticate leaves health and reflection open: probes have no token, and the API is public.

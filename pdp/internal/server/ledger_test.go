@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/encoding/gzip"
 	"google.golang.org/grpc/status"
 
 	"github.com/interlock/interlock/pdp/internal/gate"
@@ -68,6 +69,13 @@ func TestClientThatNeverReadsIsCutOff(t *testing.T) {
 		if err := first.RecvMsg(new(pb.DecideResponse)); status.Code(err) != codes.Unavailable {
 			t.Errorf("%s: the first answer was kept: %v", method, err)
 		}
+	}
+}
+
+func TestCompressedRequestIsRefused(t *testing.T) {
+	client := pb.NewDecisionServiceClient(limited(t, DefaultLimits)())
+	if _, err := client.Decide(t.Context(), echoed, grpc.UseCompressor(gzip.Name)); status.Code(err) != codes.Unimplemented {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -48,7 +48,8 @@ type DecisionServiceClient interface {
 	// may answer differently.
 	WatchTools(ctx context.Context, in *WatchToolsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[WatchToolsResponse], error)
 	// AwaitApproval waits for a person's answer to an "ask", and then decides the
-	// call again. Cancelling it withdraws the approval.
+	// call again. Cancelling it withdraws the approval. After UNAVAILABLE the
+	// approval still stands, and any replica can take the wait over.
 	AwaitApproval(ctx context.Context, in *AwaitApprovalRequest, opts ...grpc.CallOption) (*AwaitApprovalResponse, error)
 	// AnswerPrompt passes on what the client's user said to an `approval_prompt`.
 	AnswerPrompt(ctx context.Context, in *AnswerPromptRequest, opts ...grpc.CallOption) (*AnswerPromptResponse, error)
@@ -166,7 +167,8 @@ type DecisionServiceServer interface {
 	// may answer differently.
 	WatchTools(*WatchToolsRequest, grpc.ServerStreamingServer[WatchToolsResponse]) error
 	// AwaitApproval waits for a person's answer to an "ask", and then decides the
-	// call again. Cancelling it withdraws the approval.
+	// call again. Cancelling it withdraws the approval. After UNAVAILABLE the
+	// approval still stands, and any replica can take the wait over.
 	AwaitApproval(context.Context, *AwaitApprovalRequest) (*AwaitApprovalResponse, error)
 	// AnswerPrompt passes on what the client's user said to an `approval_prompt`.
 	AnswerPrompt(context.Context, *AnswerPromptRequest) (*AnswerPromptResponse, error)

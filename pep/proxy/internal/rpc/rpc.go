@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/internal/rawjson"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A Conn leads toward a server. What comes back goes to the function that it was
@@ -54,6 +55,8 @@ type Message struct {
 	// Header holds the Mcp-Param headers of a modern request. It is nil for one that
 	// did not come over HTTP.
 	Header http.Header
+	// Trace is the trace context in HTTP headers, or nil.
+	Trace *pb.TraceContext
 }
 
 // Parse returns an empty message beside an error.
@@ -63,7 +66,7 @@ func Parse(text []byte) (Message, error) {
 }
 
 func (m Message) from(object rawjson.Object, text rawjson.Value) Message {
-	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, Header: m.Header}
+	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, Header: m.Header, Trace: m.Trace}
 	if m.Method, _ = rawjson.Text(object.Get("method")); m.Method != "" {
 		m.Params = object.Inner("params")
 		m.Meta = m.Params.Inner("_meta")

@@ -46,7 +46,13 @@ func (s *session) decide(ctx context.Context, m rpc.Message, held func(context.C
 	o := s.originOf(m)
 	call := pep.Call{
 		Kind: o.kind, Tool: rpc.String(m.Params.Get("name")), Args: json.RawMessage(m.Params.Get("arguments")),
-		Session: s.ID, Traceparent: rpc.String(m.Meta.Get("traceparent")), Held: held,
+		Session: s.ID, Held: held,
+	}
+	if s.Tracer == nil {
+		call.Traceparent = traceOf(m).GetTraceparent()
+	} else {
+		s.startSpan(ctx, m, &o)
+		ctx = o.within(ctx)
 	}
 	if m.Params.Get("requestState") != nil || m.Params.Get("inputResponses") != nil {
 		call.Resumes = new(rpc.String(m.Params.Get("requestState")))
@@ -74,13 +80,13 @@ func (s *session) decide(ctx context.Context, m rpc.Message, held func(context.C
 		call.Root = s.roots.root(ctx, s.client, o.kind == pep.KindTool && bytes.ContainsRune(call.Args, '"'))
 		d = s.guard.Check(ctx, call)
 	}
-	switch {
+	switch o.noteDecision(d); {
 	case d.Hidden:
 		answer = rpc.Failure(m.ID, rpc.CodeInvalidParams, "Unknown tool: "+call.Tool)
 	case !d.Allowed:
 		answer = o.refusal(m.ID, d)
 	case answer.Text == nil:
-		o.decision, m = &d, tool.withHeaders(rewritten(m, call, d))
+		o.decision, m = &d, o.traced(tool.withHeaders(rewritten(m, call, d)))
 	}
 	o.token = rpc.Key(m.Token())
 	return func(cancelled bool) {
@@ -111,6 +117,7 @@ func rewritten(m rpc.Message, call pep.Call, d pep.Decision) rpc.Message {
 
 // ended forgets a request, and reports the outcome of a call that was allowed.
 func (s *session) ended(o origin, outcome pep.Outcome) {
+	o.endSpan(outcome)
 	if s.holds.floors.Delete(o.token); o.decision != nil {
 		s.guard.Report(s.ctx, o.decision.ID, outcome)
 	}

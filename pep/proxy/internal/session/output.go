@@ -109,7 +109,7 @@ func (s *session) checkOutput(m *rpc.Message, o origin) pep.Decision {
 		if member.Name == "result" || member.Name == "params" {
 			kind = cmp.Or(o.kind, kind)
 		}
-		d = s.guard.CheckResult(s.ctx, pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID, Frozen: true})
+		d = s.guard.CheckResult(o.within(s.ctx), pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID, Frozen: true})
 		if !d.Allowed {
 			return d
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/tasks"
@@ -25,6 +27,7 @@ type origin struct {
 	// For an allowed call: its decision, and its progress token.
 	decision *pep.Decision
 	token    string
+	span     trace.Span // nil unless it is a call that is traced
 }
 
 // unknownOrigin is that of a response to no known request.

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/tasks"
@@ -17,6 +19,8 @@ import (
 type Config struct {
 	Guard *pep.Guard
 	Log   *slog.Logger
+	// Tracer is nil unless calls get spans.
+	Tracer trace.Tracer
 	// ID names the session to the policy.
 	ID string
 	// Root, if set, is where relative paths start. Otherwise that is the client's

@@ -120,6 +120,11 @@ func (r *remote) post(ctx context.Context, m rpc.Message) (*http.Response, error
 		}
 		maps.Copy(header, m.Header)
 	}
+	for name, value := range map[string]string{"Traceparent": m.Trace.GetTraceparent(), "Tracestate": m.Trace.GetTracestate()} {
+		if value != "" {
+			header.Set(name, value)
+		}
+	}
 	header.Set("Accept", "application/json, "+eventStream)
 	return r.do(ctx, http.MethodPost, address, header, m.Text)
 }

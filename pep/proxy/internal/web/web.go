@@ -79,6 +79,11 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusBadRequest, in.Refusals[0].Text)
 		return
 	}
+	if parent := r.Header.Get("Traceparent"); parent != "" {
+		for i := range in.Messages {
+			in.Messages[i].Trace = &pb.TraceContext{Traceparent: parent, Tracestate: r.Header.Get("Tracestate")}
+		}
+	}
 	switch first := append(in.Messages, rpc.Message{})[0]; {
 	case r.URL.Query().Has(sessionQuery):
 		if l := h.session(w, r); l != nil {
