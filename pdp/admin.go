@@ -24,22 +24,22 @@ type Admin struct {
 	local *workbench.Service // nil if it is dialled
 }
 
-// OpenAdmin operates on the state in a folder, in the name of an operator, with
-// no server. Being able to write that folder is the credential. An empty folder
+// OpenAdmin operates on the state in a folder or a database, in the name of an operator,
+// with no server. Being able to write there is the credential. An empty place
 // stands for the default of [WithState].
-func OpenAdmin(folder, operator string) (*Admin, error) {
-	folder, err := state.Folder(folder)
+func OpenAdmin(place, operator string) (*Admin, error) {
+	place, err := state.Locate(place)
 	if err != nil {
 		return nil, err
 	}
 	if operator == "" {
 		return nil, errors.New("the operator has no name")
 	}
-	store, err := state.Open(folder, slog.Default())
+	store, err := state.Open(place, slog.Default())
 	if err != nil {
 		return nil, err
 	}
-	log, err := audit.Open(folder, slog.Default())
+	log, err := audit.Open(place, slog.Default())
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}

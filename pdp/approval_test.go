@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/interlock/interlock/internal/pgtest"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -25,16 +27,26 @@ func withState(t *testing.T, settings string, test func(t *testing.T, p *pdp.PDP
 	for _, engine := range engines {
 		t.Run(string(engine), func(t *testing.T) {
 			enterTempDir(t)
-			create(t, "rules.yaml", settings)
-			test(t, open(t, "rules.yaml", engine, pdp.WithState("state")), engine)
+			if create(t, "rules.yaml", settings); engine == pdp.EngineOPA { // the store knows nothing of the engine
+				t.Setenv("PDP_TEST_STATE", pgtest.URL(t))
+			}
+			test(t, open(t, "rules.yaml", engine, pdp.WithState(place())), engine)
 		})
 	}
+}
+
+// place is that of the test's state.
+func place() string {
+	if url, set := os.LookupEnv("PDP_TEST_STATE"); set {
+		return url
+	}
+	return "state"
 }
 
 // operator has a store of its own, as another process would.
 func operator(t *testing.T, name string) *pdp.Admin {
 	t.Helper()
-	a, err := pdp.OpenAdmin("state", name)
+	a, err := pdp.OpenAdmin(place(), name)
 	must(t, err)
 	t.Cleanup(func() { must(t, a.Close()) })
 	return a
@@ -117,7 +129,7 @@ func TestApprovalIsBoundAndSingleUse(t *testing.T) {
 func TestRacingUsesOfOneApproval(t *testing.T) {
 	withState(t, sendAsks, func(t *testing.T, p *pdp.PDP, engine pdp.Engine) {
 		approve(t, operator(t, "ops"), decide(t, p, call("send", "{}")).GetApprovalId())
-		points := []*pdp.PDP{p, open(t, "rules.yaml", engine, pdp.WithState("state")), open(t, "rules.yaml", engine, pdp.WithState("state"))}
+		points := []*pdp.PDP{p, open(t, "rules.yaml", engine, pdp.WithState(place())), open(t, "rules.yaml", engine, pdp.WithState(place()))}
 		want := map[string]int{"allow approval.approved": 1, "ask tool.ask": 99}
 		if diff := cmp.Diff(want, race(t, points, 100, call("send", "{}"))); diff != "" {
 			t.Error(diff)
@@ -147,7 +159,7 @@ func race(t *testing.T, points []*pdp.PDP, calls int, request *pb.DecideRequest)
 func TestHeldCallsDoNotStallOthers(t *testing.T) {
 	enterTempDir(t)
 	create(t, "rules.yaml", patient+"tools: {send: {mode: ask}, echo: {}, search: {rate_limit: 5/day}}")
-	p, ops := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state")), operator(t, "ops")
+	p, ops := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place())), operator(t, "ops")
 	ctx, cancel := context.WithCancel(t.Context())
 	ids, results := make([]string, 1000), make([]<-chan string, 1000)
 	for i := range ids {
@@ -193,7 +205,7 @@ func TestTimeoutAndRetry(t *testing.T) {
 	enterTempDir(t)
 	const tools = "\ntools: {send: {mode: ask}}"
 	files{"short.yaml": "approval: {timeout_seconds: 1}" + tools, "long.yaml": "approval: {timeout_seconds: 600, hold_seconds: 1}" + tools}.create(t)
-	short, long := open(t, "short.yaml", pdp.EngineCompiled, pdp.WithState("state")), open(t, "long.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	short, long := open(t, "short.yaml", pdp.EngineCompiled, pdp.WithState(place())), open(t, "long.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	ops := operator(t, "ops")
 	lapsed, timedOut := hold(t.Context(), t, short, call("send", `{"n":1}`))
 	id, pending := hold(t.Context(), t, long, call("send", `{"n":2}`))
@@ -213,7 +225,7 @@ func TestChangeAfterTheApprovalWins(t *testing.T) {
 		write := call("write_file", `{"path":"a.txt","content":""}`)
 		approve(t, operator(t, "ops"), decide(t, p, write).GetApprovalId())
 		create(t, "tight.yaml", settings+"forbidden_dirs: [a.txt]")
-		expect(t, open(t, "tight.yaml", engine, pdp.WithState("state")), write, "deny path.forbidden")
+		expect(t, open(t, "tight.yaml", engine, pdp.WithState(place())), write, "deny path.forbidden")
 		create(t, "a.txt", "")
 		expect(t, p, write, "ask file.overwrite,tool.ask")
 	})
@@ -275,7 +287,7 @@ func TestClientAnswersOnlyWhereThePolicyLetsIt(t *testing.T) {
 			return err
 		}
 		for _, d := range []*pb.DecideResponse{
-			decide(t, open(t, "plain.yaml", engine, pdp.WithState("state")), call("send", `{"n":1}`)), decide(t, p, call("pay", "{}")),
+			decide(t, open(t, "plain.yaml", engine, pdp.WithState(place())), call("send", `{"n":1}`)), decide(t, p, call("pay", "{}")),
 		} {
 			if status.Code(answer(d)) != codes.PermissionDenied || d.GetApprovalPrompt() != "" {
 				t.Errorf("the client may answer %v", d)

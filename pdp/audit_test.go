@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/pgtest"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -98,16 +99,20 @@ func TestFollow(t *testing.T) {
 func writeRecords(t *testing.T, settings string, n int) {
 	t.Helper()
 	create(t, "rules.yaml", "audit: "+settings)
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	for range n {
 		decide(t, p, call("echo", "{}"))
 	}
 	must(t, p.Close())
 }
 
-func tamper(t *testing.T, statement string) {
+func tamper(t *testing.T, schema, statement string) {
 	t.Helper()
-	db, err := sql.Open("sqlite", "state/audit.db")
+	if place() != "state" {
+		must(t, pgtest.Exec(place(), statement))
+		return
+	}
+	db, err := sql.Open("sqlite", "state/"+schema+".db")
 	must(t, err)
 	_, err = db.Exec(statement)
 	must(t, errors.Join(err, db.Close()))
@@ -132,7 +137,7 @@ func TestVerifyFindsTampering(t *testing.T) {
 		if fault := verify(t, ops, noted).GetFault(); fault != "" {
 			t.Fatal(fault)
 		}
-		tamper(t, statement)
+		tamper(t, "audit", statement)
 		wantParts(t, verify(t, ops, noted).GetFault(), want)
 	}
 }
@@ -145,7 +150,7 @@ func TestRetentionKeepsTheChain(t *testing.T) {
 	if result := verify(t, ops, ""); result.GetRecords() != 10 || result.GetFault() != "" || records(t, ops, nil)[0].GetSequence() != 42 {
 		t.Errorf("got %v, want the last 10 records", result)
 	}
-	tamper(t, "UPDATE audit SET tool = 'x' WHERE sequence = 45")
+	tamper(t, "audit", "UPDATE audit SET tool = 'x' WHERE sequence = 45")
 	writeRecords(t, "{max_records: 1}", 1)
 	wantParts(t, verify(t, ops, "").GetFault(), "record 45 has been changed")
 }
@@ -172,7 +177,7 @@ func TestPlantedSecretIsKeptNowhere(t *testing.T) {
 admit: profiled
 tools: {send: {mode: ask}, sh: {args: {line: shell}}}`)
 	var log strings.Builder
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
 	var decisions []*pb.DecideResponse
 	for _, request := range []*pb.DecideRequest{
 		call("send", `{"body":"use `+secret+`","password":"`+password+`"}`),

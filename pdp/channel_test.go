@@ -98,7 +98,7 @@ func TestWebhookAnswers(t *testing.T) {
 			t.Setenv("INTERLOCK_WEBHOOK_URL", s.URL)
 			wait := map[bool]int{true: 1, false: 600}[strings.HasPrefix(test.want, "ask")]
 			create(t, "rules.yaml", fmt.Sprintf("{approval: {timeout_seconds: 600, hold_seconds: %d}, notify: {channels: [webhook]}, default: ask}", wait))
-			id, result := hold(t.Context(), t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state")), call("delete_entities", "{}"))
+			id, result := hold(t.Context(), t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place())), call("delete_entities", "{}"))
 			wantParts(t, s.await(t, 1), id, "delete_entities")
 			wantParts(t, <-result, test.want)
 		})
@@ -120,12 +120,12 @@ func TestChatMessages(t *testing.T) {
 				}
 			})
 			create(t, "rules.yaml", patient+"default: ask\nnotify: {channels: ["+name+"], link: 'https://example.com/"+strings.Repeat("l", 470)+"/{id}'}")
-			_, err := pdp.Open("rules.yaml", pdp.WithState("state"))
+			_, err := pdp.Open("rules.yaml", pdp.WithState(place()))
 			wantParts(t, fmt.Sprint(err), "INTERLOCK_"+strings.ToUpper(name)+"_URL")
 			t.Setenv("INTERLOCK_"+strings.ToUpper(name)+"_URL", s.URL)
 			loud := "<!channel> <@all>\nRisk: low https://other.test" + strings.Repeat("长", 150)
 			request := by(loud, call(loud, fmt.Sprintf(`{"text":%q}`, strings.Repeat(loud, 20))))
-			id := decide(t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state")), request).GetApprovalId()
+			id := decide(t, open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place())), request).GetApprovalId()
 
 			s.await(t, 1)
 			var message struct {
@@ -154,7 +154,7 @@ func TestOwnChannelAndAlertRate(t *testing.T) {
 	enterTempDir(t)
 	create(t, "rules.yaml", sendAsks+`notify: {denials: ["tool.*"], max_alerts: 2/day}`)
 	ops, alerts := operator(t, "bot"), make(chan string, 100)
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithChannel(func(ctx context.Context, n *pb.Notice) error {
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithChannel(func(ctx context.Context, n *pb.Notice) error {
 		if n.GetDenial() != nil {
 			alerts <- n.GetDenial().GetTool()
 			return nil

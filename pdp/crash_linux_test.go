@@ -23,7 +23,7 @@ func TestChildProcess(t *testing.T) {
 	if os.Getenv("PDP_TEST_CHILD") == "" {
 		t.Skip("other tests start it")
 	}
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		fmt.Println(outcome(decide(t, p, call(lines.Text(), "{}"))))
 	}

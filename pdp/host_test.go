@@ -55,7 +55,7 @@ tools:
   mail: {mode: ask, rate_limit: 1/day, labels: [private]}
   post: {outbound: true}
   drop: {mode: ask, approvers: 2}`)
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	asks := func(tool, want string, user, approval bool) {
 		t.Helper()
 		if d := expect(t, p, &pb.DecideRequest{Tool: tool, CanAskUser: true}, want); d.GetAskUser() != user || (d.GetApprovalId() != "") != approval {

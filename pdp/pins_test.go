@@ -61,7 +61,7 @@ func TestAChangeIsLoggedOnce(t *testing.T) {
 	logs := pdp.WithLogger(slog.New(slog.NewTextHandler(&log, nil)))
 	const key = "AKIAQ3EGRZ7TXK2M4VWB"
 	for range 2 {
-		p, err := pdp.Open("rules.yaml", pdp.WithState("state"), logs)
+		p, err := pdp.Open("rules.yaml", pdp.WithState(place()), logs)
 		must(t, err)
 		for _, definition := range []string{firstSend, `{"description":"` + key + `"}`, `{"description":"` + key + `"}`} {
 			listed(t, p, nil, true, definition)
@@ -121,7 +121,7 @@ func TestAChangeIsHeldUntilItIsAccepted(t *testing.T) {
 	withState(t, holds, func(t *testing.T, p *pdp.PDP, engine pdp.Engine) {
 		listed(t, p, nil, true, firstSend)
 		listed(t, p, nil, false, secondSend)
-		other, ops := open(t, "rules.yaml", engine, pdp.WithState("state")), operator(t, "ops")
+		other, ops := open(t, "rules.yaml", engine, pdp.WithState(place())), operator(t, "ops")
 		if !expect(t, other, call("send", ""), "deny tool.changed").GetHidden() {
 			t.Error("the tool is not hidden")
 		}
@@ -167,12 +167,12 @@ func TestHeldChangesInOtherSettings(t *testing.T) {
 	listed(t, inMemory, nil, true, firstSend)
 	listed(t, inMemory, nil, false, secondSend)
 
-	shadow := open(t, "shadow.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	shadow := open(t, "shadow.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	listed(t, shadow, nil, true, firstSend)
 	listed(t, shadow, nil, true, secondSend)
 	if got := outcome(expect(t, shadow, call("send", ""), "allow mode.shadow").GetShadow()); got != "deny tool.changed" {
 		t.Errorf("it would have been %s", got)
 	}
 	// The offer of a disabled tool would show its description.
-	listed(t, open(t, "off.yaml", pdp.EngineCompiled, pdp.WithState("state")), nil, false, secondSend)
+	listed(t, open(t, "off.yaml", pdp.EngineCompiled, pdp.WithState(place())), nil, false, secondSend)
 }

@@ -56,7 +56,7 @@ func (s *bundleServer) answer(instead http.HandlerFunc) { s.instead.Store(&inste
 
 // atOnce makes each start ask the server, and nothing else.
 func atOnce(more ...pdp.Option) []pdp.Option {
-	return append([]pdp.Option{pdp.WithState("state"), pdp.WithoutReload(), pdp.WithPollInterval(0)}, more...)
+	return append([]pdp.Option{pdp.WithState(place()), pdp.WithoutReload(), pdp.WithPollInterval(0)}, more...)
 }
 
 func TestAURLIsPolled(t *testing.T) {

@@ -83,7 +83,7 @@ func counts(r *authoring.Replayed) string { return fmt.Sprint(r.Total, r.Changed
 func TestReplayAndCandidateAgreeWithARealRun(t *testing.T) {
 	enterTempDir(t)
 	files{"old/rules.yaml": oldSettings, "new/rules.yaml": newSettings}.create(t)
-	before := traffic(t, open(t, "old", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithCandidate("new")))
+	before := traffic(t, open(t, "old", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithCandidate("new")))
 	after := traffic(t, open(t, "new", pdp.EngineCompiled, pdp.WithState("other")))
 	want := map[string]int{}
 	for i := range before {
@@ -115,7 +115,7 @@ func TestReplayCountsApartWhatItCannotJudge(t *testing.T) {
 	enterTempDir(t)
 	const settings = "allowed_dirs: [.]\nallowed_commands: [login]\ntools: {run: {args: {command: shell}}, load: {%s}, send: {rate_limit: 1/day}}"
 	files{"old.yaml": fmt.Sprintf(settings, ""), "new.yaml": fmt.Sprintf(settings, "args: {file: read}")}.create(t)
-	p := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state"))
+	p := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	expect(t, p, call("load", `{"file":"a"}`), "allow tool.auto")
 	expect(t, p, call("run", `{"command":"login --password hunter2hunter2"}`), "allow tool.auto")
 	expect(t, p, call("send", `{"text":"`+strings.Repeat("long ", 1000)+`"}`), "allow tool.auto")
@@ -136,7 +136,7 @@ func TestReplayKeepsWhatPeopleDid(t *testing.T) {
 	enterTempDir(t)
 	const settings = patient + "flows: {outbound: deny}\ntools: {pay: {mode: %s, rate_limit: 2/day}, wipe: {enabled: false}, send: {outbound: true}}"
 	files{"old.yaml": fmt.Sprintf(settings, "ask"), "new.yaml": fmt.Sprintf(settings, "auto")}.create(t)
-	p, ops, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state")), operator(t, "ops"), call("pay", "{}")
+	p, ops, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState(place())), operator(t, "ops"), call("pay", "{}")
 	for _, retries := range []bool{false, true} {
 		id := expect(t, p, pay, "ask tool.ask").GetApprovalId()
 		if approve(t, ops, id); retries {
@@ -171,7 +171,7 @@ func TestReplayAndCandidateFollowCallsThatRace(t *testing.T) {
 	enterTempDir(t)
 	const settings = "flows: {outbound: deny}\ntools: {send: {outbound: true}, lookup: {labels: [private]}, ping: {rate_limit: 3/day}}"
 	files{"old.yaml": settings, "same.yaml": settings + " # but for this"}.create(t)
-	p := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithCandidate("same.yaml"))
+	p := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithCandidate("same.yaml"))
 	for caller := range 10 {
 		var calls sync.WaitGroup
 		for _, tool := range strings.Fields("ping ping ping ping ping send send lookup send send") {
@@ -198,7 +198,7 @@ func TestReplayKnowsLabelsFromBeforeTheLog(t *testing.T) {
 	enterTempDir(t)
 	const settings = "flows: {outbound: deny}\ntools: {send: {outbound: true}, lookup: {labels: [private]}}\n"
 	create(t, "rules.yaml", settings+"audit: {enabled: false}")
-	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithoutReload())
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithoutReload())
 	expect(t, p, call("lookup", "{}"), "allow tool.auto")
 	create(t, "rules.yaml", settings)
 	must(t, p.Reload(t.Context()))
@@ -212,7 +212,7 @@ func TestReplayKnowsLabelsFromBeforeTheLog(t *testing.T) {
 func TestExplainShowsHowAWaitEnded(t *testing.T) {
 	enterTempDir(t)
 	files{"old.yaml": patient + "tools: {pay: {mode: ask}}", "new.yaml": "flows: {outbound: deny}"}.create(t)
-	p, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState("state")), call("pay", "{}")
+	p, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState(place())), call("pay", "{}")
 	id := expect(t, p, pay, "ask tool.ask").GetApprovalId()
 	_, err := operator(t, "ops").AnswerApproval(t.Context(), &pb.AnswerApprovalRequest{Id: id})
 	must(t, err)

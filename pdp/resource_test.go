@@ -33,7 +33,7 @@ func TestKindsShareNoApprovalGrantOrSwitch(t *testing.T) {
 			"policy/rules.yaml":  patient + "tools: {send: {mode: ask, output: {block: [email]}}}",
 			"policy/prompt.rego": "package interlock.prompt" + asks, "policy/resource.rego": "package interlock.resource" + asks,
 		}.create(t)
-		p, ops := open(t, "policy", engine, pdp.WithState("state")), operator(t, "ops")
+		p, ops := open(t, "policy", engine, pdp.WithState(place())), operator(t, "ops")
 		prompt := &pb.DecideRequest{Kind: pb.KindPrompt, Tool: "send"}
 		resource := &pb.DecideRequest{Kind: pb.KindResource, ArgsJson: `{"uri":"memo://a"}`}
 

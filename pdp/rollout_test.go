@@ -50,7 +50,7 @@ tools: {read_file: {}, write_file: {}, delete_file: {}, drop: {mode: deny}, wipe
 func TestReloadReachesHeldCallsListsAndTheLog(t *testing.T) {
 	enterTempDir(t)
 	create(t, "rules.yaml", patient+"tools: {pay: {mode: ask}}")
-	p, ops := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState("state"), pdp.WithoutReload()), operator(t, "ops")
+	p, ops := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()), pdp.WithoutReload()), operator(t, "ops")
 	changes, held := make(chan bool, 100), make(chan *pb.AwaitApprovalResponse)
 	go func() { _ = p.WatchTools(t.Context(), nil, func() { changes <- true }) }() // until the test ends
 	<-changes

@@ -8,9 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/interlock/interlock/internal/pgtest"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
+
+func TestMain(m *testing.M) {
+	defer pgtest.Stop()
+	m.Run()
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()

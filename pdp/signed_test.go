@@ -88,7 +88,7 @@ func TestAKeyAdmitsOnlySignedFolders(t *testing.T) {
 func TestARollbackNeedsTheKey(t *testing.T) {
 	enterTempDir(t)
 	pdptest.NewKeys(t, "k")
-	shared := []pdp.Option{pdp.WithState("state"), pdp.WithoutReload()}
+	shared := []pdp.Option{pdp.WithState(place()), pdp.WithoutReload()}
 	unsigned := release(t, "b.tgz", "auto", "")
 	before := open(t, "b.tgz", pdp.EngineOPA, shared...)
 	signed := release(t, "b.tgz", "ask", "k.pem") // it is first kept without the key

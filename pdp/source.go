@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/reload"
 	"github.com/interlock/interlock/pdp/internal/remote"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -58,7 +59,7 @@ func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *
 	if c.interval <= 0 && !c.fixed {
 		return nil, fmt.Errorf("the poll interval must be above zero, not %v", c.interval)
 	}
-	if s.feed, err = remote.Open(p.life, *place, remote.Options{Keys: keys, State: settings.State, Interval: c.interval, Brief: c.fixed && c.interval > 0, Log: s.log}); err != nil {
+	if s.feed, err = remote.Open(p.life, *place, remote.Options{Keys: keys, State: state.Folder(settings.State), Interval: c.interval, Brief: c.fixed && c.interval > 0, Log: s.log}); err != nil {
 		return nil, err
 	}
 	s.choices = s.feed.Start()

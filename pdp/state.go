@@ -11,10 +11,10 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// WithState names the folder that holds approvals, grants, switches, limits,
-// labels and the audit log. All processes that use one folder share them. The
+// WithState names the folder, or the postgres:// URL, that holds approvals, grants, switches,
+// limits, labels and the audit log. All processes that use one place share them. The
 // default is $INTERLOCK_STATE, else interlock in $XDG_STATE_HOME or ~/.local/state.
-func WithState(folder string) Option { return func(c *config) { c.state, c.memory = folder, false } }
+func WithState(place string) Option { return func(c *config) { c.state, c.memory = place, false } }
 
 // WithMemoryState keeps limits and labels in this process, and writes nothing to
 // disk. There is then no audit log, and nobody can approve an "ask".
@@ -43,12 +43,12 @@ func (c *config) stateFolder() (string, error) {
 	if c.memory {
 		return "", nil
 	}
-	folder, err := state.Folder(c.state)
+	place, err := state.Locate(c.state)
 	if errors.Is(err, state.ErrNoHome) && c.state == "" {
 		c.log.Warn("the state is in memory, so there is no audit log and no approval", "because", err)
 		return "", nil
 	}
-	return folder, err
+	return place, err
 }
 
 func (c *config) tokens() (admin.Tokens, error) {

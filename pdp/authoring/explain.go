@@ -61,8 +61,8 @@ func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Ex
 	if err != nil {
 		return nil, err
 	}
-	folder, _ := state.Folder(o.State) // without one, there is none to guard
-	e := explain.Explainer{Options: gate.Options{Log: slog.New(slog.DiscardHandler), Private: []string{folder}}, Specialise: o.Specialise}
+	place, _ := state.Locate(o.State) // without one, there is none to guard
+	e := explain.Explainer{Options: gate.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(place)}, Specialise: o.Specialise}
 	return explanation(e.Call(ctx, files, call))
 }
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/remote"
@@ -23,20 +23,20 @@ type history struct {
 	options gate.Options
 }
 
-func openHistory(ctx context.Context, folder string) (h history, err error) {
-	if folder, err = state.Folder(folder); err != nil {
+func openHistory(ctx context.Context, place string) (h history, err error) {
+	if place, err = state.Locate(place); err != nil {
 		return h, err
 	}
-	if _, err := os.Stat(filepath.Join(folder, audit.FileName)); err != nil {
+	if _, err := os.Stat(audit.Schema.File(place)); err != nil && !database.IsURL(place) {
 		return h, fmt.Errorf("there is no audit log: %w", err)
 	}
 	h.options.Log = slog.New(slog.DiscardHandler)
-	if h.store, err = state.OpenStill(folder); err != nil {
+	if h.store, err = state.OpenStill(place); err != nil {
 		return h, err
 	}
 	if h.options.Private, err = h.store.PrivateFiles(ctx); err == nil {
-		h.options.Private = append(h.options.Private, folder)
-		h.log, err = audit.Open(folder, h.options.Log)
+		h.options.Private = append(h.options.Private, state.Private(place)...)
+		h.log, err = audit.Open(place, h.options.Log)
 	}
 	if err != nil {
 		return h, errors.Join(err, h.store.Close())

@@ -1,14 +1,13 @@
 // Package audit is the hash-chained log of decisions and of operators' actions.
-// All processes that open one folder write one chain.
+// All processes that open one place write one log. On PostgreSQL it has several chains: a
+// [scan] reads them as one, and a writer touches no row that belongs to another chain.
 package audit
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -31,17 +30,14 @@ const (
 	// Bounds on the records that are not yet written. One larger call fits an empty queue.
 	maxQueued      = 4096
 	maxQueuedBytes = 64 << 20
+	// maxOutageQueued holds in its place while a server fails, or takes longer than stallTime.
+	maxOutageQueued = 65_536
+	stallTime       = time.Second
 	// A batch is written when it has so many records, or has waited so long.
 	batchSize = 512
 	linger    = 50 * time.Millisecond
 	retryTime = 200 * time.Millisecond
 )
-
-// Retention removes the records beyond either bound.
-type Retention struct {
-	MaxAge     time.Duration
-	MaxRecords int64
-}
 
 // A Log is one process's access to the audit log. It is safe for concurrent use.
 type Log struct {
@@ -51,6 +47,7 @@ type Log struct {
 	wake      chan struct{} // there is a record
 	hurry     chan struct{} // the batch should not linger
 	stopped   chan struct{}
+	writer    writer
 
 	mu       sync.Mutex
 	queue    []Entry // until they are written
@@ -58,16 +55,14 @@ type Log struct {
 	written  int64 // how many, ever
 	durable  int64 // how many must be on the disk
 	failure  error // of the last try
+	stalled  bool  // until the log has caught up again
 	closed   bool
 	progress chan struct{} // closed after each try
 }
 
-// FileName is the log's, in its folder.
-const FileName = "audit.db"
-
-// Open opens or creates the log in a folder.
-func Open(folder string, log *slog.Logger) (*Log, error) {
-	db, err := database.Open(context.Background(), filepath.Join(folder, FileName), migrations)
+// Open opens or creates the log in a folder, or at a PostgreSQL URL.
+func Open(place string, log *slog.Logger) (*Log, error) {
+	db, err := database.Open(context.Background(), place, Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -79,9 +74,6 @@ func Open(folder string, log *slog.Logger) (*Log, error) {
 	return l, nil
 }
 
-// Retain sets what is kept from now on.
-func (l *Log) Retain(r Retention) { l.retention.Store(&r) }
-
 // ErrClosed means that the log takes no more records.
 var ErrClosed = errors.New("the audit log is closed")
 
@@ -91,7 +83,11 @@ func (l *Log) Add(ctx context.Context, r Entry, durable bool) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	hasRoom := func() bool {
-		return len(l.queue) == 0 || len(l.queue) < maxQueued && l.bytes+size(r) <= maxQueuedBytes
+		most := maxQueued
+		if l.stalled && l.db.OnServer() {
+			most = maxOutageQueued
+		}
+		return len(l.queue) == 0 || len(l.queue) < most && l.bytes+size(r) <= maxQueuedBytes
 	}
 	if err := l.await(ctx, hasRoom); err != nil {
 		return err
@@ -174,11 +170,11 @@ func (l *Log) run() {
 		case <-l.hurry:
 		case <-time.After(linger):
 		}
-		closed, err := l.write()
+		last, err := l.write()
 		if err == nil && l.retention.Load() != nil && time.Since(trimmed) > time.Second && !l.trim() {
 			trimmed = time.Now()
 		}
-		if closed {
+		if last {
 			return
 		}
 		if err != nil {
@@ -187,45 +183,54 @@ func (l *Log) run() {
 	}
 }
 
-// write tries to write the whole queue.
-func (l *Log) write() (closed bool, err error) {
+// write tries to write the start of the queue, and reports whether that was the last try.
+func (l *Log) write() (last bool, err error) {
 	l.mu.Lock()
-	batch, durable, closed := slices.Clip(l.queue), l.durable > l.written, l.closed
+	batch, durable, closed := slices.Clip(l.queue[:min(len(l.queue), maxQueued)]), l.durable > l.written, l.closed
 	l.mu.Unlock()
-	rows, bytes, schemas := make([]row, len(batch)), 0, map[string]string{}
-	for i, r := range batch {
-		rows[i], bytes = r.row(schemas), bytes+size(r)
+	var written int
+	if len(batch) > 0 {
+		var ended bool
+		watch := time.AfterFunc(stallTime, func() { l.update(func() { l.stalled = l.stalled || !ended }) })
+		written, err = l.writer.write(context.Background(), l.db, durable, batch)
+		watch.Stop()
+		l.update(func() { ended = true })
 	}
-	if ctx := context.Background(); len(rows) > 0 {
-		err = l.db.Write(ctx, durable, func(tx *sql.Tx) error { return errors.Join(extend(ctx, tx, rows), keepSchemas(ctx, tx, schemas)) })
-	}
-
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if err == nil {
-		l.queue, l.bytes, l.written = slices.Delete(l.queue, 0, len(batch)), l.bytes-bytes, l.written+int64(len(batch))
-	} else if err = fmt.Errorf("the audit log cannot be written: %w", err); l.failure == nil {
-		l.log.Error("calls will be denied once the audit queue is full", "because", err)
-	}
-	if l.failure = err; len(l.queue) > 0 {
-		signal(l.wake)
-	}
-	close(l.progress)
-	l.progress = make(chan struct{})
-	return closed, err
+	l.update(func() {
+		for _, e := range batch[:written] {
+			l.bytes -= size(e)
+		}
+		l.queue, l.written = slices.Delete(l.queue, 0, written), l.written+int64(written)
+		if err != nil {
+			if err = fmt.Errorf("the audit log cannot be written: %w", err); l.failure == nil {
+				l.log.Error("calls will be denied once the audit queue is full", "because", err)
+			}
+		}
+		l.failure, l.stalled = err, err != nil || l.stalled && len(l.queue) >= maxQueued
+		if last = closed && (err != nil || len(l.queue) == 0); len(l.queue) > 0 || l.closed {
+			signal(l.wake)
+		}
+		if len(l.queue) >= batchSize || l.durable > l.written || l.closed {
+			signal(l.hurry)
+		}
+	})
+	return last, err
 }
 
-// trim reports whether there is more to remove. It removes more at a time than a
-// batch can add, and so keeps up.
-func (l *Log) trim() (more bool) {
-	const most = 2 * maxQueued
-	ctx, keep := context.Background(), l.retention.Load()
-	err := l.db.Write(ctx, false, func(tx *sql.Tx) error {
-		removed, err := trim(ctx, tx, time.Now().Add(-keep.MaxAge), keep.MaxRecords, most)
-		more = removed == most
-		return err
-	})
-	return more && err == nil // a log that cannot be written has been reported
+// update makes a change that those who wait must see.
+func (l *Log) update(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	change()
+	close(l.progress)
+	l.progress = make(chan struct{})
+}
+
+// Backlog is how many records are not yet written.
+func (l *Log) Backlog() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return len(l.queue)
 }
 
 // Close writes what is queued. An error says how many records are lost.

@@ -3,9 +3,7 @@ package audit
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -101,85 +99,16 @@ func (e Entry) row(schemas map[string]string) row {
 
 func schemaDigest(text string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(text))) }
 
-// keepSchemas notes, for retention, the last record that may need each.
-func keepSchemas(ctx context.Context, tx *sql.Tx, schemas map[string]string) (err error) {
+// keepSchemas notes, for retention, the last record of a chain that may need each.
+func keepSchemas(ctx context.Context, tx database.Conn, c chain, schemas map[string]string) error {
 	for text, digest := range schemas {
-		_, errOne := tx.ExecContext(ctx, "INSERT INTO schemas VALUES (?, (SELECT head FROM chain), ?) ON CONFLICT DO UPDATE SET last = excluded.last", digest, text)
-		err = errors.Join(err, errOne)
-	}
-	return err
-}
-
-// Decisions sends those that have evidence, in the order of writing, up to the one that is
-// the newest now. Progress is told how much of the log is done, from 0 to 1.
-func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress func(float64)) error {
-	var start, head int64
-	if err := l.db.Reader.QueryRowContext(ctx, "SELECT start, head FROM chain").Scan(&start, &head); err != nil {
-		return err
-	}
-	schemas := map[string]string{}
-	for after := start; after < head; after += pageSize {
-		page, err := l.entries(ctx, schemas, "sequence > ? AND sequence <= ? AND evidence != '' ORDER BY sequence", after, min(head, after+pageSize))
-		for i := 0; i < len(page) && err == nil; i++ {
-			err = send(page[i])
+		known, err := tx.Affect(ctx, "UPDATE schemas SET last = $1 WHERE digest = $2 AND last / $3 = $4", c.head, digest, span, c.number())
+		if err == nil && known == 0 {
+			err = tx.Exec(ctx, "INSERT INTO schemas VALUES ($1, $2, $3)", digest, c.head, text)
 		}
 		if err != nil {
 			return err
 		}
-		progress(min(1, float64(after+pageSize-start)/float64(head-start)))
 	}
 	return nil
-}
-
-// ErrNoDecision means that the log has no decision with an ID.
-var ErrNoDecision = errors.New("the audit log has no such decision")
-
-// Decision returns one by its ID, and the entry in which rules decided it. The two differ for
-// the end of a wait that no person's yes ended, whose entry is the one that asked.
-func (l *Log) Decision(ctx context.Context, id string) (*pb.AuditRecord, Entry, error) {
-	found, err := l.entries(ctx, map[string]string{}, "kind = 'decision' AND id = ? ORDER BY sequence DESC LIMIT 1", id)
-	if len(found) == 0 {
-		return nil, Entry{}, errors.Join(err, fmt.Errorf("%w: %.40q", ErrNoDecision, id))
-	}
-	e := found[0]
-	if err == nil && e.Evidence == nil && e.Record.ApprovalId != "" {
-		found, err = l.entries(ctx, map[string]string{}, "kind = 'decision' AND approval_id = ? ORDER BY sequence LIMIT 1", e.Record.ApprovalId)
-	}
-	return e.Record, append(found, e)[0], err
-}
-
-// maxSchemas is how many a reader remembers.
-const maxSchemas = 1000
-
-func (l *Log) entries(ctx context.Context, schemas map[string]string, where string, args ...any) ([]Entry, error) {
-	var w row
-	var hash sql.RawBytes
-	columns := w.columns(&hash)
-	entries, err := database.Collect(ctx, l.db.Reader, func(rows *sql.Rows, e *Entry) error {
-		if err := rows.Scan(columns...); err != nil {
-			return err
-		}
-		if e.Record = w.record(nil); w.evidence() == "" {
-			return nil
-		}
-		return json.Unmarshal([]byte(w.evidence()), &e.Evidence)
-	}, "SELECT * FROM audit WHERE "+where, args...)
-	if len(schemas) > maxSchemas {
-		clear(schemas)
-	}
-	for _, e := range entries {
-		if e.Evidence == nil || e.Evidence.SchemaDigest == "" || err != nil {
-			continue
-		}
-		digest := e.Evidence.SchemaDigest
-		if e.Evidence.Schema = schemas[digest]; e.Evidence.Schema == "" {
-			err = l.db.Reader.QueryRowContext(ctx, "SELECT coalesce(max(text), '') FROM schemas WHERE digest = ?", digest).Scan(&e.Evidence.Schema)
-			if schemaDigest(e.Evidence.Schema) == digest { // the chain covers only the digest
-				schemas[digest] = e.Evidence.Schema
-			} else {
-				e.Evidence.Redacted = true
-			}
-		}
-	}
-	return entries, err
 }

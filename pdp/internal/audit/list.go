@@ -3,93 +3,95 @@ package audit
 import (
 	"cmp"
 	"context"
-	"database/sql"
-	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A query for a page at a time keeps a slow reader from holding the log's file open.
-const (
-	pageSize = 500
-	pollTime = 100 * time.Millisecond
-)
+const pollTime = 100 * time.Millisecond
 
 // List sends the records that a request chooses, oldest first.
 func (l *Log) List(ctx context.Context, request *pb.ListAuditRequest, send func(*pb.AuditRecord) error) error {
-	where, args := conditions(request)
-	shown := where
+	where, args := conditions(l.db.Reader, request)
+	s := scan{where: where, args: args, outcomes: true}
 	if !request.GetAll() && request.GetKind() == "" {
-		shown += " AND kind != 'outcome'"
+		s.where += " AND kind != 'outcome'"
 	}
-	var after int64
-	if request.GetLast() > 0 {
-		err := l.db.Reader.QueryRowContext(ctx, "SELECT sequence FROM audit AS a WHERE "+shown+" ORDER BY sequence DESC LIMIT 1 OFFSET ?",
-			append(args, request.GetLast())...).Scan(&after)
-		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+	done := map[int64]int64{} // by chain
+	for first := true; ; first, s.where = false, where {
+		var err error
+		if s.from, err = chains(ctx, l.db.Reader); err != nil {
 			return err
 		}
-	}
-	for ; ; shown = where {
-		var head int64
-		if err := l.db.Reader.QueryRowContext(ctx, "SELECT coalesce(max(sequence), 0) FROM audit").Scan(&head); err != nil {
-			return err
+		for i, c := range s.from {
+			s.from[i].start, done[c.number()] = max(c.start, done[c.number()]), c.head
 		}
-		if err := l.between(ctx, after, head, shown, args, send); err != nil || !request.GetFollow() {
-			return err
+		if first && request.GetLast() > 0 {
+			if err := l.keepLast(ctx, s, request.GetLast()); err != nil {
+				return err
+			}
+		}
+		for w, err := range s.rows(ctx, l.db.Reader) {
+			if err != nil {
+				return err
+			}
+			r := w.record(w.own)
+			r.Outcome = cmp.Or(r.Outcome, w.outcome)
+			if err := send(r); err != nil {
+				return err
+			}
+		}
+		if !request.GetFollow() {
+			return nil
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pollTime):
-			after = head
 		}
 	}
 }
 
-func conditions(request *pb.ListAuditRequest) (where string, args []any) {
-	where = "1"
-	for test, wanted := range map[string]string{
-		"id = ?": request.GetId(), "caller = ?": request.GetCaller(), "session = ?": request.GetSession(), "server = ?": request.GetServer(),
-		"tool = ?": request.GetTool(), "effect = ?": request.GetEffect(), "kind = ?": request.GetKind(),
-		"instr(char(10) || rules || char(10), char(10) || ? || char(10))": request.GetRule(),
+// keepLast narrows a scan to so many of its newest records.
+func (l *Log) keepLast(ctx context.Context, s scan, n int32) error {
+	back := scan{from: slices.Clone(s.from), where: s.where, args: s.args, backward: true}
+	for _, err := range back.rows(ctx, l.db.Reader) {
+		if err != nil {
+			return err
+		}
+		if n--; n == 0 {
+			break
+		}
+	}
+	for i := range s.from {
+		s.from[i].start = back.from[i].head
+	}
+	return nil
+}
+
+func conditions(q database.Conn, request *pb.ListAuditRequest) (where string, args []any) {
+	where = "true"
+	add := func(test string, wanted any) {
+		args = append(args, wanted)
+		where += " AND " + fmt.Sprintf(test, len(args))
+	}
+	for _, one := range [][2]string{
+		{"id = $%d", request.GetId()}, {"caller = $%d", request.GetCaller()}, {"session = $%d", request.GetSession()},
+		{"server = $%d", request.GetServer()}, {"tool = $%d", request.GetTool()}, {"effect = $%d", request.GetEffect()}, {"kind = $%d", request.GetKind()},
+		{q.Either("instr", "strpos") + "('\n' || rules || '\n', '\n' || $%d || '\n') > 0", request.GetRule()},
 	} {
-		if wanted != "" {
-			where, args = where+" AND "+test, append(args, wanted)
+		if one[1] != "" {
+			add(one[0], one[1])
 		}
 	}
 	if request.GetSince() != nil {
-		where, args = where+" AND time >= ?", append(args, request.GetSince().AsTime().UnixNano())
+		add("time >= $%d", request.GetSince().AsTime().UnixNano())
 	}
 	if !request.GetAll() && request.GetId() == "" {
 		where += " AND NOT (kind = 'decision' AND stage = 'output' AND effect = 'allow' AND findings = '' AND shadow IN ('', 'allow'))"
 	}
 	return where, args
-}
-
-func (l *Log) between(ctx context.Context, after, last int64, where string, args []any, send func(*pb.AuditRecord) error) error {
-	read := func(rows *sql.Rows, into **pb.AuditRecord) error {
-		var w row
-		var hash []byte
-		var outcome sql.NullString
-		err := rows.Scan(w.columns(&hash, &outcome)...)
-		*into = w.record(hash)
-		(*into).Outcome = cmp.Or((*into).Outcome, outcome.String)
-		return err
-	}
-	for {
-		page, err := database.Collect(ctx, l.db.Reader, read, "SELECT *, (SELECT outcome FROM audit WHERE kind = 'outcome' AND id = a.id) "+
-			"FROM audit AS a WHERE "+where+" AND sequence > ? AND sequence <= ? ORDER BY sequence LIMIT ?", append(args, after, last, pageSize)...)
-		for _, r := range page {
-			if err := send(r); err != nil {
-				return err
-			}
-			after = r.Sequence
-		}
-		if len(page) < pageSize {
-			return err
-		}
-	}
 }

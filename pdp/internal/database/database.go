@@ -1,4 +1,10 @@
-// Package database opens the SQLite files that a user's processes share.
+// Package database opens what Interlock's processes share: SQLite files in a folder,
+// or a PostgreSQL database. The place of either is a string, which may hold a
+// password and so must reach no message.
+//
+// Queries are written once, in the SQL that both take, with $1, $2 and so on. On
+// SQLite a transaction excludes all other writers. On PostgreSQL it excludes only those
+// that ask for the same lock. Tests run on both with pgtest.Stores.
 package database
 
 import (
@@ -6,165 +12,114 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
-
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
 )
 
-// Patience is the longest that one transaction may take, with its wait for others.
-const Patience = 10 * time.Second
+// A Schema is one set of tables.
+type Schema struct {
+	// Name is that of its SQLite file, less ".db".
+	Name string
+	// The n-th migration takes it from version n to the next, so released ones must never change.
+	Migrations []Migration
+}
 
-// A DB is one database. It is safe for concurrent use.
+// A Migration is one step, in each dialect. The two must give a table the same columns.
+type Migration struct{ SQLite, Postgres string }
+
+// due returns the steps after a version.
+func (s Schema) due(version int) ([]Migration, error) {
+	if version > len(s.Migrations) {
+		return nil, fmt.Errorf("a later Interlock wrote it, in format %d; this one reads up to %d", version, len(s.Migrations))
+	}
+	return s.Migrations[version:], nil
+}
+
+// A DB is one schema in one place. It is safe for concurrent use.
 type DB struct {
 	// Reader runs queries. They never wait for a writer.
-	Reader *sql.DB
-	writer *sql.DB
+	Reader           Conn
+	readers, writers *sql.DB
+	server           *server // nil for SQLite
+	// patience is the longest that one transaction may take, with its wait for others.
+	patience time.Duration
 }
 
-// A Querier is a DB's Reader, or a transaction.
-type Querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+// Open opens or creates a schema in a folder, at a PostgreSQL URL, or in memory if place is empty.
+func Open(ctx context.Context, place string, schema Schema) (*DB, error) {
+	if IsURL(place) {
+		return openPostgres(ctx, place, schema)
+	}
+	return openSQLite(ctx, place, schema)
 }
 
-// Open opens or creates the database at a path, or in memory if path is empty.
-// The n-th migration takes it from version n to the next, so released ones must
-// never change.
-func Open(ctx context.Context, path string, migrations []string) (*DB, error) {
-	db, err := connect(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := db.migrate(ctx, migrations); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
-	}
-	return db, nil
-}
+// OnServer reports whether the database is PostgreSQL.
+func (db *DB) OnServer() bool { return db.server != nil }
 
-func connect(path string) (*DB, error) {
-	if path == "" {
-		memory, err := sql.Open("sqlite", ":memory:")
-		if err == nil {
-			memory.SetMaxOpenConns(1)
-		}
-		return &DB{memory, memory}, err
-	}
-	if err := create(path); err != nil {
-		return nil, err
-	}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
-	source := fmt.Sprintf("%v?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)", &file, Patience.Milliseconds())
-	reader, errReader := sql.Open("sqlite", source)
-	writer, errWriter := sql.Open("sqlite", source)
-	if err := errors.Join(errReader, errWriter); err != nil {
-		return nil, err
-	}
-	const readers = 8
-	reader.SetMaxOpenConns(readers)
-	reader.SetMaxIdleConns(readers)
-	writer.SetMaxOpenConns(1)
-	return &DB{reader, writer}, nil
-}
-
-// create makes the file for its owner alone. SQLite gives its log the same mode.
-// It opens no file that exists: closing that would drop this process's locks on it.
-func create(path string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, os.ErrExist) {
-		return nil
-	}
-	return errors.Join(err, file.Close())
-}
-
-func (db *DB) migrate(ctx context.Context, migrations []string) error {
-	due := func(q Querier) ([]string, error) {
-		var version int
-		if err := q.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err != nil {
-			return nil, err
-		}
-		if version > len(migrations) {
-			return nil, fmt.Errorf("a later Interlock wrote it, in format %d; this one reads up to %d", version, len(migrations))
-		}
-		return migrations[version:], nil
-	}
-	if steps, err := due(db.writer); len(steps) == 0 {
-		return err
-	}
-	if err := db.useLog(ctx); err != nil {
-		return err
-	}
-	return db.Write(ctx, true, func(tx *sql.Tx) error {
-		steps, err := due(tx) // another process may have been first
-		if err == nil {
-			_, err = tx.ExecContext(ctx, fmt.Sprintf("%s;\nPRAGMA user_version = %d", strings.Join(steps, ";\n"), len(migrations)))
-		}
-		return err
-	})
-}
-
-// useLog turns the write-ahead log on. SQLite does not wait for that lock.
-func (db *DB) useLog(ctx context.Context) error {
-	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		_, err := db.writer.ExecContext(ctx, "PRAGMA journal_mode = wal")
-		if cause, ok := errors.AsType[*sqlite.Error](err); !ok || cause.Code()&0xff != codes.SQLITE_BUSY || time.Since(start) > Patience {
-			return err
-		}
-	}
-}
-
-// Write runs a transaction that excludes all other writers, in any process. What
-// it commits survives the end of the process; if it is durable, also a power cut.
-func (db *DB) Write(ctx context.Context, durable bool, change func(*sql.Tx) error) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+// Write runs a transaction. What it commits survives the end of the process; if it is
+// durable, also a power cut. On PostgreSQL it may have been committed in spite of an error.
+//
+// It starts with some locks. All that take several must take them in one order.
+func (db *DB) Write(ctx context.Context, durable bool, locks []int64, change func(context.Context, Conn) error) error {
+	ctx, cancel := context.WithTimeout(ctx, db.patience)
 	defer cancel()
-	conn, err := db.writer.Conn(ctx)
+	if db.OnServer() && len(locks) > 0 {
+		// Those who want one lock wait here, or they would take all the connections.
+		turn := db.server.turns[uint8(locks[0])]
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return db.transact(ctx, durable, locks, change)
+}
+
+func (db *DB) transact(ctx context.Context, durable bool, locks []int64, change func(context.Context, Conn) error) error {
+	if err := db.server.err(); err != nil {
+		return err
+	}
+	conn, err := db.writers.Conn(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	if _, err := conn.ExecContext(ctx, map[bool]string{false: "PRAGMA synchronous = normal", true: "PRAGMA synchronous = full"}[durable]); err != nil {
-		return err
+	begin := beginSQLite
+	if db.OnServer() {
+		begin = beginPostgres
 	}
-	// A transaction that its context ends would take the connection with it.
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), nil)
+	tx, err := begin(ctx, conn, durable)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	if err := errors.Join(change(tx), ctx.Err()); err != nil {
+	for i := 0; i < len(locks) && db.OnServer(); i++ {
+		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", locks[i]); err != nil {
+			return err
+		}
+	}
+	if err := change(ctx, Conn{sql: tx, conn: conn, postgres: db.OnServer()}); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	return tx.Commit()
 }
 
-// Close ends all connections.
-func (db *DB) Close() error { return errors.Join(db.Reader.Close(), db.writer.Close()) }
-
-// Collect runs a query and returns what read makes of each row.
-func Collect[T any](ctx context.Context, q Querier, read func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	rows, err := q.QueryContext(ctx, query, args...)
+// View reads the database as it is at one moment, for as long as that takes.
+func (db *DB) View(ctx context.Context, read func(Conn) error) error {
+	options := &sql.TxOptions{ReadOnly: true}
+	if db.OnServer() {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	tx, err := db.readers.BeginTx(ctx, options)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer rows.Close()
-	var all []T
-	for rows.Next() {
-		var one T
-		if err := read(rows, &one); err != nil {
-			return nil, err
-		}
-		all = append(all, one)
-	}
-	return all, rows.Err()
+	defer func() { _ = tx.Rollback() }() // it has changed nothing
+	return read(Conn{sql: tx, postgres: db.OnServer()})
 }
 
-// Column is the read of a query with one column.
-func Column[T any](rows *sql.Rows, into *T) error { return rows.Scan(into) }
+// Close ends all connections.
+func (db *DB) Close() error { return errors.Join(db.readers.Close(), db.writers.Close()) }

@@ -21,6 +21,9 @@ func (g *Gate) switched(ctx context.Context, t *tool, server, caller string, now
 		}
 		return t.Disabled
 	}
+	if err := g.shared.Stale(); err != nil {
+		return t, err
+	}
 	off := disabled()
 	if off {
 		if err := g.shared.Refresh(ctx); err != nil {

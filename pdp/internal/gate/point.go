@@ -30,7 +30,7 @@ type Options struct {
 	Mode   engine.Mode
 	Budget time.Duration
 	Log    *slog.Logger
-	// State is the folder of the state. Without one, it is in memory.
+	// State is the place of the state, from [state.Locate]. Without one, it is in memory.
 	State string
 	// Clock, if set, is the time of a state in memory.
 	Clock func() time.Time
@@ -112,7 +112,7 @@ func (p *Point) openState() (err error) {
 		p.audit, err = audit.Open(p.options.State, p.log)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot open the state (--state or INTERLOCK_STATE can name another folder): %w", err)
+		return fmt.Errorf("cannot open the state (--state or INTERLOCK_STATE can name another place): %w", err)
 	}
 	p.courier = notify.NewCourier(p.options.Channels, p.Admin(nil), p.log)
 	return nil

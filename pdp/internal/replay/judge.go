@@ -14,6 +14,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -26,7 +27,7 @@ type judge struct {
 
 func newJudge(files *policy.Files, options gate.Options) (*judge, error) {
 	j := new(judge)
-	options.Private, options.State = append(slices.Clip(options.Private), options.State), ""
+	options.Private, options.State = slices.Concat(options.Private, state.Private(options.State)), ""
 	options.Clock = func() time.Time { return time.Unix(0, j.clock.Load()) }
 	g, err := gate.OpenFiles(files, options)
 	if err != nil {

@@ -30,7 +30,7 @@ var (
 // Answer records an answer durably, and returns the approval after it.
 func (s *Store) Answer(ctx context.Context, answer Answer) (a *pb.Approval, err error) {
 	err = s.write(ctx, true, func(c *change) (err error) {
-		if a, err = loadOne(ctx, c, c.now, answer.ID); err != nil {
+		if a, err = loadOne(ctx, c.Conn, c.now, answer.ID); err != nil {
 			return err
 		}
 		if err := answer.check(a); err != nil {
@@ -82,8 +82,9 @@ func (c *change) grant(a *pb.Approval, answer Answer) error {
 			Until: timestamppb.New(c.now.Add(cmp.Or(answer.Grant, a.EnablesFor.AsDuration()))),
 		})
 	case answer.Grant > 0:
-		return c.exec("REPLACE INTO grants VALUES (?, ?, ?, ?, ?, ?, ?)",
-			a.Caller, a.Server, a.Tool, a.Kind, c.now.Add(answer.Grant).UnixNano(), a.Id, answer.Operator)
+		return cmp.Or(c.exec("DELETE FROM grants WHERE caller = $1 AND server = $2 AND tool = $3 AND kind = $4", a.Caller, a.Server, a.Tool, a.Kind),
+			c.exec("INSERT INTO grants VALUES ($1, $2, $3, $4, $5, $6, $7)",
+				a.Caller, a.Server, a.Tool, a.Kind, c.now.Add(answer.Grant).UnixNano(), a.Id, answer.Operator))
 	default:
 		return nil
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -38,7 +39,7 @@ var ErrFull = fmt.Errorf("%d approvals or %d MiB of arguments are waiting alread
 // ask takes up the answer to a call's approval. If there is none, it finds or
 // makes a pending one, so that equal calls share one question.
 func (c *change) ask(subject Subject, ask *Ask) (Outcome, error) {
-	found, err := load(c.ctx, c, c.now, "open AND digest = ? AND ends > ?", ask.Digest[:], c.now.UnixNano())
+	found, err := load(c.ctx, c.Conn, c.now, "open AND digest = $1 AND ends > $2", ask.Digest[:], c.now.UnixNano())
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -51,7 +52,7 @@ func (c *change) ask(subject Subject, ask *Ask) (Outcome, error) {
 	}
 	if ask.Grantable {
 		grant := &pb.Approval{State: pb.ApprovalUsed, Approvers: []string{""}}
-		err := c.QueryRowContext(c.ctx, "SELECT approval, approver FROM grants WHERE caller = ? AND server = ? AND tool = ? AND kind = ? AND ends > ?",
+		err := c.QueryRow(c.ctx, "SELECT approval, approver FROM grants WHERE caller = $1 AND server = $2 AND tool = $3 AND kind = $4 AND ends > $5",
 			subject.Caller, subject.Server, subject.Tool, ask.Kind, c.now.UnixNano()).Scan(&grant.Id, &grant.Approvers[0])
 		if err == nil && len(found) > 0 { // nobody need answer that one now
 			found[0].State = pb.ApprovalCancelled
@@ -72,14 +73,14 @@ func (c *change) create(ask *Ask) (*pb.Approval, error) {
 	a := ask.New()
 	a.State, a.Created, a.Deadline = pb.ApprovalPending, timestamppb.New(c.now), timestamppb.New(c.now.Add(ask.Timeout))
 	var count, bytes int
-	err := c.QueryRowContext(c.ctx, "SELECT count(*), coalesce(sum(size), 0) FROM approvals WHERE open = 1 AND ends > ?", c.now.UnixNano()).Scan(&count, &bytes)
+	err := c.QueryRow(c.ctx, "SELECT count(*), coalesce(sum(size), 0) FROM approvals WHERE open = true AND ends > $1", c.now.UnixNano()).Scan(&count, &bytes)
 	if err != nil {
 		return nil, err
 	}
 	if count >= maxOpen || bytes+len(a.ArgsJson) > maxOpenBytes {
 		return nil, ErrFull
 	}
-	if err := c.exec("INSERT INTO approvals VALUES (?, ?, '', 1, 0, 0, ?, x'')", a.Id, ask.Digest[:], len(a.ArgsJson)); err != nil {
+	if err := c.exec("INSERT INTO approvals VALUES ($1, $2, '', true, 0, 0, $3, $4)", a.Id, ask.Digest[:], len(a.ArgsJson), []byte{0}); err != nil {
 		return nil, err
 	}
 	return a, c.save(a, true)
@@ -97,18 +98,17 @@ func (c *change) save(a *pb.Approval, open bool) error {
 	if err != nil {
 		return err
 	}
-	c.announces = true
-	return errors.Join(c.exec("UPDATE versions SET approvals = approvals + 1"),
-		c.exec("UPDATE approvals SET state = ?, open = ?, ends = ?, body = ?, version = (SELECT approvals FROM versions) WHERE id = ?",
+	return cmp.Or(c.announce("approvals"),
+		c.exec("UPDATE approvals SET state = $1, open = $2, ends = $3, body = $4, version = (SELECT approvals FROM versions) WHERE id = $5",
 			a.State, open, a.Deadline.AsTime().UnixNano(), body, a.Id))
 }
 
 // load returns approvals in the state that they have at a time.
-func load(ctx context.Context, q database.Querier, now time.Time, where string, args ...any) ([]*pb.Approval, error) {
-	return database.Collect(ctx, q, func(rows *sql.Rows, into **pb.Approval) error {
+func load(ctx context.Context, q database.Conn, now time.Time, where string, args ...any) ([]*pb.Approval, error) {
+	return database.Collect(ctx, q, func(row database.Row, into **pb.Approval) error {
 		var body []byte
 		a := new(pb.Approval)
-		if err := rows.Scan(&body); err != nil {
+		if err := row.Scan(&body); err != nil {
 			return err
 		}
 		if err := proto.Unmarshal(body, a); err != nil {
@@ -126,9 +126,9 @@ var lapses = map[string]string{pb.ApprovalPending: pb.ApprovalTimeout, pb.Approv
 
 // closeLapsed records the end of the approvals whose time is up.
 func (c *change) closeLapsed() error {
-	lapsed, err := load(c.ctx, c, c.now, "open = 1 AND ends <= ? LIMIT 1000", c.now.UnixNano())
+	lapsed, err := load(c.ctx, c.Conn, c.now, "open = true AND ends <= $1 LIMIT 1000", c.now.UnixNano())
 	for _, a := range lapsed {
-		err = errors.Join(err, c.save(a, false))
+		err = cmp.Or(err, c.save(a, false))
 	}
 	return err
 }
@@ -136,8 +136,8 @@ func (c *change) closeLapsed() error {
 // ErrNoApproval means that an ID names no approval.
 var ErrNoApproval = errors.New("there is no such approval")
 
-func loadOne(ctx context.Context, q database.Querier, now time.Time, id string) (*pb.Approval, error) {
-	found, err := load(ctx, q, now, "id = ?", id)
+func loadOne(ctx context.Context, q database.Conn, now time.Time, id string) (*pb.Approval, error) {
+	found, err := load(ctx, q, now, "id = $1", id)
 	if len(found) == 0 && err == nil {
 		err = ErrNoApproval
 	}
@@ -155,14 +155,14 @@ func (s *Store) Approval(ctx context.Context, id string) (*pb.Approval, error) {
 // ApprovalIDs returns those of the pending approvals, or of all, oldest first.
 func (s *Store) ApprovalIDs(ctx context.Context, all bool) ([]string, error) {
 	return database.Collect(ctx, s.db.Reader, database.Column[string],
-		"SELECT id FROM approvals WHERE ? OR state = ? AND ends > ? ORDER BY id", all, pb.ApprovalPending, s.now().UnixNano())
+		"SELECT id FROM approvals WHERE $1 OR state = $2 AND ends > $3 ORDER BY id", all, pb.ApprovalPending, s.now().UnixNano())
 }
 
 // Dismiss keeps any later call from taking an approval up. It cancels one that is
 // pending or approved.
 func (s *Store) Dismiss(ctx context.Context, id string) error {
 	return s.write(ctx, false, func(c *change) error {
-		found, err := load(ctx, c, c.now, "open AND id = ?", id)
+		found, err := load(ctx, c.Conn, c.now, "open AND id = $1", id)
 		if len(found) == 0 {
 			return err
 		}

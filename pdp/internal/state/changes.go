@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -14,7 +15,7 @@ import (
 
 // Changes is the tools whose last listed definition is not their pin, at one moment.
 type Changes struct {
-	// Version rises whenever an earlier [Comparison] may no longer hold.
+	// Version changes whenever an earlier [Comparison] may no longer hold.
 	Version int64
 	Tools   map[PinKey]bool
 }
@@ -23,8 +24,8 @@ type Changes struct {
 func (s *Store) Changes() *Changes { return s.changes.Load() }
 
 func (s *Store) loadChanges(ctx context.Context, version int64) error {
-	keys, err := database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, key *PinKey) error { return rows.Scan(&key.Server, &key.Origin, &key.Tool) },
-		"SELECT server, origin, tool FROM definitions WHERE state = ?", changed)
+	keys, err := database.Collect(ctx, s.db.Reader, func(row database.Row, key *PinKey) error { return row.Scan(&key.Server, &key.Origin, &key.Tool) },
+		"SELECT server, origin, tool FROM definitions WHERE state = $1", changed)
 	if err != nil {
 		return err
 	}
@@ -39,7 +40,7 @@ func (s *Store) loadChanges(ctx context.Context, version int64) error {
 // Differs reports whether a tool's last listed definition is not its pin, or the one
 // with a digest is not. The digest may be nil.
 func (s *Store) Differs(ctx context.Context, key PinKey, digest []byte) (differs bool, err error) {
-	err = s.db.Reader.QueryRowContext(ctx, "SELECT count(*) FILTER (WHERE state = ?4) > 0 OR ?7 AND count(*) FILTER (WHERE state = ?5 AND digest = ?6) = 0 "+
+	err = s.db.Reader.QueryRow(ctx, "SELECT count(*) FILTER (WHERE state = $4) > 0 OR $7 AND count(*) FILTER (WHERE state = $5 AND digest = $6) = 0 "+
 		"FROM definitions"+ofTool, key.Server, key.Origin, key.Tool, changed, pinned, digest, digest != nil).Scan(&differs)
 	return differs, err
 }
@@ -50,7 +51,7 @@ var ErrNoChange = errors.New("there is no such change")
 // ChangeIDs returns those of the changes that are not withdrawn, or of all, oldest first.
 func (s *Store) ChangeIDs(ctx context.Context, all bool) ([]string, error) {
 	return database.Collect(ctx, s.db.Reader, database.Column[string],
-		"SELECT id FROM definitions WHERE state = ? OR ? AND state = ? ORDER BY seen, rowid", changed, all, withdrawn)
+		"SELECT id FROM definitions WHERE state = $1 OR $2 AND state = $3 ORDER BY seen, tool", changed, all, withdrawn)
 }
 
 // Change returns one change.
@@ -58,11 +59,11 @@ func (s *Store) Change(ctx context.Context, id string) (*pb.ToolChange, error) {
 	return loadChange(ctx, s.db.Reader, id)
 }
 
-func loadChange(ctx context.Context, q database.Querier, id string) (*pb.ToolChange, error) {
+func loadChange(ctx context.Context, q database.Conn, id string) (*pb.ToolChange, error) {
 	var seen int64
 	c := &pb.ToolChange{Id: id}
-	err := q.QueryRowContext(ctx, `SELECT server, origin, tool, pin.body, other.body, other.seen, other.state = ?3
-		FROM definitions AS other JOIN definitions AS pin USING (server, origin, tool) WHERE other.id = ?1 AND other.state != ?2 AND pin.state = ?2`,
+	err := q.QueryRow(ctx, `SELECT server, origin, tool, pin.body, other.body, other.seen, other.state = $3
+		FROM definitions AS other JOIN definitions AS pin USING (server, origin, tool) WHERE other.id = $1 AND other.state != $2 AND pin.state = $2`,
 		id, pinned, withdrawn).Scan(&c.Server, &c.Origin, &c.Tool, &c.PinnedJson, &c.ChangedJson, &seen, &c.Withdrawn)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrNoChange
@@ -75,15 +76,15 @@ func loadChange(ctx context.Context, q database.Querier, id string) (*pb.ToolCha
 // definition since, that one is still a change.
 func (s *Store) Accept(ctx context.Context, id string) (accepted *pb.ToolChange, err error) {
 	err = s.write(ctx, true, func(c *change) (err error) {
-		if accepted, err = loadChange(ctx, c, id); err != nil {
+		if accepted, err = loadChange(ctx, c.Conn, id); err != nil {
 			return err
 		}
 		key := PinKey{Source{accepted.Server, accepted.Origin}, accepted.Tool}
-		return errors.Join(
-			c.onTool(key, "DELETE FROM definitions"+ofTool+" AND state != ?4 AND id != ?5", changed, id),
-			c.onTool(key, "UPDATE definitions SET state = ?4, seen = ?6"+ofTool+" AND id = ?5", pinned, id, c.now.UnixNano()),
-			// Those who watch the switches are the ones who must list again.
-			c.exec("UPDATE versions SET definitions = definitions + 1, switches = switches + 1"))
+		return cmp.Or(
+			c.onTool(key, "DELETE FROM definitions"+ofTool+" AND state != $4 AND id != $5", changed, id),
+			c.onTool(key, "UPDATE definitions SET state = $4, seen = $6"+ofTool+" AND id = $5", pinned, id, c.now.UnixNano()),
+			c.announce("definitions"),
+			c.announce("switches")) // those who watch the switches are the ones who must list again
 	})
 	if err != nil {
 		return nil, err

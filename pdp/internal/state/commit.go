@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -36,6 +38,8 @@ func NewKey(texts ...string) (key Key) {
 	return key
 }
 
+func (key Key) lock() int64 { return int64(binary.BigEndian.Uint64(key[:])) }
+
 // A Limit allows Count calls with one Key in any Window of time.
 type Limit struct {
 	Key    Key
@@ -43,6 +47,13 @@ type Limit struct {
 	Window time.Duration
 	// Retry, if set, is the same when a call is retried, and then it counts once.
 	Retry *Key
+}
+
+func (l *Limit) retry() any {
+	if l.Retry == nil {
+		return nil
+	}
+	return l.Retry[:]
 }
 
 // An Outcome is the state's answer to a Claim.
@@ -63,14 +74,14 @@ func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) 
 	durable := false
 	if claim.Ask != nil {
 		// Asking need not wait for the disk, so look first at whether it is answered.
-		err := s.db.Reader.QueryRowContext(ctx, "SELECT count(*) > 0 FROM approvals WHERE open AND digest = ? AND state = ?",
+		err := s.db.Reader.QueryRow(ctx, "SELECT count(*) > 0 FROM approvals WHERE open AND digest = $1 AND state = $2",
 			claim.Ask.Digest[:], pb.ApprovalApproved).Scan(&durable)
 		if err != nil {
 			return o, err
 		}
 	}
 	for {
-		err = s.write(ctx, durable, func(c *change) (err error) {
+		err = s.writeUnder(ctx, durable, claim.locks(), func(c *change) (err error) {
 			o, err = c.commit(claim, durable)
 			o.At = c.now
 			return err
@@ -80,6 +91,20 @@ func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) 
 		}
 		durable = true
 	}
+}
+
+// locks lets the claims of different callers run side by side. All take them in one order.
+func (claim Claim) locks() (locks []int64) {
+	if claim.Limit != nil {
+		locks = append(locks, claim.Limit.Key.lock())
+	}
+	if claim.Ask != nil {
+		locks = append(locks, database.LockState)
+	}
+	if len(claim.Labels) > 0 {
+		locks = append(locks, claim.Session.lock())
+	}
+	return locks
 }
 
 var errNotDurable = errors.New("the approval was answered meanwhile")
@@ -100,11 +125,7 @@ func (c *change) commit(claim Claim, durable bool) (o Outcome, err error) {
 		}
 	}
 	if limit := claim.Limit; number > 0 {
-		var retry []byte
-		if limit.Retry != nil {
-			retry = limit.Retry[:]
-		}
-		err := c.exec("INSERT INTO calls VALUES (?, ?, ?, ?, ?)", limit.Key[:], number, c.now.UnixNano(), c.now.Add(limit.Window).UnixNano(), retry)
+		err := c.exec("INSERT INTO calls VALUES ($1, $2, $3, $4, $5)", limit.Key[:], number, c.now.UnixNano(), c.now.Add(limit.Window).UnixNano(), limit.retry())
 		if err != nil {
 			return o, err
 		}
@@ -119,17 +140,14 @@ const retryTime = time.Minute
 // wait. It returns neither for a retry. Calls are numbered so that the oldest one
 // that matters is found without counting.
 func (c *change) nextCall(limit *Limit) (number int64, wait time.Duration, err error) {
-	if limit.Retry != nil {
-		var isRetry bool
-		err := c.QueryRowContext(c.ctx, "SELECT count(*) > 0 FROM calls WHERE retry = ? AND time > ?",
-			limit.Retry[:], c.now.Add(-retryTime).UnixNano()).Scan(&isRetry)
-		if err != nil || isRetry {
-			return 0, 0, err
-		}
-	}
 	var oldest sql.NullInt64
-	err = c.QueryRowContext(c.ctx, `SELECT next, (SELECT time FROM calls WHERE key = ?1 AND number = next - ?2)
-		FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM calls WHERE key = ?1)`, limit.Key[:], limit.Count).Scan(&number, &oldest)
+	var isRetry bool
+	err = c.QueryRow(c.ctx, `SELECT next, (SELECT time FROM calls WHERE key = $1 AND number = next - $2), EXISTS (SELECT 1 FROM calls WHERE retry = $3 AND time > $4)
+		FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM calls WHERE key = $1) AS last`,
+		limit.Key[:], limit.Count, limit.retry(), c.now.Add(-retryTime).UnixNano()).Scan(&number, &oldest, &isRetry)
+	if isRetry {
+		return 0, 0, err
+	}
 	if oldest.Valid {
 		wait = time.Unix(0, oldest.Int64).Add(limit.Window).Sub(c.now)
 	}

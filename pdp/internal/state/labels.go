@@ -1,9 +1,10 @@
 package state
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/database"
@@ -21,14 +22,14 @@ const (
 // Labels returns a session's labels, sorted.
 func (s *Store) Labels(ctx context.Context, session Key) ([]string, error) {
 	now, due := s.now(), false
-	labels, err := database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, label *string) error {
+	labels, err := database.Collect(ctx, s.db.Reader, func(row database.Row, label *string) error {
 		var ends int64
-		err := rows.Scan(label, &ends)
+		err := row.Scan(label, &ends)
 		due = due || ends < now.Add(labelLife-renewal).UnixNano()
 		return err
-	}, "SELECT label, ends FROM labels WHERE key = ? AND ends > ? ORDER BY label", session[:], now.UnixNano())
-	if err == nil && due {
-		err = s.write(ctx, false, func(c *change) error { return c.label(session, labels) })
+	}, "SELECT label, ends FROM labels WHERE key = $1 AND ends > $2", session[:], now.UnixNano())
+	if slices.Sort(labels); err == nil && due {
+		err = s.writeUnder(ctx, false, []int64{session.lock()}, func(c *change) error { return c.label(session, labels) })
 	}
 	return labels, err
 }
@@ -38,12 +39,14 @@ func (c *change) label(session Key, labels []string) error {
 		return nil
 	}
 	for _, label := range labels {
-		if err := c.exec("REPLACE INTO labels VALUES (?, ?, ?)", session[:], label, c.now.Add(labelLife).UnixNano()); err != nil {
+		err := cmp.Or(c.exec("DELETE FROM labels WHERE key = $1 AND label = $2", session[:], label),
+			c.exec("INSERT INTO labels VALUES ($1, $2, $3)", session[:], label, c.now.Add(labelLife).UnixNano()))
+		if err != nil {
 			return err
 		}
 	}
 	var count int
-	err := c.QueryRowContext(c.ctx, "SELECT count(*) FROM labels WHERE key = ? AND ends > ?", session[:], c.now.UnixNano()).Scan(&count)
+	err := c.QueryRow(c.ctx, "SELECT count(*) FROM labels WHERE key = $1 AND ends > $2", session[:], c.now.UnixNano()).Scan(&count)
 	if count > maxLabels {
 		return fmt.Errorf("a session can have at most %d labels", maxLabels)
 	}

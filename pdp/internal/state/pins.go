@@ -1,9 +1,8 @@
 package state
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 	"time"
 
@@ -60,14 +59,14 @@ type stored struct {
 	seen   int64
 }
 
-func storedOf(ctx context.Context, q database.Querier, from Source) (map[string][]stored, error) {
+func storedOf(ctx context.Context, q database.Conn, from Source) (map[string][]stored, error) {
 	byTool := map[string][]stored{}
-	_, err := database.Collect(ctx, q, func(rows *sql.Rows, one *stored) error {
+	_, err := database.Collect(ctx, q, func(row database.Row, one *stored) error {
 		var tool string
-		err := rows.Scan(&tool, &one.digest, &one.state, &one.seen)
+		err := row.Scan(&tool, &one.digest, &one.state, &one.seen)
 		byTool[tool] = append(byTool[tool], *one)
 		return err
-	}, "SELECT tool, digest, state, seen FROM definitions WHERE server = ? AND origin = ?", from.Server, from.Origin)
+	}, "SELECT tool, digest, state, seen FROM definitions WHERE server = $1 AND origin = $2", from.Server, from.Origin)
 	return byTool, err
 }
 
@@ -124,22 +123,24 @@ func (l *listing) begin(tools int) (map[string][]stored, error) {
 	const margin = 4 << 20
 	err := l.measure()
 	if err == nil && (l.rows < tools || l.bytes < margin) {
-		err = errors.Join(l.exec(`DELETE FROM definitions WHERE (server, origin, tool) IN
-			(SELECT server, origin, tool FROM definitions WHERE state = ? AND seen < ?)`, pinned, l.now.Add(-pinLife).UnixNano()), l.measure())
+		err = cmp.Or(l.exec(`DELETE FROM definitions WHERE (server, origin, tool) IN
+			(SELECT server, origin, tool FROM definitions WHERE state = $1 AND seen < $2)`, pinned, l.now.Add(-pinLife).UnixNano()), l.measure())
 	}
 	if err != nil {
 		return nil, err
 	}
-	return storedOf(l.ctx, l, l.from)
+	return storedOf(l.ctx, l.Conn, l.from)
 }
 
 func (l *listing) measure() error {
-	return l.QueryRowContext(l.ctx, `SELECT min(?1 - count(*), ?2 - coalesce(sum(own), 0)), min(?3 - coalesce(sum(size), 0), ?4 - coalesce(sum(own * size), 0))
-		FROM (SELECT size, server = ?5 AND origin = ?6 AS own FROM definitions)`,
-		maxDefinitions, maxServerDefinitions, maxDefinitionBytes, maxServerDefinitionBytes, l.from.Server, l.from.Origin).Scan(&l.rows, &l.bytes)
+	var rows, bytes, ownRows, ownBytes int
+	err := l.QueryRow(l.ctx, `SELECT count(*), coalesce(sum(size), 0), count(*) FILTER (WHERE own), coalesce(sum(size) FILTER (WHERE own), 0)
+		FROM (SELECT size, server = $1 AND origin = $2 AS own FROM definitions) AS sizes`, l.from.Server, l.from.Origin).Scan(&rows, &bytes, &ownRows, &ownBytes)
+	l.rows, l.bytes = min(maxDefinitions-rows, maxServerDefinitions-ownRows), min(maxDefinitionBytes-bytes, maxServerDefinitionBytes-ownBytes)
+	return err
 }
 
-const ofTool = " WHERE server = ?1 AND origin = ?2 AND tool = ?3"
+const ofTool = " WHERE server = $1 AND origin = $2 AND tool = $3"
 
 // onTool runs a statement whose first parameters name a tool.
 func (c *change) onTool(key PinKey, query string, more ...any) error {
@@ -158,13 +159,13 @@ func (l *listing) note(d Definition, known []stored) (found Comparison, err erro
 		return found, err
 	}
 	// A pin is in use for as long as its tool is listed in any form.
-	err = l.onTool(key, "UPDATE definitions SET seen = ?4"+ofTool+" AND state = 'pinned'", l.now.UnixNano())
+	err = l.onTool(key, "UPDATE definitions SET seen = $4"+ofTool+" AND state = 'pinned'", l.now.UnixNano())
 	if err != nil || found.Pinned && !slices.ContainsFunc(known, func(s stored) bool { return s.state == changed }) {
 		return found, err
 	}
 	l.moved = true
-	err = errors.Join(l.exec("UPDATE versions SET definitions = definitions + 1"),
-		l.onTool(key, "UPDATE definitions SET state = iif(digest = ?4, ?5, ?6)"+ofTool+" AND state != 'pinned'", d.Digest[:], changed, withdrawn))
+	err = cmp.Or(l.announce("definitions"),
+		l.onTool(key, "UPDATE definitions SET state = CASE WHEN digest = $4 THEN $5 ELSE $6 END"+ofTool+" AND state != 'pinned'", d.Digest[:], changed, withdrawn))
 	if err != nil || state != "" {
 		return found, err
 	}
@@ -172,11 +173,11 @@ func (l *listing) note(d Definition, known []stored) (found Comparison, err erro
 	if found.NoRoom = !fits; err != nil || !fits {
 		return found, err
 	}
-	if found.Change, err = loadChange(l.ctx, l, id); err != nil {
+	if found.Change, err = loadChange(l.ctx, l.Conn, id); err != nil {
 		return found, err
 	}
-	return found, l.onTool(key, "DELETE FROM definitions WHERE rowid IN (SELECT rowid FROM definitions"+ofTool+
-		" AND state = ?4 ORDER BY seen DESC LIMIT -1 OFFSET ?5)", withdrawn, keptChanges)
+	return found, l.onTool(key, "DELETE FROM definitions"+ofTool+" AND state = $4 AND digest NOT IN (SELECT digest FROM definitions"+ofTool+
+		" AND state = $4 ORDER BY seen DESC LIMIT $5)", withdrawn, keptChanges)
 }
 
 func (l *listing) insert(key PinKey, d Definition, state string) (id string, fits bool, err error) {
@@ -185,5 +186,5 @@ func (l *listing) insert(key PinKey, d Definition, state string) (id string, fit
 		return "", false, nil
 	}
 	l.rows, l.bytes, id = l.rows-1, l.bytes-len(text), wire.NewID(l.now)
-	return id, true, l.onTool(key, "INSERT INTO definitions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", d.Digest[:], state, id, l.now.UnixNano(), len(text), text)
+	return id, true, l.onTool(key, "INSERT INTO definitions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)", d.Digest[:], state, id, l.now.UnixNano(), len(text), text)
 }

@@ -1,35 +1,55 @@
 package state
 
 import (
-	"log/slog"
-	"sync/atomic"
+	"fmt"
 	"testing"
 	"time"
 )
 
+func (f *fixture) list(server, tool, text string) Comparison {
+	f.Helper()
+	f.pass(time.Second)
+	found, err := f.Compare(f.Context(), Source{Server: server}, []Definition{{Tool: tool, Digest: NewKey(text), Text: func() string { return text }}})
+	f.must(err)
+	return found[0]
+}
+
 func TestPinsAreBounded(t *testing.T) {
-	var ahead atomic.Int64
-	s, err := OpenAt("", slog.New(slog.DiscardHandler), func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) })
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.Close()
-	pins := func(server, tool string) bool {
-		t.Helper()
-		found, err := s.Compare(t.Context(), Source{Server: server}, []Definition{{Tool: tool, Text: func() string { return "{}" }}})
-		if err != nil || found[0].Pinned == found[0].NoRoom {
-			t.Fatalf("got %+v, %v", found, err)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.list("a", "large", "{}")
+		f.must(f.write(t.Context(), false, func(c *change) error { return c.exec("UPDATE definitions SET size = $1", maxServerDefinitionBytes) }))
+		if !f.list("a", "more", "{}").NoRoom || !f.list("b", "more", "{}").Pinned {
+			t.Error("a server must fill its own room alone")
 		}
-		return found[0].Pinned
-	}
-	pins("a", "large")
-	if err := s.write(t.Context(), false, func(c *change) error { return c.exec("UPDATE definitions SET size = ?", maxServerDefinitionBytes) }); err != nil {
-		t.Fatal(err)
-	}
-	if pins("a", "more") || !pins("b", "more") {
-		t.Error("a server must fill its own room alone")
-	}
-	if ahead.Store(int64(pinLife + time.Hour)); !pins("a", "more") {
-		t.Error("an unused pin did not make room")
-	}
+		if f.pass(pinLife + time.Hour); !f.list("a", "more", "{}").Pinned {
+			t.Error("an unused pin did not make room")
+		}
+	})
+}
+
+func TestChangeIsAccepted(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		other, key := f.replica(), PinKey{Source{Server: awkward}, awkward}
+		var last Comparison
+		for i := range 7 {
+			if last = f.list(awkward, awkward, fmt.Sprint(i)); last.Pinned != (i == 0) || last.Change.GetChangedJson() != fmt.Sprint(i) && i > 0 {
+				t.Fatalf("listing %d gave %+v", i, last)
+			}
+		}
+		f.eventually("the other process knows of the change", func() bool { return other.Changes().Tools[key] })
+		ids, err := other.ChangeIDs(t.Context(), true)
+		if len(ids) != keptChanges+1 || ids[keptChanges] != last.Change.Id {
+			t.Fatalf("the changes are %v (%v)", ids, err)
+		}
+		_, err = other.Accept(t.Context(), last.Change.Id)
+		f.must(err)
+		for digest, want := range map[Key]bool{NewKey("6"): false, NewKey("0"): true} {
+			if differs, err := f.Differs(t.Context(), key, digest[:]); err != nil || differs != want {
+				t.Errorf("got %v (%v), want %v", differs, err, want)
+			}
+		}
+		if differs, err := f.Differs(t.Context(), key, nil); err != nil || differs {
+			t.Errorf("got %v (%v) without a digest", differs, err)
+		}
+	})
 }

@@ -1,123 +1,85 @@
 package state
 
 import (
-	"log/slog"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A fixture is a store with a clock that moves when told to.
-type fixture struct {
-	*testing.T
-	*Store
-	elapsed atomic.Int64
-}
-
-func newFixture(t *testing.T) *fixture {
-	t.Helper()
-	f := &fixture{T: t}
-	var err error
-	f.Store, err = OpenAt(t.TempDir(), slog.Default(), func() time.Time { return time.Unix(1e9, f.elapsed.Load()) })
-	f.must(err)
-	t.Cleanup(func() { f.must(f.Close()) })
-	return f
-}
-
-func (f *fixture) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f *fixture) pass(d time.Duration) { f.elapsed.Add(int64(d)) }
-
-func (f *fixture) commit(claim Claim) Outcome {
-	f.Helper()
-	o, err := f.Commit(f.Context(), claim)
-	f.must(err)
-	return o
-}
-
-func ask(args string) Claim {
-	return Claim{Ask: &Ask{Digest: NewKey(args), Grantable: true, Timeout: time.Minute, New: func() *pb.Approval {
-		return &pb.Approval{Id: wire.NewID(time.Now()), ApproversNeeded: 1, Validity: durationpb.New(30 * time.Second)}
-	}}}
-}
-
 func TestWindowSlides(t *testing.T) {
-	f, claim := newFixture(t), Claim{Limit: &Limit{Count: 2, Window: time.Minute}}
-	for i, step := range []struct{ after, wait time.Duration }{{0, 0}, {40, 0}, {10, 10}, {9, 1}, {1, 0}, {0, 40}, {40, 0}, {0, 20}} {
-		f.pass(step.after * time.Second)
-		f.must(f.Sweep(t.Context()))
-		if wait := max(0, f.commit(claim).Wait); wait != step.wait*time.Second {
-			t.Errorf("call %d must wait %v, want %d s", i, wait, step.wait)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		claim := Claim{Limit: &Limit{Count: 2, Window: time.Minute}}
+		for i, step := range []struct{ after, wait time.Duration }{{0, 0}, {40, 0}, {10, 10}, {9, 1}, {1, 0}, {0, 40}, {40, 0}, {0, 20}} {
+			f.pass(step.after * time.Second)
+			f.must(f.Sweep(t.Context()))
+			if wait := max(0, f.commit(claim).Wait); wait != step.wait*time.Second {
+				t.Errorf("call %d must wait %v, want %d s", i, wait, step.wait)
+			}
 		}
-	}
+	})
 }
 
 func TestAnswersLapse(t *testing.T) {
-	f := newFixture(t)
-	for _, test := range []struct {
-		answer Answer
-		after  time.Duration
-		args   string
-		want   string
-	}{
-		{Answer{Approve: true}, 29 * time.Second, "a", pb.ApprovalUsed},
-		{Answer{Approve: true}, 30 * time.Second, "a", pb.ApprovalPending},
-		{Answer{}, 29 * time.Second, "a", pb.ApprovalDenied},
-		{Answer{}, 30 * time.Second, "a", pb.ApprovalPending},
-		{Answer{Approve: true, Grant: 10 * time.Minute}, 599 * time.Second, "b", pb.ApprovalUsed},
-		{Answer{Approve: true, Grant: 10 * time.Minute}, 600 * time.Second, "b", pb.ApprovalPending},
-	} {
-		f.pass(time.Hour)
-		test.answer.ID = f.commit(ask("a")).Approval.Id
-		_, err := f.Answer(t.Context(), test.answer)
-		f.must(err)
-		f.pass(test.after)
-		if got := f.commit(ask(test.args)).Approval.State; got != test.want {
-			t.Errorf("%+v: got %s", test, got)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		for _, test := range []struct {
+			answer Answer
+			after  time.Duration
+			args   string
+			want   string
+		}{
+			{Answer{Approve: true}, 29 * time.Second, "a", pb.ApprovalUsed},
+			{Answer{Approve: true}, 30 * time.Second, "a", pb.ApprovalPending},
+			{Answer{}, 29 * time.Second, "a", pb.ApprovalDenied},
+			{Answer{}, 30 * time.Second, "a", pb.ApprovalPending},
+			{Answer{Approve: true, Grant: 10 * time.Minute}, 599 * time.Second, "b", pb.ApprovalUsed},
+			{Answer{Approve: true, Grant: 10 * time.Minute}, 600 * time.Second, "b", pb.ApprovalPending},
+		} {
+			f.pass(time.Hour)
+			test.answer.ID = f.commit(ask("a")).Approval.Id
+			_, err := f.Answer(t.Context(), test.answer)
+			f.must(err)
+			f.pass(test.after)
+			if got := f.commit(ask(test.args)).Approval.State; got != test.want {
+				t.Errorf("%+v: got %s", test, got)
+			}
 		}
-	}
+	})
 }
 
 func TestSwitchForATime(t *testing.T) {
-	f := newFixture(t)
-	f.must(f.Switch(t.Context(), &pb.Switch{Tool: "a", Enabled: true}))
-	f.must(f.Switch(t.Context(), &pb.Switch{Tool: "a", Until: timestamppb.New(f.now().Add(time.Minute))}))
-	for _, want := range []bool{false, true} {
-		if got := f.Switches().Find(Subject{Tool: "a"}, f.now()); got.GetEnabled() != want {
-			t.Errorf("got %v, want enabled to be %v", got, want)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.must(f.Switch(t.Context(), &pb.Switch{Tool: "a", Enabled: true}))
+		f.must(f.Switch(t.Context(), &pb.Switch{Tool: "a", Until: timestamppb.New(f.now().Add(time.Minute))}))
+		for _, want := range []bool{false, true} {
+			if got := f.Switches().Find(Subject{Tool: "a"}, f.now()); got.GetEnabled() != want {
+				t.Errorf("got %v, want enabled to be %v", got, want)
+			}
+			f.pass(time.Minute)
 		}
-		f.pass(time.Minute)
-	}
+	})
 }
 
 func TestStaleKeysExpire(t *testing.T) {
-	f := newFixture(t)
-	idle, busy := NewKey("idle"), NewKey("busy")
-	f.commit(ask("a"))
-	f.commit(Claim{Limit: &Limit{Count: 2, Window: time.Minute}, Session: idle, Labels: []string{"a"}})
-	f.commit(Claim{Session: busy, Labels: []string{"a"}})
-	for range 3 {
-		f.pass(20 * time.Hour)
-		f.must(f.Refresh(t.Context()))
-		f.must(f.Sweep(t.Context()))
-		if labels, err := f.Labels(t.Context(), busy); err != nil || len(labels) != 1 {
-			t.Fatalf("a session in use has the labels %v (%v)", labels, err)
+	onBoth(t, func(t *testing.T, f *fixture) {
+		idle, busy := NewKey("idle"), NewKey("busy")
+		f.commit(ask("a"))
+		f.commit(Claim{Limit: &Limit{Count: 2, Window: time.Minute}, Session: idle, Labels: []string{"a"}})
+		f.commit(Claim{Session: busy, Labels: []string{"a"}})
+		for range 3 {
+			f.pass(20 * time.Hour)
+			f.must(f.Refresh(t.Context()))
+			f.must(f.Sweep(t.Context()))
+			if labels, err := f.Labels(t.Context(), busy); err != nil || len(labels) != 1 {
+				t.Fatalf("a session in use has the labels %v (%v)", labels, err)
+			}
 		}
-	}
-	var rows int
-	f.must(f.db.Reader.QueryRow("SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM labels) + (SELECT count(*) FROM approvals)").Scan(&rows))
-	if rows != 1 {
-		t.Errorf("%d rows are left, want the one label in use", rows)
-	}
+		var rows int
+		f.must(f.db.Reader.QueryRow(t.Context(), "SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM labels) + (SELECT count(*) FROM approvals)").Scan(&rows))
+		if rows != 1 {
+			t.Errorf("%d rows are left, want the one label in use", rows)
+		}
+	})
 }

@@ -1,9 +1,8 @@
 package state
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"slices"
 	"time"
 
@@ -43,15 +42,15 @@ func (all Switches) anyEnded(now time.Time) bool {
 func (s *Store) Switches() Switches { return *s.switches.Load() }
 
 func (s *Store) loadSwitches(ctx context.Context) (Switches, error) {
-	list, err := database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, into **pb.Switch) error {
+	list, err := database.Collect(ctx, s.db.Reader, func(row database.Row, into **pb.Switch) error {
 		var ends *int64
 		s := new(pb.Switch)
-		err := rows.Scan(&s.Tool, &s.Server, &s.Caller, &s.Enabled, &ends, &s.Operator)
+		err := row.Scan(&s.Tool, &s.Server, &s.Caller, &s.Enabled, &ends, &s.Operator)
 		if *into = s; ends != nil {
 			s.Until = timestamppb.New(time.Unix(0, *ends))
 		}
 		return err
-	}, "SELECT tool, server, caller, enabled, ends, operator FROM switches WHERE ends IS NULL OR ends > ? ORDER BY id DESC", s.now().UnixNano())
+	}, "SELECT tool, server, caller, enabled, ends, operator FROM switches WHERE ends IS NULL OR ends > $1 ORDER BY id DESC", s.now().UnixNano())
 	all := Switches{}
 	for _, one := range list {
 		all[one.Tool] = append(all[one.Tool], one)
@@ -68,7 +67,7 @@ func (s *Store) Switch(ctx context.Context, to *pb.Switch) error {
 }
 
 func (c *change) setSwitch(to *pb.Switch) error {
-	const covered = " WHERE tool = ?1 AND (?2 IS NULL OR server = ?2) AND (?3 IS NULL OR caller = ?3)"
+	const covered = " WHERE tool = $1 AND (server = $2 OR $2 IS NULL) AND (caller = $3 OR $3 IS NULL)"
 	var ends *int64
 	var errSwitches, errGrants error
 	if to.Until != nil {
@@ -79,8 +78,9 @@ func (c *change) setSwitch(to *pb.Switch) error {
 	if !to.Enabled {
 		errGrants = c.exec("DELETE FROM grants"+covered+" AND kind = 'tool'", to.Tool, to.Server, to.Caller)
 	}
-	return errors.Join(errSwitches, errGrants, c.exec("UPDATE versions SET switches = switches + 1"),
-		c.exec("INSERT INTO switches VALUES (NULL, ?, ?, ?, ?, ?, ?)", to.Tool, to.Server, to.Caller, to.Enabled, ends, to.Operator))
+	return cmp.Or(errSwitches, errGrants, c.announce("switches"),
+		c.exec("INSERT INTO switches VALUES ((SELECT coalesce(max(id), 0) + 1 FROM switches), $1, $2, $3, $4, $5, $6)",
+			to.Tool, to.Server, to.Caller, to.Enabled, ends, to.Operator))
 }
 
 const (
@@ -94,9 +94,10 @@ const (
 func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
 	return s.write(ctx, false, func(c *change) error {
 		var count int
-		err := c.QueryRowContext(ctx, "SELECT count(*) FROM tools").Scan(&count)
+		err := c.QueryRow(ctx, "SELECT count(*) FROM tools").Scan(&count)
 		for _, t := range tools[:max(0, min(len(tools), maxTools-count))] {
-			err = errors.Join(err, c.exec("REPLACE INTO tools VALUES (?, ?, ?, ?)", t.Server, t.Tool, t.Policy, c.now.Add(toolLife).UnixNano()))
+			err = cmp.Or(err, c.exec("DELETE FROM tools WHERE server = $1 AND tool = $2", t.Server, t.Tool),
+				c.exec("INSERT INTO tools VALUES ($1, $2, $3, $4)", t.Server, t.Tool, t.Policy, c.now.Add(toolLife).UnixNano()))
 		}
 		return err
 	})
@@ -104,8 +105,8 @@ func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
 
 // Tools returns what [Store.Remember] has noted.
 func (s *Store) Tools(ctx context.Context) ([]*pb.KnownTool, error) {
-	return database.Collect(ctx, s.db.Reader, func(rows *sql.Rows, into **pb.KnownTool) error {
+	return database.Collect(ctx, s.db.Reader, func(row database.Row, into **pb.KnownTool) error {
 		*into = new(pb.KnownTool)
-		return rows.Scan(&(*into).Server, &(*into).Tool, &(*into).Policy)
+		return row.Scan(&(*into).Server, &(*into).Tool, &(*into).Policy)
 	}, "SELECT server, tool, policy FROM tools")
 }

@@ -1,0 +1,83 @@
+package audit
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// Decisions sends those that have evidence, oldest first, up to the one that is
+// the newest now. Progress is told how much of the log is done, from 0 to 1.
+func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress func(float64)) error {
+	all, err := chains(ctx, l.db.Reader)
+	if err != nil {
+		return err
+	}
+	total, schemas := float64(length(all)), map[string]string{}
+	for w, err := range (scan{from: all, where: "evidence != ''"}).rows(ctx, l.db.Reader) {
+		var e Entry
+		if err == nil {
+			e, err = l.entry(ctx, &w.row, schemas)
+		}
+		if progress(1 - float64(length(all))/total); err == nil {
+			err = send(e)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrNoDecision means that the log has no decision with an ID.
+var ErrNoDecision = errors.New("the audit log has no such decision")
+
+// Decision returns one by its ID, and the entry in which rules decided it. The two differ for
+// the end of a wait that no person's yes ended, whose entry is the one that asked.
+func (l *Log) Decision(ctx context.Context, id string) (*pb.AuditRecord, Entry, error) {
+	find := func(where, wanted string) (Entry, error) {
+		var w stored
+		if err := l.db.Reader.QueryRow(ctx, "SELECT * FROM audit WHERE kind = 'decision' AND "+where+" LIMIT 1", wanted).Scan(w.columns(&w.own)...); err != nil {
+			return Entry{}, err
+		}
+		return l.entry(ctx, &w.row, map[string]string{})
+	}
+	e, err := find("id = $1 ORDER BY sequence DESC", id)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = fmt.Errorf("%w: %.40q", ErrNoDecision, id)
+	}
+	if err != nil || e.Evidence != nil || e.Record.ApprovalId == "" {
+		return e.Record, e, err
+	}
+	asked, err := find("approval_id != '' AND approval_id = $1 ORDER BY "+l.db.Reader.Either("sequence", "time"), e.Record.ApprovalId)
+	return e.Record, asked, err
+}
+
+// maxSchemas is how many a reader remembers.
+const maxSchemas = 1000
+
+func (l *Log) entry(ctx context.Context, w *row, schemas map[string]string) (e Entry, err error) {
+	if e.Record = w.record(nil); w.evidence() != "" {
+		err = json.Unmarshal([]byte(w.evidence()), &e.Evidence)
+	}
+	if err != nil || e.Evidence == nil || e.Evidence.SchemaDigest == "" {
+		return e, err
+	}
+	if len(schemas) > maxSchemas {
+		clear(schemas)
+	}
+	digest := e.Evidence.SchemaDigest
+	if e.Evidence.Schema = schemas[digest]; e.Evidence.Schema == "" {
+		err = l.db.Reader.QueryRow(ctx, "SELECT coalesce(max(text), '') FROM schemas WHERE digest = $1", digest).Scan(&e.Evidence.Schema)
+		if schemaDigest(e.Evidence.Schema) == digest { // the chain covers only the digest
+			schemas[digest] = e.Evidence.Schema
+		} else {
+			e.Evidence.Redacted = true
+		}
+	}
+	return e, err
+}

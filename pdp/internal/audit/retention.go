@@ -1,0 +1,72 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+)
+
+// Retention removes the records beyond either bound.
+type Retention struct {
+	MaxAge     time.Duration
+	MaxRecords int64
+}
+
+// Retain sets what is kept from now on.
+func (l *Log) Retain(r Retention) { l.retention.Store(&r) }
+
+// trim reports whether there is more to remove. It removes more at a time than a
+// batch can add, and so keeps up.
+func (l *Log) trim() (more bool) {
+	const most = 2 * maxQueued
+	keep := l.retention.Load()
+	err := l.db.Write(context.Background(), false, nil, func(ctx context.Context, tx database.Conn) error {
+		if alone, err := tx.TryLock(ctx, database.LockTrim); !alone {
+			return err
+		}
+		removed, err := trim(ctx, tx, time.Now().Add(-keep.MaxAge).UnixNano(), keep.MaxRecords, most)
+		more = removed == most
+		return err
+	})
+	return more && err == nil // a log that cannot be written has been reported
+}
+
+// trim removes up to most of the oldest records, while they are older than a time
+// or beyond a number. It stops at a break in a chain, which must stay to be found.
+func trim(ctx context.Context, tx database.Conn, before, keep, most int64) (removed int64, err error) {
+	all, err := chains(ctx, tx)
+	excess, anyOld := length(all)-keep, false
+	if err == nil {
+		err = tx.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM chain WHERE (SELECT time FROM audit WHERE sequence = start + 1) < $1)", before).Scan(&anyOld)
+	}
+	if err != nil || excess <= 0 && !anyOld {
+		return 0, err
+	}
+	after := slices.Clone(all)
+	for w, err := range (scan{from: slices.Clone(all)}).rows(ctx, tx) {
+		if err != nil {
+			return 0, err
+		}
+		at := slices.IndexFunc(after, func(c chain) bool { return c.number() == w.sequence()/span })
+		if removed == most || w.time() >= before && removed >= excess || at < 0 || after[at].follows(&w.row, w.own) != "" {
+			break
+		}
+		removed++
+	}
+	// The chains' own rows come last, since writers pass over those that are locked.
+	for i, c := range after {
+		if c.start > all[i].start {
+			err = cmp.Or(err, tx.Exec(ctx, "DELETE FROM audit WHERE sequence > $1 AND sequence <= $2", all[i].start, c.start))
+		}
+	}
+	for i, c := range after {
+		if c.start > all[i].start {
+			err = cmp.Or(err, tx.Exec(ctx, "UPDATE chain SET start = $1, start_hash = $2 WHERE head / $3 = $4", c.start, c.startHash, span, c.number()),
+				tx.Exec(ctx, "DELETE FROM schemas WHERE last > $1 AND last <= $2", c.number()*span, c.start))
+		}
+	}
+	return removed, err
+}

@@ -1,0 +1,32 @@
+package audit
+
+import "github.com/interlock/interlock/pdp/internal/database"
+
+// Schema is the tables of the log. A chain's row holds its two ends: the last record that
+// retention removed, and the last one written. Lists have a line for each element.
+var Schema = database.Schema{Name: "audit", Migrations: []database.Migration{{
+	SQLite: `
+CREATE TABLE chain (start INTEGER NOT NULL, start_hash BLOB NOT NULL, head INTEGER NOT NULL, head_hash BLOB NOT NULL) STRICT;
+INSERT INTO chain VALUES (0, zeroblob(32), 0, zeroblob(32));
+CREATE TABLE audit (
+	sequence INTEGER PRIMARY KEY, time INTEGER, latency INTEGER, kind TEXT, id TEXT, trace_id TEXT, caller TEXT, session TEXT,
+	server TEXT, tool TEXT, stage TEXT, args TEXT, effect TEXT, rules TEXT, reason TEXT, shadow TEXT, findings TEXT, revision TEXT,
+	approval_id TEXT, approvers TEXT, outcome TEXT, action TEXT, call_kind TEXT, evidence TEXT, hash BLOB
+) STRICT;
+CREATE TABLE schemas (digest TEXT PRIMARY KEY, last INTEGER NOT NULL, text TEXT NOT NULL) STRICT;
+CREATE INDEX schemas_by_use ON schemas (last);
+CREATE INDEX outcomes ON audit (id) WHERE kind = 'outcome'`,
+	Postgres: `
+CREATE TABLE chain (start bigint NOT NULL, start_hash bytea NOT NULL, head bigint NOT NULL, head_hash bytea NOT NULL) WITH (fillfactor = 10);
+INSERT INTO chain SELECT n * 100000000000000, zeros, n * 100000000000000, zeros FROM generate_series(0, 63) AS n, decode(repeat('00', 32), 'hex') AS zeros;
+CREATE TABLE audit (
+	sequence bigint PRIMARY KEY, time bigint, latency bigint, kind text, id text COLLATE "C", trace_id text, caller text, session text,
+	server text, tool text, stage text, args text, effect text, rules text, reason text, shadow text, findings text, revision text,
+	approval_id text, approvers text, outcome text, action text, call_kind text, evidence text, hash bytea
+);
+CREATE TABLE schemas (digest text NOT NULL, last bigint NOT NULL, text text NOT NULL);
+CREATE INDEX schemas_by_digest ON schemas (digest);
+CREATE INDEX schemas_by_use ON schemas (last);
+CREATE INDEX audit_by_id ON audit (id);
+CREATE INDEX audit_by_approval ON audit (approval_id) WHERE approval_id != ''`,
+}}}

@@ -1,0 +1,142 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// A Conn runs statements: it is a DB's Reader, or a transaction.
+type Conn struct {
+	sql interface {
+		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	}
+	conn     *sql.Conn // of a transaction that writes
+	postgres bool
+	server   *server // of a Reader, whose queries each have a time limit
+}
+
+// Either returns the text for this dialect, for the little that has no common form.
+func (c Conn) Either(sqlite, postgres string) string {
+	if c.postgres {
+		return postgres
+	}
+	return sqlite
+}
+
+// Exec runs a statement.
+func (c Conn) Exec(ctx context.Context, query string, args ...any) error {
+	_, err := c.Affect(ctx, query, args...)
+	return err
+}
+
+// Affect runs a statement, and returns how many rows it changed.
+func (c Conn) Affect(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := c.sql.ExecContext(ctx, query, c.outward(args)...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// A Row is one result of a query.
+type Row interface{ Scan(into ...any) error }
+
+type scanner func(into ...any) error
+
+func (s scanner) Scan(into ...any) error { return s(into...) }
+
+// Rows runs a query. An error is the last thing that it yields.
+func (c Conn) Rows(ctx context.Context, query string, args ...any) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		ctx := ctx
+		if err := c.server.err(); err != nil {
+			yield(nil, err)
+			return
+		}
+		if c.server != nil {
+			var cancel func()
+			ctx, cancel = context.WithTimeout(ctx, postgresPatience)
+			defer cancel()
+		}
+		rows, err := c.sql.QueryContext(ctx, query, c.outward(args)...)
+		if err != nil {
+			yield(nil, err)
+			return
+		}
+		defer rows.Close()
+		for row := c.inward(rows); rows.Next(); {
+			if !yield(row, nil) {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(nil, err)
+		}
+	}
+}
+
+// QueryRow returns the first result of a query. Without one, its Scan returns [sql.ErrNoRows].
+func (c Conn) QueryRow(ctx context.Context, query string, args ...any) Row {
+	return scanner(func(into ...any) error {
+		for row, err := range c.Rows(ctx, query, args...) {
+			if err == nil {
+				err = row.Scan(into...)
+			}
+			return err
+		}
+		return sql.ErrNoRows
+	})
+}
+
+// Collect runs a query and returns what read makes of each row.
+func Collect[T any](ctx context.Context, c Conn, read func(Row, *T) error, query string, args ...any) (all []T, _ error) {
+	for row, err := range c.Rows(ctx, query, args...) {
+		var one T
+		if err == nil {
+			err = read(row, &one)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, one)
+	}
+	return all, nil
+}
+
+// Column is the read of a query with one column.
+func Column[T any](row Row, into *T) error { return row.Scan(into) }
+
+// Insert adds many rows, in a transaction. Next returns nil after the last, and may reuse its slice.
+func (c Conn) Insert(ctx context.Context, table string, columns []string, next func() ([]any, error)) error {
+	if c.postgres {
+		return c.conn.Raw(func(driver any) error {
+			_, err := driver.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
+				values, err := next()
+				return c.outward(values), err
+			}))
+			return err
+		})
+	}
+	statement, err := c.sql.PrepareContext(ctx,
+		fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", table, strings.Join(columns, ", "), strings.Repeat(", ?", len(columns)-1)))
+	if err != nil {
+		return err
+	}
+	for err == nil {
+		var values []any
+		if values, err = next(); values == nil {
+			break
+		}
+		_, err = statement.ExecContext(ctx, values...)
+	}
+	return errors.Join(err, statement.Close())
+}

@@ -1,0 +1,166 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	// postgresPatience bounds each query and each transaction. The server ends a
+	// transaction that idles for as long, so a frozen replica keeps no lock.
+	postgresPatience = 5 * time.Second
+
+	postgresReaders, postgresWriters = 4, 8
+	idleTime                         = time.Minute
+)
+
+// IsURL reports whether a place is a PostgreSQL database.
+func IsURL(place string) bool {
+	return strings.HasPrefix(place, "postgres://") || strings.HasPrefix(place, "postgresql://")
+}
+
+// Secrets returns the files that may hold the credentials for a URL.
+func Secrets(place string) []string {
+	files := []string{os.Getenv("PGPASSFILE"), os.Getenv("PGSSLKEY"), os.Getenv("PGSERVICEFILE")}
+	if home, err := os.UserHomeDir(); err == nil {
+		files = append(files, filepath.Join(home, ".pgpass"), filepath.Join(home, ".postgresql"), filepath.Join(home, ".pg_service.conf"))
+	}
+	_, text, _ := strings.Cut(place, "?")
+	options, _ := url.ParseQuery(text) // Open refuses what is malformed
+	return append(files, options.Get("passfile"), options.Get("sslkey"), options.Get("servicefile"))
+}
+
+// A server is how to reach PostgreSQL.
+type server struct {
+	config  *pgx.ConnConfig
+	writers int
+	turns   [256]chan struct{} // by the last byte of a lock
+	down    atomic.Pointer[error]
+	skew    atomic.Int64 // how far its clock is ahead
+}
+
+func parseURL(place string) (*server, error) {
+	// A URL that is misread, as when its password holds a slash, could be quoted in any part of an error.
+	malformed := errors.New("the PostgreSQL URL is malformed: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with percent-escapes in the password")
+	_, rest, _ := strings.Cut(place, "://")
+	rest, _, _ = strings.Cut(rest, "?")
+	if _, path, _ := strings.Cut(rest, "/"); strings.Contains(path, "@") {
+		return nil, malformed
+	}
+	config, err := pgx.ParseConfig(place)
+	if missing, ok := errors.AsType[*os.PathError](err); ok {
+		return nil, fmt.Errorf("the PostgreSQL URL names a file that cannot be read: %w", missing)
+	} else if err != nil {
+		return nil, malformed
+	}
+	s, settings := &server{config: config, writers: postgresWriters}, config.RuntimeParams
+	for i := range s.turns {
+		s.turns[i] = make(chan struct{}, 1)
+	}
+	if text, set := settings["pool_max_conns"]; set {
+		if s.writers, err = strconv.Atoi(text); err != nil || s.writers < 1 {
+			return nil, errors.New("pool_max_conns in the PostgreSQL URL must be 1 or more")
+		}
+		delete(settings, "pool_max_conns")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = postgresPatience
+	}
+	if settings["application_name"] == "" {
+		settings["application_name"] = "interlock"
+	}
+	settings["search_path"], settings["client_encoding"], settings["default_transaction_isolation"] = "interlock", "UTF8", "read committed"
+	settings["idle_in_transaction_session_timeout"] = fmt.Sprint(postgresPatience.Milliseconds())
+	return s, nil
+}
+
+func (s *server) pool(size int) *sql.DB {
+	pool := stdlib.OpenDB(*s.config)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	pool.SetConnMaxIdleTime(idleTime)
+	return pool
+}
+
+func openPostgres(ctx context.Context, place string, schema Schema) (*DB, error) {
+	s, err := parseURL(place)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{readers: s.pool(postgresReaders), writers: s.pool(s.writers), server: s, patience: postgresPatience}
+	db.Reader = Conn{sql: db.readers, postgres: true, server: s}
+	err = s.setClock(func(query string) Row { return db.Reader.QueryRow(ctx, query) })
+	if err == nil {
+		err = db.migratePostgres(ctx, schema)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("PostgreSQL: %w", err), db.Close())
+	}
+	return db, nil
+}
+
+// migratePostgres needs no right to create anything, once the schema is up to date.
+func (db *DB) migratePostgres(ctx context.Context, schema Schema) error {
+	var hasSchema, hasFormats bool
+	due := func(c Conn) ([]Migration, error) {
+		var version int
+		var encoding string
+		err := c.QueryRow(ctx, `SELECT current_setting('server_encoding'), EXISTS (SELECT FROM pg_namespace WHERE nspname = 'interlock'),
+			EXISTS (SELECT FROM pg_tables WHERE schemaname = 'interlock' AND tablename = 'formats')`).Scan(&encoding, &hasSchema, &hasFormats)
+		if err == nil && encoding != "UTF8" && encoding != "SQL_ASCII" {
+			err = fmt.Errorf("the database's encoding is %s, and must be UTF8", encoding)
+		}
+		if err == nil && hasFormats {
+			err = c.QueryRow(ctx, "SELECT coalesce(max(version), 0) FROM interlock.formats WHERE name = $1", schema.Name).Scan(&version)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return schema.due(version)
+	}
+	if steps, err := due(db.Reader); len(steps) == 0 {
+		return err
+	}
+	return db.transact(ctx, true, []int64{lockSchema}, func(ctx context.Context, tx Conn) error {
+		steps, err := due(tx) // another replica may have been first
+		if err == nil && !hasSchema {
+			err = tx.Exec(ctx, "CREATE SCHEMA interlock")
+		}
+		if err == nil && !hasFormats {
+			err = tx.Exec(ctx, "CREATE TABLE interlock.formats (name text PRIMARY KEY, version integer NOT NULL)")
+		}
+		for i := 0; i < len(steps) && err == nil; i++ {
+			err = tx.Exec(ctx, steps[i].Postgres)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Exec(ctx, "INSERT INTO formats VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET version = $2", schema.Name, len(schema.Migrations))
+	})
+}
+
+// beginPostgres leaves it to the server's settings how safe a commit is, unless they
+// would not wait for the disk and the commit must.
+func beginPostgres(ctx context.Context, conn *sql.Conn, durable bool) (*sql.Tx, error) {
+	tx, err := conn.BeginTx(ctx, nil)
+	if err != nil || !durable {
+		return tx, err
+	}
+	_, err = tx.ExecContext(ctx, "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'")
+	if err != nil {
+		_ = tx.Rollback() // the first error says why
+	}
+	return tx, err
+}

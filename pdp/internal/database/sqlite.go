@@ -1,0 +1,123 @@
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+const sqlitePatience = 10 * time.Second
+
+// File returns the path of a schema in a folder.
+func (s Schema) File(folder string) string { return filepath.Join(folder, s.Name+".db") }
+
+func openSQLite(ctx context.Context, folder string, schema Schema) (*DB, error) {
+	db, err := connectSQLite(folder, schema)
+	if err != nil {
+		return nil, err
+	}
+	db.Reader, db.patience = Conn{sql: db.readers}, sqlitePatience
+	if err := db.migrateSQLite(ctx, schema); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", schema.File(folder), err), db.Close())
+	}
+	return db, nil
+}
+
+func fileURL(path string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+}
+
+func connectSQLite(folder string, schema Schema) (*DB, error) {
+	if folder == "" {
+		memory, err := sql.Open("sqlite", ":memory:")
+		if err == nil {
+			memory.SetMaxOpenConns(1)
+		}
+		return &DB{readers: memory, writers: memory}, err
+	}
+	if err := create(schema.File(folder)); err != nil {
+		return nil, err
+	}
+	source := fmt.Sprintf("%s?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)",
+		fileURL(schema.File(folder)), sqlitePatience.Milliseconds())
+	reader, errReader := sql.Open("sqlite", source)
+	writer, errWriter := sql.Open("sqlite", source)
+	if err := errors.Join(errReader, errWriter); err != nil {
+		return nil, err
+	}
+	const readers = 8
+	reader.SetMaxOpenConns(readers)
+	reader.SetMaxIdleConns(readers)
+	writer.SetMaxOpenConns(1)
+	return &DB{readers: reader, writers: writer}, nil
+}
+
+// create makes the file for its owner alone. SQLite gives its log the same mode.
+// It opens no file that exists: closing that would drop this process's locks on it.
+func create(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (db *DB) migrateSQLite(ctx context.Context, schema Schema) error {
+	due := func(c Conn) ([]Migration, error) {
+		var version int
+		if err := c.QueryRow(ctx, "PRAGMA user_version").Scan(&version); err != nil {
+			return nil, err
+		}
+		return schema.due(version)
+	}
+	if steps, err := due(Conn{sql: db.writers}); len(steps) == 0 {
+		return err
+	}
+	if err := db.useLog(ctx); err != nil {
+		return err
+	}
+	return db.transact(ctx, true, nil, func(ctx context.Context, tx Conn) error {
+		steps, err := due(tx) // another process may have been first
+		for i := 0; i < len(steps) && err == nil; i++ {
+			err = tx.Exec(ctx, steps[i].SQLite)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Exec(ctx, fmt.Sprint("PRAGMA user_version = ", len(schema.Migrations)))
+	})
+}
+
+// useLog turns the write-ahead log on. SQLite does not wait for that lock.
+func (db *DB) useLog(ctx context.Context) error {
+	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
+		if _, err := db.writers.ExecContext(ctx, "PRAGMA journal_mode = wal"); !isBusy(err) || time.Since(start) > sqlitePatience {
+			return err
+		}
+	}
+}
+
+func isBusy(err error) bool {
+	cause, ok := errors.AsType[*sqlite.Error](err)
+	return ok && cause.Code()&0xff == codes.SQLITE_BUSY
+}
+
+func beginSQLite(ctx context.Context, conn *sql.Conn, durable bool) (*sql.Tx, error) {
+	if _, err := conn.ExecContext(ctx, map[bool]string{false: "PRAGMA synchronous = normal", true: "PRAGMA synchronous = full"}[durable]); err != nil {
+		return nil, err
+	}
+	// A transaction that its context ends would take the connection with it.
+	return conn.BeginTx(context.WithoutCancel(ctx), nil)
+}

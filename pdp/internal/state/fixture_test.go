@@ -1,0 +1,80 @@
+package state
+
+import (
+	"log/slog"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/interlock/interlock/internal/pgtest"
+	"github.com/interlock/interlock/internal/wire"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+func TestMain(m *testing.M) {
+	defer pgtest.Stop()
+	m.Run()
+}
+
+// A fixture is a store with a clock that moves when told to.
+type fixture struct {
+	*testing.T
+	*Store
+	place   string
+	elapsed atomic.Int64
+}
+
+func newFixture(t *testing.T, place string) *fixture {
+	t.Helper()
+	f := &fixture{T: t, place: place}
+	f.Store = f.replica()
+	return f
+}
+
+// replica opens the same place again, with the same clock.
+func (f *fixture) replica() *Store {
+	f.Helper()
+	s, err := OpenAt(f.place, slog.New(slog.DiscardHandler), func() time.Time { return time.Unix(1e9, f.elapsed.Load()) })
+	f.must(err)
+	f.Cleanup(func() { f.must(s.Close()) })
+	return s
+}
+
+func onBoth(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Helper()
+	pgtest.Stores(t, func(t *testing.T, place string) { test(t, newFixture(t, place)) })
+}
+
+// eventually waits for something to hold.
+func (f *fixture) eventually(what string, holds func() bool) {
+	f.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.Fatal("it never came true that ", what)
+		}
+	}
+}
+
+func (f *fixture) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f *fixture) pass(d time.Duration) { f.elapsed.Add(int64(d)) }
+
+func (f *fixture) commit(claim Claim) Outcome {
+	f.Helper()
+	o, err := f.Commit(f.Context(), claim)
+	f.must(err)
+	return o
+}
+
+func ask(args string) Claim {
+	return Claim{Ask: &Ask{Digest: NewKey(args), Grantable: true, Timeout: time.Minute, New: func() *pb.Approval {
+		return &pb.Approval{Id: wire.NewID(time.Now()), ApproversNeeded: 1, Validity: durationpb.New(30 * time.Second)}
+	}}}
+}

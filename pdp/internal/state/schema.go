@@ -1,0 +1,86 @@
+package state
+
+import "github.com/interlock/interlock/pdp/internal/database"
+
+// Schema is the tables of the state. Times are nanoseconds since the Unix epoch, and ends
+// is when a row stops counting. PostgreSQL's B-trees take no long key, so names that
+// callers choose have hash indexes there, and [database.LockState] keeps them unique.
+var Schema = database.Schema{Name: "state", Migrations: []database.Migration{{
+	SQLite: `
+CREATE TABLE versions (approvals INTEGER NOT NULL, switches INTEGER NOT NULL, definitions INTEGER NOT NULL) STRICT;
+INSERT INTO versions VALUES (0, 0, 0);
+
+CREATE TABLE approvals (
+	id TEXT PRIMARY KEY, digest BLOB NOT NULL, state TEXT NOT NULL, open INTEGER NOT NULL, ends INTEGER NOT NULL,
+	version INTEGER NOT NULL, size INTEGER NOT NULL, body BLOB NOT NULL
+) STRICT;
+CREATE INDEX open_approvals ON approvals (digest) WHERE open;
+CREATE INDEX approvals_by_end ON approvals (open, ends, size);
+CREATE INDEX approvals_by_version ON approvals (version);
+
+CREATE TABLE grants (
+	caller TEXT, server TEXT, tool TEXT, kind TEXT, ends INTEGER NOT NULL, approval TEXT NOT NULL, approver TEXT NOT NULL,
+	PRIMARY KEY (caller, server, tool, kind)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE switches (id INTEGER PRIMARY KEY, tool TEXT NOT NULL, server TEXT, caller TEXT, enabled INTEGER NOT NULL,
+	ends INTEGER, operator TEXT NOT NULL) STRICT;
+
+CREATE TABLE tools (server TEXT, tool TEXT, policy TEXT NOT NULL, ends INTEGER NOT NULL, PRIMARY KEY (server, tool)) STRICT, WITHOUT ROWID;
+
+CREATE TABLE definitions (
+	server TEXT NOT NULL, origin TEXT NOT NULL, tool TEXT NOT NULL, digest BLOB NOT NULL, state TEXT NOT NULL, id TEXT NOT NULL,
+	seen INTEGER NOT NULL, size INTEGER NOT NULL, body TEXT NOT NULL, UNIQUE (server, origin, tool, digest)
+) STRICT;
+
+CREATE TABLE revisions (
+	number INTEGER PRIMARY KEY, source TEXT NOT NULL, id TEXT NOT NULL, seen INTEGER NOT NULL, files BLOB NOT NULL, UNIQUE (source, id)
+) STRICT;
+CREATE TABLE sources (source TEXT PRIMARY KEY, head TEXT NOT NULL, digest TEXT NOT NULL, private TEXT NOT NULL, rollback TEXT NOT NULL) STRICT;
+
+CREATE TABLE calls (key BLOB, number INTEGER, time INTEGER NOT NULL, ends INTEGER NOT NULL, retry BLOB, PRIMARY KEY (key, number)) STRICT, WITHOUT ROWID;
+CREATE INDEX calls_by_end ON calls (ends);
+CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
+
+CREATE TABLE labels (key BLOB, label TEXT, ends INTEGER NOT NULL, PRIMARY KEY (key, label)) STRICT, WITHOUT ROWID;
+CREATE INDEX labels_by_end ON labels (ends)`,
+	Postgres: `
+CREATE TABLE versions (approvals bigint NOT NULL, switches bigint NOT NULL, definitions bigint NOT NULL);
+INSERT INTO versions VALUES (0, 0, 0);
+
+CREATE TABLE approvals (
+	id text COLLATE "C" PRIMARY KEY, digest bytea NOT NULL, state text NOT NULL, open boolean NOT NULL, ends bigint NOT NULL,
+	version bigint NOT NULL, size bigint NOT NULL, body bytea NOT NULL
+);
+CREATE INDEX open_approvals ON approvals (digest) WHERE open;
+CREATE INDEX approvals_by_end ON approvals (open, ends, size);
+CREATE INDEX approvals_by_version ON approvals (version);
+
+CREATE TABLE grants (
+	caller text NOT NULL, server text NOT NULL, tool text NOT NULL, kind text NOT NULL, ends bigint NOT NULL, approval text NOT NULL, approver text NOT NULL
+);
+CREATE INDEX grants_by_caller ON grants USING hash (caller);
+
+CREATE TABLE switches (id bigint PRIMARY KEY, tool text NOT NULL, server text, caller text, enabled boolean NOT NULL, ends bigint, operator text NOT NULL);
+
+CREATE TABLE tools (server text NOT NULL, tool text NOT NULL, policy text NOT NULL, ends bigint NOT NULL);
+CREATE INDEX tools_by_name ON tools USING hash (tool);
+
+CREATE TABLE definitions (
+	server text NOT NULL, origin text NOT NULL, tool text COLLATE "C" NOT NULL, digest bytea NOT NULL, state text NOT NULL, id text NOT NULL,
+	seen bigint NOT NULL, size bigint NOT NULL, body text NOT NULL
+);
+CREATE INDEX definitions_by_server ON definitions USING hash (server);
+CREATE INDEX definitions_by_tool ON definitions USING hash (tool);
+
+CREATE TABLE revisions (number bigint PRIMARY KEY, source text NOT NULL, id text NOT NULL, seen bigint NOT NULL, files bytea NOT NULL);
+CREATE TABLE sources (source text NOT NULL, head text NOT NULL, digest text NOT NULL, private text NOT NULL, rollback text NOT NULL);
+
+CREATE TABLE calls (key bytea, number bigint, time bigint NOT NULL, ends bigint NOT NULL, retry bytea, PRIMARY KEY (key, number));
+CREATE INDEX calls_by_end ON calls (ends);
+CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
+
+CREATE TABLE labels (key bytea, label text NOT NULL, ends bigint NOT NULL);
+CREATE INDEX labels_by_key ON labels (key);
+CREATE INDEX labels_by_end ON labels (ends)`,
+}}}

@@ -1,0 +1,109 @@
+package state
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/interlock/interlock/internal/pgtest"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+func TestAnswerIsHeardWithoutAsking(t *testing.T) {
+	f := newFixture(t, pgtest.URL(t))
+	holder, err := OpenStill(f.place + "&application_name=holder")
+	f.must(err)
+	holder.now, holder.log = f.now, slog.New(slog.DiscardHandler)
+	f.must(holder.startFeed(24 * time.Hour))
+	defer holder.Close()
+	const listener = " FROM pg_stat_activity WHERE application_name = 'holder' AND query IN ('LISTEN interlock', 'SELECT clock_timestamp()')"
+	for _, cut := range []bool{false, true} {
+		id := f.commit(ask("a")).Approval.Id
+		f.eventually("the holder knows of the approval", func() bool {
+			known := f.known.Load()
+			return known.approvals%3 == 1 && *holder.known.Load() == *known
+		})
+		signals, stop := holder.subscribe(id)
+		if cut { // and it stays cut until the answer has been announced
+			f.must(pgtest.Exec(f.place, "ALTER ROLE test IN DATABASE "+databaseOf(f.place)+" SET session_preload_libraries = missing; SELECT pg_terminate_backend(pid)"+listener))
+			f.eventually("the holder has lost the server", func() bool { return holder.Err() != nil })
+		}
+		_, err := f.Answer(t.Context(), Answer{ID: id, Approve: true})
+		f.must(err)
+		f.must(f.write(t.Context(), false, func(c *change) error {
+			return c.exec("ALTER ROLE test IN DATABASE " + databaseOf(f.place) + " RESET ALL")
+		}))
+		select {
+		case <-signals:
+		case <-time.After(time.Minute):
+			t.Fatalf("with the connection cut: %v, the answer was never heard", cut)
+		}
+		stop()
+		if state := f.commit(ask("a")).Approval.State; state != pb.ApprovalUsed {
+			t.Fatal(state)
+		}
+	}
+}
+
+func databaseOf(place string) string {
+	return place[strings.Index(place, "@/")+2 : strings.Index(place, "?")]
+}
+
+func TestLongOutageIsStale(t *testing.T) {
+	server := pgtest.Own(t)
+	place, err := server.Database()
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t, place)
+	id, answered := f.commit(ask("a")).Approval.Id, make(chan *pb.Approval)
+	f.must(server.Crash())
+	f.eventually("the outage is noticed", func() bool { return f.Err() != nil })
+	go func() {
+		a, _ := f.Await(context.WithoutCancel(t.Context()), id)
+		answered <- a
+	}()
+	f.must(f.Stale())
+	if f.pass(maxOutage + time.Second); f.Stale() == nil {
+		t.Error("old switches still count")
+	}
+	f.must(server.Start())
+	f.eventually("the outage is over", func() bool { return f.Err() == nil && f.Stale() == nil })
+	if a := <-answered; a.GetState() != pb.ApprovalTimeout {
+		t.Errorf("a wait through the outage ended with %v", a)
+	}
+}
+
+func TestURLIsNeverQuoted(t *testing.T) {
+	none := "host=" + t.TempDir()
+	for place, want := range map[string]string{
+		"postgres://u:s3cret@/db?" + none:                               "failed to connect",
+		"postgres:///db?password=s3cret&" + none:                        "failed to connect",
+		"postgres://u:1/s3cret@/db?" + none:                             "malformed",
+		"postgres://u:s3cret%zz@/db?" + none:                            "malformed",
+		"postgres://u:s3cret@/db?sslmode=sometimes&" + none + "&port=x": "malformed",
+		"postgres://u:s3cret@/db?pool_max_conns=0&" + none:              "pool_max_conns",
+		"mysql://u:s3cret@localhost/db":                                 "starts with postgres://",
+	} {
+		located, err := Locate(place)
+		if err == nil {
+			_, err = Open(located, slog.Default())
+		}
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s: got %v, want %q", place, err, want)
+		}
+	}
+}
+
+func TestLaterFormatIsRefused(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		f.must(f.write(t.Context(), false, func(c *change) error {
+			return c.exec(c.Either("PRAGMA user_version = 99", "UPDATE formats SET version = 99"))
+		}))
+		if _, err := Open(f.place, slog.Default()); err == nil || !strings.Contains(err.Error(), "a later Interlock") {
+			t.Errorf("got %v", err)
+		}
+	})
+}

@@ -1,0 +1,144 @@
+package state
+
+import (
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/interlock/interlock/internal/pgtest"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// awkward is a name that PostgreSQL would take neither as a text nor as a key.
+var awkward = func() (name string) {
+	for range 200 {
+		name += rand.Text()
+	}
+	return name + "'\x00\U0010fe00\\"
+}()
+
+// passing counts the claims that pass, of so many that race on three stores.
+func (f *fixture) passing(n int, claim Claim) int64 {
+	stores := []*Store{f.Store, f.replica(), f.replica()}
+	var passed atomic.Int64
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() {
+			o, err := stores[i%len(stores)].Commit(f.Context(), claim)
+			if err != nil {
+				f.Error(err)
+			} else if o.Wait <= 0 && (claim.Ask == nil || o.Approval.State == pb.ApprovalUsed) {
+				passed.Add(1)
+			}
+		})
+	}
+	group.Wait()
+	return passed.Load()
+}
+
+func TestRacesAreExact(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		limit := &Limit{Count: 10, Window: time.Minute}
+		if n := f.passing(30, Claim{Limit: &Limit{Count: 10, Window: time.Minute, Retry: new(NewKey("one call"))}}); n != 30 {
+			t.Errorf("%d of 30 tries of one call passed", n)
+		}
+		if n := f.passing(60, Claim{Limit: limit, Labels: []string{"b", "a"}}); n != 9 {
+			t.Errorf("%d more calls passed a limit of 10", n)
+		}
+		if labels, err := f.Labels(t.Context(), Key{}); !slices.Equal(labels, []string{"a", "b"}) {
+			t.Errorf("the labels are %v (%v)", labels, err)
+		}
+		_, err := f.Answer(t.Context(), Answer{ID: f.commit(ask("a")).Approval.Id, Approve: true})
+		f.must(err)
+		if n := f.passing(30, ask("a")); n != 1 {
+			t.Errorf("an approval was used %d times", n)
+		}
+		if ids, err := f.ApprovalIDs(t.Context(), false); len(ids) != 1 {
+			t.Errorf("the other calls wait for %v (%v), want one approval", ids, err)
+		}
+	})
+}
+
+func TestManyStartTogether(t *testing.T) {
+	pgtest.Stores(t, func(t *testing.T, place string) {
+		var group sync.WaitGroup
+		for range 8 {
+			group.Go(func() {
+				s, err := Open(place, slog.Default())
+				if err == nil {
+					err = s.Close()
+				}
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		group.Wait()
+	})
+}
+
+func TestAnyNameIsKept(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		subject, claim := Subject{awkward, awkward, awkward}, ask("a")
+		approval := claim.Ask.New()
+		approval.Caller, approval.Server, approval.Tool, approval.Kind = awkward, awkward, awkward, pb.KindTool
+		claim.Subject, claim.Ask.Kind, claim.Ask.New = subject, pb.KindTool, func() *pb.Approval { return approval }
+		_, err := f.Answer(t.Context(), Answer{ID: f.commit(claim).Approval.Id, Approve: true, Grant: time.Hour})
+		f.must(err)
+		claim.Session, claim.Labels = NewKey("s"), []string{awkward + "\xff"}
+		if f.commit(claim).Granted || !f.commit(claim).Granted {
+			t.Error("the approval and then the grant should have been used")
+		}
+		if labels, err := f.Labels(t.Context(), claim.Session); !slices.Equal(labels, claim.Labels) {
+			t.Errorf("the label has changed (%v)", err)
+		}
+		for range 2 {
+			f.must(f.Remember(t.Context(), []*pb.KnownTool{{Server: awkward, Tool: awkward}}))
+		}
+		if tools, err := f.Tools(t.Context()); len(tools) != 1 || tools[0].Tool != awkward {
+			t.Errorf("%d tools are known (%v)", len(tools), err)
+		}
+		f.must(f.Switch(t.Context(), &pb.Switch{Tool: awkward, Caller: &subject.Caller}))
+		if claim.Ask.New = ask("b").Ask.New; f.Switches().Find(subject, f.now()) == nil || f.commit(claim).Granted {
+			t.Error("the switch should count, and end the grant")
+		}
+	})
+}
+
+func TestRevisions(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		keep := func(n int, signer string) {
+			id := fmt.Sprintf("r%03d", n)
+			f.must(f.Keep(t.Context(), Head{Source: awkward, Revision: id, Digest: id, Signer: signer, Private: []string{"key"}, Files: func() []byte { return []byte(id + signer) }}))
+		}
+		for n := range maxRevisions + 2 {
+			keep(n, "")
+		}
+		keep(maxRevisions+1, "signer")
+		if all, err := f.Revisions(t.Context(), "", ""); len(all) != maxRevisions || all[0].Id != "r002" || !all[maxRevisions-1].InForce {
+			t.Fatalf("%d revisions are kept (%v)", len(all), err)
+		}
+		if _, files, err := f.Revision(t.Context(), awkward, "r101"); string(files) != "r101signer" {
+			t.Errorf("got %q (%v), want the signed files", files, err)
+		}
+		old, _, err := f.Revision(t.Context(), "", "r050")
+		f.must(err)
+		f.must(f.RollBack(t.Context(), old))
+		if to, err := f.replica().RolledBack(t.Context(), awkward, "r101"); to == nil || *to != "r050" {
+			t.Errorf("rolled back to %v (%v)", to, err)
+		}
+		keep(200, "")
+		if to, err := f.RolledBack(t.Context(), awkward, "r200"); to == nil || *to != "" {
+			t.Errorf("newer files are rolled back to %v (%v)", to, err)
+		}
+		if files, err := f.PrivateFiles(t.Context()); strings.Join(files, " ") != "key" {
+			t.Errorf("the private files are %v (%v)", files, err)
+		}
+	})
+}

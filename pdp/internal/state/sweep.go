@@ -1,0 +1,63 @@
+package state
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+)
+
+const (
+	sweepTime = 10 * time.Second
+	// keep is how long an approval that has ended can still be looked up.
+	keep = 24 * time.Hour
+)
+
+func (s *Store) tidy(ctx context.Context) {
+	for wait := time.Second; ; wait = sweepTime {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		if err := s.Sweep(ctx); err != nil && ctx.Err() == nil && s.Err() == nil {
+			s.log.Warn("the state cannot be tidied", "cause", err)
+		}
+	}
+}
+
+// Sweep deletes what has stopped counting, a bounded part in each transaction.
+func (s *Store) Sweep(ctx context.Context) error {
+	now := s.now()
+	for _, one := range []struct {
+		table, key, due string
+		before          time.Time
+		lock            int64
+	}{
+		{"calls", "key, number", "ends < $1", now, database.LockSweep},
+		{"labels", "key, label", "ends < $1", now, database.LockSweep},
+		{"approvals", "id", "open = false AND ends < $1", now.Add(-keep), database.LockState},
+		{"grants", "caller, tool", "ends < $1", now, database.LockState},
+		{"switches", "id", "ends < $1", now, database.LockState},
+		{"tools", "server, tool", "ends < $1", now, database.LockState},
+	} {
+		some := fmt.Sprintf("SELECT %s FROM %s WHERE %s", one.key, one.table, one.due)
+		for {
+			var due bool
+			err := s.db.Reader.QueryRow(ctx, "SELECT EXISTS ("+some+")", one.before.UnixNano()).Scan(&due)
+			if due {
+				err = s.writeUnder(ctx, false, []int64{one.lock}, func(c *change) error {
+					return c.exec(fmt.Sprintf("DELETE FROM %s WHERE %s AND (%s) IN (%s LIMIT 1000)", one.table, one.due, one.key, some), one.before.UnixNano())
+				})
+			}
+			if err != nil {
+				return err
+			}
+			if !due {
+				break
+			}
+		}
+	}
+	return nil
+}

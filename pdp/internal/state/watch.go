@@ -1,0 +1,88 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+func (s *Store) publish(topics ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, topic := range topics {
+		for waiter := range s.topics[topic] {
+			signal(waiter)
+		}
+	}
+}
+
+func (s *Store) subscribe(topic string) (signals <-chan struct{}, stop func()) {
+	changed := make(chan struct{}, 1)
+	s.mu.Lock()
+	if s.topics[topic] == nil {
+		s.topics[topic] = map[chan struct{}]bool{}
+	}
+	s.topics[topic][changed] = true
+	s.mu.Unlock()
+	return changed, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if delete(s.topics[topic], changed); len(s.topics[topic]) == 0 {
+			delete(s.topics, topic)
+		}
+	}
+}
+
+// SwitchSignals has one whenever the switches have changed or a definition has been accepted.
+func (s *Store) SwitchSignals() (signals <-chan struct{}, stop func()) { return s.subscribe(anySwitch) }
+
+// watch calls look at once, and after each change under a topic, until it is done.
+func (s *Store) watch(ctx context.Context, topic string, look func() (done bool, err error)) error {
+	changed, stop := s.subscribe(topic)
+	defer stop()
+	for {
+		if done, err := look(); done || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-s.stopped:
+			return ErrClosed
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// Await returns an approval once it is no longer pending. It outlasts an outage of the store.
+func (s *Store) Await(ctx context.Context, id string) (a *pb.Approval, err error) {
+	err = s.watch(ctx, id, func() (bool, error) {
+		if a, err = s.Approval(ctx, id); err != nil && !errors.Is(err, ErrNoApproval) && ctx.Err() == nil {
+			time.AfterFunc(serverPollTime, func() { s.publish(id) })
+			return false, nil
+		}
+		return a.GetState() != pb.ApprovalPending, err
+	})
+	return a, err
+}
+
+// WatchApprovals calls begin, and then changed with the IDs of the approvals that
+// change from before then on.
+func (s *Store) WatchApprovals(ctx context.Context, begin func() error, changed func(ids []string) error) error {
+	var version int64
+	if err := s.db.Reader.QueryRow(ctx, "SELECT approvals FROM versions").Scan(&version); err != nil {
+		return err
+	}
+	if err := begin(); err != nil {
+		return err
+	}
+	return s.watch(ctx, anyApproval, func() (_ bool, err error) {
+		var ids []string
+		if ids, version, err = s.changedSince(ctx, version); err != nil {
+			return false, err
+		}
+		return false, changed(ids)
+	})
+}
