@@ -89,8 +89,8 @@ func (p *PDP) workbench() *workbench.Service {
 	if own.feed != nil {
 		live.Outage = own.feed.Outage
 	}
-	folder, _ := p.config.stateFolder() // it has opened
-	return workbench.New(p.point.Admin(nil), folder, live)
+	place, _ := p.config.statePlace() // it has opened
+	return workbench.New(p.point.Admin(nil), place, live)
 }
 
 // adminServer returns the admin API for the holders of tokens, or nil if the state is in memory.

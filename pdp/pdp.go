@@ -106,7 +106,7 @@ func newConfig(options []Option) (config, gate.Options, error) {
 	if !known {
 		return c, gate.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
-	folder, err := c.stateFolder()
+	folder, err := c.statePlace()
 	return c, gate.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
 }
 

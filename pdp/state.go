@@ -38,8 +38,8 @@ func WithChannel(send func(context.Context, *pb.Notice) error) Option {
 	return func(c *config) { c.channels = append(c.channels, send) }
 }
 
-// stateFolder returns "" for a state in memory.
-func (c *config) stateFolder() (string, error) {
+// statePlace returns "" for a state in memory.
+func (c *config) statePlace() (string, error) {
 	if c.memory {
 		return "", nil
 	}

@@ -113,7 +113,7 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "verify", Short: "Check that no record has been changed or removed; the status is 1 if one has", Args: cobra.NoArgs}
 	noted := cmd.Flags().String("hash", "", "also check that the chain still holds a `HASH` that an earlier run printed")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
-		if folder := cmd.Flag("state").Value.String(); folder != "" && !strings.HasPrefix(folder, "~") {
+		if folder := cmd.Flag("state").Value.String(); folder != "" && !strings.HasPrefix(folder, "~") && !strings.Contains(folder, "://") {
 			_, err = os.Stat(folder) // a mistyped folder must not pass for an empty log
 		}
 		return err

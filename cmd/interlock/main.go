@@ -41,7 +41,7 @@ func run() int {
 	}
 	fail := logFlags(root)
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
-	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), consoleCommand())
+	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), stateCommand(), consoleCommand())
 	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand(), versionCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {

@@ -52,7 +52,7 @@ func sourceFlags(cmd *cobra.Command) *source {
 	return s
 }
 
-const stateUsage = "the `FOLDER` of approvals, limits and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
+const stateUsage = "the `FOLDER`, or the postgres:// URL, of approvals, limits and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
 
 // withState adds the flag of the state that processes share.
 func (s *source) withState() *source {

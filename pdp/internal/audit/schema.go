@@ -29,4 +29,4 @@ CREATE INDEX schemas_by_digest ON schemas (digest);
 CREATE INDEX schemas_by_use ON schemas (last);
 CREATE INDEX audit_by_id ON audit (id);
 CREATE INDEX audit_by_approval ON audit (approval_id) WHERE approval_id != ''`,
-}}}
+}}, Seeded: map[string]database.Seed{"chain": {Used: "head % 100000000000000 > 0", Replaced: "head = 0"}}}

@@ -21,6 +21,8 @@ type Schema struct {
 	Name string
 	// The n-th migration takes it from version n to the next, so released ones must never change.
 	Migrations []Migration
+	// Seeded is the tables that the migrations put rows in.
+	Seeded map[string]Seed
 }
 
 // A Migration is one step, in each dialect. The two must give a table the same columns.

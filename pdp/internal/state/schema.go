@@ -83,4 +83,4 @@ CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
 CREATE TABLE labels (key bytea, label text NOT NULL, ends bigint NOT NULL);
 CREATE INDEX labels_by_key ON labels (key);
 CREATE INDEX labels_by_end ON labels (ends)`,
-}}}
+}}, Seeded: map[string]database.Seed{"versions": {Used: "approvals + switches + definitions > 0", Replaced: "true"}}}

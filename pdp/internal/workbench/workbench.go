@@ -14,12 +14,13 @@ import (
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/reload"
+	"github.com/interlock/interlock/pdp/internal/state"
 )
 
 // A Service answers all of the admin API. It is safe for concurrent use.
 type Service struct {
 	*admin.Service
-	folder    string
+	place     string
 	live      *Live
 	standings *standings
 	// Each holds a place for a call that is running.
@@ -34,12 +35,12 @@ type Live struct {
 	Outage func() error
 }
 
-// New extends a service whose state is in a folder, which drafts must guard. With live,
+// New extends a service whose state is in a place, which drafts must guard. With live,
 // the only policy to work on is that one. With nil, it is any that the state knows.
-func New(s *admin.Service, folder string, live *Live) *Service {
+func New(s *admin.Service, place string, live *Live) *Service {
 	const maxLoads = 2 // decisions need the other processors
 	return &Service{
-		Service: s, folder: folder, live: live, standings: new(standings),
+		Service: s, place: place, live: live, standings: new(standings),
 		loads: make(chan struct{}, maxLoads), replays: make(chan struct{}, 1),
 	}
 }
@@ -68,7 +69,7 @@ func turn(ctx context.Context, places chan struct{}) (done func(), err error) {
 // options make a policy that is only tried guard what those in force do.
 func (s *Service) options(ctx context.Context) (gate.Options, error) {
 	private, err := s.State.PrivateFiles(ctx)
-	return gate.Options{Log: slog.New(slog.DiscardHandler), Private: append(private, s.folder)}, admin.Status(err)
+	return gate.Options{Log: slog.New(slog.DiscardHandler), Private: append(private, state.Private(s.place)...)}, admin.Status(err)
 }
 
 // valid makes text fit for a proto string. File names need not be UTF-8.
