@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -20,7 +19,8 @@ import (
 type door struct {
 	*grpc.Server
 	Options
-	streams atomic.Int64
+	streams  atomic.Int64
+	refusals *refusals
 }
 
 // RegisterService makes streams of unary methods, which is the same on the wire. With
@@ -83,7 +83,7 @@ func (d *door) authenticate(ctx context.Context, service string, from *peer.Peer
 		return status.Error(codes.Unauthenticated, "this decision point needs one token, as authorization: Bearer TOKEN")
 	}
 	if err := d.CheckToken(ctx, words[1]); err != nil {
-		d.Log.Warn("refused a token", "from", from.Addr.String(), "because", fmt.Sprintf("%.300s", err))
+		d.refusals.note("refused a token", from.Addr, err)
 		return status.Error(codes.Unauthenticated, "the token is not valid here; the decision point's log says why")
 	}
 	return nil

@@ -61,7 +61,7 @@ func Serve(ctx context.Context, listener net.Listener, p *gate.Point, o Options)
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)...)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
-	services := &door{Server: s, Options: o}
+	services := &door{Server: s, Options: o, refusals: newRefusals(o.Log)}
 	pb.RegisterDecisionServiceServer(services, Service{Point: p, serving: ctx})
 	if o.Admin != nil {
 		pb.RegisterAdminServiceServer(services, o.Admin)
@@ -105,5 +105,5 @@ func (o *Options) transport(address net.Addr) (options []grpc.ServerOption, err 
 	if err != nil {
 		return nil, err
 	}
-	return append(options, grpc.Creds(credentials.NewTLS(source.Server("h2")))), nil
+	return append(options, grpc.Creds(handshakes{credentials.NewTLS(source.Server("h2")), newRefusals(o.Log)})), nil
 }
