@@ -34,7 +34,7 @@ func TestMetrics(t *testing.T) {
 	decide(t, p, &pb.DecideRequest{Stage: "no such stage"})
 	asked := expect(t, p, call("send", ""), "ask tool.ask")
 	scrape(t, registry, `interlock_decisions_total{effect="allow",gate="tool",rule="tool.auto"} 1`, `interlock_decisions_total{effect="deny",gate="tool",rule="call.invalid"} 1`,
-		`interlock_decision_duration_seconds_count{gate="tool"} 3`, "interlock_approvals_pending 1", "interlock_engine_fallbacks_total 2")
+		`interlock_decision_duration_seconds_count{gate="tool"} 3`, "interlock_approvals_pending 1", "interlock_engine_fallbacks_total 2", "interlock_state_up 1")
 
 	admin, err := pdp.OpenAdmin("state", "ops")
 	must(t, err)
@@ -48,7 +48,7 @@ func TestMetrics(t *testing.T) {
 	create(t, "rules.yaml", "broken: true")
 	wantReloadError(t, p, "broken")
 	decide(t, p, call("ping", ""))
-	scrape(t, registry, `interlock_approval_wait_seconds_count{outcome="allowed"} 1`, "interlock_held_calls 0", "interlock_approvals_pending 0",
+	scrape(t, registry, `interlock_approval_wait_seconds_count{outcome="allowed"} 1`, "interlock_held_calls 0", "# TYPE interlock_audit_backlog_records gauge", "interlock_approvals_pending 0",
 		`interlock_policy_reloads_total{result="loaded"} 1`, `interlock_policy_reloads_total{result="refused"} 1`,
 		`interlock_shadow_decisions_total{effect="deny",gate="tool",rule="tool.default"} 1`, `interlock_policy_info{revision="`+p.Revision()+`"} 1`)
 }

@@ -111,6 +111,9 @@ func outcomeOf(decision, outcome string) audit.Entry {
 	return audit.Entry{Record: &pb.AuditRecord{Time: timestamppb.Now(), Kind: audit.Outcome, Id: decision, Outcome: outcome}}
 }
 
+// AuditBacklog is how many records are not yet written. The state must be shared.
+func (p *Point) AuditBacklog() int { return p.audit.Backlog() }
+
 // ErrOutcome means that a report is malformed.
 var ErrOutcome = errors.New("a report needs a decision's ID, and the outcome ok, error or cancelled")
 
