@@ -49,7 +49,7 @@ func consoleCommand() *cobra.Command {
 // consoleOptions is the flags that say who may log in.
 type consoleOptions struct {
 	pdp.ConsoleOptions
-	// announce is given the link that logs in. The default prints it.
+	// announce, if set, is given a link that logs in, whatever other ways there are.
 	announce func(link string)
 }
 
@@ -86,7 +86,7 @@ func (o *consoleOptions) mount(web *httpOptions, open opener, mayPrint bool) (er
 	if err := o.checkApart(web); err != nil {
 		return err
 	}
-	forTeam := o.Tokens != "" || o.OIDC.Issuer != "" || os.Getenv("INTERLOCK_ADMIN_TOKEN") != ""
+	forTeam := o.announce == nil && o.Tokens+o.OIDC.Issuer+os.Getenv("INTERLOCK_ADMIN_TOKEN") != ""
 	if !forTeam && mayPrint {
 		o.Owner, o.OwnerToken = accountName(), rand.Text()
 	}

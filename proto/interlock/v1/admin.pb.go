@@ -2569,7 +2569,7 @@ type GetOverviewResponse struct {
 	Gates map[string]*Counts `protobuf:"bytes,4,rep,name=gates,proto3" json:"gates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The rules that blocked, the most blocks first. A block counts for its first rule.
 	Rules []*RuleBlocks `protobuf:"bytes,5,rep,name=rules,proto3" json:"rules,omitempty"`
-	// Percentiles of the decisions' latency, to within 7%. Absent with no decision.
+	// Percentiles of the decisions' latency, to within 5%. Absent with no decision.
 	P50           *durationpb.Duration `protobuf:"bytes,6,opt,name=p50,proto3" json:"p50,omitempty"`
 	P90           *durationpb.Duration `protobuf:"bytes,7,opt,name=p90,proto3" json:"p90,omitempty"`
 	P99           *durationpb.Duration `protobuf:"bytes,8,opt,name=p99,proto3" json:"p99,omitempty"`
@@ -2740,11 +2740,13 @@ type SearchAuditRequest struct {
 	Blocked bool `protobuf:"varint,9,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	// Also outputs that passed with no finding.
 	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
-	// Only those up to this time.
-	Until *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=until,proto3" json:"until,omitempty"`
+	// Start where the log was at this time, and not with the newest.
+	Start *timestamppb.Timestamp `protobuf:"bytes,11,opt,name=start,proto3" json:"start,omitempty"`
+	// Go forward from there. The two directions share no record, and leave none out.
+	Forward bool `protobuf:"varint,12,opt,name=forward,proto3" json:"forward,omitempty"`
 	// At most 200. The default is 50.
-	PageSize      int32  `protobuf:"varint,12,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,13,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize      int32  `protobuf:"varint,13,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken     string `protobuf:"bytes,14,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2849,11 +2851,18 @@ func (x *SearchAuditRequest) GetAll() bool {
 	return false
 }
 
-func (x *SearchAuditRequest) GetUntil() *timestamppb.Timestamp {
+func (x *SearchAuditRequest) GetStart() *timestamppb.Timestamp {
 	if x != nil {
-		return x.Until
+		return x.Start
 	}
 	return nil
+}
+
+func (x *SearchAuditRequest) GetForward() bool {
+	if x != nil {
+		return x.Forward
+	}
+	return false
 }
 
 func (x *SearchAuditRequest) GetPageSize() int32 {
@@ -2874,9 +2883,9 @@ func (x *SearchAuditRequest) GetPageToken() string {
 type SearchAuditResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
 	Records []*AuditRecord         `protobuf:"bytes,1,rep,name=records,proto3" json:"records,omitempty"`
-	// Empty once the start of the log is reached.
+	// Empty once the log has no more.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
-	// How far back the search has come, if there is a next page.
+	// How far the search has come, if there is a next page.
 	Reached       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=reached,proto3" json:"reached,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4691,7 +4700,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"RuleBlocks\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x16\n" +
 	"\x06blocks\x18\x02 \x01(\x03R\x06blocks\x12\x14\n" +
-	"\x05wrong\x18\x03 \x01(\x03R\x05wrong\"\xf2\x02\n" +
+	"\x05wrong\x18\x03 \x01(\x03R\x05wrong\"\x8c\x03\n" +
 	"\x12SearchAuditRequest\x12\x16\n" +
 	"\x06caller\x18\x01 \x01(\tR\x06caller\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x1b\n" +
@@ -4704,10 +4713,11 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\ablocked\x18\t \x01(\bR\ablocked\x12\x10\n" +
 	"\x03all\x18\n" +
 	" \x01(\bR\x03all\x120\n" +
-	"\x05until\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1b\n" +
-	"\tpage_size\x18\f \x01(\x05R\bpageSize\x12\x1d\n" +
+	"\x05start\x18\v \x01(\v2\x1a.google.protobuf.TimestampR\x05start\x12\x18\n" +
+	"\aforward\x18\f \x01(\bR\aforward\x12\x1b\n" +
+	"\tpage_size\x18\r \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\r \x01(\tR\tpageTokenB\t\n" +
+	"page_token\x18\x0e \x01(\tR\tpageTokenB\t\n" +
 	"\a_server\"\xa8\x01\n" +
 	"\x13SearchAuditResponse\x123\n" +
 	"\arecords\x18\x01 \x03(\v2\x19.interlock.v1.AuditRecordR\arecords\x12&\n" +
@@ -4964,7 +4974,7 @@ var file_interlock_v1_admin_proto_depIdxs = []int32{
 	68, // 35: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
 	68, // 36: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
 	68, // 37: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
-	67, // 38: interlock.v1.SearchAuditRequest.until:type_name -> google.protobuf.Timestamp
+	67, // 38: interlock.v1.SearchAuditRequest.start:type_name -> google.protobuf.Timestamp
 	24, // 39: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
 	67, // 40: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
 	40, // 41: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule

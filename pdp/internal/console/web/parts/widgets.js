@@ -1,0 +1,113 @@
+/** @import {Child} from "./dom.js" */
+/** @import {Icon} from "./icons.js" */
+import { h, lines } from "./dom.js";
+import { icon } from "./icons.js";
+
+/** @typedef {"allow" | "ask" | "deny" | "plain"} Tone */
+
+/** @type {Record<string, Tone>} */
+const tones = {
+  allow: "allow", approved: "allow", used: "allow", auto: "allow",
+  ask: "ask", pending: "ask", medium: "ask", warning: "ask",
+  deny: "deny", denied: "deny", timeout: "deny", high: "deny", error: "deny", refuse: "deny", stale: "deny",
+};
+
+/** @param {string} word */
+export const toneOf = (word) => (Object.hasOwn(tones, word) && tones[word]) || "plain";
+
+/** @param {string} word an effect, a state, a mode or a risk @param {string} [text] */
+export const badge = (word, text = word) => h(`span.badge.${toneOf(word)}`, {}, text);
+
+/** @param {{effect: string, shadow: string}} ruling */
+export const effect = ({ effect, shadow }) => (shadow && shadow !== effect
+  ? h(`span.badge.would.${toneOf(shadow)}`, { title: `The effect was ${effect}` }, `would ${shadow}`)
+  : badge(effect));
+
+/** @param {string} title @param {Child} about @param {Child[]} controls */
+export const heading = (title, about, ...controls) => h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p.muted", {}, about)), h("div.controls", {}, controls.flat()));
+
+/** @param {Child} title @param {Child} aside @param {Child[]} content */
+export const card = (title, aside, ...content) => h("section.card", {}, h("header", {}, h("h2", {}, title), h("div.controls", {}, aside)), ...content);
+
+/** @param {Tone} tone @param {Child[]} content */
+export const notice = (tone, ...content) => h(`div.notice.${tone}`, {}, icon(tone === "plain" ? "info" : tone === "allow" ? "allow" : "warning"), h("div", {}, ...content));
+
+/** @param {Icon} symbol @param {string} title @param {Child[]} advice */
+export const empty = (symbol, title, ...advice) => h("div.empty", {}, icon(symbol), h("strong", {}, title), h("p", {}, ...advice));
+
+/** An error as a sentence. @param {unknown} error */
+export const describe = (error) => (error instanceof Error ? error.message : String(error)).replace(/^(the|a|an|this|that|there|no|too|at|log|two|running)\b/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+
+/** @param {unknown} error */
+export const failure = (error) => empty("warning", "This cannot be shown", describe(error));
+
+/** Names and values. One that is empty is left out. @param {Record<string, Child>} all */
+export const facts = (all) => h("dl.facts", {}, Object.entries(all).map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+
+/** @param {string} text */
+export const code = (text) => text !== "" && h("code", {}, text);
+
+/** @param {string} title @param {string} text */
+export const folded = (title, text) => h("details", {}, h("summary", {}, title), h("pre.source", {}, lines(text)));
+
+/** @param {Tone} tone @param {string} text */
+export function toast(tone, text) {
+  const shown = notice(tone, text);
+  document.getElementById("toasts")?.replaceChildren(shown);
+  setTimeout(() => shown.remove(), tone === "deny" ? 12_000 : 4000);
+}
+
+/**
+ * A button that takes no second press while it works, and tells of a failure.
+ * @param {"button" | `button.${string}`} selector @param {Partial<HTMLButtonElement>} properties @param {() => Promise<unknown>} work @param {Child[]} label
+ */
+export function action(selector, properties, work, ...label) {
+  const button = h(selector, { type: /** @type {const} */ ("button"), ...properties }, ...label);
+  button.onclick = async () => {
+    if (button.ariaBusy) return;
+    button.ariaBusy = "true";
+    await work().catch((error) => error.name === "AbortError" || toast("deny", describe(error)));
+    button.ariaBusy = null;
+  };
+  return button;
+}
+
+/** A choice among a few. @param {string} label @param {Record<string, string>} names by value @param {string} chosen @param {(value: string) => void} choose */
+export function segments(label, names, chosen, choose) {
+  const buttons = Object.entries(names).map(([value, name]) => h("button", {
+    type: "button",
+    ariaPressed: String(value === chosen),
+    onclick({ currentTarget }) {
+      for (const button of buttons) button.ariaPressed = String(button === currentTarget);
+      choose(value);
+    },
+  }, name));
+  return h("div.segments", { role: "group", ariaLabel: label }, buttons);
+}
+
+/** @param {string} label @param {Record<string, string>} names by value @param {string} chosen */
+export const select = (label, names, chosen) => h("select", { ariaLabel: label }, Object.entries(names).map(([value, name]) => h("option", { value, selected: value === chosen }, name)));
+
+/** Asks before an act. With no verb, it only shows something. @param {string} title @param {string} verb @param {Child[]} content @returns {Promise<boolean>} */
+export function confirm(title, verb, ...content) {
+  return new Promise((resolve) => {
+    const onsubmit = (/** @type {Event} */ event) => {
+      event.preventDefault();
+      dialog.close("yes");
+    };
+    const dialog = h("dialog", { ariaLabel: title }, h("form", { onsubmit }, h("h2", {}, title), h("div.stack", {}, ...content), h("footer.controls", {},
+      h("button", { type: "button", onclick: () => dialog.close() }, verb ? "Cancel" : "Close"), verb && h("button.primary", {}, verb))));
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+    document.body.appendChild(dialog).showModal();
+  });
+}
+
+/** @param {string} name @param {BlobPart} content */
+export function download(name, content) {
+  const url = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}
