@@ -83,9 +83,6 @@ func onTerminal() bool { return isatty.IsTerminal(os.Stdout.Fd()) }
 
 // mount adds the console to a server. With no other way to log in, it makes a link, if it may print one.
 func (o *consoleOptions) mount(web *httpOptions, open opener, mayPrint bool) (err error) {
-	if err := o.checkApart(web); err != nil {
-		return err
-	}
 	forTeam := o.announce == nil && o.Tokens+o.OIDC.Issuer+os.Getenv("INTERLOCK_ADMIN_TOKEN") != ""
 	if !forTeam && mayPrint {
 		o.Owner, o.OwnerToken = accountName(), rand.Text()

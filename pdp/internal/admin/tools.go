@@ -20,7 +20,15 @@ func (s *Service) ListTools(ctx context.Context, _ *pb.ListToolsRequest) (*pb.Li
 		return nil, err
 	}
 	tools, err := s.State.Tools(ctx)
-	if err = cmp.Or(err, s.State.Refresh(ctx)); err != nil {
+	if err != nil {
+		return nil, Status(err)
+	}
+	return s.WithSwitches(ctx, tools)
+}
+
+// WithSwitches completes and sorts a list of tools.
+func (s *Service) WithSwitches(ctx context.Context, tools []*pb.KnownTool) (*pb.ListToolsResponse, error) {
+	if err := s.State.Refresh(ctx); err != nil {
 		return nil, Status(err)
 	}
 	switches := s.State.Switches()
@@ -36,7 +44,7 @@ func (s *Service) ListTools(ctx context.Context, _ *pb.ListToolsRequest) (*pb.Li
 	}
 	for _, t := range tools {
 		t.Switches = slices.DeleteFunc(slices.Clone(switches[t.Tool]), func(to *pb.Switch) bool { return !applies(to, t) })
-		t.Enabled = t.Policy == "listed"
+		t.Enabled = t.Enabled || t.Policy == "listed"
 		const nobody = "\x00" // has no switch of its own
 		if to := switches.Find(state.Subject{Caller: nobody, Server: t.Server, Tool: t.Tool}, time.Now()); to != nil {
 			t.Enabled = to.Enabled && t.Policy != "hidden"

@@ -41,7 +41,8 @@ var ErrNoDecision = errors.New("the audit log has no such decision")
 func (l *Log) Decision(ctx context.Context, id string) (*pb.AuditRecord, Entry, error) {
 	find := func(where, wanted string) (Entry, error) {
 		var w stored
-		if err := l.db.Reader.QueryRow(ctx, "SELECT * FROM audit WHERE kind = 'decision' AND "+where+" LIMIT 1", wanted).Scan(w.columns(&w.own)...); err != nil {
+		query := "SELECT * FROM audit WHERE kind = 'decision' AND sequence BETWEEN $2 AND $3 AND " + where + " LIMIT 1"
+		if err := l.near(ctx, query, wanted, w.columns(&w.own)...); err != nil {
 			return Entry{}, err
 		}
 		return l.entry(ctx, &w.row, map[string]string{})

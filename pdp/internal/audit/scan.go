@@ -25,6 +25,7 @@ type scan struct {
 	args     []any
 	backward bool
 	outcomes bool // join each decision's
+	page     int  // the most rows that are wanted, if that is known
 }
 
 // A stored row is one that has been read.
@@ -85,7 +86,7 @@ func (s scan) fill(ctx context.Context, q database.Conn, c *cursor) (err error) 
 		}
 		c.page, err = database.Collect(ctx, q, func(r database.Row, into *stored) error { return r.Scan(into.columns(&into.own, &into.outcome)...) },
 			fmt.Sprintf("SELECT *, %s FROM audit AS a WHERE %s AND sequence > $%d AND sequence <= $%d ORDER BY sequence %s LIMIT %d",
-				outcome, cmp.Or(s.where, "true"), len(s.args)+1, len(s.args)+2, order, max(pageSize/len(s.from), pageSize/10)),
+				outcome, cmp.Or(s.where, "true"), len(s.args)+1, len(s.args)+2, order, cmp.Or(s.page, max(pageSize/len(s.from), pageSize/10))),
 			append(slices.Clip(s.args), after, last)...)
 		switch {
 		case err != nil || len(c.page) > 0:

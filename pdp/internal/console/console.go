@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"golang.org/x/time/rate"
 
@@ -28,18 +29,18 @@ type Options struct {
 
 type console struct {
 	Options
-	service  *workbench.Service
-	signIn   *identity.SignIn // nil without an issuer
-	roles    map[string]admin.Role
-	failures *rate.Limiter
-	logins   logins
+	service    *workbench.Service
+	signIn     *identity.SignIn // nil without an issuer
+	roles      map[string]admin.Role
+	failures   *rate.Limiter
+	complaints rate.Sometimes
 }
 
 type operatorKey struct{}
 
 // New returns what answers for "/" and below [identity.ConsolePath].
 func New(service *workbench.Service, o Options) (_ http.Handler, err error) {
-	c := &console{Options: o, failures: rate.NewLimiter(failuresPerSecond, failureBurst)}
+	c := &console{Options: o, failures: rate.NewLimiter(failuresPerSecond, failureBurst), complaints: rate.Sometimes{Interval: time.Minute}}
 	c.service = service.For(func(ctx context.Context) (admin.Operator, error) {
 		if operator, ok := ctx.Value(operatorKey{}).(admin.Operator); ok {
 			return operator, nil

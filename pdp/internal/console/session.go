@@ -1,10 +1,12 @@
 package console
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -16,6 +18,7 @@ import (
 
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -64,12 +67,14 @@ func sessionID(r *http.Request) string {
 // open starts a session, which lasts only while this server would accept its credential.
 func (c *console) open(w http.ResponseWriter, r *http.Request, operator admin.Operator, credential string) ([]byte, error) {
 	secret, proof := rand.Text(), rand.Text()
-	login := login{ID: seal(secret, proof), Operator: operator.Name, Role: operator.Role.String(), Credential: seal(secret, credential), Ends: time.Now().Add(sessionTime)}
+	login := state.Login{ID: seal(secret, proof), Operator: operator.Name, Role: operator.Role.String(), Credential: seal(secret, credential)}
+	if err := c.service.State.LogIn(r.Context(), login, sessionTime); err != nil {
+		return nil, c.stateFails(err)
+	}
 	err := c.service.Record(r.Context(), operator.Name, &pb.AuditRecord{Action: "login", Reason: "to the console, as " + login.Role})
 	if err != nil { // the console must still show why the log fails
 		c.Log.Warn("a login is not on record", "operator", operator.Name, "cause", err)
 	}
-	c.logins.Store(login.ID, &login)
 	setCookie(w, r, sessionCookie, secret, sessionTime)
 	return json.Marshal(map[string]string{"proof": proof})
 }
@@ -80,7 +85,10 @@ func (c *console) operator(r *http.Request) (admin.Operator, error) {
 	if secret == "" {
 		return admin.Operator{}, errNoLogin
 	}
-	login := c.logins.find(sessionID(r))
+	login, err := c.service.State.Login(r.Context(), sessionID(r))
+	if err != nil {
+		return admin.Operator{}, c.stateFails(err)
+	}
 	if login == nil {
 		return admin.Operator{}, errNoLogin
 	}
@@ -96,7 +104,20 @@ func (c *console) operator(r *http.Request) (admin.Operator, error) {
 }
 
 func (c *console) logout(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	setCookie(w, r, sessionCookie, "", -time.Second)
-	c.logins.Delete(sessionID(r))
-	return []byte("{}"), nil
+	_, err := c.operator(r) // only a session may cause a write
+	if err == nil {
+		err = admin.Status(c.service.State.LogOut(r.Context(), sessionID(r)))
+	}
+	if err == nil {
+		setCookie(w, r, sessionCookie, "", -time.Second)
+	}
+	return []byte("{}"), err
+}
+
+// stateFails keeps the cause from those who have not logged in: it can describe the configuration.
+func (c *console) stateFails(cause error) error {
+	if !errors.Is(cause, context.Canceled) {
+		c.complaints.Do(func() { c.Log.Warn("the console cannot reach its sessions", "because", cause) })
+	}
+	return status.Error(codes.Unavailable, "the state does not answer: the server's log says why")
 }

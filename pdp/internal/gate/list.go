@@ -72,7 +72,7 @@ func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) 
 		shown.Visible = shown.Visible || shown.Reason == ""
 		shown.Requestable = !shown.Visible && !withheld && g.requestable(own, t)
 		if !own.listed.Swap(true) {
-			unseen = append(unseen, &pb.KnownTool{Server: valid(request.GetServer()), Tool: valid(own.Name), Policy: g.standing(own)})
+			unseen = append(unseen, g.known(request.GetServer(), own))
 		}
 	}
 	if g.shared != nil && len(unseen) > 0 {
@@ -81,6 +81,16 @@ func (g *Gate) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) 
 		}
 	}
 	return response, nil
+}
+
+// known describes a disabled tool as it would be once it is enabled.
+func (g *Gate) known(server string, t *tool) *pb.KnownTool {
+	known := &pb.KnownTool{Server: valid(server), Tool: valid(t.Name), Policy: g.standing(t)}
+	if t.Disabled {
+		t = t.flipped()
+	}
+	t.Describe(known)
+	return known
 }
 
 func (g *Gate) standing(t *tool) string {

@@ -4,7 +4,21 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
+
+// Describe gives operators a tool's risk, its mode and its demands.
+func (t *Tool) Describe(known *pb.KnownTool) {
+	const most = 300 // characters, since a demand can quote a schema
+	known.Risk, known.Mode = t.Risk, t.mode
+	for _, demand := range t.demands() {
+		if short := fmt.Sprintf("%.*s", most, demand); short != demand {
+			demand = short + "…"
+		}
+		known.Demands = append(known.Demands, strings.ToValidUTF8(demand, "\uFFFD"))
+	}
+}
 
 // note says a tool's demands in one line.
 func note(demands []string) string {

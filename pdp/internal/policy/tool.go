@@ -30,16 +30,15 @@ type Tool struct {
 	Approvers int32
 	// Idle names the families of the library that have nothing to say of its calls.
 	Idle []string
-	// Mode is auto, ask or deny. It is empty if the tool is disabled or not admitted.
-	Mode string
-	// Demands says in plain words what the settings demand of a tool's calls.
-	Demands func() []string
 	// Note is a line for its description, if the policy asks for one.
 	Note string
 	// Output is what its entry says of its results, or nil.
 	Output *ToolOutput
 	// Settings is what rules see as input.settings.
 	Settings value.Value
+
+	mode    string
+	demands func() []string
 }
 
 var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety", "sql", "requires", "windows", "outbound", "labels")
@@ -84,9 +83,9 @@ func (s *Settings) Tool(server, name string, inputSchema value.Value, flip, ofHo
 		mode = s.Approval.mode(mode, server, &t)
 	}
 	t.Idle = s.idle(&t, e)
-	t.Mode, t.Demands = mode, func() []string { return s.demands(&t, e, mode, database) }
+	t.mode, t.demands = mode, func() []string { return s.demands(&t, e, mode, database) }
 	if s.describeRules && !s.Shadow {
-		t.Note = note(t.Demands())
+		t.Note = note(t.demands())
 	}
 	roles := make([]string, len(t.Args))
 	for i, arg := range t.Args {

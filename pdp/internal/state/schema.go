@@ -83,4 +83,19 @@ CREATE INDEX calls_by_retry ON calls (retry) WHERE retry IS NOT NULL;
 CREATE TABLE labels (key bytea, label text NOT NULL, ends bigint NOT NULL);
 CREATE INDEX labels_by_key ON labels (key);
 CREATE INDEX labels_by_end ON labels (ends)`,
+}, {
+	SQLite: `
+ALTER TABLE tools ADD risk TEXT NOT NULL DEFAULT '';
+ALTER TABLE tools ADD mode TEXT NOT NULL DEFAULT '';
+ALTER TABLE tools ADD demands TEXT NOT NULL DEFAULT '';
+CREATE TABLE logins (id TEXT PRIMARY KEY, operator TEXT NOT NULL, role TEXT NOT NULL, credential TEXT NOT NULL, ends INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+CREATE TABLE marks (
+	decision TEXT PRIMARY KEY, time INTEGER NOT NULL, rule TEXT NOT NULL, operator TEXT NOT NULL, comment TEXT NOT NULL, test_case TEXT NOT NULL
+) STRICT`,
+	Postgres: `
+ALTER TABLE tools ADD risk text NOT NULL DEFAULT '', ADD mode text NOT NULL DEFAULT '', ADD demands text NOT NULL DEFAULT '';
+CREATE TABLE logins (id text PRIMARY KEY, operator text NOT NULL, role text NOT NULL, credential text NOT NULL, ends bigint NOT NULL);
+CREATE TABLE marks (
+	decision text PRIMARY KEY, time bigint NOT NULL, rule text NOT NULL, operator text NOT NULL, comment text NOT NULL, test_case text NOT NULL
+)`,
 }}, Seeded: map[string]database.Seed{"versions": {Used: "approvals + switches + definitions > 0", Replaced: "true"}}}

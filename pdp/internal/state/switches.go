@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -97,7 +98,8 @@ func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
 		err := c.QueryRow(ctx, "SELECT count(*) FROM tools").Scan(&count)
 		for _, t := range tools[:max(0, min(len(tools), maxTools-count))] {
 			err = cmp.Or(err, c.exec("DELETE FROM tools WHERE server = $1 AND tool = $2", t.Server, t.Tool),
-				c.exec("INSERT INTO tools VALUES ($1, $2, $3, $4)", t.Server, t.Tool, t.Policy, c.now.Add(toolLife).UnixNano()))
+				c.exec("INSERT INTO tools VALUES ($1, $2, $3, $4, $5, $6, $7)",
+					t.Server, t.Tool, t.Policy, c.now.Add(toolLife).UnixNano(), t.Risk, t.Mode, strings.Join(t.Demands, "\n")))
 		}
 		return err
 	})
@@ -106,7 +108,9 @@ func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
 // Tools returns what [Store.Remember] has noted.
 func (s *Store) Tools(ctx context.Context) ([]*pb.KnownTool, error) {
 	return database.Collect(ctx, s.db.Reader, func(row database.Row, into **pb.KnownTool) error {
-		*into = new(pb.KnownTool)
-		return row.Scan(&(*into).Server, &(*into).Tool, &(*into).Policy)
-	}, "SELECT server, tool, policy FROM tools")
+		t, demands := new(pb.KnownTool), ""
+		err := row.Scan(&t.Server, &t.Tool, &t.Policy, &t.Risk, &t.Mode, &demands)
+		*into, t.Demands = t, strings.FieldsFunc(demands, func(r rune) bool { return r == '\n' })
+		return err
+	}, "SELECT server, tool, policy, risk, mode, demands FROM tools")
 }

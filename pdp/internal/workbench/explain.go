@@ -15,12 +15,15 @@ func (s *Service) ExplainDecision(ctx context.Context, request *pb.ExplainDecisi
 	if _, err := s.Require(ctx, admin.Viewer); err != nil {
 		return nil, err
 	}
-	_ = s.Audit.Flush(ctx) // a log that is full can still be read
+	s.Settle(ctx)
 	record, entry, errRecord := s.Audit.Decision(ctx, request.GetId())
+	outcome, errOutcome := s.Audit.Outcome(ctx, request.GetId())
+	mark, errMark := s.State.Mark(ctx, request.GetId())
 	options, errOptions := s.options(ctx)
-	if err := cmp.Or(errRecord, errOptions); err != nil {
+	if err := cmp.Or(errRecord, errOutcome, errMark, errOptions); err != nil {
 		return nil, admin.Status(err)
 	}
+	record.Outcome = outcome
 	done, err := turn(ctx, s.loads)
 	if err != nil {
 		return nil, err
@@ -32,7 +35,7 @@ func (s *Service) ExplainDecision(ctx context.Context, request *pb.ExplainDecisi
 	if err != nil {
 		x = &explain.Explanation{Caveats: []string{"The call cannot be decided again: " + err.Error()}}
 	}
-	return &pb.ExplainDecisionResponse{Record: record, Explanation: explanation(x)}, nil
+	return &pb.ExplainDecisionResponse{Record: record, Explanation: explanation(x), Mark: mark}, nil
 }
 
 func explanation(x *explain.Explanation) *pb.Explanation {

@@ -26,7 +26,7 @@ func (s *Service) ReplayDraft(ctx context.Context, request *pb.ReplayDraftReques
 			isOwn, kept := own[r.Revision]
 			return (isOwn || !kept) && !r.Time.AsTime().Before(request.GetSince().AsTime())
 		}
-		_ = s.Audit.Flush(ctx) // a log that is full can still be read
+		s.Settle(ctx)
 		var t replay.Tally
 		run := replay.Run{Log: s.Audit, Files: files, Options: options, Wants: wants, Counts: wants, Visit: t.Add, Progress: func(float64) {}}
 		if err := run.Do(ctx); err != nil {

@@ -69,10 +69,10 @@ type standings struct {
 // A standing keeps what is slow to find out again.
 type standing struct {
 	revision string
-	files    *policy.Files // of that revision
-	settings *policy.Settings
-	digest   string // of what the source last held
-	fault    error  // of that
+	files    *policy.Files    // of that revision
+	settings *policy.Settings // nil if they do not load here
+	digest   string           // of what the source last held
+	fault    error            // of that
 }
 
 func (all *standings) look(ctx context.Context, s *admin.Service) (found []*pb.PolicyStatus, err error) {
@@ -96,15 +96,16 @@ func (all *standings) look(ctx context.Context, s *admin.Service) (found []*pb.P
 			if err != nil {
 				return nil, err
 			}
-			one = &standing{revision: r.Id, files: files, digest: files.Digest(), settings: new(policy.Settings)}
+			one = &standing{revision: r.Id, files: files, digest: files.Digest()}
 			if p, err := files.Load(disk.New(), nil); err == nil { // it may need another process's environment
 				one.settings = &p.Settings
 			}
 		}
 		known[r.Source] = one
-		found = append(found, &pb.PolicyStatus{
-			Source: r.Source, Revision: r.Id, RolledBack: !r.Newest, Shadow: one.settings.Shadow, ShadowRules: one.settings.ShadowRules, Fault: one.refusal(),
-		})
+		status := &pb.PolicyStatus{Source: r.Source, Revision: r.Id, RolledBack: !r.Newest, Fault: one.refusal()}
+		if found = append(found, status); one.settings != nil {
+			status.Shadow, status.ShadowRules = one.settings.Shadow, one.settings.ShadowRules
+		}
 	}
 	all.looked, all.last, all.known = time.Now(), found, known
 	return found, nil
@@ -130,6 +131,16 @@ func (one *standing) refusal() string {
 		return ""
 	}
 	return valid(one.fault.Error())
+}
+
+// settings returns those of a source at the last look, or nil.
+func (all *standings) settings(source string) *policy.Settings {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if one := all.known[source]; one != nil {
+		return one.settings
+	}
+	return nil
 }
 
 // stale makes the next look a new one.

@@ -1,0 +1,116 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+)
+
+// A slot is a step's length and its start, in seconds.
+type slot struct{ length, start int64 }
+
+func (s step) slot(at int64) slot {
+	length := int64(s.length.Seconds())
+	return slot{length, at - at%length}
+}
+
+// tallyRows sums up a batch, before its transaction starts.
+func tallyRows(rows []row) map[slot]*tally {
+	minutes, all := map[slot]*tally{}, map[slot]*tally{}
+	in := func(tallies map[slot]*tally, at slot) *tally {
+		if tallies[at] == nil {
+			tallies[at] = newTally()
+		}
+		return tallies[at]
+	}
+	for i := range rows {
+		if w := &rows[i]; w.text(kindColumn) == Decision {
+			in(minutes, steps[0].slot(w.time()/int64(time.Second))).count(w)
+		}
+	}
+	for minute, t := range minutes {
+		for _, s := range steps {
+			sum := in(all, s.slot(minute.start))
+			if sum.merge(t); s.length != time.Hour {
+				clear(sum.Tools)
+			}
+		}
+	}
+	return all
+}
+
+// keepTallies adds a batch's to those of a chain, which is locked. Most batches take two statements.
+func keepTallies(ctx context.Context, tx database.Conn, c chain, batch map[slot]*tally) error {
+	const most = 30 // in one statement
+	for some := range slices.Chunk(slices.Collect(maps.Keys(batch)), most) {
+		if err := keepSome(ctx, tx, c.number(), some, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func keepSome(ctx context.Context, tx database.Conn, chain int64, slots []slot, batch map[slot]*tally) error {
+	var tests, values []string
+	args := []any{chain}
+	for _, at := range slots {
+		n := len(args)
+		args, tests = append(args, at.length, at.start), append(tests, fmt.Sprintf("step = $%d AND start = $%d AND chain = $1", n+1, n+2))
+		values = append(values, fmt.Sprintf("($%d, $%d, $1, $%d)", n+1, n+2, 2+2*len(slots)+len(values)))
+	}
+	kept, err := readTallies(ctx, tx, strings.Join(tests, " OR "), args...)
+	if err != nil {
+		return err
+	}
+	for _, at := range slots {
+		sum := kept[at]
+		if sum == nil {
+			sum, err = newTally(), cmp.Or(err, dropTallies(ctx, tx, chain, at))
+		}
+		sum.merge(batch[at])
+		body, errBody := json.Marshal(sum)
+		args, err = append(args, body), cmp.Or(err, errBody)
+	}
+	if err != nil {
+		return err
+	}
+	return tx.Exec(ctx, "INSERT INTO tallies VALUES "+strings.Join(values, ", ")+" ON CONFLICT (step, start, chain) DO UPDATE SET body = excluded.body", args...)
+}
+
+// dropTallies removes those that a new one makes too old for any window.
+func dropTallies(ctx context.Context, tx database.Conn, chain int64, newest slot) error {
+	window := steps[slices.IndexFunc(steps[:], func(s step) bool { return s.slot(0).length == newest.length })].window
+	return tx.Exec(ctx, "DELETE FROM tallies WHERE step = $1 AND start < $2 AND chain = $3", newest.length, newest.start-int64(window.Seconds()), chain)
+}
+
+// readTallies adds up those of all chains. One that cannot be read counts for nothing, so
+// that it never keeps a record from being written.
+func readTallies(ctx context.Context, q database.Conn, where string, args ...any) (map[slot]*tally, error) {
+	all := map[slot]*tally{}
+	for row, err := range q.Rows(ctx, "SELECT step, start, body FROM tallies WHERE "+where, args...) {
+		var at slot
+		var body []byte
+		if err == nil {
+			err = row.Scan(&at.length, &at.start, &body)
+		}
+		if err != nil {
+			return nil, err
+		}
+		var one tally
+		if all[at] == nil {
+			all[at] = newTally()
+		}
+		if json.Unmarshal(body, &one) == nil {
+			all[at].merge(&one)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,44 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+)
+
+// A Login is a session of the console. It holds no secret.
+type Login struct {
+	ID, Operator, Role string
+	// Credential tells the holder of the session's secret what it was opened with.
+	Credential string
+}
+
+// maxLogins is for one operator. A further one ends the oldest.
+const maxLogins = 20
+
+// LogIn keeps a session for a time.
+func (s *Store) LogIn(ctx context.Context, l Login, life time.Duration) error {
+	return s.write(ctx, false, func(c *change) error {
+		return cmp.Or(
+			c.exec("DELETE FROM logins WHERE ends <= $1 OR operator = $2 AND id NOT IN (SELECT id FROM logins WHERE operator = $2 ORDER BY ends DESC LIMIT $3)",
+				c.now.UnixNano(), l.Operator, maxLogins-1),
+			c.exec("INSERT INTO logins VALUES ($1, $2, $3, $4, $5)", l.ID, l.Operator, l.Role, l.Credential, c.now.Add(life).UnixNano()))
+	})
+}
+
+// Login returns a session, or nil if it has ended.
+func (s *Store) Login(ctx context.Context, id string) (*Login, error) {
+	found, err := database.Collect(ctx, s.db.Reader, func(row database.Row, into **Login) error {
+		l := &Login{ID: id}
+		*into = l
+		return row.Scan(&l.Operator, &l.Role, &l.Credential)
+	}, "SELECT operator, role, credential FROM logins WHERE id = $1 AND ends > $2", id, s.now().UnixNano())
+	return cmp.Or(found...), err
+}
+
+// LogOut ends a session durably.
+func (s *Store) LogOut(ctx context.Context, id string) error {
+	return s.write(ctx, true, func(c *change) error { return c.exec("DELETE FROM logins WHERE id = $1", id) })
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	"github.com/interlock/interlock/pdp/internal/database"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+const maxMarks = 5000
+
+// ErrMarksFull refuses one more.
+var ErrMarksFull = fmt.Errorf("%d decisions are marked already: export them, and remove some marks", maxMarks)
+
+// SetMark keeps a mark until it is removed, in place of any other on its decision.
+func (s *Store) SetMark(ctx context.Context, m *pb.Mark) error {
+	return s.write(ctx, true, func(c *change) error {
+		var others int
+		if err := c.QueryRow(ctx, "SELECT count(*) FROM marks WHERE decision != $1", m.DecisionId).Scan(&others); err != nil {
+			return err
+		}
+		if others >= maxMarks {
+			return ErrMarksFull
+		}
+		return cmp.Or(c.exec("DELETE FROM marks WHERE decision = $1", m.DecisionId),
+			c.exec("INSERT INTO marks VALUES ($1, $2, $3, $4, $5, $6)", m.DecisionId, m.Time.AsTime().UnixNano(), m.Rule, m.Operator, m.Comment, m.TestCase))
+	})
+}
+
+// RemoveMark removes a decision's, if it has one.
+func (s *Store) RemoveMark(ctx context.Context, decision string) error {
+	return s.write(ctx, true, func(c *change) error { return c.exec("DELETE FROM marks WHERE decision = $1", decision) })
+}
+
+func readMark(row database.Row, into **pb.Mark) error {
+	m, at := new(pb.Mark), int64(0)
+	err := row.Scan(&m.DecisionId, &at, &m.Rule, &m.Operator, &m.Comment, &m.TestCase)
+	*into, m.Time = m, timestamppb.New(time.Unix(0, at))
+	return err
+}
+
+// Mark returns a decision's, or nil.
+func (s *Store) Mark(ctx context.Context, decision string) (*pb.Mark, error) {
+	found, err := database.Collect(ctx, s.db.Reader, readMark, "SELECT * FROM marks WHERE decision = $1", decision)
+	return cmp.Or(found...), err
+}
+
+// Marks returns all, oldest decision first.
+func (s *Store) Marks(ctx context.Context) ([]*pb.Mark, error) {
+	return database.Collect(ctx, s.db.Reader, readMark, "SELECT * FROM marks ORDER BY time")
+}
+
+// MarkedRules returns the rule of each marked decision since a time.
+func (s *Store) MarkedRules(ctx context.Context, since time.Time) ([]string, error) {
+	return database.Collect(ctx, s.db.Reader, database.Column[string], "SELECT rule FROM marks WHERE time >= $1", since.UnixNano())
+}
