@@ -36,7 +36,7 @@ func (b *bench) audit() {
 	b.add("gRPC unary with audit, p99", "audit off", nanoseconds, times[0].P99, times[1].P99, target{})
 
 	const many, round = 16, 10_000
-	saturate := func(call peer) func(int) {
+	rounds := func(call peer) func(int) {
 		return func(int) {
 			var group sync.WaitGroup
 			for range many {
@@ -49,14 +49,14 @@ func (b *bench) audit() {
 			group.Wait()
 		}
 	}
-	full := timing.Compare(1, b.each, saturate(on), saturate(off))
+	full := timing.Compare(1, b.each, rounds(on), rounds(off))
 	b.add("gRPC unary with audit, 16 callers, time a call", "audit off", nanoseconds, full[0].P50/round, full[1].P50/round, target{})
 	for range 10 { // until the queue and the caches have their size
-		saturate(on)(0)
+		rounds(on)(0)
 	}
 	if before := memory(pid, "VmRSS"); before > 0 {
 		for range 1_000_000 / round {
-			saturate(on)(0)
+			rounds(on)(0)
 		}
 		b.add("Resident memory after a million more calls with audit", "before them", size, memory(pid, "VmRSS"), before, within(1.2))
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/interlock/interlock/internal/pgtest"
 )
 
 // TestMain puts this binary on the PATH under these names.
@@ -27,6 +29,7 @@ func (m ownState) Run() int {
 		panic(err)
 	}
 	defer os.RemoveAll(folder)
+	defer pgtest.Stop()
 	return m.M.Run()
 }
 

@@ -94,9 +94,6 @@ func (s *Server) Crash() error {
 // Close ends the server and removes its data.
 func (s *Server) Close() error { return errors.Join(s.Crash(), os.RemoveAll(s.dir)) }
 
-// Socket is the path at which the server listens.
-func (s *Server) Socket() string { return filepath.Join(s.dir, ".s.PGSQL.5432") }
-
 func (s *Server) url(database string) string {
 	return "postgres://test@/" + database + "?host=" + url.QueryEscape(s.dir)
 }
@@ -109,11 +106,23 @@ func (s *Server) Database() (string, error) {
 
 // Exec runs statements on Interlock's tables in a database.
 func Exec(place, statements string) error {
+	return connected(place, func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, statements)
+		return err
+	})
+}
+
+// Number runs a query on them that returns one.
+func Number(place, query string) (n int64, err error) {
+	err = connected(place, func(ctx context.Context, conn *pgx.Conn) error { return conn.QueryRow(ctx, query).Scan(&n) })
+	return n, err
+}
+
+func connected(place string, use func(context.Context, *pgx.Conn) error) error {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, place+"&search_path=interlock")
 	if err != nil {
 		return err
 	}
-	_, err = conn.Exec(ctx, statements)
-	return errors.Join(err, conn.Close(ctx))
+	return errors.Join(use(ctx, conn), conn.Close(ctx))
 }

@@ -8,9 +8,9 @@ import (
 )
 
 // Own returns a server for one test to harm.
-func Own(t *testing.T) *Server {
+func Own(t *testing.T, settings ...string) *Server {
 	t.Helper()
-	s, err := New("fsync=off")
+	s, err := New(append(settings, "fsync=off")...)
 	require(t, err)
 	t.Cleanup(func() { require(t, s.Close()) })
 	return s

@@ -83,6 +83,8 @@ func parseURL(place string) (*server, error) {
 	}
 	settings["search_path"], settings["client_encoding"], settings["default_transaction_isolation"] = "interlock", "UTF8", "read committed"
 	settings["idle_in_transaction_session_timeout"] = fmt.Sprint(postgresPatience.Milliseconds())
+	// A plan is made once, and must still serve when a table that was empty has grown.
+	settings["plan_cache_mode"], settings["enable_seqscan"], settings["jit"] = "force_generic_plan", "off", "off"
 	return s, nil
 }
 
