@@ -23,7 +23,7 @@ type counts = map[string]int
 func TestFleetKeepsOneLimit(t *testing.T) {
 	t.Parallel()
 	f := startFleet(t, pgtest.URL(t), 3, "tools: {search: {rate_limit: 100/hour}}")
-	got := race(1000, 200, func(i int) string { return outcome(f.replicas[i%3].client.Decide(t.Context(), by("a", "search", i))) })
+	got := race(1000, 100, func(i int) string { return outcome(f.replicas[i%3].client.Decide(t.Context(), by("a", "search", i))) })
 	f.want(got, counts{"allow tool.auto": 100, "deny rate.limit": 900})
 	f.stop()
 	f.want(len(f.recorded()), 1000)

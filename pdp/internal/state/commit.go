@@ -71,6 +71,25 @@ type Outcome struct {
 
 // Commit spends what a call needs, or nothing. Spending an approval is durable.
 func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) {
+	if claim.Limit == nil {
+		return s.spend(ctx, claim)
+	}
+	// A limit that is used up stays so for a time, whatever others do. So a caller
+	// that keeps trying needs no lock, and holds nobody up.
+	hint := &s.usedUp[claim.Limit.Key[0]]
+	if c := (change{Conn: s.db.Reader, ctx: ctx, now: s.now()}); c.now.UnixNano() < hint.Load() {
+		if _, wait, err := c.nextCall(claim.Limit); err != nil || wait > 0 {
+			return Outcome{Wait: wait, At: c.now}, err
+		}
+		hint.Store(0)
+	}
+	if o, err = s.spend(ctx, claim); o.Wait > 0 {
+		hint.Store(o.At.Add(o.Wait).UnixNano())
+	}
+	return o, err
+}
+
+func (s *Store) spend(ctx context.Context, claim Claim) (o Outcome, err error) {
 	durable := false
 	if claim.Ask != nil {
 		// Asking need not wait for the disk, so look first at whether it is answered.

@@ -18,6 +18,8 @@ type Store struct {
 	log    *slog.Logger
 	now    func() time.Time
 	outage atomic.Pointer[outage]
+	// usedUp is until when some limit has been found used up, by the first byte of its key.
+	usedUp [256]atomic.Int64
 	feed
 }
 
