@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/net/netutil"
 
 	"github.com/interlock/interlock/internal/certs"
 	"github.com/interlock/interlock/internal/identity"
@@ -94,6 +95,9 @@ func (o *httpOptions) serve(ctx context.Context, address string, handler http.Ha
 	}
 }
 
+// maxConnections leaves room for a session of the proxy with all its requests open.
+const maxConnections = 16384
+
 func (o *httpOptions) listen(at *net.TCPAddr) (net.Listener, error) {
 	source, err := certs.Open(certs.Files{Certificate: o.certificate, Key: o.key}, slog.Default())
 	if err != nil {
@@ -103,7 +107,7 @@ func (o *httpOptions) listen(at *net.TCPAddr) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheme := "http"
+	scheme, listener := "http", netutil.LimitListener(listener, maxConnections)
 	if o.key != "" {
 		scheme, listener = "https", tls.NewListener(listener, source.Server("h2", "http/1.1"))
 	} else if !at.IP.IsLoopback() {

@@ -30,7 +30,8 @@ const (
 	evaluationPath    = "/access/v1/evaluation"
 	evaluationsPath   = "/access/v1/evaluations"
 
-	readTimeout = time.Minute
+	// transferTime is for a client to send a body, and again to take the answer.
+	transferTime = time.Minute
 )
 
 // OpenPaths returns the paths that reveal nothing, and so need no token.
@@ -46,16 +47,16 @@ type api struct{ decider Decider }
 
 // New returns the API of a decision point. It belongs behind an [identity.Door].
 func New(decider Decider) *http.ServeMux {
-	a, mux := api{decider}, http.NewServeMux()
+	a, mux, open := api{decider}, http.NewServeMux(), newBudget(maxOpenBytes)
 	mux.HandleFunc("GET "+configurationPath, func(w http.ResponseWriter, r *http.Request) {
 		base := identity.ServerURL(r.Context())
 		reply(w, http.StatusOK, map[string]string{
 			"policy_decision_point": base, "access_evaluation_endpoint": base + evaluationPath, "access_evaluations_endpoint": base + evaluationsPath,
 		})
 	})
-	mux.HandleFunc("POST /v1/decide", a.serveDecide)
-	mux.HandleFunc("POST "+evaluationPath, authzen(a.evaluation))
-	mux.HandleFunc("POST "+evaluationsPath, authzen(a.evaluations))
+	mux.HandleFunc("POST /v1/decide", open.spend(a.serveDecide))
+	mux.HandleFunc("POST "+evaluationPath, open.spend(authzen(a.evaluation)))
+	mux.HandleFunc("POST "+evaluationsPath, open.spend(authzen(a.evaluations)))
 	return mux
 }
 
@@ -114,7 +115,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, tooLarge
 	}
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // every real connection has deadlines
+	_ = control.SetReadDeadline(time.Now().Add(transferTime)) // every real connection has deadlines
 	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(w, r.Body, pb.MaxMessageSize), unicode.BOMOverride(transform.Nop)))
 	switch _, over := errors.AsType[*http.MaxBytesError](err); {
 	case over:
@@ -136,6 +137,7 @@ func reply(w http.ResponseWriter, status int, v any) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime))
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(append(body, '\n')) // it fails only if the client has left
