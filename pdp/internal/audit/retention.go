@@ -27,6 +27,10 @@ func (l *Log) trim() (more bool) {
 		if alone, err := tx.TryLock(ctx, database.LockTrim); !alone {
 			return err
 		}
+		// A writer that is frozen in the middle of a batch keeps its chain, and must not stop this one too.
+		if err := tx.Exec(ctx, tx.Either("SELECT 1", "SET LOCAL lock_timeout = '1s'")); err != nil {
+			return err
+		}
 		removed, err := trim(ctx, tx, time.Now().Add(-keep.MaxAge).UnixNano(), keep.MaxRecords, most)
 		more = removed == most
 		return err

@@ -83,6 +83,8 @@ func parseURL(place string) (*server, error) {
 	}
 	settings["search_path"], settings["client_encoding"], settings["default_transaction_isolation"] = "interlock", "UTF8", "read committed"
 	settings["idle_in_transaction_session_timeout"] = fmt.Sprint(postgresPatience.Milliseconds())
+	// The server must let go of a machine that is lost in the middle of a statement.
+	settings["tcp_keepalives_idle"], settings["tcp_keepalives_interval"], settings["tcp_keepalives_count"] = "15", "5", "3"
 	// A plan is made once, and must still serve when a table that was empty has grown.
 	settings["plan_cache_mode"], settings["enable_seqscan"], settings["jit"] = "force_generic_plan", "off", "off"
 	return s, nil

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/pgtest"
+	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -47,11 +49,37 @@ func TestAnswerIsHeardWithoutAsking(t *testing.T) {
 	}
 }
 
+func TestFrozenTransactionLosesItsLock(t *testing.T) {
+	t.Parallel()
+	f, holds, thawed := newFixture(t, pgtest.URL(t)), make(chan bool), make(chan bool)
+	frozen, ended := f.replica(), make(chan error)
+	go func() {
+		// A view has no time limit, just as no timer fires in a frozen process.
+		ended <- frozen.db.View(t.Context(), func(tx database.Conn) error {
+			held, err := tx.TryLock(t.Context(), database.LockState)
+			holds <- held
+			<-thawed
+			return cmp.Or(err, tx.Exec(t.Context(), "SELECT 1"))
+		})
+	}()
+	if !<-holds {
+		t.Fatal("the lock was not free")
+	}
+	f.eventually("another replica can ask", func() bool {
+		_, err := f.Commit(t.Context(), ask("a"))
+		return err == nil
+	})
+	if close(thawed); <-ended == nil {
+		t.Error("the transaction went on without its lock")
+	}
+}
+
 func databaseOf(place string) string {
 	return place[strings.Index(place, "@/")+2 : strings.Index(place, "?")]
 }
 
 func TestLongOutageIsStale(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Own(t)
 	place, err := server.Database()
 	if err != nil {
