@@ -149,7 +149,9 @@ func outcome(d *pb.DecideResponse, err error) string {
 	return d.GetEffect() + " " + d.GetRule()
 }
 
-func (f *fleet) decide(call *pb.DecideRequest) string { return outcome(f.client.Decide(f.Context(), call)) }
+func (f *fleet) decide(call *pb.DecideRequest) string {
+	return outcome(f.client.Decide(f.Context(), call))
+}
 
 // held decides a call as an enforcement point does, waiting for any approval.
 func held(ctx context.Context, client *pep.Client, call *pb.DecideRequest) string {

@@ -29,7 +29,8 @@ func stateCommand() *cobra.Command {
 		defer stop()
 		records, err := pdp.MigrateState(ctx, from, to)
 		if err == nil {
-			_, err = fmt.Printf("The state is in the database now, with %d audit records. Use the folder no more: the two would each spend the same approvals and limits.\n", records)
+			_, err = fmt.Printf("The state is in the database now, and so is its audit log (records: %d).\n"+
+				"Use the folder no more: the two would each spend the same approvals and limits.\n", records)
 		}
 		return err
 	}

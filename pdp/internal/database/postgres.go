@@ -53,10 +53,10 @@ type server struct {
 
 func parseURL(place string) (*server, error) {
 	// A URL that is misread, as when its password holds a slash, could be quoted in any part of an error.
-	malformed := errors.New("the PostgreSQL URL is malformed: write postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with percent-escapes in the password")
+	malformed := errors.New("the PostgreSQL URL is malformed: write " +
+		"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with %40 for any other @, and %2F for a / in the password")
 	_, rest, _ := strings.Cut(place, "://")
-	rest, _, _ = strings.Cut(rest, "?")
-	if _, path, _ := strings.Cut(rest, "/"); strings.Contains(path, "@") {
+	if last := strings.LastIndex(rest, "@"); last >= 0 && strings.ContainsAny(rest[:last], "/@") {
 		return nil, malformed
 	}
 	config, err := pgx.ParseConfig(place)

@@ -110,6 +110,8 @@ func TestURLIsNeverQuoted(t *testing.T) {
 		"postgres://u:s3cret@/db?" + none:                               "failed to connect",
 		"postgres:///db?password=s3cret&" + none:                        "failed to connect",
 		"postgres://u:1/s3cret@/db?" + none:                             "malformed",
+		"postgres://u:a@s3cret@/db?" + none:                             "malformed",
+		"postgres://u:a?s3cret@/db?" + none:                             "failed to connect",
 		"postgres://u:s3cret%zz@/db?" + none:                            "malformed",
 		"postgres://u:s3cret@/db?sslmode=sometimes&" + none + "&port=x": "malformed",
 		"postgres://u:s3cret@/db?pool_max_conns=0&" + none:              "pool_max_conns",
