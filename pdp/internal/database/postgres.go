@@ -86,7 +86,7 @@ func parseURL(place string) (*server, error) {
 	// The server must let go of a machine that is lost in the middle of a statement.
 	settings["tcp_keepalives_idle"], settings["tcp_keepalives_interval"], settings["tcp_keepalives_count"] = "15", "5", "3"
 	// A plan is made once, and must still serve when a table that was empty has grown.
-	settings["plan_cache_mode"], settings["enable_seqscan"], settings["jit"] = "force_generic_plan", "off", "off"
+	settings["plan_cache_mode"], settings["enable_seqscan"], settings["enable_bitmapscan"], settings["jit"] = "force_generic_plan", "off", "off", "off"
 	return s, nil
 }
 
