@@ -34,7 +34,7 @@ type group struct {
 var groups = []group{
 	{"engines", (*bench).engines}, {"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
-	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
+	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
 }
 
 func main() {

@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -46,6 +47,7 @@ func demoCommand() *cobra.Command {
 
 func serveDemoConsole(ctx context.Context, p *pdp.PDP, dir string) error {
 	console := consoleOptions{announce: func(link string) {
+		link = strings.Replace(link, "#", "?window=15m#", 1)
 		fmt.Printf("Scripted agents are at work, and their calls wait for your approval. No tool really runs.\n\n  %s\n\nCtrl-C ends the demo.\n", link)
 		if onTerminal() {
 			go browse(link, dir)

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -96,11 +97,17 @@ func (t team) work(ctx context.Context) {
 			// An edit to the policy can make any call wait, and the others must go on.
 			call, cancel := context.WithTimeout(ctx, 15*time.Second)
 			t.play(call, deck[i])
-			if cancel(); !first && !rest(ctx, rand.N(800*time.Millisecond)) {
+			if cancel(); !first && !rest(ctx, rand.N(pace())) {
 				return
 			}
 		}
 	}
+}
+
+// pace is the longest pause between two calls. It swells and ebbs, as real traffic does.
+func pace() time.Duration {
+	minutes := float64(time.Now().Unix()) / 60
+	return time.Duration(float64(time.Second) / (1.6 + 0.6*math.Sin(minutes/4) + 0.3*math.Sin(minutes*1.3)))
 }
 
 // insist makes a call again, some time after each answer.

@@ -1,4 +1,4 @@
-# A team of agents that works on a shop's code, its database and its customers.
+# For the agents of a shop: its code, its data and its customers.
 allowed_dirs: [../workspace]
 forbidden_dirs: ["**/.env", "**/*.pem"]
 overwrite: allow

@@ -54,9 +54,9 @@ func New(service *workbench.Service, o Options) (_ http.Handler, err error) {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler(root, http.StatusFound))
 	for _, page := range []string{"{$}", "tools", "approvals", "approvals/{id}", "decisions", "decisions/{id}", "policy", "callback"} {
-		mux.HandleFunc("GET "+root+page, func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, "index.html") })
+		mux.HandleFunc("GET "+root+page, servePage)
 	}
-	mux.HandleFunc("GET "+root+"assets/{name...}", func(w http.ResponseWriter, r *http.Request) { serveAsset(w, r, r.PathValue("name")) })
+	mux.HandleFunc("GET "+root+"assets/{version}/{name...}", serveAsset)
 	mux.Handle("POST "+root+"auth/ways", endpoint(c.ways))
 	mux.Handle("POST "+root+"auth/token", endpoint(c.limited(c.byToken)))
 	mux.Handle("POST "+root+"auth/start", endpoint(c.start))

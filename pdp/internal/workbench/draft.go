@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -150,6 +151,9 @@ func (s *Service) TryDraft(ctx context.Context, request *pb.TryDraftRequest) (*p
 		call, err := calljson.Parse([]byte(request.GetCallJson()))
 		if err != nil {
 			return nil, invalid(fmt.Errorf("the call: %w", err))
+		}
+		if !filepath.IsAbs(call.Cwd) && !strings.HasPrefix(call.Cwd, "~") { // as in a test: this process's own folder means nothing
+			call.Cwd = filepath.Join(files.Folder(), call.Cwd)
 		}
 		options, err := s.options(ctx)
 		if err != nil {

@@ -69,10 +69,10 @@ type standings struct {
 // A standing keeps what is slow to find out again.
 type standing struct {
 	revision string
-	files    *policy.Files    // of that revision
-	settings *policy.Settings // nil if they do not load here
-	digest   string           // of what the source last held
-	fault    error            // of that
+	files    *policy.Files  // of that revision
+	policy   *policy.Policy // nil if they do not load here
+	digest   string         // of what the source last held
+	fault    error          // of that
 }
 
 func (all *standings) look(ctx context.Context, s *admin.Service) (found []*pb.PolicyStatus, err error) {
@@ -98,13 +98,13 @@ func (all *standings) look(ctx context.Context, s *admin.Service) (found []*pb.P
 			}
 			one = &standing{revision: r.Id, files: files, digest: files.Digest()}
 			if p, err := files.Load(disk.New(), nil); err == nil { // it may need another process's environment
-				one.settings = &p.Settings
+				one.policy = p
 			}
 		}
 		known[r.Source] = one
 		status := &pb.PolicyStatus{Source: r.Source, Revision: r.Id, RolledBack: !r.Newest, Fault: one.refusal()}
-		if found = append(found, status); one.settings != nil {
-			status.Shadow, status.ShadowRules = one.settings.Shadow, one.settings.ShadowRules
+		if found = append(found, status); one.policy != nil {
+			status.Shadow, status.ShadowRules = one.policy.Shadow, one.policy.ShadowRules
 		}
 	}
 	all.looked, all.last, all.known = time.Now(), found, known
@@ -133,12 +133,12 @@ func (one *standing) refusal() string {
 	return valid(one.fault.Error())
 }
 
-// settings returns those of a source at the last look, or nil.
-func (all *standings) settings(source string) *policy.Settings {
+// policy returns that of a source at the last look, or nil.
+func (all *standings) policy(source string) *policy.Policy {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if one := all.known[source]; one != nil {
-		return one.settings
+		return one.policy
 	}
 	return nil
 }

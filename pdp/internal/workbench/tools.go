@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/lint"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// ListTools adds, on request, the tools that were called. A hook's are never listed.
+// ListTools adds, on request, the tools that were called, since a hook's are never listed, and
+// the Rego rules that name each tool.
 func (s *Service) ListTools(ctx context.Context, request *pb.ListToolsRequest) (*pb.ListToolsResponse, error) {
 	if !request.GetCalled() {
 		return s.Service.ListTools(ctx, request)
@@ -23,8 +26,8 @@ func (s *Service) ListTools(ctx context.Context, request *pb.ListToolsRequest) (
 	s.Settle(ctx)
 	tools, errTools := s.State.Tools(ctx)
 	called, errCalled := s.Audit.Called(ctx, time.Now())
-	settings, errSettings := s.soleSettings(ctx)
-	if err := cmp.Or(errTools, errCalled, errSettings); err != nil {
+	sole, errPolicy := s.solePolicy(ctx)
+	if err := cmp.Or(errTools, errCalled, errPolicy); err != nil {
 		return nil, admin.Status(err)
 	}
 	for _, t := range called {
@@ -32,23 +35,46 @@ func (s *Service) ListTools(ctx context.Context, request *pb.ListToolsRequest) (
 			tools[i].Counts = t.Counts
 			continue
 		}
-		if tools, t.Enabled = append(tools, t), true; settings != nil {
-			describe(t, settings)
+		if tools, t.Enabled = append(tools, t), true; sole != nil {
+			describe(t, &sole.Settings)
+		}
+	}
+	if sole != nil {
+		aimed := s.aimed.of(sole)
+		for _, t := range tools {
+			t.Demands = append(t.Demands, aimed[t.Tool]...)
 		}
 	}
 	return s.WithSwitches(ctx, tools)
 }
 
-// soleSettings returns those in force, or nil if several policies may have decided a call.
-func (s *Service) soleSettings(ctx context.Context) (*policy.Settings, error) {
+// aimedRules keeps what [lint.AimedRules] has said of the last revision.
+type aimedRules struct {
+	mu       sync.Mutex
+	revision string
+	byTool   map[string][]string
+}
+
+func (a *aimedRules) of(p *policy.Policy) map[string][]string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.revision != p.Revision {
+		a.revision = p.Revision
+		a.byTool, _ = lint.AimedRules(p) // it is in force, so it has compiled
+	}
+	return a.byTool
+}
+
+// solePolicy returns the one in force, or nil if several policies may have decided a call.
+func (s *Service) solePolicy(ctx context.Context) (*policy.Policy, error) {
 	if s.live != nil {
-		return &s.live.Point.Current().Policy().Settings, nil
+		return s.live.Point.Current().Policy(), nil
 	}
 	all, err := s.standings.look(ctx, s.Service)
 	if len(all) != 1 {
 		return nil, err
 	}
-	return s.standings.settings(all[0].Source), nil
+	return s.standings.policy(all[0].Source), nil
 }
 
 // describe says what the settings do of a tool whose schema is not known.

@@ -479,7 +479,8 @@ func (x *AnswerApprovalResponse) GetApproval() *Approval {
 // ListToolsRequest chooses tools. The default is those that are listed or switched.
 type ListToolsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Also those that were called in the last 24 hours, and count the calls of each.
+	// Also those that were called in the last 24 hours, and count the calls of each. If there
+	// is one policy, its Rego rules that name a tool join the tool's demands.
 	Called        bool `protobuf:"varint,1,opt,name=called,proto3" json:"called,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -3866,7 +3867,7 @@ func (x *CheckDraftResponse) GetProblems() []*Problem {
 type TryDraftRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
-	// As `interlock decide` reads it.
+	// As `interlock decide` reads it. Relative paths start from the policy's folder.
 	CallJson      string `protobuf:"bytes,2,opt,name=call_json,json=callJson,proto3" json:"call_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

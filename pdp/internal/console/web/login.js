@@ -1,5 +1,6 @@
 import { logIn, post, root } from "./api.js";
 import { fill, h } from "./parts/dom.js";
+import { logo } from "./parts/icons.js";
 import { describe, notice } from "./parts/widgets.js";
 
 const returnKey = "interlock.return";
@@ -18,8 +19,8 @@ export async function finishLogin() {
   }
 }
 
-/** The address stays, so that a link from a chat message leads on to its approval. @param {unknown} error */
-export async function loginPage(error) {
+/** The address stays, so that a link from a chat message leads on to its approval. @param {unknown} error @param {() => void} loggedIn */
+export async function loginPage(error, loggedIn) {
   /** @type {{token?: boolean, issuer?: boolean}} */
   const ways = await post("auth/ways", {}).catch(() => ({ token: true }));
   const message = h("div", { role: "alert" });
@@ -29,14 +30,14 @@ export async function loginPage(error) {
   const token = h("input", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    logIn("token", { token: token.value }).then(() => location.reload(), complain);
+    logIn("token", { token: token.value }).then(loggedIn, complain);
   };
   const toIssuer = () => {
     sessionStorage.setItem(returnKey, location.pathname + location.search);
     post("auth/start", {}).then(({ url }) => location.assign(url), complain);
   };
   return h("main.login", {}, h("div.card", {},
-    h("img", { src: `${root}assets/logo.svg`, alt: "", width: 44, height: 44 }),
+    h("img", { src: logo, alt: "", width: 44, height: 44 }),
     h("h1", {}, "Log in to Interlock"),
     message,
     ways.issuer && h("button.primary", { onclick: toIssuer }, "Continue with single sign-on"),

@@ -15,12 +15,12 @@ async function start() {
   try {
     await finishLogin();
   } catch (error) {
-    return fill(document.body, await loginPage(error));
+    return fill(document.body, await loginPage(error, start));
   }
   try {
     await refreshStatus();
   } catch (error) {
-    return fill(document.body, await loginPage(isRefusal(error, "Unauthenticated") ? undefined : error));
+    return fill(document.body, await loginPage(isRefusal(error, "Unauthenticated") ? undefined : error, start));
   }
   const { frame, main, setSection, setOutage } = shell();
   fill(document.body, frame);

@@ -3,7 +3,7 @@
 import { logOut, root } from "./api.js";
 import { fill, h, refill } from "./parts/dom.js";
 import { short } from "./parts/format.js";
-import { icon } from "./parts/icons.js";
+import { icon, logo } from "./parts/icons.js";
 import { action, describe, notice } from "./parts/widgets.js";
 import { href } from "./router.js";
 import { onStatus, status } from "./status.js";
@@ -37,7 +37,7 @@ export function shell() {
   onStatus(undefined, update);
   const frame = h("div.shell", {},
     h("header.side", {},
-      h("a.brand", { href: root }, h("img", { src: `${root}assets/logo.svg`, alt: "", width: 26, height: 26 }), "Interlock"),
+      h("a.brand", { href: root }, h("img", { src: logo, alt: "", width: 26, height: 26 }), "Interlock"),
       h("nav", { ariaLabel: "Pages" }, links),
       h("div.account", {}, who, action("button.quiet", { ariaLabel: "Log out", title: "Log out" }, logOut, icon("logout")))),
     h("div.content", {}, outage, banners, main),

@@ -29,7 +29,7 @@ function ending(a) {
 
 /** @param {Approval} a @param {(approval: Approval) => Promise<void>} answered */
 function answerForm(a, answered) {
-  const reason = h("input", { placeholder: "Reason (the agent sees a denial's)", ariaLabel: "Reason", maxLength: 500 });
+  const reason = h("input", { placeholder: "Reason, which the agent is told if you deny", ariaLabel: "Reason", maxLength: 500 });
   const length = a.kind === "enable"
     ? select("For how long", { "": `For ${number(Math.round(seconds(a.enablesFor) / 60))} minutes`, "300s": "For 5 minutes", "28800s": "For 8 hours" }, "")
     : select("What to approve", { "": "This call only", "600s": "This tool for 10 minutes", "3600s": "This tool for 1 hour" }, "");
@@ -104,7 +104,7 @@ export function approvalView(first, answered) {
         Session: a.session && h("a", { href: href("decisions", { session: a.session }) }, a.session), Folder: code(a.cwd),
         Asked: h("a", { href: href(`decisions/${a.decisionId}`), title: "Open the decision" }, moment(a.created)),
       }),
-      h("div", {}, h("h3", {}, a.kind === "enable" ? "The agent's request" : "Arguments, as they will be sent"), args)),
+      h("div", {}, h("h3", {}, a.kind === "enable" ? "The agent's request" : "Arguments, as they will be sent (secrets masked)"), args)),
     footer);
   return { element, tick, update, isOpen, size: a.argsJson.length, prepare: form.prepare };
 }

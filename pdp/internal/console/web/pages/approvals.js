@@ -1,4 +1,4 @@
-// The queue. What is shown changes only by the person's own act, or when nothing was shown,
+// The queue. What is shown changes only by the person's own act, or when no open call was shown,
 // so that an answer never lands on another call than the one that was read.
 /** @import {Approval} from "interlock/admin" */
 import { call, isRefusal } from "../api.js";
@@ -27,6 +27,8 @@ export async function approvals({ id, signal }) {
   /** @type {ReturnType<typeof approvalView> | undefined} */
   let view;
   let chosen = "";
+  /** The person has answered the last call, and the next may take its place. */
+  let idle = false;
 
   const row = (/** @type {string} */ key) => {
     const { approval: a, left } = waiting.get(key) ?? {};
@@ -51,7 +53,7 @@ export async function approvals({ id, signal }) {
     tick();
   };
   const choose = async (/** @type {string} */ key) => {
-    [chosen, view] = [key, undefined];
+    [chosen, view, idle] = [key, undefined, false];
     if (!signal.aborted) history.replaceState(null, "", href(key ? `approvals/${key}` : "approvals"));
     detail.inert = true;
     const approval = key ? await load(key, signal).finally(() => (detail.inert = false)) : undefined;
@@ -68,6 +70,7 @@ export async function approvals({ id, signal }) {
     await refreshStatus();
     const next = status.pendingApprovalIds.find((key) => key !== done);
     if (next) await choose(next);
+    else idle = !view?.isOpen();
     drawQueue();
   };
   const sync = async () => {
@@ -78,7 +81,7 @@ export async function approvals({ id, signal }) {
       if (approval) waiting.set(key, { approval: { ...approval, argsJson: approval.argsJson.slice(0, 200) }, left: h("span.left") });
     }
     const shown = view;
-    if (!chosen && pending[0]) {
+    if ((!chosen || idle) && pending[0]) {
       await choose(pending[0]);
     } else if (shown?.isOpen() && (shown.size < maxPolled || !pending.includes(chosen))) {
       const latest = await load(chosen, signal);

@@ -11,7 +11,7 @@ import { href } from "../router.js";
 import { may } from "../status.js";
 
 /** How many records the timeline has on each side. */
-const around = 12;
+const around = 8;
 
 /** @param {AuditRecord} record @param {AbortSignal} signal */
 async function timeline({ session, time, id }, signal) {
@@ -22,6 +22,7 @@ async function timeline({ session, time, id }, signal) {
     const content = [
       h("div.spread", {}, h("code.strong.clip", {}, subject(r)), h("time.muted", {}, moment(r.time))),
       h("span.muted.clip", {}, r.kind === "admin" ? `${r.action} by ${r.approvers.join(", ")}` : `${r.shadow ? `would ${r.shadow}` : r.effect} · ${r.rules.join(", ")}`),
+      r.args && h("code.muted.clip", {}, r.args.slice(0, 200)),
     ];
     return h(`li.${toneOf(r.shadow || r.effect)}`, {}, r.kind === "decision" ? h("a", { href: href(`decisions/${r.id}`), ariaCurrent: String(r.id === id) }, content) : h("div", {}, content));
   });

@@ -8,13 +8,16 @@ import { href } from "../router.js";
 import { poll } from "../status.js";
 
 const texts = { tool: "Tool", rule: "Rule", caller: "Caller", session: "Session", server: "Server" };
-const scopes = { "": "All records", tool: "Tool gate", input: "Input gate", output: "Output gate", admin: "Operators' actions", policy: "Policy changes", change: "Changed tools", difference: "Candidate's differences" };
+const scopes = {
+  "": "All gates", tool: "Tool gate", input: "Input gate", output: "Output gate",
+  admin: "Operators' actions", policy: "Policy changes", change: "Changed tools", difference: "Candidate's differences", any: "The whole log",
+};
 
 /** @param {Record<string, string>} filter @returns {Methods["SearchAudit"]["request"]} */
 function requestFor({ effect = "", stage = "", tool, rule, caller, session, server }) {
-  const isGate = ["tool", "input", "output"].includes(stage);
+  const isGate = ["", "tool", "input", "output"].includes(stage);
   return {
-    tool, rule, caller, session, server, stage: isGate ? stage : "", kind: isGate ? "decision" : stage, all: stage === "output",
+    tool, rule, caller, session, server, stage: isGate ? stage : "", kind: isGate ? "decision" : stage === "any" ? "" : stage, all: stage === "output",
     blocked: effect === "blocked", effect: effect === "blocked" ? "" : effect,
   };
 }

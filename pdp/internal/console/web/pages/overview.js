@@ -9,7 +9,7 @@ import { action, card, download, empty, heading, segments, toast } from "../part
 import { go, href } from "../router.js";
 import { onStatus, poll, status } from "../status.js";
 
-const windows = { "1h": 3600, "24h": 86_400, "7d": 7 * 86_400, "30d": 30 * 86_400 };
+const windows = { "15m": 900, "1h": 3600, "24h": 86_400, "7d": 7 * 86_400, "30d": 30 * 86_400 };
 const gateNames = { input: "Input", tool: "Tool", output: "Output" };
 
 /** @param {string} name @param {string} link @param {Child} value @param {Child} note @param {string} [tone] */

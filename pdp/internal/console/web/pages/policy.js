@@ -8,7 +8,7 @@ import { go, href } from "../router.js";
 import { may, onStatus, refreshStatus, status } from "../status.js";
 import { draftEditor, keptDraft } from "./draft.js";
 import { revisions } from "./revisions.js";
-import { replayCard, tryCard } from "./trials.js";
+import { trials } from "./trials.js";
 
 /** @type {import("../router.js").Page} */
 export async function policy({ query, signal }) {
@@ -48,7 +48,9 @@ export async function policy({ query, signal }) {
     publish: action("button.primary", { hidden: readOnly !== "" }, publish, "Publish…"),
   };
   const isStale = draft.base !== original.base;
+  const tried = trials(draft, signal);
   const editor = draftEditor(draft, original.files, singleFile, signal, (loads) => {
+    tried.outdate();
     buttons.discard.hidden = !kept.save() && !isStale;
     buttons.publish.disabled = buttons.discard.hidden || !loads || isStale;
   });
@@ -67,6 +69,6 @@ export async function policy({ query, signal }) {
     standing,
     isStale && notice("deny", h("strong", {}, "The source has changed since this draft was taken. "), "Download the draft to keep it, and discard it to start from the new files."),
     may("admin") && readOnly && notice("plain", `This policy cannot be published from here, since ${readOnly}. Edit and try a draft, then download it.`),
-    h("div.columns.policy", {}, editor, h("div.stack", {}, may("admin") && [tryCard(draft, signal), replayCard(draft, signal)], history)),
+    h("div.columns.policy", {}, editor, h("div.stack", {}, may("admin") && tried.element, history)),
   ];
 }

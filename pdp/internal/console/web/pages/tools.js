@@ -1,4 +1,4 @@
-/** @import {KnownTool, ToolChange} from "interlock/admin" */
+/** @import {AuditRecord, KnownTool, ToolChange} from "interlock/admin" */
 import { call } from "../api.js";
 import { diff } from "../parts/diff.js";
 import { h, refill, relist, visible } from "../parts/dom.js";
@@ -29,8 +29,8 @@ function changeCard(change, reload) {
 /** @param {KnownTool["switches"][number]} s */
 const switchText = (s) => `${s.enabled ? "Enabled" : "Disabled"} by ${s.operator}${s.caller === undefined ? "" : ` for ${s.caller || "anonymous callers"}`}${s.until ? ` until ${moment(s.until)}` : ""}`;
 
-/** @param {KnownTool} t @param {() => Promise<void>} reload */
-function toolRow(t, reload) {
+/** @param {KnownTool} t @param {AuditRecord | undefined} block its latest @param {() => Promise<void>} reload */
+function toolRow(t, block, reload) {
   const [name, hidden] = [visible(callName("tool", t)), t.policy === "hidden"];
   const blocks = Number(t.counts?.deny ?? 0) + Number(t.counts?.shadowDeny ?? 0);
   const flip = async () => {
@@ -45,6 +45,7 @@ function toolRow(t, reload) {
     h("div.about", {},
       h("code.strong", {}, t.tool),
       h("p.muted", {}, rules.charAt(0).toUpperCase() + rules.slice(1)),
+      block && h("a.last.clip", { href: href(`decisions/${block.id}`) }, `Blocked ${moment(block.time)} by `, h("code", {}, block.rules[0]), `: ${block.reason}`),
       t.switches.slice(0, 3).map((s) => h("p.switched", {}, switchText(s)))),
     h("span", {}, t.risk && badge(t.risk, `${t.risk} risk`)),
     h("span", {}, hidden ? badge("hidden") : t.mode && h(`span.key.${t.mode === "auto" ? "allow" : t.mode}`, {}, modes[t.mode])),
@@ -60,6 +61,9 @@ export async function tools({ signal }) {
   let known = [];
   /** @type {Map<string, HTMLElement>} */
   const lists = new Map();
+  /** @type {AuditRecord[]} */
+  let blocks = [];
+  const withBlock = (/** @type {KnownTool} */ t) => ({ t, block: blocks.find((r) => r.server === t.server && r.tool === t.tool) });
   const draw = () => {
     const fitting = known.filter((t) => callName("tool", t).toLowerCase().includes(filter.value.trim().toLowerCase()));
     const shown = fitting.slice(0, maxShown);
@@ -68,17 +72,21 @@ export async function tools({ signal }) {
       lists.set(server, h("div.rows"));
       return card(server ? h("code", {}, server) : "Servers with no name", h("span.muted", {}, "Last 24 hours"), lists.get(server));
     });
-    for (const [server, list] of lists) relist(list, shown.filter((t) => t.server === server), (t) => toolRow(t, reload));
+    for (const [server, list] of lists) relist(list, shown.filter((t) => t.server === server).map(withBlock), ({ t, block }) => toolRow(t, block, reload));
     refill(rest, [known.length, fitting.length], () => (fitting.length > 0
       ? fitting.length > maxShown && h("p.muted", {}, `These are the first ${maxShown} of ${number(fitting.length)}. Filter to see the others.`)
       : h("div.card", {}, known.length > 0 ? empty("tools", "No tool fits the filter") : empty("tools", "No tools yet", "A tool appears once a guarded server lists it, or an agent calls it."))));
   };
   const reload = async () => {
-    const [listed, changed] = await Promise.all([call("ListTools", { called: true }, signal), status.changedTools > 0 ? call("ListToolChanges", {}, signal) : []]);
-    known = listed.tools;
+    const [listed, blocked, changed] = await Promise.all([
+      call("ListTools", { called: true }, signal),
+      call("SearchAudit", { blocked: true, stage: "tool", pageSize: 200 }, signal),
+      status.changedTools > 0 ? call("ListToolChanges", {}, signal) : [],
+    ]);
+    [known, blocks] = [listed.tools, blocked.records];
     relist(changes, changed.flatMap(({ change }) => change ?? []), (change) => changeCard(change, reload));
     draw();
   };
   await poll(signal, 3000, reload);
-  return [heading("Tools", "What each server offers, and the settings that apply to it.", filter), changes, servers, rest];
+  return [heading("Tools", "What each server offers, and the rules that apply to it.", filter), changes, servers, rest];
 }

@@ -1,5 +1,5 @@
 // What a draft would do: to one call, and to those in the audit log.
-/** @import {Draft, Methods} from "interlock/admin" */
+/** @import {Draft, Explanation, Methods} from "interlock/admin" */
 import { call } from "../api.js";
 import { fill, h, lines } from "../parts/dom.js";
 import { explanation } from "../parts/explanation.js";
@@ -14,11 +14,15 @@ const maxChanges = 50;
 const refused = (error) => notice("deny", h("span.breaks", {}, lines(describe(error))));
 
 /** @param {Draft} draft @param {AbortSignal} signal */
-export function tryCard(draft, signal) {
+function tryCard(draft, signal) {
   const text = h("textarea.call", { rows: 3, spellcheck: false, autocapitalize: "off", ariaLabel: "Call as JSON", value: '{"tool": "read_file", "args": {"path": ".env"}}' });
   const result = h("div.stack.result", { ariaLive: "polite" });
-  const run = () => call("TryDraft", { draft, callJson: text.value }, signal).then(({ explanation: x }) => fill(result, x && [
-    h("div.ruling", {}, effect(x), h("code.strong", {}, x.rules.join(", ")), x.fired.length === 0 && h("span", {}, x.reason))], ...(x ? explanation(x) : [])), (error) => fill(result, refused(error)));
+  const run = () => {
+    result.classList.remove("outdated");
+    return call("TryDraft", { draft, callJson: text.value }, signal).then(({ explanation: x }) => x && show(x), (error) => fill(result, refused(error)));
+  };
+  const show = (/** @type {Explanation} */ x) => fill(result,
+    h("div.ruling", {}, effect(x), h("code.strong", {}, x.rules.join(", ")), x.fired.length === 0 && h("span", {}, x.reason)), ...explanation(x));
   const button = action("button", {}, run, "Try");
   text.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) ? button.click() : undefined;
   return card("Try a call", button, h("div.body.stack", {}, text, result));
@@ -39,13 +43,27 @@ function report({ total, changed, unjudged, changes }) {
 }
 
 /** @param {Draft} draft @param {AbortSignal} signal */
-export function replayCard(draft, signal) {
+function replayCard(draft, signal) {
   const hours = select("Calls to replay", { "1": "Last hour", "24": "Last 24 hours", "168": "Last 7 days", "": "The whole log" }, "24");
-  const result = h("div.body.stack", { ariaLive: "polite" }, h("p.muted", {}, "See which recorded calls the draft would have decided otherwise."));
+  const result = h("div.body.stack.result", { ariaLive: "polite" }, h("p.muted", {}, "See which recorded calls the draft would have decided otherwise."));
   const run = () => {
+    result.classList.remove("outdated");
     fill(result, h("p.muted", {}, "Replaying…"));
     const since = hours.value ? new Date(now() - Number(hours.value) * 3_600_000).toISOString() : undefined;
     return call("ReplayDraft", { draft, since }, signal).then((replay) => fill(result, report(replay)), (error) => fill(result, refused(error)));
   };
   return card("Replay history", [hours, action("button", {}, run, "Replay")], result);
+}
+
+/** @param {Draft} draft @param {AbortSignal} signal */
+export function trials(draft, signal) {
+  const element = h("div.contents", {}, tryCard(draft, signal), replayCard(draft, signal));
+  let tried = JSON.stringify(draft);
+  /** Says of the results that they are for an earlier draft, if it has changed. */
+  const outdate = () => {
+    if (tried === JSON.stringify(draft)) return;
+    tried = JSON.stringify(draft);
+    for (const result of element.querySelectorAll(".result:has(.ruling, .notice)")) result.classList.add("outdated");
+  };
+  return { element, outdate };
 }

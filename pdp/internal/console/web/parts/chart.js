@@ -17,7 +17,7 @@ export function chart({ start, step, steps }) {
   const top = ceiling(Math.max(1, ...steps.map(total)));
   const format = new Intl.DateTimeFormat(undefined, seconds(step) < 86_400 ? { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } : { month: "short", day: "numeric", timeZone: "UTC" });
   const label = (/** @type {number} */ i) => format.format(Date.parse(start ?? "") + i * seconds(step) * 1000);
-  const every = Math.ceil(steps.length / 6);
+  const every = Math.ceil(steps.length / 5);
   return h("div.chart", { role: "img", ariaLabel: `${counted(steps.reduce((sum, counts) => sum + total(counts), 0), "decision")} over time, by effect` },
     h("div.scale", {}, [4, 3, 2, 1, 0].map((quarter) => h("span", {}, number((top * quarter) / 4)))),
     h("div.bars", {}, steps.map((counts, i) => h(i < steps.length / 2 ? "div.step" : "div.step.late", {},

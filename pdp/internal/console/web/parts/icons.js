@@ -28,3 +28,5 @@ export function icon(name) {
   svg.setAttribute("aria-hidden", "true");
   return svg;
 }
+
+export const logo = new URL("../logo.svg", import.meta.url).href;

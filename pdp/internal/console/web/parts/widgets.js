@@ -41,8 +41,14 @@ export const describe = (error) => (error instanceof Error ? error.message : Str
 /** @param {unknown} error */
 export const failure = (error) => empty("warning", "This cannot be shown", describe(error));
 
+/** @param {string} name @param {Child} value */
+function fact(name, value) {
+  const shown = h("dd", {}, value);
+  return h(shown.textContent.length > 26 ? "div.long" : "div", {}, h("dt", {}, name), shown);
+}
+
 /** Names and values. One that is empty is left out. @param {Record<string, Child>} all */
-export const facts = (all) => h("dl.facts", {}, Object.entries(all).map(([name, value]) => value && h("div", {}, h("dt", {}, name), h("dd", {}, value))));
+export const facts = (all) => h("dl.facts", {}, Object.entries(all).map(([name, value]) => value && fact(name, value)));
 
 /** @param {string} text */
 export const code = (text) => text !== "" && h("code", {}, text);
@@ -62,7 +68,8 @@ export function toast(tone, text) {
  * @param {"button" | `button.${string}`} selector @param {Partial<HTMLButtonElement>} properties @param {() => Promise<unknown>} work @param {Child[]} label
  */
 export function action(selector, properties, work, ...label) {
-  const button = h(selector, { type: /** @type {const} */ ("button"), ...properties }, ...label);
+  const button = h(selector, properties, ...label);
+  button.type = "button";
   button.onclick = async () => {
     if (button.ariaBusy) return;
     button.ariaBusy = "true";

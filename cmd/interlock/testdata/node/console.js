@@ -1,0 +1,238 @@
+// The console in Chromium, whose path is the argument, over the calls of a real proxy.
+// The tests share one browser and one state, and run in order.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+import { after, afterEach, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { chromium } from "playwright-core";
+
+import { startIssuer } from "./console/issuer.js";
+import { agent, server, stopAll } from "./console/processes.js";
+
+const markup = '<img src=x onerror="document.title=1">\u202e';
+const markupAsShown = '<img src=x onerror="document.title=1">\\u202e';
+const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "interlock-")));
+const settings = `default: ask
+approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}
+tools:
+  lookup: {rate_limit: 1000/min}
+  deploy: {mode: ask, safety: high}
+  wipe: {enabled: false}
+`;
+const rulesFile = `${top}/policy/rules.yaml`;
+fs.mkdirSync(`${top}/policy`);
+fs.writeFileSync(rulesFile, settings);
+fs.writeFileSync(`${top}/policy/own.rego`, 'package interlock\n\ndeny contains {"rule": "own.secret", "reason": input.args.secret} if input.args.secret\n');
+fs.writeFileSync(`${top}/operators`, ["viewer", "approver", "admin"].map((role) => `${role}-1 ${role}-0123456789 role=${role}\n`).join(""));
+fs.writeFileSync(`${top}/callers`, "agent agent-0123456789\n");
+const state = ["--state", `${top}/state`];
+const guarded = ["--policy", `${top}/policy`, ...state];
+
+const link = /(http:\S+#token=\w+)\n/;
+const [browser, local, issuer] = await Promise.all([
+  chromium.launch({ executablePath: process.argv[2] }), server(link, "console", "--http", "127.0.0.1:0", ...state), startIssuer(),
+]);
+after(async () => {
+  await Promise.all([browser.close(), stopAll(), issuer.close()]);
+  fs.rmSync(top, { recursive: true });
+});
+
+const page = await browser.newPage({ reducedMotion: "reduce" });
+page.setDefaultTimeout(60_000);
+/** @type {string[]} */
+const faults = [];
+page.on("pageerror", (error) => faults.push(String(error.stack)));
+page.on("console", (message) => message.type() === "error" && !message.text().includes("status of 4") && faults.push(message.text()));
+page.on("request", (request) => /^(blob:)?http:\/\/(127\.0\.0\.1|localhost):/.test(request.url()) || faults.push(request.url()));
+afterEach(() => assert.deepEqual(faults.splice(0), []));
+
+/** @param {string | RegExp} text @param {string} [within] */
+const see = (text, within = "body") => page.locator(within).filter({ hasText: text }).first().waitFor();
+/** @param {string} name */
+const press = (name) => page.locator("button").getByText(name, { exact: true }).last().click();
+/** @param {string} name */
+const visit = async (name) => {
+  await page.locator("nav a", { hasText: name }).click();
+  await see(name, "main:not([aria-busy]) h1");
+};
+/** @param {() => Promise<string>} answer @param {RegExp} pattern */
+const until = async (answer, pattern) => {
+  while (!pattern.test(await answer())) await sleep(50);
+};
+/** @param {() => Promise<unknown>} act */
+const downloaded = async (act) => fs.readFileSync(await (await Promise.all([page.waitForEvent("download"), act()]))[0].path(), "utf8");
+/** Calls the API as the page does, whatever buttons it has. @param {string} method @param {object} request */
+const statusOf = (method, request) => page.evaluate(async ([url, body]) => (await fetch(url ?? "", {
+  method: "POST", body, headers: { "Content-Type": "application/json", "Interlock-Proof": localStorage["interlock.proof"] },
+})).status, [`/console/api/${method}`, JSON.stringify(request)]);
+
+const options = { timeout: 180_000 };
+/** @type {Awaited<ReturnType<typeof agent>>} */
+let proxy;
+
+test("only the printed link logs in, and each page starts empty", options, async () => {
+  await page.goto(`${new URL(local.url).origin}/#token=wrong`);
+  await see("no admin token");
+  assert.equal(await statusOf("GetStatus", {}), 401);
+  await page.goto(local.url);
+  await see("No decisions in this time");
+  assert.doesNotMatch(page.url() + local.output.stderr, /token=/);
+  for (const [name, text] of Object.entries({ Tools: "No tools yet", Approvals: "Nothing waits", Decisions: "No decisions yet", Policy: "No policy has loaded" })) {
+    await visit(name);
+    await see(text);
+  }
+});
+
+test("an admin accepts a changed definition, and enables a tool", options, async () => {
+  const earlier = await agent([...guarded, "--server", "echo"], [markup, "Looks up."]);
+  await earlier.list();
+  [, proxy] = await Promise.all([earlier.stop(), agent([...guarded, "--server", "echo", "--principal", "agent"], [markup, markup])]);
+  assert.doesNotMatch(await proxy.list(), /"wipe"/);
+  await visit("Tools");
+  await see(/At most 1000\/min.*medium risk.*runs/, ".tool");
+  await see(markupAsShown, ".tool");
+  await see("<img src=x", ".diff ins");
+  await press("Accept change");
+  await page.locator(".diff").waitFor({ state: "detached" });
+  await page.getByRole("switch", { name: "echo/wipe", checked: false }).click();
+  await see(/wipe.*Enabled by/, ".tool");
+  assert.match(await proxy.call("wipe"), /ran wipe/);
+});
+
+test("a held call is shown as it is, and approved by keyboard", options, async () => {
+  await visit("Approvals");
+  const edit = JSON.stringify([{ oldText: "keep\nverify: true", newText: `keep\n${markup}` }]);
+  const held = proxy.call(markup, `{"<b>key</b>":"a\\u0000\\r\\u200bb","count":9007199254740993,"edits":${edit}}`);
+  await see(markupAsShown, ".approval h2");
+  assert.deepEqual(await page.locator(".diff > *").allTextContents(), ["keep", "verify: true", markupAsShown]);
+  await see("<b>key</b>a\\u0000\\r\\u200bb", ".arguments");
+  await see("9007199254740993", ".arguments");
+  await see(/^\d+:\d\d$/, ".approval .left");
+  assert.equal(await page.locator("main img, main b").count(), 0);
+  await page.locator("button.go:enabled").waitFor();
+  await page.keyboard.press("a");
+  await page.keyboard.press("Enter");
+  assert.match(await held, /ran <img|ran \\u003cimg/);
+  await see("Approved by", ".approval");
+});
+
+test("a block is found, explained, marked and exported", options, async () => {
+  await Promise.all([proxy.call("lookup", { secret: markup }), proxy.call("lookup", { item: 1 })]);
+  await visit("Decisions");
+  await see('{"item":1}', ".record");
+  await press("Blocked");
+  await page.locator(".record", { hasText: "tool.auto" }).first().waitFor({ state: "detached" });
+  await page.locator("a.record").click();
+  await see(`own.secret${markupAsShown}`, ".fired");
+  await see("echo/wipe", ".timeline");
+  await press("Mark as wrong");
+  await page.keyboard.press("Enter");
+  await see("Marked as wrong by");
+  await visit("Overview");
+  await see(/own\.secret.*<img.*1100%/, ".reason");
+  await see(/^Block rate[\d.]+%1 denied/, ".tile");
+  assert.equal(await page.locator("main img, main b:not(.tip b)").count(), 0);
+  assert.deepEqual(JSON.parse(await downloaded(() => press("False blocks"))).call.args, { secret: markup });
+});
+
+test("a draft is checked, tried, replayed, published and rolled back", options, async () => {
+  await visit("Policy");
+  const source = page.getByLabel("Policy source");
+  await source.fill(settings.replace("rate_limit", "rate_limt"));
+  await see(/rate_limt.*did you mean "rate_limit"/, ".line.error");
+  assert.ok(await page.getByRole("button", { name: "Publish…" }).isDisabled());
+  const stricter = settings.replace("rate_limit: 1000/min", "mode: deny");
+  await source.fill(stricter);
+  await page.getByLabel("Call as JSON").fill('{"tool": "lookup"}');
+  await press("Try");
+  await see(/^deny/, ".result .ruling");
+  await press("Replay");
+  await see(/echo\/lookup1 ×allow→deny/, ".shift");
+  await press("Publish…");
+  await see("lookup: {mode: deny}", "dialog ins");
+  await press("Publish");
+  await see("is published");
+  assert.equal(fs.readFileSync(rulesFile, "utf8"), stricter);
+  await until(() => proxy.call("lookup"), /denied|Unknown tool/);
+
+  await press("Roll back…");
+  await press("Roll back");
+  await see("Rolled back to");
+  await until(() => proxy.call("lookup"), /ran lookup/);
+  await visit("Decisions");
+  await page.getByLabel("Kind of record").selectOption("admin");
+  await see(/rollback.*publish.*mark.*approve.*enable.*accept.*login/, ".log");
+});
+
+test("banners tell of a failed reload and of shadow mode", options, async () => {
+  fs.writeFileSync(rulesFile, "defualt: ask\n");
+  await see(/failed to reload.*defualt/, ".banners");
+  fs.writeFileSync(rulesFile, `${settings}shadow_rules: [own.secret]\n`);
+  await see(/^Some rules are in shadow mode.*own\.secret/, ".banners");
+});
+
+test("each role of a team has its limits, on a phone too", options, async () => {
+  const team = await server(/console needs a login.*(http:[^\s"]+)/, "serve", ...guarded, "--http", "127.0.0.1:0", "--tokens", `${top}/callers`,
+    "--admin-tokens", `${top}/operators`, "--console-issuer", issuer.url, "--console-client", "console");
+  await visit("Approvals");
+  const held = proxy.call("deploy", { to: "production" });
+  await see("production", ".approval");
+  const id = path.basename(page.url());
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.goto(`${team.url}approvals/${id}`);
+  const logIn = async (/** @type {string} */ token) => {
+    await page.getByLabel("Admin token").fill(token);
+    await press("Log in");
+  };
+  const limits = () => Promise.all([statusOf("MarkDecision", { id: "none" }), statusOf("SwitchTool", { tool: "" }), statusOf("PublishDraft", {})]);
+  const logOut = async () => {
+    await page.getByLabel("Log out").click();
+    await see("Log in to Interlock");
+  };
+
+  await logIn("agent-0123456789");
+  await see("no admin token");
+  await logIn("viewer-0123456789");
+  await see(/production.*cannot answer it/, ".approval");
+  assert.deepEqual([await statusOf("AnswerApproval", { id, approve: true }), ...(await limits())], [403, 403, 403, 403]);
+  await visit("Policy");
+  assert.ok(!(await page.getByLabel("Policy source").isEditable()));
+  await logOut();
+
+  await page.goto(`${team.url}approvals/${id}`);
+  await press("Continue with single sign-on");
+  await see("production", ".approval");
+  assert.deepEqual(await limits(), [404, 403, 403]);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+  await page.getByLabel("Reason").fill("Not on a Friday.");
+  await press("Deny");
+  assert.match(await held, /approval\.denied.*Not on a Friday/);
+  await see("Denied by on-call");
+  await visit("Tools");
+  assert.ok(await page.getByRole("switch", { name: "echo/wipe" }).isDisabled());
+  await logOut();
+
+  fs.chmodSync(rulesFile, 0o444);
+  await logIn("admin-0123456789");
+  await visit("Policy");
+  assert.deepEqual(await limits(), [404, 400, 404]);
+  await see("cannot be published from here");
+  assert.equal(await page.getByRole("button", { name: "Publish…" }).count(), 0);
+  assert.notEqual(await downloaded(() => press("Download")), "");
+  assert.doesNotMatch(team.output.stdout + team.output.stderr, /0123456789|token=/);
+});
+
+test("the demo opens with traffic, and a call that waits", options, async () => {
+  await page.goto("about:blank");
+  const [, demo] = await Promise.all([stopAll(), server(link, "demo", "--console")]);
+  await page.goto(demo.url);
+  await see("path.forbidden", ".reason");
+  await page.locator(".tile.ask").click();
+  await press("Approve");
+  await see("You approved");
+  await page.goto("about:blank");
+  assert.equal(await demo.stop(), 0);
+});

@@ -1,0 +1,54 @@
+package state
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/types/known/timestamppb"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+func TestLoginsEnd(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		other := f.replica()
+		open := func(ids ...string) string {
+			var found []bool
+			for _, id := range ids {
+				l, err := other.Login(t.Context(), id)
+				f.must(err)
+				found = append(found, l != nil)
+			}
+			return fmt.Sprint(found)
+		}
+		f.must(f.LogIn(t.Context(), Login{ID: "other", Operator: "b"}, time.Hour))
+		for n := range maxLogins + 1 {
+			f.pass(time.Second)
+			f.must(f.LogIn(t.Context(), Login{ID: fmt.Sprint(n), Operator: "a"}, time.Hour))
+		}
+		f.must(f.LogOut(t.Context(), "2"))
+		if got := open("other", "0", "1", "2", "unknown"); got != "[true false true false false]" {
+			t.Errorf("the sessions are %s", got)
+		}
+		if f.pass(time.Hour); open("20") != "[false]" {
+			t.Error("a session has outlived its time")
+		}
+	})
+}
+
+func TestMarks(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		for n, id := range []string{"old", "twice", "twice", "removed"} {
+			f.must(f.SetMark(t.Context(), &pb.Mark{DecisionId: id, Time: timestamppb.New(time.Unix(int64(n), 0)), Rule: fmt.Sprint("r", n), Comment: "\x00"}))
+		}
+		f.must(f.RemoveMark(t.Context(), "removed"))
+		all, err := f.Marks(t.Context())
+		f.must(err)
+		rules, err := f.MarkedRules(t.Context(), time.Unix(1, 0))
+		f.must(err)
+		if len(all) != 2 || all[0].DecisionId != "old" || all[1].Comment != "\x00" || fmt.Sprint(rules) != "[r2]" {
+			t.Errorf("the marks are %v, and the recent ones' rules %v", all, rules)
+		}
+	})
+}
