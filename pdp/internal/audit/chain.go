@@ -70,7 +70,6 @@ func (w *writer) write(ctx context.Context, db *database.DB, durable bool, batch
 	for i, e := range batch {
 		rows[i] = e.row(schemas)
 	}
-	tallies := tallyRows(rows)
 	err = db.Write(ctx, durable, nil, func(ctx context.Context, tx database.Conn) error {
 		c, err := w.take(ctx, tx)
 		if err == nil && w.doubtful > 0 { // with the lock, that try has ended
@@ -83,7 +82,7 @@ func (w *writer) write(ctx context.Context, db *database.DB, durable bool, batch
 			return err
 		}
 		w.last, w.doubtful, written = c, len(rows), len(rows)
-		if err := keepTallies(ctx, tx, c, tallies); err != nil {
+		if err := keepTallies(ctx, tx, c, rows); err != nil {
 			return err
 		}
 		return keepSchemas(ctx, tx, c, schemas)

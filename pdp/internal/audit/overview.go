@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -17,7 +18,21 @@ import (
 func (l *Log) recent(ctx context.Context, s step, window time.Duration, now time.Time) (first slot, _ []*tally, _ error) {
 	n, last := int64((window+s.length-1)/s.length), s.slot(now.Unix())
 	first = slot{last.length, last.start - (n-1)*last.length}
-	kept, err := readTallies(ctx, l.db.Reader, "step = $1 AND start >= $2 AND start <= $3", first.length, first.start, last.start)
+	var kept map[slot]*tally
+	err := l.db.View(ctx, func(q database.Conn) (err error) {
+		if kept, err = readTallies(ctx, q, "step = $1 AND start >= $2 AND start <= $3", first.length, first.start, last.start); err != nil {
+			return err
+		}
+		all, err := chains(ctx, q)
+		for i := 0; i < len(all) && err == nil; i++ {
+			var samples []sample
+			samples, err = untallied(ctx, q, all[i].head)
+			for at, t := range sumUp(samples) {
+				tallyIn(kept, at).merge(t)
+			}
+		}
+		return err
+	})
 	tallies := make([]*tally, n)
 	for i := range n {
 		tallies[i] = cmp.Or(kept[slot{first.length, first.start + i*first.length}], new(tally))
@@ -25,7 +40,7 @@ func (l *Log) recent(ctx context.Context, s step, window time.Duration, now time
 	return first, tallies, err
 }
 
-// Overview sums up a window of more than 0 and at most [MaxWindow], without reading a record. It counts no marks.
+// Overview sums up a window of more than 0 and at most [MaxWindow]. It counts no marks.
 func (l *Log) Overview(ctx context.Context, window time.Duration, now time.Time) (*pb.GetOverviewResponse, error) {
 	s := steps[slices.IndexFunc(steps[:], func(s step) bool { return window <= s.window })]
 	first, tallies, err := l.recent(ctx, s, window, now)

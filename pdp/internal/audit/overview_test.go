@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,9 +32,13 @@ func figures(c *pb.Counts) string {
 func TestOverview(t *testing.T) {
 	pgtest.Stores(t, func(t *testing.T, place string) {
 		l, ms := open(t, place), time.Millisecond
-		onChain(t, l, 0, decided(3*24*time.Hour, ms, "a", "tool deny old"), decided(time.Minute, ms, "a", "tool allow ok"), outcomeEntry())
-		onChain(t, l, 1, decided(0, ms, "a", "tool deny path"), decided(0, ms, "", "input deny injection"))
-		onChain(t, l, 0, decided(0, ms, "b\xff", "tool ask mode"), decided(0, 100*ms, "a", "tool allow path deny"))
+		// Outcomes fill the lots, so that some decisions are tallied from the table, some from their batch, and some not yet.
+		filled := func(batch ...Entry) []Entry { return append(batch, slices.Repeat([]Entry{outcomeEntry()}, lot)...) }
+		onChain(t, l, 0, filled(decided(3*24*time.Hour, ms, "a", "tool deny old"))...)
+		onChain(t, l, 0, decided(time.Minute, ms, "a", "tool allow ok"))
+		onChain(t, l, 0, filled(decided(0, ms, "b\xff", "tool ask mode"))...)
+		onChain(t, l, 1, append(filled(decided(0, ms, "a", "tool deny path")), decided(0, ms, "", "input deny injection"))...)
+		onChain(t, l, 0, decided(0, 100*ms, "a", "tool allow path deny"))
 
 		o, err := l.Overview(t.Context(), 3*time.Minute, noon)
 		must(t, err)

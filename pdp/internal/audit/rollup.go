@@ -22,23 +22,15 @@ func (s step) slot(at int64) slot {
 	return slot{length, at - at%length}
 }
 
-// tallyRows sums up a batch, before its transaction starts.
-func tallyRows(rows []row) map[slot]*tally {
+// sumUp returns the tallies of some decisions, for each step.
+func sumUp(samples []sample) map[slot]*tally {
 	minutes, all := map[slot]*tally{}, map[slot]*tally{}
-	in := func(tallies map[slot]*tally, at slot) *tally {
-		if tallies[at] == nil {
-			tallies[at] = newTally()
-		}
-		return tallies[at]
-	}
-	for i := range rows {
-		if w := &rows[i]; w.text(kindColumn) == Decision {
-			in(minutes, steps[0].slot(w.time()/int64(time.Second))).count(w)
-		}
+	for i := range samples {
+		tallyIn(minutes, steps[0].slot(samples[i].time/int64(time.Second))).count(&samples[i])
 	}
 	for minute, t := range minutes {
 		for _, s := range steps {
-			sum := in(all, s.slot(minute.start))
+			sum := tallyIn(all, s.slot(minute.start))
 			if sum.merge(t); s.length != time.Hour {
 				clear(sum.Tools)
 			}
@@ -47,15 +39,32 @@ func tallyRows(rows []row) map[slot]*tally {
 	return all
 }
 
-// keepTallies adds a batch's to those of a chain, which is locked. Most batches take two statements.
-func keepTallies(ctx context.Context, tx database.Conn, c chain, batch map[slot]*tally) error {
+func tallyIn(tallies map[slot]*tally, at slot) *tally {
+	if tallies[at] == nil {
+		tallies[at] = newTally()
+	}
+	return tallies[at]
+}
+
+// keepTallies brings a chain's tallies up to date, after rows have been added to it. Unless
+// they have completed a lot, that takes no statement.
+func keepTallies(ctx context.Context, tx database.Conn, c chain, added []row) error {
+	before := c.head - int64(len(added))
+	if tallied(before) == tallied(c.head) {
+		return nil
+	}
+	samples, err := untallied(ctx, tx, before)
+	for i := range added[:min(tallied(c.head), c.head)-before] {
+		samples = added[i].appendSample(samples)
+	}
 	const most = 30 // in one statement
-	for some := range slices.Chunk(slices.Collect(maps.Keys(batch)), most) {
-		if err := keepSome(ctx, tx, c.number(), some, batch); err != nil {
-			return err
+	tallies := sumUp(samples)
+	for some := range slices.Chunk(slices.Collect(maps.Keys(tallies)), most) {
+		if err == nil {
+			err = keepSome(ctx, tx, c.number(), some, tallies)
 		}
 	}
-	return nil
+	return err
 }
 
 func keepSome(ctx context.Context, tx database.Conn, chain int64, slots []slot, batch map[slot]*tally) error {
@@ -105,11 +114,8 @@ func readTallies(ctx context.Context, q database.Conn, where string, args ...any
 			return nil, err
 		}
 		var one tally
-		if all[at] == nil {
-			all[at] = newTally()
-		}
 		if json.Unmarshal(body, &one) == nil {
-			all[at].merge(&one)
+			tallyIn(all, at).merge(&one)
 		}
 	}
 	return all, nil

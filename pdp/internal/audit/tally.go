@@ -23,7 +23,7 @@ const MaxWindow = 90 * 24 * time.Hour
 var steps = [...]step{{time.Minute, 2 * time.Hour}, {time.Hour, 4 * 24 * time.Hour}, {24 * time.Hour, MaxWindow}}
 
 // Callers choose the names of tools, and may sway those of rules.
-const maxNames, maxNameSize = 200, 160
+const maxNames, maxNameSize = 200, 256
 
 // A tally sums up one chain's decisions in one step. Only that chain's writer touches it.
 type tally struct {
@@ -80,17 +80,9 @@ func IsBlock(r *pb.AuditRecord) bool { return r.Effect == pb.EffectDeny || r.Sha
 // BlockingRule returns the rule that a block counts for.
 func BlockingRule(r *pb.AuditRecord) string { return cmp.Or(r.Rules...) }
 
-// The places in [columnNames] of the texts that are counted.
-const kindColumn, serverColumn, toolColumn, stageColumn, effectColumn, rulesColumn, shadowColumn, callKindColumn = 3, 8, 9, 10, 12, 13, 15, 22
-
-func (w *row) text(column int) string {
-	return strings.ToValidUTF8(w.texts[column-len(w.numbers)], "\uFFFD")
-}
-
-// count takes a decision as it is stored, with its masks.
-func (t *tally) count(w *row) {
+func (t *tally) count(s *sample) {
 	var one counts
-	switch w.text(effectColumn) {
+	switch s.effect {
 	case pb.EffectAllow:
 		one[0]++
 	case pb.EffectAsk:
@@ -98,18 +90,20 @@ func (t *tally) count(w *row) {
 	default:
 		one[2]++
 	}
-	if one[2] > 0 || w.text(shadowColumn) == pb.EffectDeny {
+	valid := func(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+	if one[2] > 0 || s.shadow == pb.EffectDeny {
+		rule, _, _ := strings.Cut(strings.TrimLeft(s.rules, "\n"), "\n")
 		one[3] = 1 - one[2]
-		t.addRule(BlockingRule(w.record(nil)), 1)
+		t.addRule(valid(rule), 1)
 	}
-	stage := w.text(stageColumn)
+	stage := s.stage
 	if stage != "input" && stage != "output" { // a call that is refused may name any
 		stage = "tool"
 	}
 	t.Gates[stage] = t.Gates[stage].plus(one)
-	t.Latency[binOf(time.Duration(w.numbers[2]))]++
-	if tool := w.text(toolColumn); stage == "tool" && w.text(callKindColumn) == pb.KindTool && tool != "" {
-		t.addTool(toolKey(w.text(serverColumn), tool), one)
+	t.Latency[binOf(time.Duration(s.latency))]++
+	if stage == "tool" && s.callKind == pb.KindTool && s.tool != "" {
+		t.addTool(toolKey(valid(s.server), valid(s.tool)), one)
 	}
 }
 

@@ -32,7 +32,7 @@ type console struct {
 	service    *workbench.Service
 	signIn     *identity.SignIn // nil without an issuer
 	roles      map[string]admin.Role
-	failures   *rate.Limiter
+	failures   [64]*rate.Limiter // by a hash of the address
 	complaints rate.Sometimes
 }
 
@@ -40,7 +40,10 @@ type operatorKey struct{}
 
 // New returns what answers for "/" and below [identity.ConsolePath].
 func New(service *workbench.Service, o Options) (_ http.Handler, err error) {
-	c := &console{Options: o, failures: rate.NewLimiter(failuresPerSecond, failureBurst), complaints: rate.Sometimes{Interval: time.Minute}}
+	c := &console{Options: o, complaints: rate.Sometimes{Interval: time.Minute}}
+	for i := range c.failures {
+		c.failures[i] = rate.NewLimiter(failuresPerSecond, failureBurst)
+	}
 	c.service = service.For(func(ctx context.Context) (admin.Operator, error) {
 		if operator, ok := ctx.Value(operatorKey{}).(admin.Operator); ok {
 			return operator, nil

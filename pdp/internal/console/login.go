@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -16,7 +18,7 @@ import (
 )
 
 const (
-	// Past so many failed logins, all are refused for a moment.
+	// Past so many failed logins from an address, all of its logins are refused for a moment.
 	failuresPerSecond, failureBurst = 5, 20
 
 	signInCookie = "interlock_signin"
@@ -30,12 +32,14 @@ func (c *console) ways(http.ResponseWriter, *http.Request) ([]byte, error) {
 
 func (c *console) limited(login endpoint) endpoint {
 	return func(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-		if c.failures.Tokens() < 1 {
+		host, _, _ := net.SplitHostPort(r.RemoteAddr) // any that have none count as one
+		failures := c.failures[crc32.ChecksumIEEE([]byte(host))%uint32(len(c.failures))]
+		if failures.Tokens() < 1 {
 			return nil, status.Error(codes.ResourceExhausted, "too many logins have failed: try again in a moment")
 		}
 		body, err := login(w, r)
 		if err != nil {
-			c.failures.Allow()
+			failures.Allow()
 			c.Log.Warn("refused a login to the console", "from", r.RemoteAddr, "because", fmt.Sprintf("%.300s", status.Convert(err).Message()))
 		}
 		return body, err

@@ -1,12 +1,14 @@
 package state
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -49,6 +51,16 @@ func TestMarks(t *testing.T) {
 		f.must(err)
 		if len(all) != 2 || all[0].DecisionId != "old" || all[1].Comment != "\x00" || fmt.Sprint(rules) != "[r2]" {
 			t.Errorf("the marks are %v, and the recent ones' rules %v", all, rules)
+		}
+
+		f.must(f.write(t.Context(), false, func(c *change) error {
+			return c.exec(`WITH RECURSIVE numbers (n) AS (SELECT 3 UNION ALL SELECT n + 1 FROM numbers WHERE n < $1)
+				INSERT INTO marks SELECT CAST(n AS text), $2, '', '', '', '' FROM numbers`, maxMarks, c.now.UnixNano())
+		}))
+		for _, want := range []error{nil, nil, ErrMarksFull} { // the two old ones make room
+			if err := f.SetMark(t.Context(), &pb.Mark{DecisionId: wire.NewID(f.now()), Time: timestamppb.New(f.now())}); !errors.Is(err, want) {
+				t.Errorf("at the limit, got %v, want %v", err, want)
+			}
 		}
 	})
 }

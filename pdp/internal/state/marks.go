@@ -12,23 +12,27 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-const maxMarks = 5000
+const (
+	maxMarks = 5000
+	// markLife is how old a decision must be for its mark to make room for another.
+	markLife = 90 * 24 * time.Hour
+)
 
 // ErrMarksFull refuses one more.
-var ErrMarksFull = fmt.Errorf("%d decisions are marked already: export them, and remove some marks", maxMarks)
+var ErrMarksFull = fmt.Errorf("%d decisions of the last 90 days are marked already: remove some marks", maxMarks)
 
-// SetMark keeps a mark until it is removed, in place of any other on its decision.
+// SetMark keeps a mark, in place of any other on its decision.
 func (s *Store) SetMark(ctx context.Context, m *pb.Mark) error {
 	return s.write(ctx, true, func(c *change) error {
 		var others int
-		if err := c.QueryRow(ctx, "SELECT count(*) FROM marks WHERE decision != $1", m.DecisionId).Scan(&others); err != nil {
-			return err
+		err := cmp.Or(
+			c.exec("DELETE FROM marks WHERE decision = $1", m.DecisionId),
+			c.exec("DELETE FROM marks WHERE time < $1 AND time = (SELECT min(time) FROM marks) AND (SELECT count(*) FROM marks) >= $2", c.now.Add(-markLife).UnixNano(), maxMarks),
+			c.QueryRow(ctx, "SELECT count(*) FROM marks").Scan(&others))
+		if err != nil || others >= maxMarks {
+			return cmp.Or(err, ErrMarksFull)
 		}
-		if others >= maxMarks {
-			return ErrMarksFull
-		}
-		return cmp.Or(c.exec("DELETE FROM marks WHERE decision = $1", m.DecisionId),
-			c.exec("INSERT INTO marks VALUES ($1, $2, $3, $4, $5, $6)", m.DecisionId, m.Time.AsTime().UnixNano(), m.Rule, m.Operator, m.Comment, m.TestCase))
+		return c.exec("INSERT INTO marks VALUES ($1, $2, $3, $4, $5, $6)", m.DecisionId, m.Time.AsTime().UnixNano(), m.Rule, m.Operator, m.Comment, m.TestCase)
 	})
 }
 

@@ -73,6 +73,8 @@ func (s *Service) ListMarks(_ *pb.ListMarksRequest, stream grpc.ServerStreamingS
 	return admin.Status(err)
 }
 
+const maxTestCase = 32 << 10
+
 // testCase returns a line for `interlock test` that passes once the call is no longer denied. If
 // it was a person or the clock that refused an ask, it passes once the call is allowed outright.
 func testCase(id string, e audit.Entry) string {
@@ -105,5 +107,8 @@ func testCase(id string, e audit.Entry) string {
 		At   string         `json:"at"`
 		Want []string       `json:"want"`
 	}{"false block " + id, call, r.Time.AsTime().Format(time.RFC3339), want})
+	if len(line) > maxTestCase {
+		return ""
+	}
 	return string(line)
 }

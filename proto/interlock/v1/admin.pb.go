@@ -3254,7 +3254,8 @@ type Mark struct {
 	Rule     string                 `protobuf:"bytes,3,opt,name=rule,proto3" json:"rule,omitempty"`
 	Operator string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
 	Comment  string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
-	// A line for a table of `interlock test`. Empty if the log does not hold the call as it came.
+	// A line for a table of `interlock test`. Empty if the log does not hold the call as it came,
+	// or if it would be over 32 KiB.
 	TestCase      string `protobuf:"bytes,6,opt,name=test_case,json=testCase,proto3" json:"test_case,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -4,7 +4,7 @@
 import { call, isRefusal } from "../api.js";
 import { fill, h, refill, relist } from "../parts/dom.js";
 import { callName, number, timeLeft } from "../parts/format.js";
-import { empty, heading } from "../parts/widgets.js";
+import { empty, failure, heading } from "../parts/widgets.js";
 import { href } from "../router.js";
 import { may, poll, refreshStatus, status } from "../status.js";
 import { approvalView, secondsLeft } from "./approval.js";
@@ -56,10 +56,11 @@ export async function approvals({ id, signal }) {
     [chosen, view, idle] = [key, undefined, false];
     if (!signal.aborted) history.replaceState(null, "", href(key ? `approvals/${key}` : "approvals"));
     detail.inert = true;
-    const approval = key ? await load(key, signal).finally(() => (detail.inert = false)) : undefined;
+    const approval = key ? await load(key, signal).catch((/** @type {Error} */ error) => error) : undefined;
     if (chosen !== key) return;
-    view = approval && approvalView(approval, answered);
     detail.inert = false;
+    if (approval instanceof Error) return fill(detail, h("div.card", {}, failure(approval)));
+    view = approval && approvalView(approval, answered);
     fill(detail, view?.element ?? h("div.card", {}, key
       ? empty("warning", "There is no such approval", "An approval is kept for a day after it ends.")
       : empty("approvals", "Nothing waits for approval", "When a rule asks for a person, the call waits here.")));

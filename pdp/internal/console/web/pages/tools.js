@@ -45,7 +45,7 @@ function toolRow(t, block, reload) {
     h("div.about", {},
       h("code.strong", {}, t.tool),
       h("p.muted", {}, rules.charAt(0).toUpperCase() + rules.slice(1)),
-      block && h("a.last.clip", { href: href(`decisions/${block.id}`) }, `Blocked ${moment(block.time)} by `, h("code", {}, block.rules[0]), `: ${block.reason}`),
+      block && h("a.last.clip", { href: href(`decisions/${block.id}`) }, `${block.effect === "deny" ? "Blocked" : "Blocked in shadow"} ${moment(block.time)} by `, h("code", {}, block.rules[0]), `: ${block.reason}`),
       t.switches.slice(0, 3).map((s) => h("p.switched", {}, switchText(s)))),
     h("span", {}, t.risk && badge(t.risk, `${t.risk} risk`)),
     h("span", {}, hidden ? badge("hidden") : t.mode && h(`span.key.${t.mode === "auto" ? "allow" : t.mode}`, {}, modes[t.mode])),

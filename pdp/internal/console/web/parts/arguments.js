@@ -13,6 +13,9 @@ function editIn(members) {
   return undefined;
 }
 
+/** @param {Value} value */
+const isNested = (value) => ("items" in value ? value.items : "members" in value ? value.members : []).length > 0;
+
 /** @param {Value} value @returns {HTMLElement} */
 function show(value) {
   if ("text" in value && value.text !== "") {
@@ -26,7 +29,7 @@ function show(value) {
   const edit = editIn(members);
   return h("dl.arguments", {}, members.map((member) => member !== edit?.next && (member === edit?.old
     ? h("div.wide", {}, h("dt", {}, `${edit.old[0]} → ${edit.next[0]}`), h("dd", {}, diff(edit.before, edit.after)))
-    : h("raw" in member[1] ? "div" : "div.wide", {}, h("dt", {}, member[0]), h("dd", {}, show(member[1]))))));
+    : h(isNested(member[1]) ? "div.wide" : "div", {}, h("dt", {}, member[0]), h("dd", {}, show(member[1]))))));
 }
 
 /** Shows all of a call's arguments, with nothing cut, folded or behind a scroll bar. @param {string} json */

@@ -1,10 +1,10 @@
-// The one way in which anything reaches the page. A string is always text, and what is
-// invisible in it, or steers its direction, is always shown as an escape.
+// The one way in which anything reaches the page. A string is always text, and what is invisible
+// in it, steers its direction or piles marks on one letter is always shown as an escape.
 
 /** @typedef {Node | string | false | null | undefined} Leaf */
 /** @typedef {Leaf | readonly (Leaf | readonly (Leaf | readonly Leaf[])[])[]} Child */
 
-const unseen = /([\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u00a0\u1680\u2000-\u200a\u202f\u205f\u2800\u3000]{1,256})/u;
+const unseen = /([\p{C}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\u00a0\u1680\u2000-\u200a\u202f\u205f\u2800\u3000]{1,256}|\p{M}{5,256})/u;
 
 /** @type {Record<string, string>} */
 const shortEscapes = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };

@@ -1,21 +1,21 @@
 // A text area over a coloured copy of its text, which also holds each line's problems.
 /** @import {Problem} from "interlock/admin" */
-import { h, relist, visible } from "./dom.js";
+import { h, lines, relist } from "./dom.js";
 
 const token = /("(?:[^"\\]|\\.)*"|`[^`]*`)|((?<!\S)#.*)|((?<![\w./*-])[\w./*-]+(?=:(?:\s|$)))|\b(package|import|if|contains|some|every|in|not|with|as|else|true|false|null|\d+)\b/g;
 const kinds = ["string", "comment", "name", "word"];
 const maxColoured = 2000;
 
-/** Escapes would shift the text from under the cursor, so a note tells of what is invisible. @param {string} line */
+/** An escape shifts the rest of its line from under the cursor, which is better than hiding it. @param {string} line */
 function colour(line) {
-  /** @type {Node[]} */
+  /** @type {(string | Node)[]} */
   const parts = [];
   let at = 0;
   for (const match of line.length > maxColoured ? [] : line.matchAll(token)) {
-    parts.push(new Text(line.slice(at, match.index)), h(`span.${kinds[match.slice(1).findIndex(Boolean)]}`, {}, new Text(match[0])));
+    parts.push(...lines(line.slice(at, match.index)), h(`span.${kinds[match.slice(1).findIndex(Boolean)]}`, {}, lines(match[0])));
     at = match.index + match[0].length;
   }
-  return [...parts, new Text(line.slice(at))];
+  return [...parts, ...lines(line.slice(at))];
 }
 
 /** @param {(text: string) => void} changed */
@@ -27,8 +27,7 @@ export function editor(changed) {
   const draw = () => {
     const rows = area.value.split("\n").map((text, i) => {
       const { severity = "", message = "" } = problems.find((problem) => problem.line === i + 1) ?? {};
-      const plain = text.replaceAll("\t", " ");
-      return message || visible(plain) === plain ? { text, severity, message } : { text, severity: "warning", message: `invisible characters: ${visible(plain.trim())}` };
+      return { text, severity, message };
     });
     relist(copy, rows, ({ text, severity, message }) => h(`div.line.${severity}`, {}, colour(text), message && h("span.note", {}, message.split("\n")[0])));
   };

@@ -102,8 +102,9 @@ export function confirm(title, verb, ...content) {
       event.preventDefault();
       dialog.close("yes");
     };
+    /** @type {HTMLDialogElement} */
     const dialog = h("dialog", { ariaLabel: title }, h("form", { onsubmit }, h("h2", {}, title), h("div.stack", {}, ...content), h("footer.controls", {},
-      h("button", { type: "button", onclick: () => dialog.close() }, verb ? "Cancel" : "Close"), verb && h("button.primary", {}, verb))));
+      action("button", {}, async () => dialog.close(), verb ? "Cancel" : "Close"), verb && h("button.primary", {}, verb))));
     dialog.onclose = () => {
       dialog.remove();
       resolve(dialog.returnValue === "yes");
