@@ -2,6 +2,8 @@ package pdp_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/interlock/interlock/pdp"
@@ -19,9 +22,9 @@ import (
 const limitRule = "package interlock\ndeny contains {\"rule\": \"refund.limit\", \"reason\": \"too much\"} if {\n\tinput.tool == \"refund\"\n\tinput.args.amount > 100\n}\n"
 
 // drafting opens a policy with a state, and takes a draft of it as another process would.
-func drafting(t *testing.T, path string, more ...pdp.Option) (*pdp.PDP, *pdp.Admin, *pb.GetDraftResponse) {
+func drafting(t *testing.T, path string) (*pdp.PDP, *pdp.Admin, *pb.GetDraftResponse) {
 	t.Helper()
-	p, a := open(t, path, pdp.EngineCompiled, append(more, pdp.WithState(place()), pdp.WithoutReload())...), operator(t, "operator")
+	p, a := open(t, path, pdp.EngineCompiled, pdp.WithState(place()), pdp.WithoutReload()), operator(t, "operator")
 	source, err := filepath.Abs(path)
 	must(t, err)
 	if path == embedded {
@@ -97,6 +100,37 @@ func TestADraftIsCheckedTriedReplayedAndPublished(t *testing.T) {
 	r := records(t, a, &pb.ListAuditRequest{Kind: "admin", Last: 1})[0]
 	wantParts(t, fmt.Sprint(r.Action, r.Approvers, r.Revision, r.Reason), "publish[operator]"+p.Revision(), "(gone.rego, sub/limit.rego): a limit")
 	wantParts(t, publish(t, a, edited(draft, "rules.yaml", "default: ask")), "Aborted the source has changed")
+}
+
+func TestADecisionPointMendsItsOwnPolicyAtOnce(t *testing.T) {
+	p := withConsole(t, pdp.WithoutReload())
+	create(t, "other.yaml", "default: deny")
+	_, _, other := drafting(t, "other.yaml")
+	b := newBrowser(t, p, pdp.ConsoleOptions{Tokens: "tokens"})
+	b.logIn("token", `{"token":"admin-0123456789"}`)
+	send := func(method string, request proto.Message) *httptest.ResponseRecorder {
+		return b.send("POST /console/api/"+method, protojson.Format(request))
+	}
+	b.expect(send("PublishDraft", &pb.PublishDraftRequest{Draft: edited(other.Draft, "other.yaml", "default: ask")}), http.StatusNotFound, "no policy here")
+
+	create(t, "rules.yaml", "defualt: allow")
+	wantReloadError(t, p, "defualt")
+	b.expect(b.status(), http.StatusOK, "did you mean")
+	var taken pb.GetDraftResponse
+	source := filepath.Join(filepath.Dir(other.Draft.Source), "rules.yaml")
+	must(t, protojson.Unmarshal(send("GetDraft", &pb.GetDraftRequest{Source: source}).Body.Bytes(), &taken))
+	t.Setenv("INTERLOCK_SLACK_URL", "")
+	for want, namesAndTexts := range map[string][]string{
+		"can have no other":   {"rules.yaml", "default: allow", "a.rego", limitRule},
+		"INTERLOCK_SLACK_URL": {"rules.yaml", "notify: {channels: [slack]}"},
+	} {
+		b.expect(send("PublishDraft", &pb.PublishDraftRequest{Draft: edited(taken.Draft, namesAndTexts...)}), http.StatusBadRequest, want)
+	}
+	b.expect(send("PublishDraft", &pb.PublishDraftRequest{Draft: edited(taken.Draft, "rules.yaml", "default: allow")}), http.StatusOK, "")
+	expect(t, p, call("any", "{}"), "allow tool.default")
+	if strings.Contains(b.status().Body.String(), "did you mean") {
+		t.Error("the fault is still shown")
+	}
 }
 
 func TestADraftIsRefused(t *testing.T) {

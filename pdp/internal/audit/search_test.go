@@ -45,7 +45,9 @@ func pages(t *testing.T, l *Log, request *pb.SearchAuditRequest) (all [][]string
 func TestSearch(t *testing.T) {
 	pgtest.Stores(t, func(t *testing.T, place string) {
 		l := open(t, place)
-		spread(t, l, 0, 10)
+		for n := range 10 {
+			onChain(t, l, n%3, numbered(n))
+		}
 		at := func(n int) *timestamppb.Timestamp { return numbered(n).Record.Time }
 		for want, request := range map[string]*pb.SearchAuditRequest{
 			"[[9 8 7 6] [5 4 3 2] [1 0]]": {PageSize: 4},

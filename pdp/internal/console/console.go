@@ -61,9 +61,9 @@ func New(service *workbench.Service, o Options) (_ http.Handler, err error) {
 	}
 	mux.HandleFunc("GET "+root+"assets/{version}/{name...}", serveAsset)
 	mux.Handle("POST "+root+"auth/ways", endpoint(c.ways))
-	mux.Handle("POST "+root+"auth/token", endpoint(c.limited(c.byToken)))
+	mux.Handle("POST "+root+"auth/token", c.limited(c.byToken))
 	mux.Handle("POST "+root+"auth/start", endpoint(c.start))
-	mux.Handle("POST "+root+"auth/finish", endpoint(c.limited(c.byIssuer)))
+	mux.Handle("POST "+root+"auth/finish", c.limited(c.byIssuer))
 	mux.Handle("POST "+root+"auth/logout", endpoint(c.logout))
 	mux.Handle("POST "+root+"api/{method}", endpoint(c.call))
 	guarded, err := identity.SameOrigin(identity.Options{Hosts: o.Hosts, PublicURL: o.PublicURL}, mux)
