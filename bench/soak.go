@@ -55,7 +55,8 @@ func (b *bench) soak() {
 func (f *fleet) gauges(names []string) []int64 {
 	sums := make([]int64, len(names))
 	for _, url := range f.urls {
-		response := must(http.Get(url + "/metrics"))
+		response, err := http.Get(url + "/metrics")
+		must(0, err)
 		text := string(must(io.ReadAll(response.Body)))
 		response.Body.Close()
 		for i, name := range names {
