@@ -18,9 +18,6 @@ func (s *Files) Name() string { return s.path }
 // IsSingle reports whether the policy is one file, and so can have no other.
 func (s *Files) IsSingle() bool { return !s.isFolder && !s.isBundle }
 
-// IsBundle reports whether data counts in subfolders too.
-func (s *Files) IsBundle() bool { return s.isBundle }
-
 // Sealed says why the files are not plain ones that can be edited in place, or is empty.
 func (s *Files) Sealed() string {
 	_, errSignature := os.Lstat(filepath.Join(s.absolute, archive.SignatureName))

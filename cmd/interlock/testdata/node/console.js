@@ -146,6 +146,8 @@ test("a draft is checked, tried, replayed, published and rolled back", options, 
   assert.ok(await page.getByRole("button", { name: "Publish…" }).isDisabled());
   const stricter = settings.replace("rate_limit: 1000/min", "mode: deny");
   await source.fill(stricter);
+  await press("own.rego");
+  assert.match(await source.inputValue(), /^package interlock/);
   await page.getByLabel("Call as JSON").fill('{"tool": "lookup"}');
   await press("Try");
   await see(/^deny/, ".result .ruling");

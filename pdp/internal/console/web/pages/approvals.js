@@ -103,7 +103,7 @@ export async function approvals({ id, signal }) {
   }, { signal });
   const ticker = setInterval(tick, 250);
   signal.addEventListener("abort", () => clearInterval(ticker));
-  await choose(id);
+  await Promise.all([choose(id), refreshStatus()]);
   await poll(signal, 1000, sync);
   const keys = may("approver") && h("span.muted.keys", {}, h("kbd", {}, "J"), h("kbd", {}, "K"), " move ", h("kbd", {}, "A"), " approve ", h("kbd", {}, "D"), " deny ", h("kbd", {}, "Enter"), " confirm");
   return [heading("Approvals", "Calls that wait for a person.", keys), h("div.approvals", {}, queue, detail)];

@@ -72,10 +72,10 @@ export async function decisions({ query, signal }) {
     input.onchange = () => set(key, input.value.trim());
     return input;
   });
-  const log = h("section.card.log", {}, recordHead(), list, none, footer);
-  // Rows stand still under a mouse, so that a click opens the one that was meant.
-  const pointedAt = () => matchMedia("(hover: hover)").matches && log.matches(":hover");
-  await poll(signal, 1500, async () => (live && !pointedAt() ? load() : undefined));
+  // Rows stand still under a pointer that has just moved, so that a click opens the one that was meant.
+  let stillUntil = 0;
+  const log = h("section.card.log", { onpointermove: () => (stillUntil = Date.now() + 2000) }, recordHead(), list, none, footer);
+  await poll(signal, 1500, async () => (live && Date.now() > stillUntil ? load() : undefined));
   return [
     heading("Decisions", "The audit log, newest first.", toggle),
     h("div.filters", { role: "search" },

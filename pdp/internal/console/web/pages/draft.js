@@ -1,7 +1,7 @@
 // A draft's files, and the problems in them.
 /** @import {Draft, Problem} from "interlock/admin" */
 import { call } from "../api.js";
-import { fill, h, lines } from "../parts/dom.js";
+import { fill, h, lines, relist } from "../parts/dom.js";
 import { editor } from "../parts/editor.js";
 import { icon } from "../parts/icons.js";
 import { action, badge, confirm, describe } from "../parts/widgets.js";
@@ -67,8 +67,10 @@ export function draftEditor(draft, original, singleFile, signal, changed) {
   };
   const draw = () => {
     const inFile = (/** @type {string | undefined} */ name) => problems?.filter((p) => p.file === name) ?? [];
-    fill(tabs, draft.files.map(({ name, text }) => h(inFile(name).some((p) => p.severity === "error") ? "button.broken" : "button", { ariaPressed: String(name === open?.name), onclick: () => show(name) },
-      name, !original.some((file) => file.name === name && file.text === text) && h("span.edited", { title: "Edited" }))));
+    relist(tabs, draft.files.map(({ name, text }) => ({
+      name, isOpen: name === open?.name, isBroken: inFile(name).some((p) => p.severity === "error"), isEdited: !original.some((file) => file.name === name && file.text === text),
+    })), ({ name, isOpen, isBroken, isEdited }) => h(isBroken ? "button.broken" : "button", { id: `file ${name}`, ariaPressed: String(isOpen), onclick: () => show(name) },
+      name, isEdited && h("span.edited", { title: "Edited" })));
     sheet.show(open?.text ?? "", inFile(open?.name), !may("admin") || !open);
     if (!may("admin")) fill(report, h("span.muted", {}, "Only an admin can edit the policy."));
     else if (!problems) fill(report, h("span.muted", {}, "Checking…"));

@@ -87,6 +87,7 @@ export async function tools({ signal }) {
     relist(changes, changed.flatMap(({ change }) => change ?? []), (change) => changeCard(change, reload));
     draw();
   };
+  await refreshStatus();
   await poll(signal, 3000, reload);
   return [heading("Tools", "What each server offers, and the rules that apply to it.", filter), changes, servers, rest];
 }
