@@ -113,8 +113,8 @@ func TestADecisionPointMendsItsOwnPolicyAtOnce(t *testing.T) {
 	}
 	b.expect(send("PublishDraft", &pb.PublishDraftRequest{Draft: edited(other.Draft, "other.yaml", "default: ask")}), http.StatusNotFound, "no policy here")
 
-	create(t, "rules.yaml", "defualt: allow")
-	wantReloadError(t, p, "defualt")
+	create(t, "rules.yaml", "defaul: allow")
+	wantReloadError(t, p, "defaul")
 	b.expect(b.status(), http.StatusOK, "did you mean")
 	var taken pb.GetDraftResponse
 	source := filepath.Join(filepath.Dir(other.Draft.Source), "rules.yaml")
