@@ -48,6 +48,7 @@ type Log struct {
 	hurry     chan struct{} // the batch should not linger
 	stopped   chan struct{}
 	writer    writer
+	most      int // records in a batch
 
 	mu       sync.Mutex
 	queue    []Entry // until they are written
@@ -67,7 +68,7 @@ func Open(place string, log *slog.Logger) (*Log, error) {
 		return nil, err
 	}
 	l := &Log{
-		db: db, log: log,
+		db: db, log: log, most: maxQueued,
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{}), progress: make(chan struct{}),
 	}
 	go l.run()
@@ -122,7 +123,7 @@ func size(e Entry) (bytes int) {
 		}
 	}
 	r := e.Record
-	return bytes + len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session) + len(r.CallKind)
+	return bytes + len(r.Args) + len(r.Reason) + len(r.Tool) + len(r.Server) + len(r.Caller) + len(r.Session) + len(r.CallKind) + len(r.ApprovalId)
 }
 
 // Flush returns when all that was added before has been written.
@@ -186,18 +187,22 @@ func (l *Log) run() {
 // write tries to write the start of the queue, and reports whether that was the last try.
 func (l *Log) write() (last bool, err error) {
 	l.mu.Lock()
-	batch, durable, closed := slices.Clip(l.queue[:min(len(l.queue), maxQueued)]), l.durable > l.written, l.closed
+	batch, durable, closed := slices.Clip(l.queue[:min(len(l.queue), l.most)]), l.durable > l.written, l.closed
 	l.mu.Unlock()
 	var written int
 	if len(batch) > 0 {
 		var ended bool
 		watch := time.AfterFunc(stallTime, func() { l.update(func() { l.stalled = l.stalled || !ended }) })
 		written, err = l.writer.write(context.Background(), l.db, durable, batch)
-		watch.Stop()
+		if slow := !watch.Stop(); slow && err != nil { // so large a batch might never be in time
+			l.most = max(len(batch)/2, 1)
+		} else if err == nil {
+			l.most = min(l.most+l.most/4+1, maxQueued)
+		}
 		l.update(func() { ended = true })
 	}
 	l.update(func() {
-		for _, e := range batch[:written] {
+		for _, e := range l.queue[:written] {
 			l.bytes -= size(e)
 		}
 		l.queue, l.written = slices.Delete(l.queue, 0, written), l.written+int64(written)
@@ -210,7 +215,7 @@ func (l *Log) write() (last bool, err error) {
 		if last = closed && (err != nil || len(l.queue) == 0); len(l.queue) > 0 || l.closed {
 			signal(l.wake)
 		}
-		if len(l.queue) >= batchSize || l.durable > l.written || l.closed {
+		if len(l.queue) >= min(batchSize, l.most) || l.durable > l.written || l.closed {
 			signal(l.hurry)
 		}
 	})

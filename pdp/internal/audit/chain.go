@@ -65,6 +65,7 @@ func (w *writer) take(ctx context.Context, tx database.Conn) (c chain, err error
 }
 
 // write adds the start of the queue to a chain, and returns how many records are now in it.
+// After a commit in doubt, that may be more than the batch.
 func (w *writer) write(ctx context.Context, db *database.DB, durable bool, batch []Entry) (written int, err error) {
 	rows, schemas := make([]row, len(batch)), map[string]string{}
 	for i, e := range batch {

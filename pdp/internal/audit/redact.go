@@ -23,8 +23,8 @@ func Redacted(r *pb.AuditRecord, masks *sensitive.Scanner) *pb.AuditRecord {
 		return cut(text, most)
 	}
 	return &pb.AuditRecord{
-		Time: r.Time, Kind: r.Kind, Id: r.Id, TraceId: r.TraceId, Stage: cut(r.Stage, maxText), Effect: r.Effect, Rules: r.Rules, Shadow: r.Shadow,
-		Findings: r.Findings, Revision: r.Revision, Latency: r.Latency, ApprovalId: r.ApprovalId, Approvers: r.Approvers,
+		Time: r.Time, Kind: r.Kind, Id: cut(r.Id, maxText), TraceId: r.TraceId, Stage: cut(r.Stage, maxText), Effect: r.Effect, Rules: r.Rules, Shadow: r.Shadow,
+		Findings: r.Findings, Revision: r.Revision, Latency: r.Latency, ApprovalId: cut(r.ApprovalId, maxText), Approvers: r.Approvers,
 		Outcome: r.Outcome, Action: r.Action, Caller: cut(r.Caller, maxText), Session: cut(r.Session, maxText), Server: cut(r.Server, maxText),
 		Tool: mask(r.Tool, maxText), Reason: mask(r.Reason, maxText), Args: mask(r.Args, maxArgs), CallKind: cut(r.CallKind, maxText),
 	}
