@@ -56,7 +56,7 @@ func parseURL(place string) (*server, error) {
 	malformed := errors.New("the PostgreSQL URL is malformed: write " +
 		"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with %40 for any other @, and %2F for a / in the password")
 	_, rest, _ := strings.Cut(place, "://")
-	if last := strings.LastIndex(rest, "@"); last >= 0 && strings.ContainsAny(rest[:last], "/@") {
+	if last := strings.LastIndex(rest, "@"); last >= 0 && (strings.ContainsAny(rest[:last], "/@") || strings.Contains(rest[:last], "password=")) {
 		return nil, malformed
 	}
 	config, err := pgx.ParseConfig(place)

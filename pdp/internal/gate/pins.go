@@ -114,9 +114,6 @@ func (g *Gate) compareAnew(ctx context.Context, store *state.Store, from state.S
 		definitions[i] = state.Definition{Tool: tool.GetName(), Digest: state.NewKey(text), Text: func() string { return redact(text) }}
 	}
 	found, err := store.Compare(ctx, from, definitions)
-	if err != nil {
-		return err
-	}
 	var unpinned int
 	for i, c := range found {
 		hash := maphash.String(textSeed, listed[i].GetDefinitionJson())
@@ -130,7 +127,7 @@ func (g *Gate) compareAnew(ctx context.Context, store *state.Store, from state.S
 	if unpinned > 0 {
 		g.log.Warn("the state has no room for more definitions of tools", "server", from.Server, "tools", unpinned, "held", g.holdsChanges())
 	}
-	return nil
+	return err
 }
 
 // canonical returns what counts of a definition, in one spelling. Readers could

@@ -124,9 +124,9 @@ func load(ctx context.Context, q database.Conn, now time.Time, where string, arg
 
 var lapses = map[string]string{pb.ApprovalPending: pb.ApprovalTimeout, pb.ApprovalApproved: pb.ApprovalExpired}
 
-// closeLapsed records the end of the approvals whose time is up.
+// closeLapsed records the end of some approvals whose time is up. The feed then looks for more.
 func (c *change) closeLapsed() error {
-	lapsed, err := load(c.ctx, c.Conn, c.now, "open = true AND ends <= $1 LIMIT 1000", c.now.UnixNano())
+	lapsed, err := load(c.ctx, c.Conn, c.now, "open = true AND ends <= $1 LIMIT $2", c.now.UnixNano(), rowsAtOnce)
 	for _, a := range lapsed {
 		err = cmp.Or(err, c.save(a, false))
 	}

@@ -85,6 +85,7 @@ func standing(all []stored, d Definition, now time.Time) (state string, settled 
 
 // Compare notes what a server lists, with each tool at most once. It pins a
 // definition if its tool has no pin. If there is nothing new, it only reads.
+// With an error, it returns the comparisons that it has stored by then.
 func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) ([]Comparison, error) {
 	known, err := storedOf(ctx, s.db.Reader, from)
 	found, news := make([]Comparison, len(listed)), false
@@ -92,25 +93,38 @@ func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) (
 		state, settled := standing(known[d.Tool], d, s.now())
 		found[i].Pinned, news = state == pinned, news || !settled
 	}
-	if err != nil || !news {
-		return found, err
+	if err != nil {
+		return nil, err
+	} else if !news {
+		return found, nil
 	}
 	l := listing{from: from}
-	err = s.write(ctx, false, func(c *change) error {
-		l.change = c
-		known, err := l.begin(len(listed))
-		for i := 0; i < len(listed) && err == nil; i++ {
-			found[i], err = l.note(listed[i], known[listed[i].Tool])
+	for done := 0; done < len(listed); {
+		next := done
+		err = s.write(ctx, false, func(c *change) error {
+			l.change = c
+			known, err := l.begin(len(listed) - done)
+			for written := 0; next < len(listed) && written < rowsAtOnce && err == nil; next++ {
+				d := listed[next]
+				if _, settled := standing(known[d.Tool], d, c.now); !settled {
+					written++
+				}
+				found[next], err = l.note(d, known[d.Tool])
+			}
+			return err
+		})
+		if err != nil {
+			return found[:done], err
 		}
-		return err
-	})
-	if err == nil && l.moved {
+		done = next
+	}
+	if l.moved {
 		_ = s.Refresh(ctx) // the feed tries again, and a change is reported only this once
 	}
-	return found, err
+	return found, nil
 }
 
-// A listing is the transaction of one Compare.
+// A listing is the transactions of one Compare.
 type listing struct {
 	*change
 	from        Source

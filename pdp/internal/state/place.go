@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/database"
@@ -13,13 +14,16 @@ import (
 // ErrNoHome means that the default folder cannot be known.
 var ErrNoHome = errors.New("there is no home folder for the state: set INTERLOCK_STATE")
 
+// connectionString is libpq's other form, which must not become the name of a folder.
+var connectionString = regexp.MustCompile(`(^|\s)(host|dbname|password|service)\s*=`)
+
 // Locate returns the place of the state, which is the default for "". It is an absolute
 // path or a PostgreSQL URL, and must reach no message.
 func Locate(place string) (string, error) {
 	switch place = cmp.Or(place, os.Getenv("INTERLOCK_STATE")); {
 	case database.IsURL(place):
 		return place, nil
-	case strings.Contains(place, "://"):
+	case strings.Contains(place, "://") || connectionString.MatchString(place):
 		return "", errors.New("the state must be a folder, or a URL that starts with postgres://")
 	default:
 		return absolute(place)

@@ -3,8 +3,12 @@ package state
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -105,6 +109,7 @@ func TestLongOutageIsStale(t *testing.T) {
 }
 
 func TestURLIsNeverQuoted(t *testing.T) {
+	t.Chdir(t.TempDir())
 	none := "host=" + t.TempDir()
 	for place, want := range map[string]string{
 		"postgres://u:s3cret@/db?" + none:                               "failed to connect",
@@ -115,6 +120,8 @@ func TestURLIsNeverQuoted(t *testing.T) {
 		"postgres://u:s3cret%zz@/db?" + none:                            "malformed",
 		"postgres://u:s3cret@/db?sslmode=sometimes&" + none + "&port=x": "malformed",
 		"postgres://u:s3cret@/db?pool_max_conns=0&" + none:              "pool_max_conns",
+		"postgres://?password=s3cret@/db?" + none:                       "malformed",
+		"user=u password=s3cret dbname=db":                              "starts with postgres://",
 		"mysql://u:s3cret@localhost/db":                                 "starts with postgres://",
 	} {
 		located, err := Locate(place)
@@ -134,6 +141,63 @@ func TestLaterFormatIsRefused(t *testing.T) {
 		}))
 		if _, err := Open(f.place, slog.Default()); err == nil || !strings.Contains(err.Error(), "a later Interlock") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestMuchWorkOnADistantServer(t *testing.T) {
+	t.Parallel()
+	const n = 300
+	tools, definitions := make([]*pb.KnownTool, n), make([]Definition, n)
+	for i := range n {
+		tools[i], definitions[i] = &pb.KnownTool{Tool: fmt.Sprint(i)}, Definition{Tool: fmt.Sprint(i), Text: func() string { return "{}" }}
+	}
+	slow := func(statement string) *fixture { // as if each row took two round trips of 9 ms
+		f := newFixture(t, pgtest.URL(t))
+		f.must(f.write(t.Context(), false, func(c *change) (err error) {
+			for i := 0; i < n && err == nil && statement == "UPDATE ON approvals"; i++ {
+				_, err = c.create(ask(fmt.Sprint(i)).Ask)
+			}
+			return err
+		}))
+		f.must(pgtest.Exec(f.place, `CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.018); RETURN NULL; END';
+			CREATE TRIGGER slow AFTER `+statement+" EXECUTE FUNCTION slow()"))
+		return f
+	}
+	lapsing, remembering, pinning := slow("UPDATE ON approvals"), slow("INSERT ON tools"), slow("INSERT ON definitions")
+	var errs [3]error
+	var group sync.WaitGroup
+	lapsing.pass(time.Hour)
+	group.Go(func() { errs[0] = lapsing.Refresh(t.Context()) })
+	group.Go(func() { errs[1] = remembering.Remember(t.Context(), tools) })
+	group.Go(func() { _, errs[2] = pinning.Compare(t.Context(), Source{}, definitions) })
+	if group.Wait(); errs != [3]error{} {
+		t.Error(errs)
+	}
+}
+
+func TestWatchOutlastsARestore(t *testing.T) {
+	onBoth(t, func(t *testing.T, f *fixture) {
+		count := func(n int64) {
+			f.must(f.write(t.Context(), false, func(c *change) error { return c.exec("UPDATE versions SET approvals = $1", n) }))
+			f.must(f.Refresh(t.Context()))
+		}
+		count(100)
+		ctx, found := context.WithTimeout(t.Context(), 10*time.Second)
+		defer found()
+		var id string
+		err := f.WatchApprovals(ctx, func() error {
+			count(5)
+			id = f.commit(ask("a")).Approval.Id
+			return nil
+		}, func(ids []string) error {
+			if slices.Contains(ids, id) {
+				found()
+			}
+			return nil
+		})
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("the new approval was not seen: %v", err)
 		}
 	})
 }

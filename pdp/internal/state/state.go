@@ -77,6 +77,10 @@ type change struct {
 	announces bool
 }
 
+// rowsAtOnce bounds a transaction that takes statements for each of its rows. It must end
+// in time on a distant server, and others wait for its lock.
+const rowsAtOnce = 100
+
 // write runs a transaction that excludes all others, but those of limits and labels.
 func (s *Store) write(ctx context.Context, durable bool, do func(*change) error) error {
 	return s.writeUnder(ctx, durable, []int64{database.LockState}, do)

@@ -93,6 +93,15 @@ const (
 // Remember notes that tools were listed, and what the policy said of each. Past
 // a bound, it notes no more.
 func (s *Store) Remember(ctx context.Context, tools []*pb.KnownTool) error {
+	for some := range slices.Chunk(tools, rowsAtOnce) {
+		if err := s.remember(ctx, some); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) remember(ctx context.Context, tools []*pb.KnownTool) error {
 	return s.write(ctx, false, func(c *change) error {
 		var count int
 		err := c.QueryRow(ctx, "SELECT count(*) FROM tools").Scan(&count)

@@ -71,14 +71,21 @@ func (s *Store) Await(ctx context.Context, id string) (a *pb.Approval, err error
 // WatchApprovals calls begin, and then changed with the IDs of the approvals that
 // change from before then on.
 func (s *Store) WatchApprovals(ctx context.Context, begin func() error, changed func(ids []string) error) error {
-	var version int64
-	if err := s.db.Reader.QueryRow(ctx, "SELECT approvals FROM versions").Scan(&version); err != nil {
+	var version, newest int64
+	const query = "SELECT approvals FROM versions"
+	if err := s.db.Reader.QueryRow(ctx, query).Scan(&version); err != nil {
 		return err
 	}
 	if err := begin(); err != nil {
 		return err
 	}
 	return s.watch(ctx, anyApproval, func() (_ bool, err error) {
+		if err := s.db.Reader.QueryRow(ctx, query).Scan(&newest); err != nil {
+			return false, err
+		}
+		if newest < version { // the server has been restored, so any approval may have changed
+			version = 0
+		}
 		var ids []string
 		if ids, version, err = s.changedSince(ctx, version); err != nil {
 			return false, err
