@@ -120,6 +120,9 @@ func (s *Files) readFolder(members archive.Members) error {
 			return nil
 		}
 		if add := s.adder(filepath.FromSlash(relative)); add != nil {
+			if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe would never end
+				return fmt.Errorf("%s is not a regular file", path)
+			}
 			return s.readFile(path, filepath.FromSlash(relative), add, members)
 		}
 		if entry.Type()&fs.ModeSymlink != 0 {
