@@ -48,7 +48,9 @@ func (s *Store) Sweep(ctx context.Context) error {
 			err := s.db.Reader.QueryRow(ctx, "SELECT EXISTS ("+some+")", one.before.UnixNano()).Scan(&due)
 			if due {
 				err = s.writeUnder(ctx, false, []int64{one.lock}, func(c *change) error {
-					return c.exec(fmt.Sprintf("DELETE FROM %s WHERE %s AND (%s) IN (%s LIMIT 1000)", one.table, one.due, one.key, some), one.before.UnixNano())
+					// To wait for a label that a call is renewing could be a deadlock.
+					return c.exec(fmt.Sprintf("DELETE FROM %s WHERE %s AND (%s) IN (%s LIMIT 1000%s)",
+						one.table, one.due, one.key, some, c.Either("", " FOR UPDATE SKIP LOCKED")), one.before.UnixNano())
 				})
 			}
 			if err != nil {
