@@ -98,7 +98,7 @@ func (b *bench) cores() {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	const passes = 100
 	for _, w := range b.workloads {
-		p := must(pdp.Open(w.policy, pdp.WithMemoryState()))
+		p := must(pdp.Open(w.policy, pdp.WithMemoryState(), pdp.WithoutReload()))
 		on := func(cores int) func(int) {
 			return func(int) {
 				runtime.GOMAXPROCS(cores)

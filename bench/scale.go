@@ -62,13 +62,13 @@ func load(w *workload, tools int) (nanos, bytes int64) {
 	nanos, bytes = 1<<62, 1<<62
 	for range 3 {
 		before, start := heap(), time.Now()
-		p := must(pdp.Open(w.policy, pdp.WithMemoryState()))
+		p := must(pdp.Open(w.policy, pdp.WithMemoryState(), pdp.WithoutReload()))
 		for _, call := range w.calls[:tools] {
 			must(p.Decide(context.Background(), call))
 		}
 		nanos = min(nanos, time.Since(start).Nanoseconds())
 		bytes = min(bytes, heap()-before)
-		runtime.KeepAlive(p)
+		must(0, p.Close())
 	}
 	return nanos, bytes
 }
