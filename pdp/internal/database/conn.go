@@ -67,7 +67,11 @@ func (c Conn) Rows(ctx context.Context, query string, args ...any) iter.Seq2[Row
 			ctx, cancel = context.WithTimeout(ctx, postgresPatience)
 			defer cancel()
 		}
-		rows, err := c.sql.QueryContext(ctx, query, c.outward(args)...)
+		var rows *sql.Rows
+		err := c.server.pastDead(ctx, func() (err error) {
+			rows, err = c.sql.QueryContext(ctx, query, c.outward(args)...)
+			return err
+		})
 		if err != nil {
 			yield(nil, err)
 			return

@@ -81,19 +81,25 @@ func (db *DB) transact(ctx context.Context, durable bool, locks []int64, change 
 	if err := db.server.err(); err != nil {
 		return err
 	}
-	conn, err := db.writers.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
 	begin := beginSQLite
 	if db.OnServer() {
 		begin = beginPostgres
 	}
-	tx, err := begin(ctx, conn, durable)
+	var conn *sql.Conn
+	var tx *sql.Tx
+	err := db.server.pastDead(ctx, func() (err error) {
+		if conn, err = db.writers.Conn(ctx); err != nil {
+			return err
+		}
+		if tx, err = begin(ctx, conn, durable); err != nil {
+			conn.Close()
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
+	defer conn.Close()
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
 	for i := 0; i < len(locks) && db.OnServer(); i++ {
 		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", locks[i]); err != nil {
@@ -115,7 +121,11 @@ func (db *DB) View(ctx context.Context, read func(Conn) error) error {
 	if db.OnServer() {
 		options.Isolation = sql.LevelRepeatableRead
 	}
-	tx, err := db.readers.BeginTx(ctx, options)
+	var tx *sql.Tx
+	err := db.server.pastDead(ctx, func() (err error) {
+		tx, err = db.readers.BeginTx(ctx, options)
+		return err
+	})
 	if err != nil {
 		return err
 	}

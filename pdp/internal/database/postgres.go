@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -96,6 +97,21 @@ func (s *server) pool(size int) *sql.DB {
 	pool.SetMaxIdleConns(size)
 	pool.SetConnMaxIdleTime(idleTime)
 	return pool
+}
+
+// pastDead starts something again while it meets pooled connections that the server has
+// closed, as after a restart. It must have changed nothing by the time that it fails.
+func (s *server) pastDead(ctx context.Context, start func() error) error {
+	for tries := 0; ; tries++ {
+		err := start()
+		if s == nil || err == nil || ctx.Err() != nil || tries >= max(s.writers, postgresReaders) {
+			return err
+		}
+		_, unreachable := errors.AsType[*pgconn.ConnectError](err)
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); unreachable || ok && refusal.SeverityUnlocalized == "ERROR" {
+			return err
+		}
+	}
 }
 
 func openPostgres(ctx context.Context, place string, schema Schema) (*DB, error) {

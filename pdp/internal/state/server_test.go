@@ -19,12 +19,13 @@ import (
 
 func TestAnswerIsHeardWithoutAsking(t *testing.T) {
 	f := newFixture(t, pgtest.URL(t))
-	holder, err := OpenStill(f.place + "&application_name=holder")
+	role := "holder_" + databaseOf(f.place)
+	f.must(pgtest.Exec(f.place, "CREATE ROLE "+role+" SUPERUSER LOGIN"))
+	holder, err := OpenStill(strings.Replace(f.place, "test@", role+"@", 1))
 	f.must(err)
 	holder.now, holder.log = f.now, slog.New(slog.DiscardHandler)
 	f.must(holder.startFeed(24 * time.Hour))
 	defer holder.Close()
-	const listener = " FROM pg_stat_activity WHERE application_name = 'holder' AND query IN ('LISTEN interlock', 'SELECT clock_timestamp()')"
 	for _, cut := range []bool{false, true} {
 		id := f.commit(ask("a")).Approval.Id
 		f.eventually("the holder knows of the approval", func() bool {
@@ -33,14 +34,13 @@ func TestAnswerIsHeardWithoutAsking(t *testing.T) {
 		})
 		signals, stop := holder.subscribe(id)
 		if cut { // and it stays cut until the answer has been announced
-			f.must(pgtest.Exec(f.place, "ALTER ROLE test IN DATABASE "+databaseOf(f.place)+" SET session_preload_libraries = missing; SELECT pg_terminate_backend(pid)"+listener))
+			f.must(pgtest.Exec(f.place, "ALTER ROLE "+role+" NOLOGIN"))
+			f.must(pgtest.Exec(f.place, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '"+role+"'"))
 			f.eventually("the holder has lost the server", func() bool { return holder.Err() != nil })
 		}
 		_, err := f.Answer(t.Context(), Answer{ID: id, Approve: true})
 		f.must(err)
-		f.must(f.write(t.Context(), false, func(c *change) error {
-			return c.exec("ALTER ROLE test IN DATABASE " + databaseOf(f.place) + " RESET ALL")
-		}))
+		f.must(pgtest.Exec(f.place, "ALTER ROLE "+role+" LOGIN"))
 		select {
 		case <-signals:
 		case <-time.After(time.Minute):
@@ -75,6 +75,17 @@ func TestFrozenTransactionLosesItsLock(t *testing.T) {
 	})
 	if close(thawed); <-ended == nil {
 		t.Error("the transaction went on without its lock")
+	}
+}
+
+func TestCutConnectionsFailNoCall(t *testing.T) {
+	f := newFixture(t, pgtest.URL(t))
+	for range 5 {
+		f.commit(Claim{Labels: []string{"a"}})
+		f.must(pgtest.Exec(f.place, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() "+
+			"AND application_name = 'interlock' AND query NOT IN ('', 'LISTEN interlock', 'SELECT clock_timestamp()')"))
+		_, err := f.Labels(t.Context(), Key{})
+		f.must(err)
 	}
 }
 
