@@ -15,7 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock/interlock/internal/demo"
+	"github.com/interlock/interlock/cmd/interlock/internal/demo"
 	"github.com/interlock/interlock/pdp"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/interlock/interlock/internal/httpapi"
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/pep"

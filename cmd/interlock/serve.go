@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/interlock/interlock/internal/httpapi"
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/pdp"
 )

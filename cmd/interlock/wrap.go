@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/wrap"
 	"github.com/interlock/interlock/internal/wire"
-	"github.com/interlock/interlock/internal/wrap"
 	"github.com/interlock/interlock/pdp"
 )
 

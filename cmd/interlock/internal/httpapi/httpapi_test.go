@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/interlock/interlock/internal/httpapi"
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
