@@ -114,7 +114,7 @@ func (o *consoleOptions) checkApart(web *httpOptions) error {
 	if web.Tokens == "" {
 		return nil
 	}
-	door, err := identity.New(identity.Options{Tokens: web.Tokens})
+	auth, err := identity.New(identity.Options{Tokens: web.Tokens})
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (o *consoleOptions) checkApart(web *httpOptions) error {
 		text, _ := os.ReadFile(o.Tokens) // if it cannot be read, opening the console says so
 		return strings.Fields(string(text) + " " + os.Getenv("INTERLOCK_ADMIN_TOKEN")), nil
 	})
-	if slices.ContainsFunc(operators(), door.Knows) {
+	if slices.ContainsFunc(operators(), auth.Knows) {
 		return errors.New("an admin token is also a caller's in --tokens, which would let that caller approve its own calls: give each its own")
 	}
 	web.Reserved = func(token string) bool { return slices.Contains(operators(), token) }

@@ -65,12 +65,12 @@ func (o *grpcOptions) serve(ctx context.Context, address string, p *pdp.PDP) err
 		options = append(options, pdp.WithTLS(o.web.certificate, o.web.key), pdp.WithClientCA(o.clientCA))
 	}
 	if !isSocket(address) && o.web.Tokens+o.web.Issuer != "" {
-		door, err := identity.New(o.web.Options)
+		auth, err := identity.New(o.web.Options)
 		if err != nil {
 			return err
 		}
 		options = append(options, pdp.WithTokenHolder(func(ctx context.Context, token string) (string, error) {
-			holder, err := door.Holder(ctx, token)
+			holder, err := auth.Holder(ctx, token)
 			return holder.GetId(), err
 		}))
 	}

@@ -64,11 +64,11 @@ func (o *httpOptions) private() (files []string) {
 // serve offers handler at HOST:PORT to the callers that the flags admit, until ctx
 // ends. The requests' contexts end with it, and they then get two seconds.
 func (o *httpOptions) serve(ctx context.Context, address string, handler http.Handler) error {
-	door, err := identity.New(o.Options)
+	auth, err := identity.New(o.Options)
 	if err != nil {
 		return err
 	}
-	at, err := door.Resolve(address)
+	at, err := auth.Resolve(address)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (o *httpOptions) serve(ctx context.Context, address string, handler http.Ha
 		return err
 	}
 	server := &http.Server{ // with no limit on writing, since a stream of events has no end
-		Handler: door.Wrap(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: auth.Wrap(handler), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 		ErrorLog:    slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}

@@ -30,9 +30,9 @@ func openTerminal(t *testing.T, args ...string) *terminal {
 	out, err := cmd.StdoutPipe()
 	check(t, err)
 	check(t, cmd.Start())
-	patience := time.AfterFunc(time.Minute, func() { out.Close() })
+	timeout := time.AfterFunc(time.Minute, func() { out.Close() })
 	t.Cleanup(func() {
-		patience.Stop()
+		timeout.Stop()
 		_ = cmd.Wait() // the end of the test has killed it, if nothing else has
 	})
 	return &terminal{t, cmd, in, bufio.NewReader(out)}

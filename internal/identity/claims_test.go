@@ -31,7 +31,7 @@ func TestTokensThatDoNotTellAll(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c.claims["_claim_sources"] = claims{"src1": claims{"endpoint": p.url + "/groups"}}
 			token := func() string { return strings.TrimPrefix(p.header(c.claims), "Authorization: Bearer ") }
-			caller, err := door(t, Options{Issuer: p.url, Audience: "gate", RolesClaim: c.rolesClaim}).Holder(t.Context(), token())
+			caller, err := authenticator(t, Options{Issuer: p.url, Audience: "gate", RolesClaim: c.rolesClaim}).Holder(t.Context(), token())
 			if got := fmt.Sprint(caller.GetRoles(), err); !strings.Contains(got, c.want) {
 				t.Errorf("for a caller, got %s, want %s", got, c.want)
 			}

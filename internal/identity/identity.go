@@ -46,8 +46,8 @@ type Options struct {
 // ConsolePath is where the web console is.
 const ConsolePath = "/console/"
 
-// A Door admits HTTP requests. It is safe for concurrent use.
-type Door struct {
+// An Authenticator admits HTTP requests. It is safe for concurrent use.
+type Authenticator struct {
 	site     site
 	tokens   func() tokens // nil if there is no such way in
 	reserved func(token string) bool
@@ -59,38 +59,38 @@ type Door struct {
 
 // New checks the options and reads the token file. The issuer is not contacted
 // until a token needs it, so it may start later.
-func New(o Options) (*Door, error) {
-	d := &Door{open: o.Open, console: o.Console, reserved: o.Reserved, requests: share.New(maxRequests)}
+func New(o Options) (*Authenticator, error) {
+	auth := &Authenticator{open: o.Open, console: o.Console, reserved: o.Reserved, requests: share.New(maxRequests)}
 	if o.Closed {
-		d.tokens = func() tokens { return nil }
+		auth.tokens = func() tokens { return nil }
 	}
 	var err error
-	if d.site, err = newSite(o); err != nil {
+	if auth.site, err = newSite(o); err != nil {
 		return nil, err
 	}
 	if o.Tokens != "" {
-		if d.tokens, err = fresh.File(o.Tokens, slog.Default(), func() (tokens, error) { return readTokens(o.Tokens) }); err != nil {
+		if auth.tokens, err = fresh.File(o.Tokens, slog.Default(), func() (tokens, error) { return readTokens(o.Tokens) }); err != nil {
 			return nil, err
 		}
 	}
 	if o.Issuer != "" || o.Audience != "" {
-		if d.issuer, err = newIssuer(o); err != nil {
+		if auth.issuer, err = newIssuer(o); err != nil {
 			return nil, err
 		}
 	}
-	return d, nil
+	return auth, nil
 }
 
-func (d *Door) authenticates() bool { return d.tokens != nil || d.issuer != nil }
+func (auth *Authenticator) authenticates() bool { return auth.tokens != nil || auth.issuer != nil }
 
 // Resolve returns what to listen on for HOST:PORT. It refuses an address that
 // other machines can reach, unless callers must authenticate.
-func (d *Door) Resolve(address string) (*net.TCPAddr, error) {
+func (auth *Authenticator) Resolve(address string) (*net.TCPAddr, error) {
 	at, err := net.ResolveTCPAddr("tcp", address)
 	switch {
 	case err != nil || address == "":
 		return nil, fmt.Errorf("cannot listen on %q: give HOST:PORT, such as 127.0.0.1:8080", address)
-	case !at.IP.IsLoopback() && !d.authenticates():
+	case !at.IP.IsLoopback() && !auth.authenticates():
 		return nil, fmt.Errorf("%s can be reached from other machines, so callers must authenticate: "+
 			"add --tokens or --oidc-issuer, or listen on 127.0.0.1:%d", address, at.Port)
 	}
@@ -120,33 +120,33 @@ func ServerURL(ctx context.Context) string {
 
 // Wrap passes to next only the requests that are admitted, and without their
 // Authorization header, so that a caller's token can go no further.
-func (d *Door) Wrap(next http.Handler) http.Handler {
+func (auth *Authenticator) Wrap(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if d.console != nil && (r.URL.Path == "/" || strings.HasPrefix(r.URL.Path+"/", ConsolePath)) {
-			d.console.ServeHTTP(w, r)
+		if auth.console != nil && (r.URL.Path == "/" || strings.HasPrefix(r.URL.Path+"/", ConsolePath)) {
+			auth.console.ServeHTTP(w, r)
 			return
 		}
 		if id := r.Header.Get("X-Request-ID"); id != "" { // AuthZEN wants it on a refusal too
 			w.Header().Set("X-Request-ID", id)
 		}
-		if !d.site.admit(w, r) {
+		if !auth.site.admit(w, r) {
 			return
 		}
-		a := admission{serverURL: d.site.url(r)}
+		a := admission{serverURL: auth.site.url(r)}
 		if r.URL.Path == metadataPath || strings.HasPrefix(r.URL.Path, metadataPath+"/") {
-			d.serveMetadata(w, r)
+			auth.serveMetadata(w, r)
 			return
 		}
-		isOpen := slices.Contains(d.open, r.URL.Path)
-		if d.authenticates() && !isOpen {
+		isOpen := slices.Contains(auth.open, r.URL.Path)
+		if auth.authenticates() && !isOpen {
 			var err error
-			if a.principal, err = d.authenticate(r); err != nil {
-				d.refuse(w, r, err)
+			if a.principal, err = auth.authenticate(r); err != nil {
+				auth.refuse(w, r, err)
 				return
 			}
 		}
 		if !isOpen {
-			leave, entered := d.enter(w, r, a.principal)
+			leave, entered := auth.enter(w, r, a.principal)
 			if !entered {
 				return
 			}
@@ -159,11 +159,13 @@ func (d *Door) Wrap(next http.Handler) http.Handler {
 }
 
 // Knows reports whether a token is among the callers' static ones.
-func (d *Door) Knows(token string) bool { return d.tokens != nil && d.tokens().holder(token) != nil }
+func (auth *Authenticator) Knows(token string) bool {
+	return auth.tokens != nil && auth.tokens().holder(token) != nil
+}
 
 var errNoToken = errors.New("the request has no bearer token")
 
-func (d *Door) authenticate(r *http.Request) (*pb.Principal, error) {
+func (auth *Authenticator) authenticate(r *http.Request) (*pb.Principal, error) {
 	headers := r.Header.Values("Authorization")
 	if len(headers) > 1 {
 		return nil, errors.New("the request has several Authorization headers")
@@ -172,29 +174,29 @@ func (d *Door) authenticate(r *http.Request) (*pb.Principal, error) {
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
 		return nil, errNoToken
 	}
-	return d.Holder(r.Context(), words[1])
+	return auth.Holder(r.Context(), words[1])
 }
 
 // Holder returns the caller that a token stands for.
-func (d *Door) Holder(ctx context.Context, token string) (*pb.Principal, error) {
+func (auth *Authenticator) Holder(ctx context.Context, token string) (*pb.Principal, error) {
 	var principal *pb.Principal
-	if d.tokens != nil {
-		principal = d.tokens().holder(token)
+	if auth.tokens != nil {
+		principal = auth.tokens().holder(token)
 	}
-	if principal != nil && d.reserved != nil && d.reserved(token) {
+	if principal != nil && auth.reserved != nil && auth.reserved(token) {
 		return nil, fmt.Errorf("the token of %s is also an admin token", principal.GetId())
 	}
 	if principal != nil {
 		return principal, nil
 	}
-	if d.issuer == nil || strings.Count(token, ".") != 2 {
+	if auth.issuer == nil || strings.Count(token, ".") != 2 {
 		return nil, errors.New("the token is not known")
 	}
-	return d.issuer.holder(ctx, token)
+	return auth.issuer.holder(ctx, token)
 }
 
 // refuse keeps the cause for the log: it can describe the configuration.
-func (d *Door) refuse(w http.ResponseWriter, r *http.Request, cause error) {
+func (auth *Authenticator) refuse(w http.ResponseWriter, r *http.Request, cause error) {
 	challenge, text := `Bearer realm="interlock"`, "This server needs a token, in the header Authorization: Bearer TOKEN."
 	if !errors.Is(cause, errNoToken) { // which is how every OAuth client begins
 		slog.Warn("refused a token", "from", r.RemoteAddr, "because", fmt.Sprintf("%.300s", cause))
@@ -209,8 +211,8 @@ func (d *Door) refuse(w http.ResponseWriter, r *http.Request, cause error) {
 		http.Error(w, "The token cannot be checked, since this server has a wrong URL for its issuer. The server's log says more.", http.StatusInternalServerError)
 		return
 	}
-	if d.issuer != nil {
-		challenge += d.directions(r)
+	if auth.issuer != nil {
+		challenge += auth.directions(r)
 	}
 	w.Header().Set("WWW-Authenticate", challenge)
 	http.Error(w, text, http.StatusUnauthorized)

@@ -15,7 +15,7 @@ import (
 
 const secret = "0123456789abcdef"
 
-func door(t *testing.T, o Options) *Door {
+func authenticator(t *testing.T, o Options) *Authenticator {
 	t.Helper()
 	d, err := New(o)
 	if err != nil {
@@ -34,7 +34,7 @@ func file(t *testing.T, text string) string {
 }
 
 // send makes a request such as "GET /mcp", to a handler that prints what it is told.
-func send(d *Door, request string, headers ...string) *httptest.ResponseRecorder {
+func send(d *Authenticator, request string, headers ...string) *httptest.ResponseRecorder {
 	method, path, _ := strings.Cut(request, " ")
 	r := httptest.NewRequest(method, path, nil)
 	for _, header := range headers {
@@ -66,7 +66,7 @@ func captureLog(t *testing.T) *bytes.Buffer {
 }
 
 func TestHostAndOrigin(t *testing.T) {
-	d := door(t, Options{Hosts: []string{"MCP.example.com"}, Origins: []string{"https://App.example.com:443/"}, PublicURL: "https://gate.example.com"})
+	d := authenticator(t, Options{Hosts: []string{"MCP.example.com"}, Origins: []string{"https://App.example.com:443/"}, PublicURL: "https://gate.example.com"})
 	for header, status := range map[string]int{
 		"Host: localhost:1": 200, "Host: [::1]:1": 200, "Host: LOCALHOST.": 200, "Host: mcp.example.com:8443": 200, "Host: gate.example.com": 200,
 		"Host: example.com": 403, "Host: localhost.example.com": 403, "Host: 127.0.0.1.example.com": 403, "Host: 192.0.2.1": 403,
@@ -80,7 +80,7 @@ func TestHostAndOrigin(t *testing.T) {
 }
 
 func TestOnlyListedOriginsGetCORS(t *testing.T) {
-	d := door(t, Options{Origins: []string{"https://app.example.com"}, Tokens: file(t, "a "+secret)})
+	d := authenticator(t, Options{Origins: []string{"https://app.example.com"}, Tokens: file(t, "a "+secret)})
 	const method, headers = "Access-Control-Request-Method: POST", "Access-Control-Request-Headers: authorization, mcp-param-x"
 	w := send(d, "OPTIONS /mcp", "Origin: https://app.example.com", method, headers)
 	if h := w.Header(); w.Code != 204 || h.Get("Access-Control-Allow-Origin") != "https://app.example.com" ||
@@ -95,7 +95,7 @@ func TestOnlyListedOriginsGetCORS(t *testing.T) {
 
 func TestTokens(t *testing.T) {
 	log := captureLog(t)
-	d := door(t, Options{Open: []string{"/healthz"}, Tokens: file(t,
+	d := authenticator(t, Options{Open: []string{"/healthz"}, Tokens: file(t,
 		"\ufeff# callers\r\n\r\nci\t"+secret+"  roles=dev,ops Scopes=files:read # for builds\r\nci other"+secret)})
 	expect(t, "a token", send(d, "POST /mcp", "Authorization: bearer "+secret), 200, "ci[dev ops] [files:read]")
 	expect(t, "its successor", send(d, "POST /mcp", "Authorization: Bearer other"+secret), 200, "ci[] []")
@@ -144,7 +144,7 @@ func TestBadOptions(t *testing.T) {
 }
 
 func TestOnlyLoopbackIsAnonymous(t *testing.T) {
-	anonymous, guarded := door(t, Options{}), door(t, Options{Tokens: file(t, "a "+secret)})
+	anonymous, guarded := authenticator(t, Options{}), authenticator(t, Options{Tokens: file(t, "a "+secret)})
 	for address, local := range map[string]bool{"127.0.0.1:0": true, "[::1]:80": true, ":80": false, "0.0.0.0:80": false, "[::]:80": false, "192.0.2.1:80": false} {
 		if _, err := anonymous.Resolve(address); (err == nil) != local {
 			t.Errorf("%s, anonymously: got %v", address, err)

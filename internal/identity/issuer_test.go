@@ -83,10 +83,10 @@ func TestJWT(t *testing.T) {
 		"no subject":       {claims: claims{"sub": nil}},
 	} {
 		status := map[bool]int{true: 200, false: 401}[c.want != ""]
-		expect(t, name, send(door(t, Options{Issuer: p.url, Audience: "gate", RolesClaim: c.rolesClaim}), "POST /mcp", p.header(c.claims)), status, c.want)
+		expect(t, name, send(authenticator(t, Options{Issuer: p.url, Audience: "gate", RolesClaim: c.rolesClaim}), "POST /mcp", p.header(c.claims)), status, c.want)
 	}
 
-	d := door(t, Options{Issuer: p.url, Audience: "gate", Tokens: file(t, "ci "+secret)})
+	d := authenticator(t, Options{Issuer: p.url, Audience: "gate", Tokens: file(t, "ci "+secret)})
 	expect(t, "a static token beside", send(d, "POST /mcp", "Authorization: Bearer "+secret), 200, "ci[] []")
 	expect(t, "another key", send(d, "POST /mcp", newProvider(t).header(claims{"iss": p.url})), 401, "")
 	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(p.header(nil), ".")[1] + "."
@@ -101,7 +101,7 @@ func TestIssuerDownAndBack(t *testing.T) {
 	for _, broken := range []string{"/", "/keys"} {
 		p := newProvider(t)
 		p.broken.Store(broken)
-		d := door(t, Options{Issuer: p.url, Audience: "gate"})
+		d := authenticator(t, Options{Issuer: p.url, Audience: "gate"})
 		expect(t, broken+" is down", send(d, "POST /mcp", p.header(nil)), 503, "")
 		p.broken.Store("")
 		time.Sleep(retryAfter)
@@ -112,7 +112,7 @@ func TestIssuerDownAndBack(t *testing.T) {
 func TestChallengeLeadsToTheIssuer(t *testing.T) {
 	p := newProvider(t)
 	for public, base := range map[string]string{"": "http://127.0.0.1:8080", "https://mcp.example.com/": "https://mcp.example.com"} {
-		d := door(t, Options{Issuer: p.url + "/", Audience: "gate", PublicURL: public})
+		d := authenticator(t, Options{Issuer: p.url + "/", Audience: "gate", PublicURL: public})
 		want := `Bearer realm="interlock", resource_metadata="` + base + `/.well-known/oauth-protected-resource/mcp"`
 		if w := send(d, "POST /mcp"); w.Code != 401 || w.Header().Get("WWW-Authenticate") != want {
 			t.Errorf("got %d %v, want 401 %s", w.Code, w.Header(), want)
@@ -132,7 +132,7 @@ func TestIssuersFinalSlashMayDiffer(t *testing.T) {
 	}{{"", "/", 200}, {"/", "", 200}, {"/", "/", 200}, {"", "/tenant", 500}} {
 		p := newProvider(t)
 		p.suffix.Store(c.own)
-		d := door(t, Options{Issuer: p.url + c.given, Audience: "gate"})
+		d := authenticator(t, Options{Issuer: p.url + c.given, Audience: "gate"})
 		expect(t, fmt.Sprint(c), send(d, "POST /mcp", p.header(claims{"iss": p.url + c.own})), c.status, "agent[] []")
 	}
 	if !strings.Contains(log.String(), `/tenant\", not`) {
@@ -141,7 +141,7 @@ func TestIssuersFinalSlashMayDiffer(t *testing.T) {
 }
 
 func TestClientsAreToldWhichScopesToAskFor(t *testing.T) {
-	d := door(t, Options{Issuer: newProvider(t).url, Audience: "gate", Scopes: []string{"api://gate/use", "offline_access"}})
+	d := authenticator(t, Options{Issuer: newProvider(t).url, Audience: "gate", Scopes: []string{"api://gate/use", "offline_access"}})
 	if got := send(d, "POST /mcp").Header().Get("WWW-Authenticate"); !strings.HasSuffix(got, `, scope="api://gate/use offline_access"`) {
 		t.Errorf("the challenge is %s", got)
 	}
@@ -149,7 +149,7 @@ func TestClientsAreToldWhichScopesToAskFor(t *testing.T) {
 		t.Errorf("the metadata is %s", got)
 	}
 	// A challenge needs no word from the issuer.
-	d = door(t, Options{Issuer: "https://login.microsoftonline.com/tenant/v2.0", Audience: "gate", PublicURL: "https://mcp.example.com"})
+	d = authenticator(t, Options{Issuer: "https://login.microsoftonline.com/tenant/v2.0", Audience: "gate", PublicURL: "https://mcp.example.com"})
 	if got := send(d, "POST /mcp").Header().Get("WWW-Authenticate"); !strings.HasSuffix(got, `, scope="https://mcp.example.com/mcp/.default"`) {
 		t.Errorf("for Entra, the challenge is %s", got)
 	}

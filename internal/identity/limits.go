@@ -12,7 +12,7 @@ import (
 // What callers share on a listener. With HTTP/2, a connection has many requests.
 const maxConnections, maxRequests = 4096, 4096
 
-// Limit returns the listener for a [Door], which then shares its connections among callers.
+// Limit returns the listener for an [Authenticator], which then shares its connections among callers.
 func Limit(listener net.Listener) net.Listener { return share.Listen(listener, maxConnections) }
 
 // Holder returns the name under which a request counts toward limits: its caller's, or else
@@ -27,9 +27,9 @@ func holder(r *http.Request, caller *pb.Principal) string {
 }
 
 // enter counts a request and its connection as a caller's, or answers it.
-func (d *Door) enter(w http.ResponseWriter, r *http.Request, caller *pb.Principal) (leave func(), entered bool) {
+func (auth *Authenticator) enter(w http.ResponseWriter, r *http.Request, caller *pb.Principal) (leave func(), entered bool) {
 	name := holder(r, caller)
-	requests := d.requests.Of(name)
+	requests := auth.requests.Of(name)
 	var full string
 	switch conn := share.ConnOf(r.Context()); {
 	case conn != nil && !conn.Claim(name):

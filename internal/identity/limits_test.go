@@ -9,7 +9,7 @@ import (
 func TestTokenFileReloads(t *testing.T) {
 	const next, admin = "fedcba9876543210", "an-operators-own-token"
 	log, path := captureLog(t), file(t, "ci "+secret)
-	d := door(t, Options{Tokens: path, Reserved: func(token string) bool { return token == admin }})
+	d := authenticator(t, Options{Tokens: path, Reserved: func(token string) bool { return token == admin }})
 	for _, c := range []struct{ text, admitted string }{
 		{"ci " + secret + "\nci " + next, secret + next},
 		{"ci " + next, next},
@@ -32,7 +32,7 @@ func TestTokenFileReloads(t *testing.T) {
 }
 
 func TestOneCallerCannotOpenAllRequests(t *testing.T) {
-	d := door(t, Options{Tokens: file(t, "greedy "+secret+"\nother "+secret+"2"), Open: []string{"/healthz"}})
+	d := authenticator(t, Options{Tokens: file(t, "greedy "+secret+"\nother "+secret+"2"), Open: []string{"/healthz"}})
 	d.requests.Of("greedy").Take(maxRequests - 1)
 	for range 2 {
 		expect(t, "its last", send(d, "POST /mcp", "Authorization: Bearer "+secret), 200, "greedy[] []")

@@ -13,17 +13,17 @@ const metadataPath = "/.well-known/oauth-protected-resource"
 
 // serveMetadata tells a client where to get a token. Clients check that the
 // resource is the URL that they were given.
-func (d *Door) serveMetadata(w http.ResponseWriter, r *http.Request) {
+func (auth *Authenticator) serveMetadata(w http.ResponseWriter, r *http.Request) {
 	switch {
-	case d.issuer == nil:
+	case auth.issuer == nil:
 		http.Error(w, "This server does not use OAuth.", http.StatusNotFound)
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "Use GET.", http.StatusMethodNotAllowed)
 	default:
-		resource := d.site.url(r) + strings.TrimPrefix(r.URL.EscapedPath(), metadataPath)
-		metadata := map[string]any{"resource": resource, "authorization_servers": []string{d.issuer.name()}, "bearer_methods_supported": []string{"header"}}
-		if scopes := d.issuer.scopesFor(resource); scopes != nil {
+		resource := auth.site.url(r) + strings.TrimPrefix(r.URL.EscapedPath(), metadataPath)
+		metadata := map[string]any{"resource": resource, "authorization_servers": []string{auth.issuer.name()}, "bearer_methods_supported": []string{"header"}}
+		if scopes := auth.issuer.scopesFor(resource); scopes != nil {
 			metadata["scopes_supported"] = scopes
 		}
 		w.Header().Set("Content-Type", "application/json")
@@ -32,10 +32,10 @@ func (d *Door) serveMetadata(w http.ResponseWriter, r *http.Request) {
 }
 
 // directions returns the parameters of a challenge that say how to get a token.
-func (d *Door) directions(r *http.Request) string {
+func (auth *Authenticator) directions(r *http.Request) string {
 	path := strings.TrimSuffix(r.URL.EscapedPath(), "/")
-	text := fmt.Sprintf(", resource_metadata=%q", d.site.url(r)+metadataPath+path)
-	if scopes := d.issuer.scopesFor(d.site.url(r) + path); scopes != nil {
+	text := fmt.Sprintf(", resource_metadata=%q", auth.site.url(r)+metadataPath+path)
+	if scopes := auth.issuer.scopesFor(auth.site.url(r) + path); scopes != nil {
 		text += fmt.Sprintf(", scope=%q", strings.Join(scopes, " "))
 	}
 	return text

@@ -45,7 +45,7 @@ type api struct {
 	bodies  *share.Budget
 }
 
-// New returns the API of a decision point. It belongs behind an [identity.Door].
+// New returns the API of a decision point. It belongs behind an [identity.Authenticator].
 func New(decider Decider) *http.ServeMux {
 	a, mux := api{decider, share.New(share.Bodies)}, http.NewServeMux()
 	mux.HandleFunc("GET "+configurationPath, func(w http.ResponseWriter, r *http.Request) {

@@ -45,11 +45,11 @@ func open(t *testing.T) http.Handler {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { p.Close() })
-	door, err := identity.New(identity.Options{Hosts: []string{"example.com"}})
+	auth, err := identity.New(identity.Options{Hosts: []string{"example.com"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return door.Wrap(httpapi.New(p))
+	return auth.Wrap(httpapi.New(p))
 }
 
 // expect matches "STATUS BODY" against a pattern.

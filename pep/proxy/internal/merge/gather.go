@@ -8,8 +8,8 @@ import (
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
-// patience is how long all the servers wait for one.
-const patience = 8 * time.Second
+// gatherTimeout is how long all the servers wait for one.
+const gatherTimeout = 8 * time.Second
 
 // MaxGathered is the limit of the budget for replies to requests that go to several servers.
 const MaxGathered = 64 << 20
@@ -60,7 +60,7 @@ func (g *merged) gather(f fanout) {
 			}
 		})
 	}
-	deadline := time.AfterFunc(patience, func() {
+	deadline := time.AfterFunc(gatherTimeout, func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		for one := range waiting {
