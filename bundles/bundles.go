@@ -1,7 +1,11 @@
 // Package bundles holds the ready policies, and embeds them.
 package bundles
 
-import "embed"
+import (
+	"embed"
+	"io/fs"
+	"iter"
+)
 
 // FS holds a folder for each ready policy, the JSON Schema of the settings, and the
 // table of `interlock test --drill`. In profiles it holds a file for each well-known
@@ -14,3 +18,16 @@ var FS embed.FS
 //
 //go:embed secrets.txt
 var Secrets string
+
+// Profiles yields the name and the text of each file of built-in profiles.
+func Profiles() iter.Seq2[string, string] {
+	return func(yield func(name, text string) bool) {
+		names, _ := fs.Glob(FS, "profiles/*.yaml") // the pattern is valid
+		for _, name := range names {
+			text, _ := FS.ReadFile(name) // it was just listed
+			if !yield(name, string(text)) {
+				return
+			}
+		}
+	}
+}

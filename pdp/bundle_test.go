@@ -20,7 +20,7 @@ import (
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pdp/authoring"
-	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // everyStage has rules of its own for each stage, with data and a test.

@@ -19,9 +19,9 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
-	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/server"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/telemetry"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -34,7 +34,7 @@ type PDP struct {
 	candidate *replay.Candidate  // nil without one
 	metrics   *telemetry.Metrics // likewise
 
-	sources []*source
+	sources []*policySource
 	life    context.Context // until Close
 	end     context.CancelFunc
 	running sync.WaitGroup
@@ -142,7 +142,7 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 		}
 	}
 	settings.Metrics, settings.Tracer = p.metrics, tracing.Tracer(c.tracing) // the candidate has neither
-	err = live.load(p.life, settings.State, func(files *policy.Files) (*gate.Point, error) {
+	err = live.load(p.life, settings.State, func(files *source.Files) (*gate.Point, error) {
 		g, err := gate.OpenFiles(files, settings)
 		if err != nil {
 			return nil, err

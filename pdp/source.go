@@ -7,13 +7,13 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/reload"
-	"github.com/interlock/interlock/pdp/internal/remote"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
+	"github.com/interlock/interlock/pdp/internal/source/remote"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -31,9 +31,9 @@ func WithPolicyKey(file string) Option {
 // [WithoutReload], [Open] asks only if none with the same state has in that time.
 func WithPollInterval(d time.Duration) Option { return func(c *config) { c.interval = d } }
 
-// A source is where a policy comes from.
-type source struct {
-	choices []*policy.Files // to start from, the best first; then the one that loaded, if any did
+// A policySource is where a policy comes from.
+type policySource struct {
+	choices []*source.Files // to start from, the best first; then the one that loaded, if any did
 	feed    *remote.Feed    // nil unless it is a URL
 	log     *slog.Logger
 	keeper  *reload.Keeper
@@ -50,11 +50,11 @@ func (c *config) readKeys() (archive.Keys, error) {
 	return archive.ReadPublicKeys(*c.keyFile)
 }
 
-func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *source, err error) {
-	s = &source{log: settings.Log}
-	if place == nil || !policy.IsURL(*place) {
-		s.choices = make([]*policy.Files, 1)
-		s.choices[0], err = policy.ReadSigned(place, keys)
+func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *policySource, err error) {
+	s = &policySource{log: settings.Log}
+	if place == nil || !source.IsURL(*place) {
+		s.choices = make([]*source.Files, 1)
+		s.choices[0], err = source.ReadSigned(place, keys)
 		return s, err
 	}
 	c := p.config
@@ -69,11 +69,11 @@ func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *
 }
 
 // load tries each choice, and then what the state has to stand in for them. If all fail, the error is that of the best.
-func (s *source) load(ctx context.Context, place string, open func(*policy.Files) (*gate.Point, error)) (first error) {
+func (s *policySource) load(ctx context.Context, place string, open func(*source.Files) (*gate.Point, error)) (first error) {
 	for _, files := range s.choices {
 		var err error
 		if s.point, err = open(files); err == nil {
-			s.choices = []*policy.Files{files}
+			s.choices = []*source.Files{files}
 			return nil
 		}
 		if errors.Is(err, database.ErrLocked) { // any other files would wait for it again
@@ -93,7 +93,7 @@ func (s *source) load(ctx context.Context, place string, open func(*policy.Files
 }
 
 // keep follows a source that has loaded.
-func (p *PDP) keep(s *source, private []string) (err error) {
+func (p *PDP) keep(s *policySource, private []string) (err error) {
 	if s.keeper, err = reload.New(p.life, s.point, s.choices[0], private, s.log); err != nil {
 		return err
 	}
@@ -114,6 +114,6 @@ func (p *PDP) keep(s *source, private []string) (err error) {
 	return nil
 }
 
-func (s *source) recordOutage(cause error) {
+func (s *policySource) recordOutage(cause error) {
 	s.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "stale", Revision: s.point.Current().Revision(), Reason: cause.Error()})
 }

@@ -12,9 +12,10 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/bundle"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // A Bundle describes one that was built, signed or verified.
@@ -27,11 +28,11 @@ type Bundle struct {
 
 // BuildBundle writes a policy to an archive that Interlock and stock OPA both load. With
 // the path of a private key, it signs it too.
-func BuildBundle(source, output, keyFile string) (*Bundle, error) {
+func BuildBundle(path, output, keyFile string) (*Bundle, error) {
 	if !archive.IsNamed(output) {
 		return nil, fmt.Errorf("%s: a bundle's name must end in .tar.gz or .tgz", output)
 	}
-	files, err := policy.ReadFiles(&source)
+	files, err := source.Read(&path)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func BuildBundle(source, output, keyFile string) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	members, err := files.Build(loaded)
+	members, err := files.Build(source.Loaded{Rules: loaded.Rules, Shadow: loaded.Shadow, ShadowRules: loaded.ShadowRules, NeverAsks: loaded.Approval.NeverAsks()})
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func BuildBundle(source, output, keyFile string) (*Bundle, error) {
 		_, err = bundle.NewReader(bytes.NewReader(packed)).WithProcessAnnotations(true).Read()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: stock OPA would refuse it: %w", source, err)
+		return nil, fmt.Errorf("%s: stock OPA would refuse it: %w", path, err)
 	}
 	b, err := saveBundle(members, output, keyFile)
 	if err != nil {
@@ -69,7 +70,7 @@ func SignBundle(path, keyFile string) (*Bundle, error) {
 	if !archive.IsNamed(path) {
 		return nil, fmt.Errorf("%s is no .tar.gz or .tgz: build a bundle of it first", path)
 	}
-	files, err := policy.ReadFiles(&path)
+	files, err := source.Read(&path)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +91,7 @@ func VerifyBundle(path, keyFile string) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := policy.ReadSigned(&path, keys)
+	files, err := source.ReadSigned(&path, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func saveBundle(members archive.Members, path, keyFile string) (*Bundle, error) 
 	if err != nil {
 		return nil, err
 	}
-	files, err := policy.FromArchive(packed, path, nil, nil)
+	files, err := source.FromArchive(packed, path, nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +138,7 @@ func signingTime() (time.Time, error) {
 	return time.Unix(int64(seconds), 0), nil
 }
 
-func loadAlone(files *policy.Files) (*policy.Policy, error) {
+func loadAlone(files *source.Files) (*policy.Policy, error) {
 	g, err := gate.OpenFiles(files, gate.Options{Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return nil, err

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/interlock/interlock/pdp/internal/lint"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/toollist"
 )
 
@@ -53,7 +53,7 @@ func Check(path, server string, lists ...ToolList) ([]Problem, error) {
 		}
 		known.Tools = append(known.Tools, tools...)
 	}
-	files, err := policy.ReadFiles(&path)
+	files, err := source.Read(&path)
 	if _, unread := errors.AsType[*fs.PathError](err); unread || path == "" {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Check(path, server string, lists ...ToolList) ([]Problem, error) {
 // Notes returns the places where the policy at a path is stricter than its text alone shows,
 // as where one entry restricts another. They are no mistakes. A policy with an error has none.
 func Notes(path string) []Problem {
-	files, err := policy.ReadFiles(&path)
+	files, err := source.Read(&path)
 	if err != nil {
 		return nil
 	}

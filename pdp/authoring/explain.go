@@ -10,7 +10,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/explain"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -78,7 +78,7 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 		return nil, err
 	}
 	e := explain.Explainer{Options: h.options, Specialise: o.Specialise}
-	x, err := explanation(e.Recorded(ctx, entry, func() (*policy.Files, error) { return h.policyOf(ctx, entry, o.Policy) }))
+	x, err := explanation(e.Recorded(ctx, entry, func() (*source.Files, error) { return h.policyOf(ctx, entry, o.Policy) }))
 	if err == nil {
 		x.Record = record
 	}
@@ -96,7 +96,7 @@ func explanation(found *explain.Explanation, err error) (*Explanation, error) {
 	return x, nil
 }
 
-func (h history) policyOf(ctx context.Context, e audit.Entry, path string) (*policy.Files, error) {
+func (h history) policyOf(ctx context.Context, e audit.Entry, path string) (*source.Files, error) {
 	if path != "" {
 		return readPolicy(path)
 	}
@@ -104,5 +104,5 @@ func (h history) policyOf(ctx context.Context, e audit.Entry, path string) (*pol
 	if err != nil {
 		return nil, fmt.Errorf("name a policy, since the decision's own is no longer kept: %w", err)
 	}
-	return policy.Decode(kept)
+	return source.Decode(kept)
 }

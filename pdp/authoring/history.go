@@ -10,8 +10,8 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
-	"github.com/interlock/interlock/pdp/internal/remote"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/remote"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
@@ -47,12 +47,12 @@ func openHistory(ctx context.Context, place string) (h history, err error) {
 func (h history) close() error { return errors.Join(h.log.Close(), h.store.Close()) }
 
 // readPolicy takes an empty path for the embedded policy.
-func readPolicy(path string) (*policy.Files, error) {
+func readPolicy(path string) (*source.Files, error) {
 	if path == "" {
-		return policy.ReadFiles(nil)
+		return source.Read(nil)
 	}
-	if policy.IsURL(path) {
+	if source.IsURL(path) {
 		return remote.Read(context.Background(), path) // it has a time limit of its own
 	}
-	return policy.ReadFiles(&path)
+	return source.Read(&path)
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pdp/internal/engine"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/suite"
 )
 
@@ -75,7 +75,7 @@ func Test(ctx context.Context, path string, o TestOptions) (*TestReport, error) 
 	if !known {
 		return nil, fmt.Errorf("the engine must be %s or %s, not %q", pdp.EngineCompiled, pdp.EngineOPA, o.Engine)
 	}
-	files, err := policy.ReadFiles(&path)
+	files, err := source.Read(&path)
 	if err != nil {
 		return nil, err
 	}

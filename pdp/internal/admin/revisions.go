@@ -3,7 +3,7 @@ package admin
 import (
 	"context"
 
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -25,7 +25,7 @@ func (s *Service) GetRevision(ctx context.Context, request *pb.GetRevisionReques
 	if err != nil {
 		return nil, Status(err)
 	}
-	files, err := policy.Decode(kept)
+	files, err := source.Decode(kept)
 	if err != nil {
 		return nil, Status(err)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -37,13 +37,13 @@ type Explanation struct {
 }
 
 // Call decides a call now, on the disk as it is.
-func (e Explainer) Call(ctx context.Context, files *policy.Files, call *pb.DecideRequest) (*Explanation, error) {
+func (e Explainer) Call(ctx context.Context, files *source.Files, call *pb.DecideRequest) (*Explanation, error) {
 	return e.explain(ctx, files, call, nil)
 }
 
 // Recorded decides a call again, with the facts and the time of its record. It reads the
 // policy only if the record is enough for that.
-func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() (*policy.Files, error)) (*Explanation, error) {
+func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() (*source.Files, error)) (*Explanation, error) {
 	if entry.Evidence == nil || entry.Record.Stage != "tool" {
 		return &Explanation{Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
 	}
@@ -75,7 +75,7 @@ func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() 
 
 var setOrder = []string{"deny", "ask", "allow", "otherwise", "obligation", "label"}
 
-func (e Explainer) explain(ctx context.Context, files *policy.Files, call *pb.DecideRequest, past *gate.Past) (*Explanation, error) {
+func (e Explainer) explain(ctx context.Context, files *source.Files, call *pb.DecideRequest, past *gate.Past) (*Explanation, error) {
 	g, err := gate.OpenFiles(files, e.Options)
 	if err != nil {
 		return nil, err

@@ -19,6 +19,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -26,7 +27,7 @@ import (
 // concurrent use.
 type Gate struct {
 	*Point
-	files       *policy.Files
+	files       *source.Files
 	policy      *policy.Policy
 	engine      *engine.Engine
 	env         facts.Environment
@@ -43,7 +44,7 @@ type Gate struct {
 }
 
 // Files returns the policy as it was read.
-func (g *Gate) Files() *policy.Files { return g.files }
+func (g *Gate) Files() *source.Files { return g.files }
 
 // Revision names the policy by its content.
 func (g *Gate) Revision() string { return g.policy.Revision }

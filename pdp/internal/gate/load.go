@@ -6,13 +6,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-func (p *Point) load(files *policy.Files) (g *Gate, err error) {
+func (p *Point) load(files *source.Files) (g *Gate, err error) {
 	g = &Gate{Point: p, files: files, replaced: make(chan struct{})}
-	if g.policy, err = files.Load(p.disk, append(state.Private(p.options.State), p.options.Private...), p.options.Beside...); err != nil {
+	if g.policy, err = policy.Load(files, p.disk, append(state.Private(p.options.State), p.options.Private...), p.options.Beside...); err != nil {
 		return nil, err
 	}
 	g.env = facts.Environment{Log: p.log, CwdKey: g.policy.AllowCwd, Marks: g.policy.Marks}

@@ -20,7 +20,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/notify"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/telemetry"
 	"github.com/interlock/interlock/pdp/internal/tick"
@@ -39,7 +39,7 @@ type Options struct {
 	// Private holds files with credentials, which no tool may reach.
 	Private []string
 	// Beside holds other policies, which no tool may change either.
-	Beside   []*policy.Files
+	Beside   []*source.Files
 	Channels []notify.Channel
 	// Witness, if set, is shown each decision. It must not wait.
 	Witness func(*pb.DecideRequest, audit.Entry)
@@ -76,7 +76,7 @@ type Point struct {
 
 // Open loads the policy at a path, or the embedded one if path is nil.
 func Open(path *string, options Options) (*Gate, error) {
-	files, err := policy.ReadFiles(path)
+	files, err := source.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func Open(path *string, options Options) (*Gate, error) {
 }
 
 // OpenFiles returns the first Gate of a new Point.
-func OpenFiles(files *policy.Files, options Options) (g *Gate, err error) {
+func OpenFiles(files *source.Files, options Options) (g *Gate, err error) {
 	p := &Point{options: options, private: slices.Clip(options.Private), log: options.Log, disk: disk.New()}
 	if p.cwd, err = os.Getwd(); err != nil {
 		return nil, err
@@ -139,7 +139,7 @@ func (p *Point) logActions() {
 }
 
 // loadGuarding also keeps tools from the token files of the other processes with this state.
-func (p *Point) loadGuarding(files *policy.Files) (*Gate, error) {
+func (p *Point) loadGuarding(files *source.Files) (*Gate, error) {
 	tokenFiles, err := p.readTokenFiles(p.life)
 	if current := p.Current(); err != nil && current != nil { // a policy still reloads while the state is down
 		tokenFiles, err = current.tokenFiles, nil
@@ -175,7 +175,7 @@ func (g *Gate) MissesTokenFile(ctx context.Context) bool {
 func (p *Point) Current() *Gate { return p.current.Load() }
 
 // Next returns a Gate for other files, with the rules compiled for the tools that are in use.
-func (p *Point) Next(files *policy.Files) (*Gate, error) {
+func (p *Point) Next(files *source.Files) (*Gate, error) {
 	g, err := p.loadGuarding(files)
 	if err != nil {
 		return nil, err

@@ -7,13 +7,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 // Files returns all that keeps a policy from loading, or else what [Policy] finds.
-func Files(files *policy.Files, server *Server) []Problem {
-	p, err := files.Load(disk.New(), nil)
+func Files(files *source.Files, server *Server) []Problem {
+	p, err := policy.Load(files, disk.New(), nil)
 	if err != nil {
-		if p, errRest := files.WithoutSettings().Load(disk.New(), nil); errRest == nil { // the Rego may have errors too
+		if p, errRest := policy.Load(files.WithoutSettings(), disk.New(), nil); errRest == nil { // the Rego may have errors too
 			_, errRego := engine.New(p.Rules, engine.Options{Mode: engine.Reference})
 			err = errors.Join(err, errRego)
 		}

@@ -8,13 +8,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // Notes returns the places where a policy is stricter than its text alone shows, because of
 // another place or a default. None is a mistake. A policy that does not load has none.
-func Notes(files *policy.Files) []Problem {
-	p, err := files.Load(disk.New(), nil)
+func Notes(files *source.Files) []Problem {
+	p, err := policy.Load(files, disk.New(), nil)
 	if err != nil {
 		return nil
 	}

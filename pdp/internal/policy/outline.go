@@ -2,7 +2,6 @@ package policy
 
 import (
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -90,16 +89,6 @@ func (s *Settings) MasksWithoutSecrets() (lines []int) {
 	return lines
 }
 
-// NestedData returns the names of the data files in the subfolders of a folder with no manifest.
-func (s *Files) NestedData() (names []string) {
-	for _, f := range s.data {
-		if !s.isBundle && filepath.Dir(f.relative) != "." {
-			names = append(names, f.name)
-		}
-	}
-	return names
-}
-
 // Names reports whether an entry's key fits a tool, though another entry may win.
 func (e Entry) Names(server, name string) bool { return keyMatches(e.Key, server, name) }
 
@@ -124,30 +113,4 @@ func (s *Settings) AllowedDirs() (entries []string) {
 		entries = append(entries, entry.text)
 	}
 	return entries
-}
-
-// SettingsName returns the name of the settings in messages. It is the policy's own
-// if they have no file.
-func (s *Files) SettingsName() string {
-	if s.settings == nil {
-		return s.path
-	}
-	return s.settings.name
-}
-
-// Folder returns what relative entries in the settings start from.
-func (s *Files) Folder() string { return s.folder }
-
-// In returns the same files as if they were in another folder.
-func (s *Files) In(folder string) *Files {
-	moved := *s
-	moved.folder = folder
-	return &moved
-}
-
-// WithoutSettings returns the Rego and the data alone.
-func (s *Files) WithoutSettings() *Files {
-	rest := *s
-	rest.settings = nil
-	return &rest
 }

@@ -61,8 +61,8 @@ func (p *Policy) LineOf(names ...string) int {
 func (p *Policy) reread() (r *reader, root field) {
 	r = new(reader)
 	if p.file != nil {
-		r.file = p.file.name
-		root, _ = r.document(p.file.text) // it has been read before
+		r.file = p.file.Name
+		root, _ = r.document(p.file.Text) // it has been read before
 	}
 	return r, root
 }

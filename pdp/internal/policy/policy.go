@@ -2,13 +2,13 @@
 package policy
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
@@ -22,47 +22,36 @@ type Policy struct {
 	Marks Marks
 	Settings
 
-	file *file // of the settings, or nil
+	file *source.File // of the settings, or nil
 }
 
 // Load checks the files. Private holds the paths of the state and of credentials, which
 // no tool may reach. Nor may one change the policies beside this one.
-func (s *Files) Load(d *disk.Disk, private []string, beside ...*Files) (*Policy, error) {
-	p := &Policy{Revision: s.Revision()}
-	s = new(*s) // it may gain settings
-	data, err := s.readData()
-	if err := cmp.Or(s.checkSigner(), err, s.checkReserved(data)); err != nil {
+func Load(files *source.Files, d *disk.Disk, private []string, beside ...*source.Files) (*Policy, error) {
+	contents, err := files.Contents()
+	if err != nil {
 		return nil, err
 	}
-	if bundled := data.Field(bundledSettings); bundled.Defined() {
-		if err := s.addSettings(file{name: s.path + ": data." + bundledSettings, text: string(bundled.AppendJSON(nil))}); err != nil {
-			return nil, err
-		}
-	}
-	p.Rules.Data = data
-	if p.Rules.Modules, err = s.sources(); err != nil {
-		return nil, err
-	}
-	p.file = s.settings
+	p := &Policy{Revision: files.Revision(), Rules: engine.Policy{Modules: contents.Modules, Data: contents.Data}, file: contents.Settings}
 	var empty bool
-	if p.Settings, empty, err = parseSettings(s.settings); err != nil {
+	if p.Settings, empty, err = parseSettings(p.file); err != nil {
 		return nil, err
 	}
-	if empty && len(s.modules) == 0 {
-		return nil, fmt.Errorf("%s: the policy is empty: it has no settings (rules.yaml) and no Rego (*.rego)", s.path)
+	if empty && len(contents.Modules) == 0 {
+		return nil, fmt.Errorf("%s: the policy is empty: it has no settings (rules.yaml) and no Rego (*.rego)", files.Name())
 	}
 	home, _ := os.UserHomeDir() // without one, an entry that needs it is an error
-	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: s.folder, home: home}, private, append([]*Files{s}, beside...))
+	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: files.Folder(), home: home}, private, append([]*source.Files{files}, beside...))
 	p.Rules.Kinds = p.kinds()
 	p.rego = &compiled{rules: p.Rules}
 	return p, err
 }
 
 // config returns what the library reads as data.interlock_config.
-func (p *Policy) config(m *folderMaker, private []string, policies []*Files) (value.Value, error) {
+func (p *Policy) config(m *folderMaker, private []string, policies []*source.Files) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
 	forbidden, errForbidden := m.list(p.forbiddenDirs)
-	forbids := digest([]engine.Source{{Text: string(forbidden.value().AppendJSON(nil))}})
+	forbids := source.Digest([]engine.Source{{Text: string(forbidden.value().AppendJSON(nil))}})
 	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, private))
 	readOnly, errReadOnly := m.list(p.readOnlyDirs)
 	protected, errProtected := m.protected(private, policies)

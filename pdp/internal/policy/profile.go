@@ -3,12 +3,12 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/interlock/interlock/bundles"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
@@ -20,23 +20,13 @@ type profile struct {
 	takes []string
 }
 
-func profileFiles() []file {
-	names, _ := fs.Glob(bundles.FS, "profiles/*.yaml") // the pattern is valid
-	files := make([]file, len(names))
-	for i, name := range names {
-		text, _ := bundles.FS.ReadFile(name) // it was just listed
-		files[i] = file{name: name, text: string(text)}
-	}
-	return files
-}
-
 // profileLines holds each profile's line by its tool's name. A start parses only those that it needs.
-var profileLines = sync.OnceValue(func() map[string][]file {
-	lines := map[string][]file{}
-	for _, f := range profileFiles() {
-		for line := range strings.Lines(f.text) {
+var profileLines = sync.OnceValue(func() map[string][]source.File {
+	lines := map[string][]source.File{}
+	for file, text := range bundles.Profiles() {
+		for line := range strings.Lines(text) {
 			if name, _, isEntry := strings.Cut(line, ": "); isEntry && line[0] != '#' {
-				lines[name] = append(lines[name], file{name: f.name, text: line})
+				lines[name] = append(lines[name], source.File{Name: file, Text: line})
 			}
 		}
 	}
@@ -53,11 +43,11 @@ func profilesOf(name string) []profile {
 }
 
 // parseProfiles refuses two of one name, unless one takes all that the other does, and more.
-func parseProfiles(lines []file) ([]profile, error) {
+func parseProfiles(lines []source.File) ([]profile, error) {
 	profiles := make([]profile, len(lines))
 	for i, line := range lines {
-		r, p := &reader{file: line.name}, &profiles[i]
-		root, err := r.document(line.text)
+		r, p := &reader{file: line.Name}, &profiles[i]
+		root, err := r.document(line.Text)
 		for _, tool := range r.fields(root) {
 			r.mapping(tool, keys{
 				"mode":  func(f field) { p.mode = r.choice(f, modes...) },
@@ -70,7 +60,7 @@ func parseProfiles(lines []file) ([]profile, error) {
 		}
 		for j, other := range profiles[:i] {
 			if !p.extends(other) && !other.extends(*p) {
-				return nil, fmt.Errorf("%s and %s have profiles that could fit the same tool: %s", lines[j].name, line.name, line.text)
+				return nil, fmt.Errorf("%s and %s have profiles that could fit the same tool: %s", lines[j].Name, line.Name, line.Text)
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package policy
 import (
 	"strings"
 	"testing"
+
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 func TestBuiltInProfilesParseAndDoNotClash(t *testing.T) {
@@ -16,9 +18,9 @@ func TestBuiltInProfilesParseAndDoNotClash(t *testing.T) {
 
 func TestProfilesThatCouldFitOneToolClash(t *testing.T) {
 	for takes, clashes := range map[[2]string]bool{{"a", "a"}: true, {"a", "b"}: true, {"a", "b, c"}: true, {"a, b", "a"}: false} {
-		var lines []file
+		var lines []source.File
 		for _, list := range takes {
-			lines = append(lines, file{name: "p.yaml", text: "t: {mode: auto, takes: [" + list + "]}"})
+			lines = append(lines, source.File{Name: "p.yaml", Text: "t: {mode: auto, takes: [" + list + "]}"})
 		}
 		if _, err := parseProfiles(lines); (err != nil) != clashes {
 			t.Errorf("%q: got %v", takes, err)

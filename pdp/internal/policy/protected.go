@@ -4,9 +4,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 // hostConfigs are the files in which clients say how to start their servers and
@@ -51,7 +52,7 @@ func (m *folderMaker) linkedConfigs() []string {
 
 // protected lists what no guarded tool may change: whatever the loader would
 // read, the state, the running program and the configuration that starts it.
-func (m *folderMaker) protected(private []string, policies []*Files) (*folderList, error) {
+func (m *folderMaker) protected(private []string, policies []*source.Files) (*folderList, error) {
 	l := new(folderList)
 	var errs []error
 	for _, glob := range hostConfigs {
@@ -61,21 +62,12 @@ func (m *folderMaker) protected(private []string, policies []*Files) (*folderLis
 		errs = append(errs, m.addFolder(l, path))
 	}
 	for _, s := range policies {
-		for _, path := range s.read {
+		for _, path := range s.Paths() {
 			errs = append(errs, m.addFolder(l, path))
 		}
-		if !s.isFolder {
-			continue
+		if loaded := s.Pattern(); loaded != "" {
+			errs = append(errs, m.addPatterns(l, s.Folder(), [2]string{loaded, loaded}))
 		}
-		either := func(names ...string) string {
-			return "(?i:" + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(names, "\n")), "\n", "|") + ")"
-		}
-		data := either(dataNames...)
-		if s.hasNestedData() {
-			data = anyFolders + data
-		}
-		loaded := "(?:.*" + either(regoExtension) + "|" + either(settingsNames...) + "|" + either(manifestName) + "|" + data + ")"
-		errs = append(errs, m.addPatterns(l, s.folder, [2]string{loaded, loaded}))
 	}
 	return l, errors.Join(errs...)
 }

@@ -20,6 +20,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock/interlock/bundles"
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 func must(t *testing.T, err error) {
@@ -105,7 +106,7 @@ func TestPublishedSchemaHasTheParsersValues(t *testing.T) {
 		refusal := func(v any) (string, string) {
 			text, err := json.Marshal(put(v))
 			must(t, err)
-			if _, _, err = parseSettings(&file{name: "f", text: string(text)}); err == nil {
+			if _, _, err = parseSettings(&source.File{Name: "f", Text: string(text)}); err == nil {
 				return string(text), ""
 			}
 			return string(text), strings.Join(slices.DeleteFunc(strings.Split(err.Error(), "\n"), lone.MatchString), "\n")

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 // Settings is a policy's settings file, with the defaults filled in.
@@ -55,7 +57,7 @@ var (
 )
 
 // parseSettings reports empty if there is no file or it sets nothing.
-func parseSettings(source *file) (s Settings, empty bool, err error) {
+func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 	s = Settings{
 		Approval: defaultApproval, Audit: defaultAudit, Notify: defaultNotify,
 		maxFileSize: -1, overwrite: "ask", delete: "allow",
@@ -65,12 +67,12 @@ func parseSettings(source *file) (s Settings, empty bool, err error) {
 		Text:        defaultText(),
 		sql:         defaultSQL,
 	}
-	if source == nil {
+	if file == nil {
 		s.Default, s.Outbound = "deny", "allow"
 		return s, true, nil
 	}
-	r := &reader{file: source.name}
-	root, err := r.document(source.text)
+	r := &reader{file: file.Name}
+	root, err := r.document(file.Text)
 	if err != nil {
 		return s, false, err
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
@@ -23,7 +23,7 @@ type order struct {
 
 // check returns the time in the files' signature, in nanoseconds, or 0. Head is the digest
 // of the last files that this process has loaded.
-func (o *order) check(ctx context.Context, store *state.Store, head string, files *policy.Files) (signed int64, err error) {
+func (o *order) check(ctx context.Context, store *state.Store, head string, files *source.Files) (signed int64, err error) {
 	if !files.IsServedSigned() {
 		return 0, nil
 	}
@@ -50,7 +50,7 @@ func (o *order) check(ctx context.Context, store *state.Store, head string, file
 	return signed, nil
 }
 
-func (o *order) note(files *policy.Files, signed int64) {
+func (o *order) note(files *source.Files, signed int64) {
 	if !files.IsServedSigned() || signed < o.latest {
 		return
 	}
@@ -60,7 +60,7 @@ func (o *order) note(files *policy.Files, signed int64) {
 	o.loaded[files.Digest()] = true
 }
 
-func isOlderThanKept(ctx context.Context, store *state.Store, files *policy.Files, signed int64) (bool, error) {
+func isOlderThanKept(ctx context.Context, store *state.Store, files *source.Files, signed int64) (bool, error) {
 	standing, err := store.Standing(ctx, files.Source())
 	if standing == nil || standing.Digest == files.Digest() {
 		return false, err

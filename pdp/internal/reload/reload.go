@@ -19,7 +19,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/tick"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -46,7 +46,7 @@ type Keeper struct {
 	fault   atomic.Pointer[error]
 
 	mu       sync.Mutex
-	head     *policy.Files // the last that loaded
+	head     *source.Files // the last that loaded
 	kept     state.Head    // what the state has been told of those
 	toldIn   int64         // the generation of the state then, or -1 if that failed
 	rollback string        // the revision that was last tried in their place
@@ -67,7 +67,7 @@ func (k *Keeper) Fault() error {
 }
 
 // Head returns the last files of the source that loaded.
-func (k *Keeper) Head() *policy.Files {
+func (k *Keeper) Head() *source.Files {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.head
@@ -150,7 +150,7 @@ func (k *Keeper) lookAtFiles(ctx context.Context) time.Duration {
 }
 
 // checkWhole refuses files that look half written, unless they have been published or another process has loaded them.
-func (k *Keeper) checkWhole(ctx context.Context, files *policy.Files) error {
+func (k *Keeper) checkWhole(ctx context.Context, files *source.Files) error {
 	err := cmp.Or(checkClosed(files), checkSettings(k.head, files), checkRemoved(k.head, files))
 	if err == nil {
 		return nil
@@ -183,7 +183,7 @@ func (k *Keeper) Obey(ctx context.Context) error {
 }
 
 // adopt makes files the head. They come into force unless a rollback stands in for them, which obey sees to.
-func (k *Keeper) adopt(ctx context.Context, files *policy.Files, err error) {
+func (k *Keeper) adopt(ctx context.Context, files *source.Files, err error) {
 	var next *gate.Gate
 	var signed int64
 	if err == nil {
@@ -208,18 +208,18 @@ func (k *Keeper) adopt(ctx context.Context, files *policy.Files, err error) {
 }
 
 // HeadOf describes files for the state.
-func HeadOf(files *policy.Files, private []string, loader state.Loader) state.Head {
+func HeadOf(files *source.Files, private []string, loader state.Loader) state.Head {
 	return state.Head{
 		Source: files.Source(), Revision: files.Revision(), Digest: files.Digest(), Signer: files.Signer(), Private: private, Loader: loader, Files: files.Encode,
 	}
 }
 
-func (k *Keeper) setHead(files *policy.Files) {
+func (k *Keeper) setHead(files *source.Files) {
 	host, _ := os.Hostname() // without one, no operator takes its own files for these
 	k.head, k.kept = files, HeadOf(files, k.private, state.Loader{Host: host, RealPath: state.RealPath(files.Source()), Channels: notify.Available(), Keys: files.KeyIDs()})
 }
 
-func (k *Keeper) keep(ctx context.Context, files *policy.Files, signed int64) {
+func (k *Keeper) keep(ctx context.Context, files *source.Files, signed int64) {
 	k.setHead(files)
 	k.kept.Signed = signed
 	k.order.note(files, signed)
@@ -286,7 +286,7 @@ func (k *Keeper) obey(ctx context.Context) error {
 }
 
 // restore returns a kept revision of the source that some files are from.
-func restore(ctx context.Context, store *state.Store, like *policy.Files, revision string) (*policy.Files, error) {
+func restore(ctx context.Context, store *state.Store, like *source.Files, revision string) (*source.Files, error) {
 	_, kept, err := store.Revision(ctx, like.Source(), revision)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
@@ -16,13 +16,13 @@ import (
 //
 // To a hook, which starts for each call, every change comes as a start. So files that are not
 // the last that the state knows must pass what a reload must, or else those stay in force.
-func New(ctx context.Context, point *gate.Point, read *policy.Files, private []string, log *slog.Logger) (*Keeper, error) {
+func New(ctx context.Context, point *gate.Point, read *source.Files, private []string, log *slog.Logger) (*Keeper, error) {
 	k := &Keeper{point: point, log: log, private: private, rereads: read.CanReread(), head: read}
 	standing, err := k.standing(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var before *policy.Files
+	var before *source.Files
 	if standing != nil && standing.Digest != read.Digest() && k.rereads {
 		if before, err = restore(ctx, point.Shared(), read, standing.Revision); err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func New(ctx context.Context, point *gate.Point, read *policy.Files, private []s
 }
 
 // start makes what the source holds the head.
-func (k *Keeper) start(ctx context.Context, before, files *policy.Files, isKnown bool) (err error) {
+func (k *Keeper) start(ctx context.Context, before, files *source.Files, isKnown bool) (err error) {
 	if !isKnown {
 		if files, err = Whole(ctx, before, files); err != nil {
 			return err
@@ -65,7 +65,7 @@ func (k *Keeper) start(ctx context.Context, before, files *policy.Files, isKnown
 }
 
 // startFrom makes the last good files the head, since the source's are refused.
-func (k *Keeper) startFrom(ctx context.Context, before *policy.Files, standing *state.Standing, refusal error) error {
+func (k *Keeper) startFrom(ctx context.Context, before *source.Files, standing *state.Standing, refusal error) error {
 	store := k.point.Shared()
 	files, err := restore(ctx, store, before, standing.InForce())
 	if err != nil {
@@ -86,7 +86,7 @@ func (k *Keeper) startFrom(ctx context.Context, before *policy.Files, standing *
 // StandIn returns the revision to start from if files do not load, or nil. That is the one in
 // force, if an operator has rolled back to it or the files are still being written. Otherwise
 // a broken policy stops the start, so that its author hears of it.
-func StandIn(ctx context.Context, place string, broken *policy.Files) *policy.Files {
+func StandIn(ctx context.Context, place string, broken *source.Files) *source.Files {
 	if place == "" || !broken.CanReread() {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 // maxLooks is how often [Whole] reads files that keep changing, or stay open.
@@ -18,7 +18,7 @@ const maxLooks = 8
 // Whole returns what is at the place of some files, once that passes the tests of a reload for
 // being completely written. Before is the last that loaded from there, or nil. With none, there
 // is no change to see through, and files that are closed count at once.
-func Whole(ctx context.Context, before, files *policy.Files) (*policy.Files, error) {
+func Whole(ctx context.Context, before, files *source.Files) (*source.Files, error) {
 	needed := steadyLooks
 	if before == nil || files.Packed() != nil { // an archive has a checksum
 		needed = 1
@@ -46,7 +46,7 @@ func Whole(ctx context.Context, before, files *policy.Files) (*policy.Files, err
 			return nil, ctx.Err()
 		case <-time.After(pollTime):
 		}
-		var next *policy.Files
+		var next *source.Files
 		if next, err = files.Reread(); err == nil {
 			files = next
 		}
@@ -59,7 +59,7 @@ const removalTime = 10 * time.Second
 
 // checkRemoved refuses files that have only just lost one, which may be on its way back. It goes
 // by when the folder last changed, since a hook has no earlier look to go by.
-func checkRemoved(before, files *policy.Files) error {
+func checkRemoved(before, files *source.Files) error {
 	if before == nil {
 		return nil
 	}
@@ -84,14 +84,14 @@ func sinceChange(folder string) time.Duration {
 	}
 }
 
-func checkClosed(files *policy.Files) error {
+func checkClosed(files *source.Files) error {
 	if i := slices.IndexFunc(files.Paths(), isBeingWritten); i >= 0 {
 		return fmt.Errorf("%s is still open for writing", files.Paths()[i])
 	}
 	return nil
 }
 
-func checkSettings(before, files *policy.Files) error {
+func checkSettings(before, files *source.Files) error {
 	if before != nil && before.HasSettings() && !files.HasSettings() {
 		return fmt.Errorf("%s: its settings are gone or empty; if that is meant, keep one, such as `default: deny`", files.Source())
 	}
@@ -101,7 +101,7 @@ func checkSettings(before, files *policy.Files) error {
 // mark is the same for as long as there is nothing new to load. Where the files
 // really are counts, since that is what the policy protects. So does a bundle's
 // signature, since its time bars older ones.
-func mark(files *policy.Files, err error) string {
+func mark(files *source.Files, err error) string {
 	if err != nil {
 		return err.Error()
 	}

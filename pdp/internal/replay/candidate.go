@@ -14,7 +14,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -49,7 +49,7 @@ type Candidate struct {
 }
 
 // NewCandidate takes the options of the policy in force.
-func NewCandidate(files *policy.Files, options gate.Options) (*Candidate, error) {
+func NewCandidate(files *source.Files, options gate.Options) (*Candidate, error) {
 	j, err := newJudge(files, options)
 	if err != nil {
 		return nil, err

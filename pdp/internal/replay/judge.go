@@ -13,7 +13,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -25,7 +25,7 @@ type judge struct {
 	calls int
 }
 
-func newJudge(files *policy.Files, options gate.Options) (*judge, error) {
+func newJudge(files *source.Files, options gate.Options) (*judge, error) {
 	j := new(judge)
 	options.Private, options.State = slices.Concat(options.Private, state.Private(options.State)), ""
 	options.Clock = func() time.Time { return time.Unix(0, j.clock.Load()) }

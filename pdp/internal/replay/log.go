@@ -8,7 +8,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/gate"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -24,7 +24,7 @@ type Result struct {
 // A Run is one pass over an audit log. It changes nothing.
 type Run struct {
 	Log     *audit.Log
-	Files   *policy.Files
+	Files   *source.Files
 	Options gate.Options
 	// Wants chooses the calls to decide. Others spend and label as they did.
 	Wants func(*pb.AuditRecord) bool

@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/propose"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/suite"
 	"github.com/interlock/interlock/pdp/internal/toollist"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -79,7 +80,7 @@ func (k *Kit) Fit(ctx context.Context, folder string, tools []toollist.Tool) (mo
 }
 
 func open(folder string) (*suite.Suite, error) {
-	files, err := policy.ReadFiles(&folder)
+	files, err := source.Read(&folder)
 	if err != nil {
 		return nil, err
 	}

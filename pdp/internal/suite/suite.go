@@ -21,6 +21,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -43,14 +44,14 @@ const (
 type Suite struct {
 	Policy *policy.Policy
 
-	files    *policy.Files
+	files    *source.Files
 	options  gate.Options
 	coverage *coverage // nil unless it is measured
 }
 
 // Open loads a policy.
-func Open(files *policy.Files, mode engine.Mode, budget time.Duration) (*Suite, error) {
-	p, err := files.Load(disk.New(), nil)
+func Open(files *source.Files, mode engine.Mode, budget time.Duration) (*Suite, error) {
+	p, err := policy.Load(files, disk.New(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func inScratch(work func(folder string) error) error {
 	return work(folder)
 }
 
-func (s *Suite) decide(ctx context.Context, t Table, files *policy.Files, folder string, each func(Row, *pb.DecideResponse)) (err error) {
+func (s *Suite) decide(ctx context.Context, t Table, files *source.Files, folder string, each func(Row, *pb.DecideResponse)) (err error) {
 	var now atomic.Pointer[time.Time] // it stands still, so that no limit depends on speed
 	now.Store(new(time.Now()))
 	options := s.options

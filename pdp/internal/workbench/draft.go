@@ -13,11 +13,11 @@ import (
 
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/pdp/internal/admin"
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/explain"
 	"github.com/interlock/interlock/pdp/internal/lint"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -25,7 +25,7 @@ const maxDraftFiles, maxDraftBytes = 200, 4 << 20
 
 // head returns the last files of a source that loaded. Only a source that a decision point
 // has loaded is ever read or written.
-func (s *Service) head(ctx context.Context, name string) (*policy.Files, error) {
+func (s *Service) head(ctx context.Context, name string) (*source.Files, error) {
 	if s.isLive(name) {
 		return s.live.Keeper.Head(), nil
 	}
@@ -38,10 +38,10 @@ func (s *Service) head(ctx context.Context, name string) (*policy.Files, error) 
 
 // A desk is all that a draft of a source depends on.
 type desk struct {
-	source
+	knownSource
 	// files is what the source holds now, broken or not. Where those cannot be edited
 	// in place, the last that loaded stand for them.
-	files, inForce *policy.Files
+	files, inForce *source.Files
 	readOnly       string // why, if they are
 }
 
@@ -52,7 +52,7 @@ func (s *Service) desk(ctx context.Context, name string) (d desk, err error) {
 	if d.files, err = s.head(ctx, name); err != nil {
 		return d, err
 	}
-	if d.source, err = s.source(ctx, d.files.Source()); err != nil {
+	if d.knownSource, err = s.source(ctx, d.files.Source()); err != nil {
 		return d, err
 	}
 	if d.inForce, err = keptFiles(ctx, s.Service, d.Source, d.InForce()); err != nil {
@@ -92,7 +92,7 @@ func (s *Service) GetDraft(ctx context.Context, request *pb.GetDraftRequest) (*p
 	return &pb.GetDraftResponse{Draft: draft, ReadOnly: d.readOnly, SingleFile: d.files.IsSingle(), InForce: textsOf(d.inForce)}, nil
 }
 
-func textsOf(files *policy.Files) (texts []*pb.PolicyFile) {
+func textsOf(files *source.Files) (texts []*pb.PolicyFile) {
 	for _, f := range files.Texts() {
 		texts = append(texts, &pb.PolicyFile{Name: valid(f.Name), Text: valid(f.Text)})
 	}
@@ -113,7 +113,7 @@ func checkSize(draft *pb.Draft) error {
 	return nil
 }
 
-func filesOf(draft *pb.Draft, place *policy.Files) (*policy.Files, error) {
+func filesOf(draft *pb.Draft, place *source.Files) (*source.Files, error) {
 	if err := checkSize(draft); err != nil {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func filesOf(draft *pb.Draft, place *policy.Files) (*policy.Files, error) {
 
 // onDraft runs an admin's work on a draft, in one of the places. A draft is for admins
 // alone, since its rules run here and can ask about this machine's disk.
-func onDraft[T any](ctx context.Context, s *Service, draft *pb.Draft, places chan struct{}, work func(*policy.Files) (*T, error)) (*T, error) {
+func onDraft[T any](ctx context.Context, s *Service, draft *pb.Draft, places chan struct{}, work func(*source.Files) (*T, error)) (*T, error) {
 	if _, err := s.Require(ctx, admin.Admin); err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func onDraft[T any](ctx context.Context, s *Service, draft *pb.Draft, places cha
 
 // CheckDraft is `interlock check` with no list of tools.
 func (s *Service) CheckDraft(ctx context.Context, request *pb.CheckDraftRequest) (*pb.CheckDraftResponse, error) {
-	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *policy.Files) (*pb.CheckDraftResponse, error) {
+	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.CheckDraftResponse, error) {
 		response := new(pb.CheckDraftResponse)
 		for _, p := range lint.Files(files, nil) {
 			problem := &pb.Problem{Severity: p.Severity, Code: p.Code, Message: valid(p.Message)}
@@ -167,7 +167,7 @@ func (s *Service) CheckDraft(ctx context.Context, request *pb.CheckDraftRequest)
 
 // TryDraft is `interlock explain` for a call.
 func (s *Service) TryDraft(ctx context.Context, request *pb.TryDraftRequest) (*pb.TryDraftResponse, error) {
-	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *policy.Files) (*pb.TryDraftResponse, error) {
+	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.TryDraftResponse, error) {
 		call, err := calljson.Parse([]byte(request.GetCallJson()))
 		if err != nil {
 			return nil, invalid(fmt.Errorf("the call: %w", err))
@@ -189,7 +189,7 @@ func (s *Service) TryDraft(ctx context.Context, request *pb.TryDraftRequest) (*p
 
 // PackDraft does not check the draft, so that unfinished work can be saved.
 func (s *Service) PackDraft(ctx context.Context, request *pb.PackDraftRequest) (*pb.PackDraftResponse, error) {
-	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *policy.Files) (*pb.PackDraftResponse, error) {
+	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.PackDraftResponse, error) {
 		texts, members := files.Texts(), archive.Members{}
 		if name, text := files.Manifest(); text != nil {
 			members[name] = text

@@ -6,7 +6,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/explain"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -29,7 +29,7 @@ func (s *Service) ExplainDecision(ctx context.Context, request *pb.ExplainDecisi
 		return nil, err
 	}
 	defer done()
-	x, err := explain.Explainer{Options: options, Offline: true}.Recorded(ctx, entry, func() (*policy.Files, error) {
+	x, err := explain.Explainer{Options: options, Offline: true}.Recorded(ctx, entry, func() (*source.Files, error) {
 		return keptFiles(ctx, s.Service, entry.Evidence.Source, entry.Record.Revision)
 	})
 	if err != nil {

@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
-	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/reload"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -27,7 +27,7 @@ func (s *Service) PublishDraft(ctx context.Context, request *pb.PublishDraftRequ
 	if len(request.GetComment()) > admin.MaxComment {
 		return nil, admin.ErrLongComment
 	}
-	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *policy.Files) (*pb.PublishDraftResponse, error) {
+	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.PublishDraftResponse, error) {
 		d, err := s.desk(ctx, request.GetDraft().GetSource())
 		if err == nil {
 			err = s.checkPublishable(ctx, d, request.GetDraft(), files)
@@ -47,7 +47,7 @@ func (s *Service) PublishDraft(ctx context.Context, request *pb.PublishDraftRequ
 
 var errMoved = status.Error(codes.Aborted, "the source has changed or been rolled back since this draft was taken, so nothing was written: take a new draft")
 
-func (s *Service) checkPublishable(ctx context.Context, d desk, draft *pb.Draft, files *policy.Files) error {
+func (s *Service) checkPublishable(ctx context.Context, d desk, draft *pb.Draft, files *source.Files) error {
 	switch {
 	case d.readOnly != "":
 		return status.Errorf(codes.FailedPrecondition, "the policy cannot be published from here, since %s: download the draft instead", d.readOnly)
@@ -58,7 +58,7 @@ func (s *Service) checkPublishable(ctx context.Context, d desk, draft *pb.Draft,
 	case (d.files.HasSettings() || d.head.HasSettings()) && !files.HasSettings():
 		return status.Error(codes.InvalidArgument, "running processes refuse a change that leaves no settings: keep at least one")
 	}
-	if err := s.wouldLoad(ctx, d.source, files); err != nil {
+	if err := s.wouldLoad(ctx, d.knownSource, files); err != nil {
 		return errDraft(err)
 	}
 	return nil
@@ -66,7 +66,7 @@ func (s *Service) checkPublishable(ctx context.Context, d desk, draft *pb.Draft,
 
 // publish first puts the draft in force in the state, with its record, as a rollback would. So no
 // crash leaves a new policy with no record, or a record of one that never held.
-func (s *Service) publish(ctx context.Context, d desk, files *policy.Files, operator, comment string) error {
+func (s *Service) publish(ctx context.Context, d desk, files *source.Files, operator, comment string) error {
 	edits, head, held := editsBetween(d.files, files), reload.HeadOf(files, d.Private, d.Loader), d.files.Digest()
 	holds := func(digest string) bool {
 		now, err := d.files.Reread()
@@ -101,7 +101,7 @@ func (s *Service) publish(ctx context.Context, d desk, files *policy.Files, oper
 }
 
 // editsBetween returns the new text of each file that differs, or nil for one that goes.
-func editsBetween(old, next *policy.Files) map[string]*string {
+func editsBetween(old, next *source.Files) map[string]*string {
 	edits := map[string]*string{}
 	for _, f := range old.Texts() {
 		edits[f.Name] = nil

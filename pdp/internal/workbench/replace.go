@@ -14,7 +14,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 )
 
 // unwritable says why files cannot be replaced, or is empty.
-func unwritable(files *policy.Files) string {
+func unwritable(files *source.Files) string {
 	if sealed := files.Sealed(); sealed != "" {
 		return sealed
 	}

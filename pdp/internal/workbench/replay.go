@@ -9,12 +9,13 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/replay"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // ReplayDraft leaves out the calls of other policies that share the state.
 func (s *Service) ReplayDraft(ctx context.Context, request *pb.ReplayDraftRequest) (*pb.ReplayDraftResponse, error) {
-	return onDraft(ctx, s, request.GetDraft(), s.replays, func(files *policy.Files) (*pb.ReplayDraftResponse, error) {
+	return onDraft(ctx, s, request.GetDraft(), s.replays, func(files *source.Files) (*pb.ReplayDraftResponse, error) {
 		options, errOptions := s.options(ctx)
 		revisions, errRevisions := s.State.Revisions(ctx, "", "")
 		if err := cmp.Or(errOptions, errRevisions, loads(files)); err != nil {
@@ -38,8 +39,8 @@ func (s *Service) ReplayDraft(ctx context.Context, request *pb.ReplayDraftReques
 	})
 }
 
-func loads(files *policy.Files) error {
-	p, err := files.Load(disk.New(), nil)
+func loads(files *source.Files) error {
+	p, err := policy.Load(files, disk.New(), nil)
 	if err == nil {
 		_, err = p.Compile(engine.Options{})
 	}

@@ -9,7 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/interlock/interlock/pdp/internal/admin"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -41,7 +41,7 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 	if strings.HasPrefix(r.Source, "(") {
 		return nil, status.Error(codes.FailedPrecondition, "the embedded policy is part of the program, and cannot be rolled back")
 	}
-	files, err := policy.Decode(kept)
+	files, err := source.Decode(kept)
 	if err != nil {
 		return nil, admin.Status(err)
 	}

@@ -17,33 +17,34 @@ import (
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/reload"
-	"github.com/interlock/interlock/pdp/internal/remote"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/remote"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
-// A source is what the state knows of a policy's place.
-type source struct {
+// A knownSource is what the state knows of a policy's place.
+type knownSource struct {
 	*state.Standing
-	head *policy.Files
+	head *source.Files
 }
 
 func errNoSource(name string) error {
 	return status.Errorf(codes.NotFound, "no policy here has the source %.200q", name)
 }
 
-func (s *Service) source(ctx context.Context, name string) (source, error) {
+func (s *Service) source(ctx context.Context, name string) (knownSource, error) {
 	if err := s.State.JoinRollback(ctx, name); err != nil {
-		return source{}, admin.Status(err)
+		return knownSource{}, admin.Status(err)
 	}
 	standing, err := s.State.Standing(ctx, name)
 	if err != nil {
-		return source{}, admin.Status(err)
+		return knownSource{}, admin.Status(err)
 	}
 	if standing == nil {
-		return source{}, errNoSource(name)
+		return knownSource{}, errNoSource(name)
 	}
 	head, err := keptFiles(ctx, s.Service, name, standing.Revision)
-	return source{standing, head}, admin.Status(err)
+	return knownSource{standing, head}, admin.Status(err)
 }
 
 // isLive reports whether a source is the one that this process enforces, and so follows.
@@ -52,7 +53,7 @@ func (s *Service) isLive(name string) bool {
 }
 
 // wouldLoad refuses files that the processes of a source would.
-func (s *Service) wouldLoad(ctx context.Context, at source, files *policy.Files) error {
+func (s *Service) wouldLoad(ctx context.Context, at knownSource, files *source.Files) error {
 	options, err := s.options(ctx)
 	if err != nil {
 		return err
@@ -78,8 +79,8 @@ func (s *Service) wouldLoad(ctx context.Context, at source, files *policy.Files)
 }
 
 // usesChannel reports whether files that have loaded name a channel.
-func usesChannel(files *policy.Files, channel string) bool {
-	p, err := files.Load(disk.New(), nil)
+func usesChannel(files *source.Files, channel string) bool {
+	p, err := policy.Load(files, disk.New(), nil)
 	return err == nil && slices.Contains(p.Notify.Channels, channel)
 }
 
@@ -128,13 +129,13 @@ func (s *Service) catchUp(ctx context.Context, name string) error {
 }
 
 // held returns the digest of what a source holds now, whether or not that loads.
-func (at source) held(ctx context.Context) (string, error) {
-	var files *policy.Files
+func (at knownSource) held(ctx context.Context) (string, error) {
+	var files *source.Files
 	var err error
 	switch {
 	case at.head.CanReread():
 		files, err = at.head.Reread()
-	case !policy.IsURL(at.Source):
+	case !source.IsURL(at.Source):
 		err = errors.New("it is no file or folder on this machine")
 	case strings.Contains(at.Source, "#"):
 		err = errors.New("its URL has a query, which is not kept")

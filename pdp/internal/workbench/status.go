@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -105,7 +106,7 @@ func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyS
 				return nil, err
 			}
 			one = &standing{revision: status.Revision}
-			if p, err := files.Load(disk.New(), nil); err == nil { // it may need another process's environment
+			if p, err := policy.Load(files, disk.New(), nil); err == nil { // it may need another process's environment
 				one.policy = p
 			}
 		}
@@ -135,10 +136,10 @@ func (all *standings) stale() {
 	all.looked = time.Time{}
 }
 
-func keptFiles(ctx context.Context, s *admin.Service, source, revision string) (*policy.Files, error) {
-	_, kept, err := s.State.Revision(ctx, source, revision)
+func keptFiles(ctx context.Context, s *admin.Service, name, revision string) (*source.Files, error) {
+	_, kept, err := s.State.Revision(ctx, name, revision)
 	if err != nil {
 		return nil, err
 	}
-	return policy.Decode(kept)
+	return source.Decode(kept)
 }

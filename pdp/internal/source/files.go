@@ -1,4 +1,5 @@
-package policy
+// Package source reads, verifies and builds the files of a policy. It does not know what they mean.
+package source
 
 import (
 	"bytes"
@@ -14,8 +15,8 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/bundles"
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // Files is a policy as it was read at one moment. It never changes.
@@ -27,35 +28,36 @@ type Files struct {
 	isBundle bool // it has a manifest, or is an archive
 	versions regoVersions
 
-	settings      *file
-	modules, data []file
+	settings      *File
+	modules, data []File
 	read          []string // the absolute path of every file that was read
 	packed        []byte   // the archive that they came in, if any
 
 	keys   archive.Keys // nil unless it must be signed
 	signer string
-	origin Origin // nil unless it was downloaded
+	remote Remote // nil unless it was downloaded
 }
 
-// An Origin is a place other than the disk that archives come from.
-type Origin interface {
+// A Remote is a bundle server that archives come from.
+type Remote interface {
 	// Latest returns the newest files, or why they are refused. It does not wait.
 	Latest() (*Files, error)
 	// Accept is told of files that have loaded.
 	Accept(*Files)
 }
 
-type file struct {
-	name     string // for messages
-	relative string // within the policy
-	text     string
+// A File is one of a policy's.
+type File struct {
+	Name     string // for messages
+	Relative string // within the policy
+	Text     string
 }
 
-// ReadFiles reads a settings file, a Rego file, a folder or an OPA bundle, or the embedded
+// Read reads a settings file, a Rego file, a folder or an OPA bundle, or the embedded
 // policy if path is nil.
-func ReadFiles(path *string) (*Files, error) { return ReadSigned(path, nil) }
+func Read(path *string) (*Files, error) { return ReadSigned(path, nil) }
 
-// ReadSigned is [ReadFiles] for a bundle that one of the keys has signed, if there are any.
+// ReadSigned is [Read] for a bundle that one of the keys has signed, if there are any.
 func ReadSigned(path *string, keys archive.Keys) (*Files, error) {
 	switch {
 	case path == nil && keys != nil:
@@ -63,13 +65,13 @@ func ReadSigned(path *string, keys archive.Keys) (*Files, error) {
 	case path == nil:
 		const name = "default/rules.yaml"
 		text, err := fs.ReadFile(bundles.FS, name)
-		return &Files{path: name, settings: &file{name: name, relative: "rules.yaml", text: string(text)}}, err
+		return &Files{path: name, settings: &File{Name: name, Relative: "rules.yaml", Text: string(text)}}, err
 	case *path == "":
 		return nil, errors.New("the policy's path is empty")
 	case IsURL(*path):
 		return nil, errors.New("here the policy must be a path, not a URL")
 	}
-	return readSources(*path, keys)
+	return readPath(*path, keys)
 }
 
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
@@ -77,9 +79,9 @@ var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
 // IsURL tells the address of a bundle server from a path.
 func IsURL(place string) bool { return scheme.MatchString(place) }
 
-// FromArchive reads a downloaded bundle. Source must hold no secret.
-func FromArchive(packed []byte, source string, keys archive.Keys, origin Origin) (*Files, error) {
-	s := &Files{path: source, absolute: source, packed: packed, keys: keys, origin: origin}
+// FromArchive reads a downloaded bundle. Address must hold no secret.
+func FromArchive(packed []byte, address string, keys archive.Keys, remote Remote) (*Files, error) {
+	s := &Files{path: address, absolute: address, packed: packed, keys: keys, remote: remote}
 	if err := s.readArchive(); err != nil {
 		return nil, err
 	}
@@ -91,8 +93,8 @@ func (s *Files) Packed() []byte { return s.packed }
 
 // Accept says that the files have loaded, and so are the last good ones.
 func (s *Files) Accept() {
-	if s.origin != nil {
-		s.origin.Accept(s)
+	if s.remote != nil {
+		s.remote.Accept(s)
 	}
 }
 
@@ -107,39 +109,65 @@ func (s *Files) Source() string {
 // CanReread is false for the embedded policy, and for one from a pipe.
 func (s *Files) CanReread() bool {
 	info, err := os.Stat(s.absolute)
-	return s.origin != nil || err == nil && (info.IsDir() || info.Mode().IsRegular())
+	return s.remote != nil || err == nil && (info.IsDir() || info.Mode().IsRegular())
 }
 
 // Reread returns what is at the same place now.
 func (s *Files) Reread() (*Files, error) {
-	if s.origin != nil {
-		return s.origin.Latest()
+	if s.remote != nil {
+		return s.remote.Latest()
 	}
 	if s.packed != nil { // to compare is far cheaper than to unpack and verify
 		if packed, err := archive.ReadFile(s.absolute); err == nil && bytes.Equal(packed, s.packed) {
 			return s, nil
 		}
 	}
-	return readSources(s.absolute, s.keys)
+	return readPath(s.absolute, s.keys)
 }
 
 // Paths returns the files on the disk.
 func (s *Files) Paths() []string { return s.read }
 
-// HasSettings reports whether there are settings that set anything.
-func (s *Files) HasSettings() bool {
-	_, empty, _ := parseSettings(s.settings) // one that is broken is not empty
-	if !empty {
-		return true
+// NestedData returns the names of the data files in the subfolders of a folder with no manifest.
+func (s *Files) NestedData() (names []string) {
+	for _, f := range s.data {
+		if !s.isBundle && filepath.Dir(f.Relative) != "." {
+			names = append(names, f.Name)
+		}
 	}
-	data, _ := s.readData() // if it is broken, the policy does not load
-	return data.Field(bundledSettings).Defined()
+	return names
 }
 
-func (s *Files) all() []file {
+// SettingsName returns the name of the settings in messages. It is the policy's own
+// if they have no file.
+func (s *Files) SettingsName() string {
+	if s.settings == nil {
+		return s.path
+	}
+	return s.settings.Name
+}
+
+// Folder returns what relative entries in the settings start from.
+func (s *Files) Folder() string { return s.folder }
+
+// In returns the same files as if they were in another folder.
+func (s *Files) In(folder string) *Files {
+	moved := *s
+	moved.folder = folder
+	return &moved
+}
+
+// WithoutSettings returns the Rego and the data alone.
+func (s *Files) WithoutSettings() *Files {
+	rest := *s
+	rest.settings = nil
+	return &rest
+}
+
+func (s *Files) all() []File {
 	all := slices.Concat(s.modules, s.data)
 	if s.settings != nil {
-		return append([]file{*s.settings}, all...)
+		return append([]File{*s.settings}, all...)
 	}
 	return all
 }
@@ -147,7 +175,7 @@ func (s *Files) all() []file {
 // Texts returns each file by its name within the policy.
 func (s *Files) Texts() (texts []engine.Source) {
 	for _, f := range s.all() {
-		texts = append(texts, engine.Source{Name: filepath.ToSlash(f.relative), Text: f.text})
+		texts = append(texts, engine.Source{Name: filepath.ToSlash(f.Relative), Text: f.Text})
 	}
 	return texts
 }
@@ -158,25 +186,26 @@ func (s *Files) Digest() string {
 	if s.settings != nil {
 		texts[0].Name = "settings"
 	}
-	sources, _ := s.sources() // if that fails, the files do not load
+	sources, _ := s.rego() // if that fails, the files do not load
 	for i, source := range sources {
 		if source.V0 {
-			texts = append(texts, engine.Source{Name: "v0", Text: s.modules[i].relative})
+			texts = append(texts, engine.Source{Name: "v0", Text: s.modules[i].Relative})
 		}
 	}
-	return digest(texts)
+	return Digest(texts)
 }
 
 // Revision also covers the library and the profiles.
 func (s *Files) Revision() string {
 	texts := append(slices.Clip(engine.Library()), engine.Source{Text: s.Digest()})
-	for _, f := range profileFiles() {
-		texts = append(texts, engine.Source{Name: f.name, Text: f.text})
+	for name, text := range bundles.Profiles() {
+		texts = append(texts, engine.Source{Name: name, Text: text})
 	}
-	return digest(texts)
+	return Digest(texts)
 }
 
-func digest(texts []engine.Source) string {
+// Digest returns a short hash of some texts and their names.
+func Digest(texts []engine.Source) string {
 	hash := sha256.New()
 	for _, t := range texts {
 		fmt.Fprintf(hash, "%q %d\n%s", t.Name, len(t.Text), t.Text)
@@ -201,9 +230,9 @@ type stored struct {
 
 // Encode returns what [Decode] takes.
 func (s *Files) Encode() []byte {
-	pack := func(files ...file) (packed [][3]string) {
+	pack := func(files ...File) (packed [][3]string) {
 		for _, f := range files {
-			packed = append(packed, [3]string{f.name, f.relative, f.text})
+			packed = append(packed, [3]string{f.Name, f.Relative, f.Text})
 		}
 		return packed
 	}
@@ -221,9 +250,9 @@ func Decode(text []byte) (*Files, error) {
 	if err := json.Unmarshal(text, &form); err != nil {
 		return nil, fmt.Errorf("the kept revision cannot be read: %w", err)
 	}
-	unpack := func(packed [][3]string) (files []file) {
+	unpack := func(packed [][3]string) (files []File) {
 		for _, p := range packed {
-			files = append(files, file{p[0], p[1], p[2]})
+			files = append(files, File{p[0], p[1], p[2]})
 		}
 		return files
 	}

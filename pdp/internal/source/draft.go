@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"encoding/json"
@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // Name returns the policy's path as the user gave it.
@@ -46,14 +46,14 @@ func (s *Files) Sealed() string {
 func (s *Files) With(texts []engine.Source) (*Files, error) {
 	next := new(*s)
 	next.settings, next.modules, next.data, next.read = nil, nil, nil, nil
-	next.packed, next.keys, next.signer, next.origin = nil, nil, "", nil
+	next.packed, next.keys, next.signer, next.remote = nil, nil, "", nil
 	if own := s.Texts(); s.IsSingle() && (len(texts) != 1 || texts[0].Name != own[0].Name) {
 		return nil, fmt.Errorf("the policy is the one file %s, and can have no other", own[0].Name)
 	}
 	var seen []string
 	for _, t := range texts {
 		relative, folded := filepath.FromSlash(t.Name), strings.ToLower(t.Name)
-		var add func(file) error
+		var add func(File) error
 		switch {
 		case s.IsSingle() && s.settings != nil:
 			add = next.addSettings
@@ -64,11 +64,11 @@ func (s *Files) With(texts []engine.Source) (*Files, error) {
 		case slices.Contains(seen, folded):
 			return nil, fmt.Errorf("two files are named %.80q", t.Name)
 		default:
-			if add = next.adder(relative); add == nil || isCopied(file{relative: relative}) {
+			if add = next.adder(relative); add == nil || isCopied(File{Relative: relative}) {
 				return nil, fmt.Errorf("%.80q would be no part of the policy: name it rules.yaml, data.json, data.yaml or *.rego", t.Name)
 			}
 		}
-		if err := decode(strings.NewReader(t.Text), file{name: t.Name, relative: relative}, add); err != nil {
+		if err := decode(strings.NewReader(t.Text), File{Name: t.Name, Relative: relative}, add); err != nil {
 			return nil, err
 		}
 		if seen = append(seen, folded); s.folder != "" && s.packed == nil {

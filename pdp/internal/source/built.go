@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"encoding/json"
@@ -13,8 +13,8 @@ import (
 	"github.com/gobwas/glob"
 	"github.com/open-policy-agent/opa/v1/util"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 	"github.com/interlock/interlock/pdp/internal/value"
 	"github.com/interlock/interlock/policies"
 )
@@ -32,8 +32,15 @@ const (
 
 var copiedData = []string{copiedConfig, copiedBuild, copiedSeal}
 
+// Loaded is what stock OPA needs to know of the settings, which it cannot read.
+type Loaded struct {
+	Rules             engine.Policy
+	Shadow, NeverAsks bool
+	ShadowRules       []string
+}
+
 // Build returns the members of a bundle. P is what the files loaded as.
-func (s *Files) Build(p *Policy) (archive.Members, error) {
+func (s *Files) Build(p Loaded) (archive.Members, error) {
 	families, err := engine.Families()
 	if err != nil {
 		return nil, err
@@ -41,20 +48,20 @@ func (s *Files) Build(p *Policy) (archive.Members, error) {
 	members, v0 := archive.Members{}, map[string]int{}
 	for i, f := range slices.Concat(s.modules, s.data) {
 		// OPA heeds the letter case of these.
-		folder, name := path.Split(filepath.ToSlash(f.relative))
+		folder, name := path.Split(filepath.ToSlash(f.Relative))
 		if name = strings.TrimSuffix(name, path.Ext(name)) + strings.ToLower(path.Ext(name)); path.Ext(name) != regoExtension {
 			name = strings.ToLower(name)
 		}
 		if _, taken := members[folder+name]; taken || isCopied(f) {
-			return nil, fmt.Errorf("%s: rename it, since a bundle has another use for %s", f.name, folder+name)
+			return nil, fmt.Errorf("%s: rename it, since a bundle has another use for %s", f.Name, folder+name)
 		}
-		members[folder+name] = []byte(f.text)
+		members[folder+name] = []byte(f.Text)
 		if i < len(s.modules) && p.Rules.Modules[i].V0 {
 			pattern := glob.QuoteMeta(folder + name)
 			v0[pattern], v0["/"+pattern] = 0, 0 // OPA's paths have the slash or not, by how it reads the bundle
 		}
 	}
-	members[manifestName] = builtManifest(p.Revision, v0)
+	members[manifestName] = builtManifest(s.Revision(), v0)
 
 	library := []string{policies.Main}
 	members[copiedLibrary+"/main.rego"] = []byte(policies.Main)
@@ -65,14 +72,14 @@ func (s *Files) Build(p *Policy) (archive.Members, error) {
 	data := map[string]any{
 		copiedConfig: json.RawMessage(p.Rules.Config.AppendJSON(nil)),
 		copiedBuild: map[string]any{
-			"families": families, "shadow": p.Shadow, "shadow_rules": rulePatterns(p.ShadowRules), "never_asks": p.Approval.NeverAsks(),
+			"families": families, "shadow": p.Shadow, "shadow_rules": rulePatterns(p.ShadowRules), "never_asks": p.NeverAsks,
 		},
 	}
 	if data[copiedSeal], err = seal(library, data); err != nil {
 		return nil, err
 	}
 	if s.settings != nil {
-		data[bundledSettings] = s.settings.text // as written, so that it keeps its meaning and its lines
+		data[bundledSettings] = s.settings.Text // as written, so that it keeps its meaning and its lines
 	}
 	for key, content := range data {
 		if members[key+"/data.json"], err = json.MarshalIndent(content, "", " "); err != nil {
@@ -118,11 +125,11 @@ func seal(library []string, data map[string]any) (string, error) {
 	var copied any = []any{slices.Sorted(slices.Values(library)), data[copiedConfig], data[copiedBuild]}
 	err := util.RoundTrip(&copied) // it orders the keys
 	text, _ := json.Marshal(copied)
-	return digest([]engine.Source{{Text: string(text)}}), err
+	return Digest([]engine.Source{{Text: string(text)}}), err
 }
 
-func isCopied(module file) bool {
-	return strings.Contains("/"+filepath.ToSlash(module.relative), "/"+copiedLibrary+"/")
+func isCopied(module File) bool {
+	return strings.Contains("/"+filepath.ToSlash(module.Relative), "/"+copiedLibrary+"/")
 }
 
 // unbuild leaves of a built bundle the files that it was built from.
@@ -141,7 +148,7 @@ func (s *Files) unbuild() error {
 	var library []string
 	for _, f := range s.modules {
 		if isCopied(f) {
-			library = append(library, f.text)
+			library = append(library, f.Text)
 		}
 	}
 	if want, err := seal(library, data); err != nil || data[copiedSeal] != want {
@@ -152,19 +159,19 @@ func (s *Files) unbuild() error {
 	added := slices.Clone(copiedData)
 	if text, ok := data[bundledSettings].(string); ok {
 		added = append(added, bundledSettings)
-		if err := s.addSettings(file{name: s.path + "/rules.yaml", relative: "rules.yaml", text: text}); err != nil {
+		if err := s.addSettings(File{Name: s.path + "/rules.yaml", Relative: "rules.yaml", Text: text}); err != nil {
 			return err
 		}
 	}
 	all := len(s.data)
-	s.data = slices.DeleteFunc(s.data, func(f file) bool { return slices.Contains(added, filepath.Dir(f.relative)) })
+	s.data = slices.DeleteFunc(s.data, func(f File) bool { return slices.Contains(added, filepath.Dir(f.Relative)) })
 	if all-len(s.data) == len(added) {
 		return nil
 	}
 	maps.DeleteFunc(data, func(key string, _ any) bool { return slices.Contains(added, key) }) // `opa build` has merged them
 	s.data = nil
 	if len(data) > 0 {
-		s.data = []file{{name: s.path + "/data.json", relative: "data.json", text: string(util.MustMarshalJSON(data))}}
+		s.data = []File{{Name: s.path + "/data.json", Relative: "data.json", Text: string(util.MustMarshalJSON(data))}}
 	}
 	return nil
 }

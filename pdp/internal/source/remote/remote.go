@@ -13,8 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
-	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 const (
@@ -38,7 +38,7 @@ type Options struct {
 	Log   *slog.Logger
 }
 
-// A Feed is the [policy.Origin] of one URL. It is safe for concurrent use.
+// A Feed is the [source.Remote] of one URL. It is safe for concurrent use.
 type Feed struct {
 	options Options
 	server  *server
@@ -55,12 +55,12 @@ type Feed struct {
 }
 
 type fetched struct {
-	files *policy.Files
+	files *source.Files
 	etag  string
 }
 
 // Read returns what a server has now, for a policy that is studied and not enforced.
-func Read(ctx context.Context, address string) (*policy.Files, error) {
+func Read(ctx context.Context, address string) (*source.Files, error) {
 	s, err := newServer(address, true)
 	if err != nil {
 		return nil, err
@@ -103,9 +103,9 @@ func (f *Feed) readCopy() error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("there is no earlier copy to start from")
 	}
-	var files *policy.Files
+	var files *source.Files
 	if err == nil {
-		files, err = policy.FromArchive(packed, f.server.name, f.options.Keys, f)
+		files, err = source.FromArchive(packed, f.server.name, f.options.Keys, f)
 	}
 	if err != nil {
 		err = fmt.Errorf("the copy in %s is refused: %w", f.copy.archive(), err)
@@ -119,7 +119,7 @@ func (f *Feed) readCopy() error {
 
 // Start returns the files to start from, the best first: the server's and the copy's.
 // There is at least one. It must come before any poll.
-func (f *Feed) Start() (choices []*policy.Files) {
+func (f *Feed) Start() (choices []*source.Files) {
 	if f.latest.files != nil && f.latest.files != f.good.files {
 		choices = append(choices, f.latest.files)
 	}
@@ -130,14 +130,14 @@ func (f *Feed) Start() (choices []*policy.Files) {
 }
 
 // Latest returns what the server last sent, or why that is refused.
-func (f *Feed) Latest() (*policy.Files, error) {
+func (f *Feed) Latest() (*source.Files, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.latest.files, f.refusal
 }
 
 // Accept makes the files the copy, unless newer ones have come since.
-func (f *Feed) Accept(files *policy.Files) {
+func (f *Feed) Accept(files *source.Files) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if files == f.latest.files {
@@ -172,7 +172,7 @@ func (f *Feed) fetch(ctx context.Context, wait time.Duration) error {
 		next.etag = etag
 	default:
 		next.etag = etag
-		next.files, err = policy.FromArchive(packed, f.server.name, f.options.Keys, f)
+		next.files, err = source.FromArchive(packed, f.server.name, f.options.Keys, f)
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"fmt"
@@ -18,29 +18,29 @@ func (s *Files) readData() (value.Value, error) {
 	merged := ast.NewObject()
 	for _, f := range s.data {
 		var document any
-		if err := util.Unmarshal([]byte(f.text), &document); err != nil {
-			return value.Value{}, fmt.Errorf("%s: %w", f.name, err)
+		if err := util.Unmarshal([]byte(f.Text), &document); err != nil {
+			return value.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
 		if document == nil { // as while it is being written
-			return value.Value{}, fmt.Errorf("%s: the file is empty: write [] or {} for no data", f.name)
+			return value.Value{}, fmt.Errorf("%s: the file is empty: write [] or {} for no data", f.Name)
 		}
-		if _, isText := document.(string); isText && !strings.HasPrefix(strings.TrimSpace(f.text), `"`) { // as YAML reads whatever it cannot
-			return value.Value{}, fmt.Errorf("%s: the whole file reads as one string: remove any // comment, and write a list as [\"a\", \"b\"]", f.name)
+		if _, isText := document.(string); isText && !strings.HasPrefix(strings.TrimSpace(f.Text), `"`) { // as YAML reads whatever it cannot
+			return value.Value{}, fmt.Errorf("%s: the whole file reads as one string: remove any // comment, and write a list as [\"a\", \"b\"]", f.Name)
 		}
-		folders := strings.Split(filepath.ToSlash(f.relative), "/")
+		folders := strings.Split(filepath.ToSlash(f.Relative), "/")
 		for _, folder := range slices.Backward(folders[:len(folders)-1]) {
 			document = map[string]any{folder: document}
 		}
 		parsed, err := ast.InterfaceToValue(document)
 		if err != nil {
-			return value.Value{}, fmt.Errorf("%s: %w", f.name, err)
+			return value.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
 		object, ok := parsed.(ast.Object)
 		if !ok {
-			return value.Value{}, fmt.Errorf("%s: the data must be an object", f.name)
+			return value.Value{}, fmt.Errorf("%s: the data must be an object", f.Name)
 		}
 		if merged, ok = merged.Merge(object); !ok {
-			return value.Value{}, fmt.Errorf("%s: it sets a key that another data file sets too", f.name)
+			return value.Value{}, fmt.Errorf("%s: it sets a key that another data file sets too", f.Name)
 		}
 	}
 	return value.FromTerm(ast.NewTerm(merged)), nil

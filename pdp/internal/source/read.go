@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"bytes"
@@ -7,13 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // maxFileSize is the most bytes in one file of a policy.
@@ -33,7 +34,7 @@ const (
 	bundledSettings = "interlock_settings"
 )
 
-func readSources(path string, keys archive.Keys) (*Files, error) {
+func readPath(path string, keys archive.Keys) (*Files, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -69,7 +70,7 @@ func readSources(path string, keys archive.Keys) (*Files, error) {
 }
 
 func (s *Files) finish() error {
-	byName := func(a, b file) int { return strings.Compare(a.relative, b.relative) }
+	byName := func(a, b File) int { return strings.Compare(a.Relative, b.Relative) }
 	slices.SortFunc(s.modules, byName)
 	slices.SortFunc(s.data, byName)
 	return s.unbuild()
@@ -77,7 +78,7 @@ func (s *Files) finish() error {
 
 // adder returns what takes the file at a place in the policy, or nil if such a
 // file is no part of a policy.
-func (s *Files) adder(relative string) func(file) error {
+func (s *Files) adder(relative string) func(File) error {
 	name, top := strings.ToLower(filepath.Base(relative)), filepath.Dir(relative) == "."
 	switch {
 	case name[0] == '.': // editors' and archivers' litter
@@ -87,20 +88,36 @@ func (s *Files) adder(relative string) func(file) error {
 	case top && slices.Contains(settingsNames, name):
 		return s.addSettings
 	case slices.Contains(dataNames, name):
-		return func(f file) error { s.data = append(s.data, f); return nil }
+		return func(f File) error { s.data = append(s.data, f); return nil }
 	default:
 		return nil
 	}
 }
 
-func (s *Files) addModule(f file) error {
+// Pattern returns a regular expression for the paths in [Files.Folder] that would be read,
+// or "" if the policy is not a folder.
+func (s *Files) Pattern() string {
+	if !s.isFolder {
+		return ""
+	}
+	either := func(names ...string) string {
+		return "(?i:" + strings.ReplaceAll(regexp.QuoteMeta(strings.Join(names, "\n")), "\n", "|") + ")"
+	}
+	data := either(dataNames...)
+	if s.hasNestedData() {
+		data = "(?:.*/)?" + data
+	}
+	return "(?:.*" + either(regoExtension) + "|" + either(settingsNames...) + "|" + either(manifestName) + "|" + data + ")"
+}
+
+func (s *Files) addModule(f File) error {
 	s.modules = append(s.modules, f)
 	return nil
 }
 
-func (s *Files) addSettings(f file) error {
+func (s *Files) addSettings(f File) error {
 	if s.settings != nil {
-		return fmt.Errorf("%s and %s both hold settings: keep one", s.settings.name, f.name)
+		return fmt.Errorf("%s and %s both hold settings: keep one", s.settings.Name, f.Name)
 	}
 	s.settings = &f
 	return nil
@@ -167,7 +184,7 @@ func sameFile(a, b string) bool {
 }
 
 // readFile also puts the file's bytes among the members.
-func (s *Files) readFile(path, relative string, add func(file) error, members archive.Members) error {
+func (s *Files) readFile(path, relative string, add func(File) error, members archive.Members) error {
 	f, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("cannot read the policy: %w", err)
@@ -178,7 +195,7 @@ func (s *Files) readFile(path, relative string, add func(file) error, members ar
 		return err
 	}
 	s.read, members[filepath.ToSlash(relative)] = append(s.read, filepath.Join(s.folder, relative)), content
-	return decode(bytes.NewReader(content), file{name: path, relative: relative}, add)
+	return decode(bytes.NewReader(content), File{Name: path, Relative: relative}, add)
 }
 
 func (s *Files) readArchive() error {
@@ -200,7 +217,7 @@ func (s *Files) readArchive() error {
 			add = s.addManifest
 		}
 		if add != nil {
-			if err := decode(bytes.NewReader(members[name]), file{name: s.path + "/" + name, relative: relative}, add); err != nil {
+			if err := decode(bytes.NewReader(members[name]), File{Name: s.path + "/" + name, Relative: relative}, add); err != nil {
 				return err
 			}
 		}
@@ -223,11 +240,11 @@ func readBounded(r io.Reader, name string) ([]byte, error) {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decode adds a file with its text as any editor would show it.
-func decode(content io.Reader, f file, add func(file) error) error {
-	text, err := readBounded(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), f.name)
+func decode(content io.Reader, f File, add func(File) error) error {
+	text, err := readBounded(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), f.Name)
 	if err != nil {
 		return err
 	}
-	f.text = lineEnds.Replace(string(text))
+	f.Text = lineEnds.Replace(string(text))
 	return add(f)
 }

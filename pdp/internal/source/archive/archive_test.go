@@ -20,7 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/interlock/interlock/internal/pdptest"
-	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 func get[T any](v T, err error) T {

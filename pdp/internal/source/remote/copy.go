@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // A lastGood is the place of a bundle's copy, without an extension. Processes share it.

@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"encoding/json"
@@ -18,25 +18,25 @@ type regoVersions struct {
 	ByFile map[string]int `json:"file_rego_versions,omitempty"`
 }
 
-func (s *Files) addManifest(f file) error {
-	if strings.TrimSpace(f.text) == "" {
+func (s *Files) addManifest(f File) error {
+	if strings.TrimSpace(f.Text) == "" {
 		return nil
 	}
-	if err := json.Unmarshal([]byte(f.text), &s.versions); err != nil {
-		return fmt.Errorf("%s: %w", f.name, err)
+	if err := json.Unmarshal([]byte(f.Text), &s.versions); err != nil {
+		return fmt.Errorf("%s: %w", f.Name, err)
 	}
 	return nil
 }
 
 // sources returns the Rego, each file with its version.
-func (s *Files) sources() (sources []engine.Source, err error) {
+func (s *Files) rego() (sources []engine.Source, err error) {
 	manifest := bundle.Manifest{RegoVersion: s.versions.All, FileRegoVersions: s.versions.ByFile}
 	for _, module := range s.modules {
-		version, err := manifest.RegoVersionForFile("/" + filepath.ToSlash(module.relative))
+		version, err := manifest.RegoVersionForFile("/" + filepath.ToSlash(module.Relative))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", filepath.Join(s.path, manifestName), err)
 		}
-		sources = append(sources, engine.Source{Name: module.name, Text: module.text, V0: version == ast.RegoV0})
+		sources = append(sources, engine.Source{Name: module.Name, Text: module.Text, V0: version == ast.RegoV0})
 	}
 	return sources, nil
 }

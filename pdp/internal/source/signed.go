@@ -1,4 +1,4 @@
-package policy
+package source
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/archive"
+	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
 // Signer returns the ID of the key that the files were verified with, or "".
@@ -24,7 +24,7 @@ func (s *Files) KeyIDs() (ids []string) {
 }
 
 // IsServedSigned reports whether the files come from a bundle server, and have been verified.
-func (s *Files) IsServedSigned() bool { return s.origin != nil && s.signer != "" }
+func (s *Files) IsServedSigned() bool { return s.remote != nil && s.signer != "" }
 
 // SigningTime returns the time in the verified signature of an archive. It is zero if there is none.
 func (s *Files) SigningTime() (time.Time, error) {
@@ -109,7 +109,7 @@ func (s *Files) Restore(kept []byte) (*Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	restored.keys, restored.origin = s.keys, s.origin
+	restored.keys, restored.remote = s.keys, s.remote
 	if restored.absolute != s.absolute {
 		restored.moveTo(s)
 	}
