@@ -103,9 +103,12 @@ func (s Shape) Object(vals ...Value) Value {
 	}
 	c := holding(vals)
 	c.keys = slices.Clip(s[:len(vals)])
-	for i := len(vals) - 1; i >= 0; i-- {
-		if !vals[i].Defined() {
-			c.keys, c.vals = slices.Concat(c.keys[:i], c.keys[i+1:]), slices.Delete(c.vals, i, i+1)
+	if gap := slices.IndexFunc(vals, func(v Value) bool { return !v.Defined() }); gap >= 0 {
+		c.keys, c.vals = append(make([]Value, 0, len(vals)-1), s[:gap]...), c.vals[:gap]
+		for i := gap + 1; i < len(vals); i++ {
+			if vals[i].Defined() {
+				c.keys, c.vals = append(c.keys, s[i]), append(c.vals, vals[i])
+			}
 		}
 	}
 	return c.as(KindObject)
