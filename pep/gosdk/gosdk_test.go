@@ -19,7 +19,7 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-const patient = "approval: {timeout_seconds: 600, hold_seconds: 600}\n"
+const longHold = "approval: {timeout_seconds: 600, hold_seconds: 600}\n"
 
 func TestCalls(t *testing.T) {
 	inBothEras(t, func(t *testing.T, f *fixture) {
@@ -59,7 +59,7 @@ tools: {write_file: {}, typed: {}, pay: {requires: {roles: [ops], scopes: [pay]}
 
 func TestHeldCalls(t *testing.T) {
 	inBothEras(t, func(t *testing.T, f *fixture) {
-		p := pdptest.Embedded(t, patient+"tools: {send: {mode: ask}, book: {mode: ask, rate_limit: 1/day}}")
+		p := pdptest.Embedded(t, longHold+"tools: {send: {mode: ask}, book: {mode: ask, rate_limit: 1/day}}")
 		f.add("send")
 		f.server.AddTool(&mcp.Tool{Name: "book", InputSchema: anyObject}, func(ctx context.Context, r *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			if r.Params.RequestState == "" {
@@ -108,7 +108,7 @@ func TestTheClientsUserAnswers(t *testing.T) {
 func TestToolsOnDemandAndPins(t *testing.T) {
 	inBothEras(t, func(t *testing.T, f *fixture) {
 		const request = "interlock_request_tool"
-		p := pdptest.Embedded(t, patient+"changed_tools: hold\ndefault: allow\ntools: {a: {enabled: false}}")
+		p := pdptest.Embedded(t, longHold+"changed_tools: hold\ndefault: allow\ntools: {a: {enabled: false}}")
 		f.add("a", "b", "c")
 		f.start(p)
 		f.lists("b", "c", request)
@@ -135,7 +135,7 @@ func TestToolsOnDemandAndPins(t *testing.T) {
 
 func TestResourcesAndPrompts(t *testing.T) {
 	inBothEras(t, func(t *testing.T, f *fixture) {
-		p := pdptest.Embedded(t, patient+"allowed_dirs: [/srv/docs]\noutput: {mask: [email], block: [card]}", `package interlock.prompt
+		p := pdptest.Embedded(t, longHold+"allowed_dirs: [/srv/docs]\noutput: {mask: [email], block: [card]}", `package interlock.prompt
 deny contains {"rule": "prompt.tone"} if input.args.tone == "rude"
 ask contains {"rule": "prompt.plan"} if input.tool == "plan"`)
 		f.server.AddResourceTemplate(&mcp.ResourceTemplate{URITemplate: "file:///{+path}"}, func(_ context.Context, r *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {

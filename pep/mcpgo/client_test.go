@@ -125,7 +125,7 @@ func TestClientChecksWhatComesBack(t *testing.T) {
 }
 
 func TestClientHoldsCallsAndChanges(t *testing.T) {
-	f, p := newFixture(t), pdptest.Embedded(t, "changed_tools: hold\n"+patient)
+	f, p := newFixture(t), pdptest.Embedded(t, "changed_tools: hold\n"+longHold)
 	f.Decider = p
 	for _, name := range []string{"send", "lookup", "wipe"} {
 		f.AddTool(tool(name), f.handle)

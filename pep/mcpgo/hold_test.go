@@ -16,7 +16,7 @@ import (
 
 const (
 	askTools = "\ntools: {send: {mode: ask}, lookup: {}, fail: {}, wipe: {enabled: false}}"
-	patient  = "approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}" + askTools
+	longHold = "approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}" + askTools
 	elicits  = "approval: {timeout_seconds: 600, hold_seconds: 600, elicitation: true}" + askTools
 )
 
@@ -83,7 +83,7 @@ func (f *fixture) wantRuns(want int) {
 }
 
 func TestHeldCallLetsOthersThrough(t *testing.T) {
-	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+	pdptest.Each(t, longHold, func(t *testing.T, p *pdptest.Point) {
 		t.Helper()
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
@@ -107,7 +107,7 @@ func TestHeldCallLetsOthersThrough(t *testing.T) {
 }
 
 func TestHeldTask(t *testing.T) {
-	p := pdptest.Embedded(t, patient)
+	p := pdptest.Embedded(t, longHold)
 	f := attendedFixture(t, p)
 	a := f.connectWithSession()
 	a.asTask = true
@@ -120,7 +120,7 @@ func TestHeldTask(t *testing.T) {
 }
 
 func TestCancelledCallNeverRuns(t *testing.T) {
-	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+	pdptest.Each(t, longHold, func(t *testing.T, p *pdptest.Point) {
 		t.Helper()
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
@@ -139,7 +139,7 @@ func TestCancelledCallNeverRuns(t *testing.T) {
 
 func TestClientThatGoesAwayWithdrawsItsApproval(t *testing.T) {
 	t.Run("modern HTTP", func(t *testing.T) {
-		p := pdptest.Dialled(t, patient)
+		p := pdptest.Dialled(t, longHold)
 		f := attendedFixture(t, p)
 		ctx, cancel := context.WithCancel(t.Context())
 		a := f.start(f.overHTTP())
@@ -150,7 +150,7 @@ func TestClientThatGoesAwayWithdrawsItsApproval(t *testing.T) {
 		f.wantRuns(0)
 	})
 	t.Run("stdio", func(t *testing.T) {
-		p := pdptest.Embedded(t, patient)
+		p := pdptest.Embedded(t, longHold)
 		f := attendedFixture(t, p)
 		a := f.start(f.overStdio(), legacyOnly)
 		a.begin(t.Context(), mcp.CallToolParams{Name: "send"})
@@ -203,7 +203,7 @@ func TestClientsUserAnswers(t *testing.T) {
 			must(a.f.t, next(a.f.t, held))
 			a.f.wantRuns(1)
 		}},
-		"no opt-in": {patient, mcp.ElicitationResponse{Action: "accept", Content: yes}, 0, func(a *agent, p *pdptest.Point, _ *user) {
+		"no opt-in": {longHold, mcp.ElicitationResponse{Action: "accept", Content: yes}, 0, func(a *agent, p *pdptest.Point, _ *user) {
 			answering(p, false, func() { a.refused("send", "{}", "deny", "approval.denied") })
 		}},
 	} {

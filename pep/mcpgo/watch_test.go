@@ -12,7 +12,7 @@ import (
 const requestTool = "interlock_request_tool"
 
 func TestAgentAsksForATool(t *testing.T) {
-	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+	pdptest.Each(t, longHold, func(t *testing.T, p *pdptest.Point) {
 		t.Helper()
 		a := attendedFixture(t, p).connectWithSession()
 		a.lists(requestTool, "lookup", "send")
@@ -42,7 +42,7 @@ func TestLegacyClientHearsOfSwitches(t *testing.T) {
 }
 
 func TestModernClientHearsOnItsSubscription(t *testing.T) {
-	p := pdptest.Embedded(t, patient)
+	p := pdptest.Embedded(t, longHold)
 	f := attendedFixture(t, p)
 	a := f.start(f.overHTTP())
 	changes, listening := a.notices(mcp.MethodNotificationToolsListChanged), a.notices("notifications/subscriptions/acknowledged")
@@ -68,7 +68,7 @@ func TestClientHearsWhenTheDecisionPointIsBack(t *testing.T) {
 }
 
 func TestModernClientSeesWhatIsOnOffer(t *testing.T) {
-	f := attendedFixture(t, pdptest.Embedded(t, patient))
+	f := attendedFixture(t, pdptest.Embedded(t, longHold))
 	a := f.start(f.overHTTP())
 	a.lists(requestTool, "lookup", "send")
 	got, err := a.CallTool(t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: requestTool}})

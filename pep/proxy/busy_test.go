@@ -57,7 +57,7 @@ func eachShape(t *testing.T, test func(t *testing.T, s *stage, server *puppet, p
 			if prefix != "" {
 				servers = append(servers, proxy.Server{Name: "dead", Command: []string{"/absent"}})
 			}
-			test(t, newStage(t, patient, proxy.Options{}, servers...), server, prefix)
+			test(t, newStage(t, longHold, proxy.Options{}, servers...), server, prefix)
 		})
 	}
 }
@@ -105,7 +105,7 @@ func TestCallsThatAreCancelledWhileTheServerIsBusyNeverRun(t *testing.T) {
 
 func TestAnHTTPClientsCancelledCallNeverRuns(t *testing.T) {
 	server := newPuppet(t, "")
-	s := newStage(t, patient, proxy.Options{}, server.Server)
+	s := newStage(t, longHold, proxy.Options{}, server.Server)
 	greeting := s.post(hello)
 	conn := server.stalled()
 	_, err := io.ReadFull(conn, make([]byte, len(hello)+1))
@@ -162,7 +162,7 @@ func TestTheProxyEndsWithItsClientWhileTheServerIsBusy(t *testing.T) {
 
 func TestPastTheBacklogRequestsAreRefusedAndCancellationsCount(t *testing.T) {
 	server := newPuppet(t, "")
-	client := newStage(t, patient, proxy.Options{}, server.Server).client()
+	client := newStage(t, longHold, proxy.Options{}, server.Server).client()
 	conn := server.stalled()
 	client.send(filler)
 	const fitting = 10
@@ -185,7 +185,7 @@ func TestPastTheBacklogRequestsAreRefusedAndCancellationsCount(t *testing.T) {
 
 func TestAClientThatDoesNotReadCanStillCancel(t *testing.T) {
 	server := newPuppet(t, "")
-	s := newStage(t, patient, proxy.Options{}, server.Server)
+	s := newStage(t, longHold, proxy.Options{}, server.Server)
 	in, out := s.pipes()
 	t.Cleanup(func() { in.(*os.File).Close() })
 	client := &peer{t: t, name: "client", out: out}

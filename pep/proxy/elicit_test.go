@@ -65,7 +65,7 @@ func TestLateAnswerGoesNowhere(t *testing.T) {
 func TestFormIsNotOffered(t *testing.T) {
 	legacy, modern := call("1", "send", "{}"), `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"send",`+modernMeta+`}}`
 	for name, c := range map[string]struct{ settings, capabilities, call string }{
-		"unless the policy opts in": {patient, `{"elicitation":{}}`, legacy},
+		"unless the policy opts in": {longHold, `{"elicitation":{}}`, legacy},
 		"to a client without forms": {elicits, `{"elicitation":{"url":{}}}`, legacy},
 		"to a client without any":   {elicits, `{}`, legacy},
 		"in a modern request":       {elicits, `{"elicitation":{}}`, modern},

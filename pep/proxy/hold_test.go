@@ -12,7 +12,7 @@ import (
 
 const (
 	askTools = "\ntools: {send: {mode: ask}, lookup: {}, wipe: {enabled: false}}"
-	patient  = "approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}" + askTools
+	longHold = "approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}" + askTools
 	elicits  = "approval: {timeout_seconds: 600, hold_seconds: 600, elicitation: true}" + askTools
 
 	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}}`
@@ -37,7 +37,7 @@ func cancellation(id string) string {
 }
 
 func TestHeldCallLetsOthersThrough(t *testing.T) {
-	eachPoint(t, patient, func(_ *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(_ *testing.T, r *rig, p *pdptest.Point) {
 		held := call("1", "send", `{"n":1234567890123456789}`)
 		r.client.send(held)
 		p.Await("pending")
@@ -56,7 +56,7 @@ func TestHeldCallLetsOthersThrough(t *testing.T) {
 }
 
 func TestCancelledCallNeverRuns(t *testing.T) {
-	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(t *testing.T, r *rig, p *pdptest.Point) {
 		t.Helper()
 		r.client.send(call("1", "send", "{}"))
 		id := p.Await("pending")
@@ -70,7 +70,7 @@ func TestCancelledCallNeverRuns(t *testing.T) {
 }
 
 func TestClientThatGoesAwayWithdrawsItsApproval(t *testing.T) {
-	pdptest.Each(t, patient, func(t *testing.T, p *pdptest.Point) {
+	pdptest.Each(t, longHold, func(t *testing.T, p *pdptest.Point) {
 		t.Helper()
 		for name, wait := range map[string]bool{"at once": false, "while it is held": true} {
 			t.Run(name, func(t *testing.T) {
@@ -106,7 +106,7 @@ func TestProgressRises(t *testing.T) {
 	progress := func(n string) string {
 		return `{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":"p","progress":` + n + `}}`
 	}
-	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(t *testing.T, r *rig, p *pdptest.Point) {
 		t.Helper()
 		const held = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"send","_meta":{"progressToken":"p"}}}`
 		r.client.send(held)
@@ -131,7 +131,7 @@ func TestProgressRises(t *testing.T) {
 }
 
 func TestOutcomesReachTheAuditLog(t *testing.T) {
-	eachPoint(t, patient, func(_ *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(_ *testing.T, r *rig, p *pdptest.Point) {
 		for id, end := range []string{`"result":{}`, `"result":{"content":[],"isError":true}`, `"error":{"code":1,"message":"no"}`} {
 			pass(r.client, r.server, call(fmt.Sprint(id), "lookup", "{}"))
 			pass(r.server, r.client, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,%s}`, id, end))

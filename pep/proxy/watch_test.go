@@ -34,7 +34,7 @@ func (r *rig) lists(t *testing.T, params string, want ...string) {
 }
 
 func TestLegacyClientHearsOfSwitches(t *testing.T) {
-	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(t *testing.T, r *rig, p *pdptest.Point) {
 		t.Helper()
 		r.initialize("{}")
 		r.server.send(reply("0", `{"capabilities":{"tools":{}}}`))
@@ -55,7 +55,7 @@ func TestModernClientHearsOnItsSubscription(t *testing.T) {
 	listen := func(id, wanted string) string {
 		return `{"jsonrpc":"2.0","id":` + id + `,"method":"subscriptions/listen","params":{"notifications":{"` + wanted + `":true},` + modernMeta + `}}`
 	}
-	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(t *testing.T, r *rig, p *pdptest.Point) {
 		t.Helper()
 		r.lists(t, modernMeta, "lookup", "interlock_request_tool")
 		for _, line := range []string{listen("5", "promptsListChanged"), listen("6", "toolsListChanged"), listen("7", "toolsListChanged"), cancellation("6")} {
@@ -67,7 +67,7 @@ func TestModernClientHearsOnItsSubscription(t *testing.T) {
 }
 
 func TestClientHearsWhenTheDecisionPointIsBack(t *testing.T) {
-	p := pdptest.Dialled(t, patient)
+	p := pdptest.Dialled(t, longHold)
 	p.Stop()
 	r := startOn(t, p)
 	r.lists(t, "")
@@ -86,7 +86,7 @@ func TestClientHearsWhenTheDecisionPointIsBack(t *testing.T) {
 
 func TestAgentAsksForATool(t *testing.T) {
 	const tool = "interlock_request_tool"
-	eachPoint(t, patient, func(t *testing.T, r *rig, p *pdptest.Point) {
+	eachPoint(t, longHold, func(t *testing.T, r *rig, p *pdptest.Point) {
 		t.Helper()
 		r.list("")
 		r.client.send(call("1", tool, "{}"))
