@@ -35,35 +35,43 @@ type site struct {
 }
 
 // A sender makes a call. It returns the effect, and the arguments that would run.
-type sender func(tool, args string) (effect, forwarded string)
+type sender func(ctx context.Context, tool, args string) (effect, forwarded string)
 
-var adapters = map[string]func(site) sender{
-	"proxy on stdio": func(s site) sender {
-		return s.agent(transport.NewStdio("interlock", []string{"GORACE=" + quickExit}, s.proxy("--", "shop")...), "2025-11-25")
-	},
-	"proxy on HTTP": func(s site) sender {
-		return s.agent(s.over(listening(s.t, s.proxy("--listen", "127.0.0.1:0", "--upstream", s.offer(shop()))...)+"/mcp"), "2026-07-28")
-	},
-	"mcp-go server": func(s site) sender {
+// An adapter is a way to have the shop's calls decided. It has one of the two functions.
+type adapter struct {
+	// folder is its package under pep, if it has one. Such an adapter holds a call for approval.
+	folder string
+	// mcp returns the way to a guarded shop, for a client of a revision.
+	mcp func(s site, revision string) transport.Interface
+	// decides is for an adapter that runs no tool.
+	decides func(site) sender
+}
+
+const legacy, modern = "2025-11-25", "2026-07-28"
+
+var adapters = map[string]adapter{
+	"proxy on stdio": {folder: "proxy", mcp: func(s site, _ string) transport.Interface {
+		return transport.NewStdio("interlock", []string{"GORACE=" + quickExit}, s.proxy("--", "shop")...)
+	}},
+	"proxy on HTTP": {folder: "proxy", mcp: func(s site, _ string) transport.Interface {
+		return s.over(listening(s.t, s.proxy("--listen", "127.0.0.1:0", "--upstream", s.offer(shop()))...) + "/mcp")
+	}},
+	"mcp-go server": {folder: "mcpgo", mcp: func(s site, _ string) transport.Interface {
 		guarded := shop()
 		mcpgo.Protect(guarded, s.guard())
-		return s.agent(s.over(s.offer(guarded)), "2025-11-25")
-	},
-	"mcp-go client": func(s site) sender {
-		return s.agent(mcpgo.ProtectTransport("shop", s.over(s.offer(shop())), s.guard()), "2025-11-25")
-	},
-	"Go SDK server": func(s site) sender {
-		guarded := sdk.NewServer(&sdk.Implementation{Name: "shop"}, nil)
-		for _, name := range shopTools {
-			guarded.AddTool(&sdk.Tool{Name: name, InputSchema: anyObject}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-				return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(r.Params.Arguments)}}}, nil
-			})
-		}
+		return s.over(s.offer(guarded))
+	}},
+	"mcp-go client": {folder: "mcpgo", mcp: func(s site, _ string) transport.Interface {
+		return mcpgo.ProtectTransport("shop", s.over(s.offer(shop())), s.guard())
+	}},
+	"Go SDK server": {folder: "gosdk", mcp: func(s site, revision string) transport.Interface {
+		guarded := sdkShop()
 		gosdk.Protect(guarded, s.guard())
-		return s.agent(s.over(s.host(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return guarded }, nil))), "2025-11-25")
-	},
-	"hook": func(s site) sender {
-		return func(tool, args string) (string, string) {
+		options := &sdk.StreamableHTTPOptions{Stateless: revision == modern, PropagateRequestCancellation: revision == modern}
+		return s.over(s.host(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return guarded }, options)))
+	}},
+	"hook": {folder: "hook", decides: func(s site) sender {
+		return func(ctx context.Context, tool, args string) (string, string) {
 			var answer struct {
 				HookSpecificOutput struct {
 					PermissionDecision string
@@ -71,31 +79,35 @@ var adapters = map[string]func(site) sender{
 				}
 			}
 			event := fmt.Sprintf(`{"cwd":%q,"tool_name":"mcp__shop__%s","tool_input":%s}`, s.root, tool, args)
-			s.decode(cmp.Or(s.run(event, s.flags("hook", "claude-code", "--trust-rewrites", "--principal", "agent-1", "--role", "dev")...), "{}"), &answer)
+			out, err := s.exec(ctx, event, s.flags("hook", "claude-code", "--trust-rewrites", "--principal", "agent-1", "--role", "dev")...)
+			if err != nil {
+				return err.Error(), ""
+			}
+			s.decode(cmp.Or(out, "{}"), &answer)
 			return cmp.Or(answer.HookSpecificOutput.PermissionDecision, "allow"), cmp.Or(string(answer.HookSpecificOutput.UpdatedInput), args)
 		}
-	},
-	"gRPC": func(s site) sender {
+	}},
+	"gRPC": {decides: func(s site) sender {
 		point, err := pep.Dial(serve(s.t, s.flags()...))
 		check(s.t, err)
 		s.t.Cleanup(func() { check(s.t, point.Close()) })
-		return func(tool, args string) (string, string) {
+		return func(_ context.Context, tool, args string) (string, string) {
 			d, err := point.Decide(s.t.Context(), &pb.DecideRequest{Server: "shop", Tool: tool, ArgsJson: args, Cwd: s.root, Principal: dev})
 			check(s.t, err)
 			return d.GetEffect(), cmp.Or(d.GetArgsJson(), args)
 		}
-	},
-	"/v1/decide": func(s site) sender {
+	}},
+	"/v1/decide": {decides: func(s site) sender {
 		url := listening(s.t, s.flags("serve", "--http", "127.0.0.1:0")...) + "/v1/decide"
-		return func(tool, args string) (string, string) {
+		return func(_ context.Context, tool, args string) (string, string) {
 			var d decisionJSON
 			s.post(url, fmt.Sprintf(`{"server":"shop","tool":%q,"args":%s,"cwd":%q,"principal":{"id":"agent-1","roles":["dev"]}}`, tool, args, s.root), &d)
 			return d.Effect, cmp.Or(string(d.Args), args)
 		}
-	},
-	"AuthZEN": func(s site) sender {
+	}},
+	"AuthZEN": {decides: func(s site) sender {
 		url := listening(s.t, s.flags("serve", "--http", "127.0.0.1:0")...) + "/access/v1/evaluation"
-		return func(tool, args string) (string, string) {
+		return func(_ context.Context, tool, args string) (string, string) {
 			var answer struct {
 				Decision bool
 				Context  decisionJSON
@@ -108,7 +120,7 @@ var adapters = map[string]func(site) sender{
 			}
 			return answer.Context.Effect, cmp.Or(string(answer.Context.Args), args)
 		}
-	},
+	}},
 }
 
 type decisionJSON struct {
@@ -116,28 +128,7 @@ type decisionJSON struct {
 	Args   json.RawMessage
 }
 
-var (
-	dev       = &pb.Principal{Id: "agent-1", Roles: []string{"dev"}}
-	anyObject = json.RawMessage(`{"type":"object"}`)
-	shopTools = []string{"load", "query", "refund", "deploy", "notify", "archive", "wipe", "unlisted"}
-)
-
-// shop is a server whose tools answer with the arguments that they got.
-func shop() *server.MCPServer {
-	s := server.NewMCPServer("shop", "1")
-	for _, name := range shopTools {
-		s.AddTool(mcp.NewToolWithRawSchema(name, "", anyObject), func(_ context.Context, r mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return mcp.NewToolResultText(string(r.Params.RawArguments)), nil
-		})
-	}
-	return s
-}
-
-func serveShop() {
-	if err := server.ServeStdio(shop()); err != nil {
-		panic(err)
-	}
-}
+var dev = &pb.Principal{Id: "agent-1", Roles: []string{"dev"}}
 
 func (s site) flags(before ...string) []string {
 	return append(before, "--policy", s.policy, "--state", s.state)
@@ -171,18 +162,27 @@ func (s site) over(url string) transport.Interface {
 	return over
 }
 
-func (s site) agent(over transport.Interface, revision string) sender {
-	c := client.NewClient(over, client.WithProtocolVersion(revision))
+func (s site) client(over transport.Interface, revision string) *client.Client {
+	if revision == legacy {
+		over = struct{ transport.Interface }{over} // mcp-go sends notifications/cancelled only if it does not see HTTP
+	}
+	c := client.NewClient(over, client.WithProtocolVersion(revision), client.WithManualInputRoundTrips())
 	check(s.t, c.Start(context.WithoutCancel(s.t.Context())))
 	s.t.Cleanup(func() { check(s.t, c.Close()) })
 	_, err := c.Initialize(s.t.Context(), mcp.InitializeRequest{Params: mcp.InitializeParams{ProtocolVersion: revision}})
 	check(s.t, err)
-	return func(tool, args string) (string, string) {
-		result, err := c.CallTool(s.t.Context(), mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}})
-		if errors.Is(err, mcp.ErrInvalidParams) { // an unknown tool
+	return c
+}
+
+func senderOf(c *client.Client) sender {
+	return func(ctx context.Context, tool, args string) (string, string) {
+		result, err := c.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}})
+		switch {
+		case errors.Is(err, mcp.ErrInvalidParams): // an unknown tool
 			return "deny", ""
-		}
-		if check(s.t, err); result.IsError {
+		case err != nil:
+			return err.Error(), ""
+		case result.IsError:
 			return fmt.Sprint(result.Meta.AdditionalFields["interlock/decision"].(map[string]any)["effect"]), ""
 		}
 		return "allow", result.Content[0].(mcp.TextContent).Text
@@ -190,11 +190,18 @@ func (s site) agent(over transport.Interface, revision string) sender {
 }
 
 func (s site) run(input string, args ...string) string {
-	cmd := exec.Command("interlock", args...)
-	cmd.Stdin, cmd.Stderr, cmd.Env = strings.NewReader(input), s.t.Output(), append(os.Environ(), "GORACE="+quickExit)
-	out, err := cmd.Output()
+	out, err := s.exec(context.Background(), input, args...)
 	check(s.t, err)
-	return string(out)
+	return out
+}
+
+// exec interrupts the command if ctx ends.
+func (s site) exec(ctx context.Context, input string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, "interlock", args...)
+	cmd.Stdin, cmd.Stderr, cmd.Env = strings.NewReader(input), s.t.Output(), append(os.Environ(), "GORACE="+quickExit)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	out, err := cmd.Output()
+	return string(out), err
 }
 
 func (s site) post(url, body string, answer any) {

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/mark3labs/mcp-go/client"
 )
 
 const shopSettings = `
@@ -59,6 +61,66 @@ type record struct {
 
 func TestEveryAdapterAgrees(t *testing.T) {
 	t.Parallel()
+	t.Run("deciding", agreeOnDecisions)
+	for name, s := range scenarios {
+		t.Run(name, s.run)
+	}
+}
+
+func TestEveryAdapterIsInTheSuite(t *testing.T) {
+	const pep = "github.com/interlock/interlock/pep/"
+	_, err := os.ReadDir("../../pep") // so that a new folder voids a cached result
+	check(t, err)
+	out, err := exec.CommandContext(t.Context(), "go", "list", pep+"...").Output()
+	check(t, err)
+	var found, tested []string
+	for path := range strings.FieldsSeq(string(out)) {
+		if folder, below := strings.CutPrefix(path, pep); below && !slices.Contains(strings.Split(folder, "/"), "internal") {
+			found = append(found, folder)
+		}
+	}
+	for _, a := range adapters {
+		if a.folder != "" && !slices.Contains(tested, a.folder) {
+			tested = append(tested, a.folder)
+		}
+	}
+	slices.Sort(tested)
+	if !slices.Equal(found, tested) {
+		t.Errorf("pep has the packages %v, but adapters in adapters_test.go has entries for %v", found, tested)
+	}
+}
+
+// A variant is an adapter, with its client's revision if it speaks MCP.
+type variant struct {
+	adapter
+	revision string
+}
+
+func variants() map[string]variant {
+	all := map[string]variant{}
+	for name, a := range adapters {
+		if a.mcp == nil {
+			all[name] = variant{adapter: a}
+			continue
+		}
+		for _, revision := range []string{legacy, modern} {
+			all[name+" "+revision] = variant{a, revision}
+		}
+	}
+	return all
+}
+
+// connect returns no client for an adapter that does not speak MCP.
+func (v variant) connect(s site) (sender, *client.Client) {
+	if v.mcp == nil {
+		return v.decides(s), nil
+	}
+	c := s.client(v.mcp(s, v.revision), v.revision)
+	return senderOf(c), c
+}
+
+func agreeOnDecisions(t *testing.T) {
+	t.Parallel()
 	policy, err := filepath.EvalSymlinks(filepath.Dir(writeFile(t, "rules.yaml", shopSettings)))
 	check(t, err)
 	root := filepath.Join(policy, "work")
@@ -66,17 +128,17 @@ func TestEveryAdapterAgrees(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(policy, "refund.rego"), []byte(shopRules), 0o600))
 
 	var first []record
-	for name, connect := range adapters {
+	for name, v := range variants() {
 		s := site{policy: policy, state: t.TempDir(), root: root}
 		t.Run(name, func(t *testing.T) { // its end writes what the log has queued
 			s.t = t
-			send := connect(s)
+			send, _ := v.connect(s)
 			for _, c := range shopCalls {
 				want := strings.ReplaceAll(c.forwarded, "ROOT", root)
 				if want == "" {
 					want = c.args
 				}
-				if effect, forwarded := send(c.tool, c.args); effect != c.effect || effect == "allow" && forwarded != want {
+				if effect, forwarded := send(t.Context(), c.tool, c.args); effect != c.effect || effect == "allow" && forwarded != want {
 					t.Errorf("%s %s: got %s %s, want %s %s", c.tool, c.args, effect, forwarded, c.effect, want)
 				}
 			}

@@ -37,9 +37,9 @@ func TestWrappedRemoteServerIsGuardedAndGetsItsHeader(t *testing.T) {
 	for name, value := range entry.Env {
 		env = append(env, name+"="+value)
 	}
-	send := s.agent(transport.NewStdio(entry.Command, env, entry.Args...), "2025-11-25")
+	send := senderOf(s.client(transport.NewStdio(entry.Command, env, entry.Args...), legacy))
 	for tool, want := range map[string]string{"refund": "allow", "wipe": "deny"} {
-		if got, _ := send(tool, "{}"); got != want {
+		if got, _ := send(t.Context(), tool, "{}"); got != want {
 			t.Errorf("%s: got %s, want %s", tool, got, want)
 		}
 	}
