@@ -10,10 +10,10 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/test/bufconn"
 
+	"github.com/interlock/interlock/pdp/internal/actions"
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
-	"github.com/interlock/interlock/pdp/internal/workbench"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -21,7 +21,7 @@ import (
 type Admin struct {
 	pb.AdminServiceClient
 	close func() error
-	local *workbench.Service // nil if it is dialled
+	local *admin.Service // nil if it is dialled
 }
 
 // OpenAdmin operates on the state in a folder or a database, in the name of an operator,
@@ -44,7 +44,7 @@ func OpenAdmin(place, operator string) (*Admin, error) {
 		return nil, errors.Join(err, store.Close())
 	}
 	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
-	service := workbench.New(&admin.Service{State: store, Audit: log, Log: slog.Default(), Operator: admin.Always(operator)}, place, nil)
+	service := admin.New(&actions.Recorder{State: store, Audit: log, Log: slog.Default()}, place, nil).For(admin.Always(operator))
 	pb.RegisterAdminServiceServer(server, service)
 	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped
 	return newAdmin(service, pipe.DialContext, func() error {
@@ -53,7 +53,7 @@ func OpenAdmin(place, operator string) (*Admin, error) {
 	})
 }
 
-func newAdmin(local *workbench.Service, dial func(context.Context) (net.Conn, error), release func() error) (*Admin, error) {
+func newAdmin(local *admin.Service, dial func(context.Context) (net.Conn, error), release func() error) (*Admin, error) {
 	conn, err := grpc.NewClient("passthrough:///localhost",
 		grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return dial(ctx) }),
 		grpc.WithTransportCredentials(insecure.NewCredentials()),

@@ -10,7 +10,6 @@ import (
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/console"
-	"github.com/interlock/interlock/pdp/internal/workbench"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -49,7 +48,7 @@ var ErrNoConsole = errors.New("the console needs a state that this process has o
 // Console returns the web console of this decision point, which answers below /console/.
 // It always needs a login.
 func (p *PDP) Console(o ConsoleOptions) (http.Handler, error) {
-	return o.handler(p.workbench(), p.config.log)
+	return o.handler(p.adminService(), p.config.log)
 }
 
 // Console returns the web console of a state that [OpenAdmin] has opened, and of all the
@@ -58,7 +57,7 @@ func (a *Admin) Console(o ConsoleOptions) (http.Handler, error) {
 	return o.handler(a.local, slog.Default())
 }
 
-func (o ConsoleOptions) handler(service *workbench.Service, log *slog.Logger) (http.Handler, error) {
+func (o ConsoleOptions) handler(service *admin.Service, log *slog.Logger) (http.Handler, error) {
 	if service == nil {
 		return nil, ErrNoConsole
 	}
@@ -84,23 +83,23 @@ func (o ConsoleOptions) handler(service *workbench.Service, log *slog.Logger) (h
 	})
 }
 
-// workbench returns the admin API with no way yet to tell its callers, or nil if the state is in memory.
-func (p *PDP) workbench() *workbench.Service {
+// adminService returns the admin API with no way yet to tell its callers, or nil if the state is in memory.
+func (p *PDP) adminService() *admin.Service {
 	if p.point.Shared() == nil {
 		return nil
 	}
 	own := p.sources[len(p.sources)-1] // any candidate comes before it
-	live := &workbench.Live{Point: p.point, Keeper: own.keeper}
+	live := &admin.Live{Point: p.point, Keeper: own.keeper}
 	if own.feed != nil {
 		live.Outage = own.feed.Outage
 	}
 	place, _ := p.config.statePlace() // it has opened
-	return workbench.New(p.point.Admin(nil), place, live)
+	return admin.New(p.point.Actions, place, live)
 }
 
 // adminServer returns the admin API for the callers that operator names, or nil if the state is in memory.
 func (p *PDP) adminServer(operator func(context.Context) (admin.Operator, error)) pb.AdminServiceServer {
-	if service := p.workbench(); service != nil {
+	if service := p.adminService(); service != nil {
 		return service.For(operator)
 	}
 	return nil

@@ -17,8 +17,8 @@ import (
 
 	"github.com/interlock/interlock/internal/tracing"
 	"github.com/interlock/interlock/pdp/internal/engine"
-	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/server"
 	"github.com/interlock/interlock/pdp/internal/source"
@@ -28,7 +28,7 @@ import (
 
 // A PDP decides calls. It is safe for concurrent use.
 type PDP struct {
-	point     *gate.Point
+	point     *point.Point
 	service   server.Service
 	config    config
 	candidate *replay.Candidate  // nil without one
@@ -97,17 +97,17 @@ func Open(policy string, options ...Option) (*PDP, error) { return open(&policy,
 // OpenDefault loads the embedded policy, which suits a first try.
 func OpenDefault(options ...Option) (*PDP, error) { return open(nil, options) }
 
-func newConfig(options []Option) (config, gate.Options, error) {
+func newConfig(options []Option) (config, point.Options, error) {
 	c := config{engine: EngineCompiled, log: slog.Default(), interval: DefaultPollInterval}
 	for _, option := range options {
 		option(&c)
 	}
 	mode, known := map[Engine]engine.Mode{EngineCompiled: engine.Compiled, EngineOPA: engine.Reference}[c.engine]
 	if !known {
-		return c, gate.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
+		return c, point.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
 	folder, err := c.statePlace()
-	return c, gate.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
+	return c, point.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
 }
 
 func open(path *string, options []Option) (_ *PDP, err error) {
@@ -142,12 +142,8 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 		}
 	}
 	settings.Metrics, settings.Tracer = p.metrics, tracing.Tracer(c.tracing) // the candidate has neither
-	err = live.load(p.life, settings.State, func(files *source.Files) (*gate.Point, error) {
-		g, err := gate.OpenFiles(files, settings)
-		if err != nil {
-			return nil, err
-		}
-		return g.Point, nil
+	err = live.load(p.life, settings.State, func(files *source.Files) (*point.Point, error) {
+		return point.Open(files, settings)
 	})
 	if err != nil {
 		return nil, err
@@ -171,7 +167,7 @@ func open(path *string, options []Option) (_ *PDP, err error) {
 }
 
 // Revision names the policy in force by its content.
-func (p *PDP) Revision() string { return p.point.Current().Revision() }
+func (p *PDP) Revision() string { return p.point.Current().ID() }
 
 // Decide judges one call. A malformed call or a failing rule gets a deny; the
 // only error is that of a context that has ended.
@@ -179,7 +175,7 @@ func (p *PDP) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Decide
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return p.point.Current().Decide(ctx, request), nil
+	return p.point.Current().Serve(ctx, request), nil
 }
 
 // FilterTools says which of a server's tools to show to an agent.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
@@ -34,14 +34,14 @@ func (p *PDP) Reload(ctx context.Context) (err error) {
 
 // openCandidate also changes the settings of the policy in force, so that it shows the
 // candidate its calls and protects the candidate's files.
-func (p *PDP) openCandidate(live *source.Files, keys archive.Keys, settings *gate.Options) error {
+func (p *PDP) openCandidate(live *source.Files, keys archive.Keys, settings *point.Options) error {
 	own := *settings
 	own.Beside, own.Log = []*source.Files{live}, settings.Log.With("role", "candidate")
 	s, err := p.read(p.config.candidate, keys, own)
 	if err != nil {
 		return err
 	}
-	err = s.load(p.life, "", func(files *source.Files) (_ *gate.Point, err error) {
+	err = s.load(p.life, "", func(files *source.Files) (_ *point.Point, err error) {
 		if p.candidate, err = replay.NewCandidate(files, own); err != nil {
 			return nil, err
 		}
@@ -50,6 +50,7 @@ func (p *PDP) openCandidate(live *source.Files, keys archive.Keys, settings *gat
 	if err != nil {
 		return err
 	}
-	settings.Beside, settings.Witness = s.choices, p.candidate.Witness
+	settings.Beside = s.choices
+	settings.OnDecision = p.candidate.Enqueue
 	return p.keep(s, nil)
 }

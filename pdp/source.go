@@ -9,7 +9,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/database"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/reload"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
@@ -37,7 +37,7 @@ type policySource struct {
 	feed    *remote.Feed    // nil unless it is a URL
 	log     *slog.Logger
 	keeper  *reload.Keeper
-	point   *gate.Point
+	point   *point.Point
 }
 
 func (c *config) readKeys() (archive.Keys, error) {
@@ -50,7 +50,7 @@ func (c *config) readKeys() (archive.Keys, error) {
 	return archive.ReadPublicKeys(*c.keyFile)
 }
 
-func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *policySource, err error) {
+func (p *PDP) read(place *string, keys archive.Keys, settings point.Options) (s *policySource, err error) {
 	s = &policySource{log: settings.Log}
 	if place == nil || !source.IsURL(*place) {
 		s.choices = make([]*source.Files, 1)
@@ -69,7 +69,7 @@ func (p *PDP) read(place *string, keys archive.Keys, settings gate.Options) (s *
 }
 
 // load tries each choice, and then what the state has to stand in for them. If all fail, the error is that of the best.
-func (s *policySource) load(ctx context.Context, place string, open func(*source.Files) (*gate.Point, error)) (first error) {
+func (s *policySource) load(ctx context.Context, place string, open func(*source.Files) (*point.Point, error)) (first error) {
 	for _, files := range s.choices {
 		var err error
 		if s.point, err = open(files); err == nil {
@@ -115,5 +115,5 @@ func (p *PDP) keep(s *policySource, private []string) (err error) {
 }
 
 func (s *policySource) recordOutage(cause error) {
-	s.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "stale", Revision: s.point.Current().Revision(), Reason: cause.Error()})
+	s.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "stale", Revision: s.point.Current().ID(), Reason: cause.Error()})
 }

@@ -39,7 +39,7 @@ func (p *PDP) gauges() []prometheus.Collector {
 			}
 			return 1
 		}),
-		gauge("interlock_audit_backlog_records", "Audit records that are not yet written.", func() float64 { return float64(p.point.AuditBacklog()) }),
+		gauge("interlock_audit_backlog_records", "Audit records that are not yet written.", func() float64 { return float64(p.point.Audit.Backlog()) }),
 		gauge("interlock_approvals_pending", "Approvals that wait for an answer, at any replica.", func() float64 {
 			ctx, cancel := context.WithTimeout(p.life, time.Second)
 			defer cancel()

@@ -87,3 +87,8 @@ func (s *Scanner) ToolResult(document string, note func([]Finding) string) (Scan
 func (s *Scanner) wants(kind string) bool {
 	return slices.Contains(s.Mask, kind) || slices.Contains(s.Report, kind)
 }
+
+// Secrets returns a scanner that masks secrets, and whatever also does.
+func Secrets(also *Scanner) *Scanner {
+	return &Scanner{Mask: append([]string{Secret}, also.Mask...), Patterns: also.Patterns}
+}

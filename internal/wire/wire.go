@@ -57,6 +57,9 @@ func Name(kind, server, tool string) string {
 	return name
 }
 
+// UTF8 makes a text fit for a proto string. File names need not be.
+func UTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
 // Deny returns a decision that no policy was consulted for.
 func Deny(rule, reason, advice string) *pb.DecideResponse {
 	id := NewID(time.Now())
@@ -68,5 +71,8 @@ func Deny(rule, reason, advice string) *pb.DecideResponse {
 
 // Invalid returns the decision on a call that cannot be read.
 func Invalid(err error) *pb.DecideResponse {
-	return Deny(RuleInvalid, err.Error(), "Correct the call: "+err.Error()+".")
+	return Deny(RuleInvalid, err.Error(), Correct(err.Error()))
 }
+
+// Correct returns the advice for a call that cannot be read.
+func Correct(cause string) string { return "Correct the call: " + cause + "." }

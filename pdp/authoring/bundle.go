@@ -12,7 +12,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/bundle"
 
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
@@ -139,9 +139,9 @@ func signingTime() (time.Time, error) {
 }
 
 func loadAlone(files *source.Files) (*policy.Policy, error) {
-	g, err := gate.OpenFiles(files, gate.Options{Log: slog.New(slog.DiscardHandler)})
+	g, err := point.Open(files, point.Options{Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return nil, err
 	}
-	return g.Policy(), g.Close()
+	return g.Current().Policy, g.Close()
 }

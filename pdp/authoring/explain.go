@@ -8,8 +8,8 @@ import (
 	"log/slog"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/explain"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
+	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -62,7 +62,7 @@ func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Ex
 		return nil, err
 	}
 	place, _ := state.Locate(o.State) // without one, there is none to guard
-	e := explain.Explainer{Options: gate.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(place)}, Specialise: o.Specialise}
+	e := replay.Explainer{Options: point.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(place)}, Specialise: o.Specialise}
 	return explanation(e.Call(ctx, files, call))
 }
 
@@ -77,7 +77,7 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 	if err != nil {
 		return nil, err
 	}
-	e := explain.Explainer{Options: h.options, Specialise: o.Specialise}
+	e := replay.Explainer{Options: h.options, Specialise: o.Specialise}
 	x, err := explanation(e.Recorded(ctx, entry, func() (*source.Files, error) { return h.policyOf(ctx, entry, o.Policy) }))
 	if err == nil {
 		x.Record = record
@@ -85,7 +85,7 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 	return x, err
 }
 
-func explanation(found *explain.Explanation, err error) (*Explanation, error) {
+func explanation(found *replay.Explanation, err error) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}

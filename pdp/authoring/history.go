@@ -9,7 +9,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/database"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/source/remote"
 	"github.com/interlock/interlock/pdp/internal/state"
@@ -20,7 +20,7 @@ type history struct {
 	log   *audit.Log
 	store *state.Store
 	// options make a policy guard what the state's own have.
-	options gate.Options
+	options point.Options
 }
 
 func openHistory(ctx context.Context, place string) (h history, err error) {

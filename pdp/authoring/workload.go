@@ -7,11 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
+	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -21,10 +22,15 @@ import (
 // Its [pdp.EngineOPA] is OPA at its fastest, with the rule index and caches on.
 // A PDP runs OPA without them, since the index can hide an error.
 type Workload struct {
-	gate     *gate.Gate
+	revision *point.Revision
 	requests []*pb.DecideRequest
-	calls    []gate.Call
+	calls    []preparedCall
 	verdict  engine.Verdict
+}
+
+type preparedCall struct {
+	rules *engine.Evaluator
+	input value.Value
 }
 
 // NewWorkload gathers the facts of each call. An empty policy stands for the
@@ -38,13 +44,13 @@ func NewWorkload(policy string, e pdp.Engine, calls []*pb.DecideRequest) (*Workl
 	if policy == "" {
 		path = nil
 	}
-	g, err := gate.Open(path, gate.Options{Mode: mode, Log: slog.New(slog.DiscardHandler)})
+	p, err := point.OpenPath(path, point.Options{Mode: mode, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return nil, err
 	}
-	w := &Workload{gate: g, requests: calls, calls: make([]gate.Call, len(calls))}
+	w := &Workload{revision: p.Current(), requests: calls, calls: make([]preparedCall, len(calls))}
 	for i, request := range calls {
-		if w.calls[i], err = g.Prepare(context.Background(), request, time.Now()); err != nil {
+		if w.calls[i].rules, w.calls[i].input, err = w.revision.Prepare(context.Background(), gate.Live{}, request); err != nil {
 			return nil, fmt.Errorf("call %d: %w", i+1, err)
 		}
 	}
@@ -60,18 +66,19 @@ type Outcome struct {
 
 // Evaluate runs the engine alone on the i-th call, whose input is already parsed.
 func (w *Workload) Evaluate(i int) Outcome {
-	w.calls[i].Evaluate(&w.verdict)
+	call := &w.calls[i]
+	call.rules.Evaluate(call.input, &w.verdict)
 	return Outcome{w.verdict.Effect.String(), w.verdict.Findings[0].Rule, w.verdict.OnOPA}
 }
 
 // Decide takes the i-th call all the way: it parses the arguments, resolves the
 // paths, runs the engine and builds the answer.
 func (w *Workload) Decide(i int) *pb.DecideResponse {
-	return w.gate.Decide(context.Background(), w.requests[i])
+	return w.revision.Serve(context.Background(), w.requests[i])
 }
 
 // Input returns what rules see as input on the i-th call.
-func (w *Workload) Input(i int) json.RawMessage { return w.calls[i].Input.AppendJSON(nil) }
+func (w *Workload) Input(i int) json.RawMessage { return w.calls[i].input.AppendJSON(nil) }
 
 // Config returns what the rule library reads as data.interlock_config.
-func (w *Workload) Config() json.RawMessage { return w.gate.Rules().Config.AppendJSON(nil) }
+func (w *Workload) Config() json.RawMessage { return w.revision.Policy.Rules.Config.AppendJSON(nil) }

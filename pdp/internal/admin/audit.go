@@ -10,10 +10,10 @@ import (
 
 // ListAudit first writes what this process has queued, if it can.
 func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStreamingServer[pb.ListAuditResponse]) error {
-	if _, err := s.Require(stream.Context(), Viewer); err != nil {
+	if _, err := s.require(stream.Context(), Viewer); err != nil {
 		return err
 	}
-	_ = s.catchUp(stream.Context()) // a log that is full can still be read
+	_ = s.FlushAll(stream.Context()) // a log that is full can still be read
 	return Status(s.Audit.List(stream.Context(), request, func(r *pb.AuditRecord) error {
 		return stream.Send(&pb.ListAuditResponse{Record: r})
 	}))
@@ -21,10 +21,10 @@ func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStre
 
 // VerifyAudit checks the chain.
 func (s *Service) VerifyAudit(ctx context.Context, request *pb.VerifyAuditRequest) (*pb.VerifyAuditResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
-	s.Settle(ctx)
+	s.Flush(ctx)
 	response, err := s.Audit.Verify(ctx, request.GetHash())
 	return response, Status(err)
 }

@@ -16,7 +16,7 @@ import (
 // ListToolChanges reads one change at a time, since each can be large.
 func (s *Service) ListToolChanges(request *pb.ListToolChangesRequest, stream grpc.ServerStreamingServer[pb.ListToolChangesResponse]) error {
 	ctx := stream.Context()
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return err
 	}
 	name, err := s.namer(ctx)
@@ -39,7 +39,7 @@ func (s *Service) ListToolChanges(request *pb.ListToolChangesRequest, stream grp
 
 // AcceptToolChange accepts in the operator's name.
 func (s *Service) AcceptToolChange(ctx context.Context, request *pb.AcceptToolChangeRequest) (*pb.AcceptToolChangeResponse, error) {
-	operator, err := s.Require(ctx, Admin)
+	operator, err := s.require(ctx, Admin)
 	if err != nil {
 		return nil, err
 	}

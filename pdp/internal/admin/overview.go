@@ -16,14 +16,14 @@ import (
 
 // GetOverview joins the log's tallies with the marks.
 func (s *Service) GetOverview(ctx context.Context, request *pb.GetOverviewRequest) (*pb.GetOverviewResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	window := cmp.Or(request.GetWindow().AsDuration(), 24*time.Hour)
 	if window < 0 || window > audit.MaxWindow {
 		return nil, status.Errorf(codes.InvalidArgument, "the window must be above 0 and at most 90 days, not %v", window)
 	}
-	s.Settle(ctx)
+	s.Flush(ctx)
 	overview, err := s.Audit.Overview(ctx, window, time.Now())
 	if err != nil {
 		return nil, Status(err)
@@ -39,24 +39,16 @@ func (s *Service) GetOverview(ctx context.Context, request *pb.GetOverviewReques
 
 // SearchAudit returns one page.
 func (s *Service) SearchAudit(ctx context.Context, request *pb.SearchAuditRequest) (*pb.SearchAuditResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	if size := request.GetPageSize(); size < 0 || size > audit.MaxPage {
 		return nil, status.Errorf(codes.InvalidArgument, "a page may have 1 to %d records, not %d", audit.MaxPage, size)
 	}
-	s.Settle(ctx)
+	s.Flush(ctx)
 	page, err := s.Audit.Search(ctx, request)
 	if errors.Is(err, audit.ErrPageToken) {
 		return nil, status.Error(codes.InvalidArgument, err.Error())
 	}
 	return page, Status(err)
-}
-
-// Settle gives the records that this process has queued a moment to be written. A log that is
-// full or slow can still be read.
-func (s *Service) Settle(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	_ = s.catchUp(ctx)
 }

@@ -7,10 +7,19 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// ListRevisions leaves out their files.
+// ListRevisions leaves out their files. It first takes in what has changed while no process ran.
 func (s *Service) ListRevisions(ctx context.Context, request *pb.ListRevisionsRequest) (*pb.ListRevisionsResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
+	}
+	known, err := s.State.Revisions(ctx, request.GetSource(), "")
+	if err != nil {
+		return nil, Status(err)
+	}
+	for _, r := range known {
+		if r.Newest && !s.isLive(r.Source) {
+			_ = s.catchUp(ctx, r.Source) // files that are refused change nothing
+		}
 	}
 	revisions, err := s.State.Revisions(ctx, request.GetSource(), "")
 	return &pb.ListRevisionsResponse{Revisions: revisions}, Status(err)
@@ -18,7 +27,7 @@ func (s *Service) ListRevisions(ctx context.Context, request *pb.ListRevisionsRe
 
 // GetRevision returns one, with its files.
 func (s *Service) GetRevision(ctx context.Context, request *pb.GetRevisionRequest) (*pb.GetRevisionResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
 	r, kept, err := s.State.Revision(ctx, request.GetSource(), request.GetId())

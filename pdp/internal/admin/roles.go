@@ -36,10 +36,10 @@ func Always(name string) func(context.Context) (Operator, error) {
 	return func(context.Context) (Operator, error) { return Operator{name, Admin}, nil }
 }
 
-// Require returns the caller's name, if the caller has a role or a higher one. Every
+// require returns the caller's name, if the caller has a role or a higher one. Every
 // call of the API starts with it, whichever way it came.
-func (s *Service) Require(ctx context.Context, role Role) (string, error) {
-	operator, err := s.Operator(ctx)
+func (s *Service) require(ctx context.Context, role Role) (string, error) {
+	operator, err := s.operator(ctx)
 	if err != nil {
 		return "", err
 	}

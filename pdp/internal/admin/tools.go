@@ -16,19 +16,23 @@ import (
 )
 
 // ListTools joins the tools that servers have listed with the switches.
-func (s *Service) ListTools(ctx context.Context, _ *pb.ListToolsRequest) (*pb.ListToolsResponse, error) {
-	if _, err := s.Require(ctx, Viewer); err != nil {
+func (s *Service) ListTools(ctx context.Context, request *pb.ListToolsRequest) (*pb.ListToolsResponse, error) {
+	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
-	tools, err := s.State.Tools(ctx)
+	list := s.State.Tools
+	if request.GetCalled() {
+		list = s.listedAndCalled
+	}
+	tools, err := list(ctx)
 	if err != nil {
 		return nil, Status(err)
 	}
-	return s.WithSwitches(ctx, tools)
+	return s.withSwitches(ctx, tools)
 }
 
-// WithSwitches completes and sorts a list of tools.
-func (s *Service) WithSwitches(ctx context.Context, tools []*pb.KnownTool) (*pb.ListToolsResponse, error) {
+// withSwitches completes and sorts a list of tools.
+func (s *Service) withSwitches(ctx context.Context, tools []*pb.KnownTool) (*pb.ListToolsResponse, error) {
 	if err := s.State.Refresh(ctx); err != nil {
 		return nil, Status(err)
 	}
@@ -72,7 +76,7 @@ const everyServer = "*"
 
 // SwitchTool sets a switch in the operator's name.
 func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest) (*pb.SwitchToolResponse, error) {
-	operator, err := s.Require(ctx, Admin)
+	operator, err := s.require(ctx, Admin)
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ type Evidence struct {
 	Redacted bool `json:"redacted,omitempty"`
 }
 
-var onlySecrets = Secrets(new(sensitive.Scanner))
+var onlySecrets = sensitive.Secrets(new(sensitive.Scanner))
 
 // maxEvidence bounds what callers choose, such as their roles.
 const maxEvidence = 64 << 10

@@ -1,10 +1,9 @@
 package audit
 
 import (
-	"strings"
-
 	"github.com/interlock/interlock/internal/abridge"
 	"github.com/interlock/interlock/internal/sensitive"
+	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -28,15 +27,8 @@ func Redacted(r *pb.AuditRecord, masks *sensitive.Scanner) *pb.AuditRecord {
 		Findings: r.Findings, Revision: r.Revision, Latency: r.Latency, ApprovalId: cut(r.ApprovalId), Approvers: r.Approvers,
 		Outcome: r.Outcome, Action: r.Action, Caller: cut(r.Caller), Session: cut(r.Session), Server: cut(r.Server),
 		Tool: cut(mask(r.Tool)), Reason: cut(mask(r.Reason)), CallKind: cut(r.CallKind),
-		Args: valid(abridge.JSON(mask(r.Args), maxArgs)),
+		Args: wire.UTF8(abridge.JSON(mask(r.Args), maxArgs)),
 	}
 }
 
-func cut(text string) string { return valid(abridge.Text(text, maxText)) }
-
-func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
-
-// Secrets returns a scanner that masks secrets, and whatever also does.
-func Secrets(also *sensitive.Scanner) *sensitive.Scanner {
-	return &sensitive.Scanner{Mask: append([]string{sensitive.Secret}, also.Mask...), Patterns: also.Patterns}
-}
+func cut(text string) string { return wire.UTF8(abridge.Text(text, maxText)) }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -39,7 +40,7 @@ func rowOf(r *pb.AuditRecord, evidence string) row {
 func (w *row) record(hash []byte) *pb.AuditRecord {
 	t := w.texts
 	for i := range t {
-		t[i] = strings.ToValidUTF8(t[i], "\uFFFD")
+		t[i] = wire.UTF8(t[i])
 	}
 	list := func(lines string) []string { return strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' }) }
 	return &pb.AuditRecord{

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -93,7 +94,7 @@ func (t *tally) count(s *sample) {
 	if one[2] > 0 || s.shadow == pb.EffectDeny {
 		rule, _, _ := strings.Cut(strings.TrimLeft(s.rules, "\n"), "\n")
 		one[3] = 1 - one[2]
-		t.addRule(valid(rule), 1)
+		t.addRule(wire.UTF8(rule), 1)
 	}
 	stage := s.stage
 	if stage != "input" && stage != "output" { // a call that is refused may name any
@@ -102,7 +103,7 @@ func (t *tally) count(s *sample) {
 	t.Gates[stage] = t.Gates[stage].plus(one)
 	t.Latency[binOf(time.Duration(s.latency))]++
 	if stage == "tool" && s.callKind == pb.KindTool && s.tool != "" {
-		t.addTool(toolKey(valid(s.server), valid(s.tool)), one)
+		t.addTool(toolKey(wire.UTF8(s.server), wire.UTF8(s.tool)), one)
 	}
 }
 

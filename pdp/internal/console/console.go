@@ -12,7 +12,6 @@ import (
 
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp/internal/admin"
-	"github.com/interlock/interlock/pdp/internal/workbench"
 )
 
 // Options says who may log in, and under what names the console is reached.
@@ -29,7 +28,7 @@ type Options struct {
 
 type console struct {
 	Options
-	service    *workbench.Service
+	service    *admin.Service
 	signIn     *identity.SignIn // nil without an issuer
 	roles      map[string]admin.Role
 	failures   [64]*rate.Limiter // by a hash of the address
@@ -39,7 +38,7 @@ type console struct {
 type operatorKey struct{}
 
 // New returns what answers for "/" and below [identity.ConsolePath].
-func New(service *workbench.Service, o Options) (_ http.Handler, err error) {
+func New(service *admin.Service, o Options) (_ http.Handler, err error) {
 	c := &console{Options: o, complaints: rate.Sometimes{Interval: time.Minute}}
 	for i := range c.failures {
 		c.failures[i] = rate.NewLimiter(failuresPerSecond, failureBurst)

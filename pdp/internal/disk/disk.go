@@ -22,13 +22,23 @@ const separator = string(filepath.Separator)
 
 // A Disk is the file system of this process. It is safe for concurrent use.
 type Disk struct {
+	// Cwd is what relative paths start from, and Home what ~ stands for. Either is empty if it is not known.
+	Cwd, Home string
+
 	lstat   func(string) (fs.FileInfo, error)
 	direct  func(string) (isDirect, exists bool) // nil to look at every name
 	folding sync.Map                             // a device's number, to whether it ignores case
 }
 
 // New returns the file system of this process.
-func New() *Disk { return &Disk{lstat: os.Lstat, direct: direct} }
+func New() *Disk {
+	cwd, _ := os.Getwd()
+	home, _ := os.UserHomeDir()
+	return At(cwd, home)
+}
+
+// At is New with other working and home folders.
+func At(cwd, home string) *Disk { return &Disk{Cwd: cwd, Home: home, lstat: os.Lstat, direct: direct} }
 
 // Absolute expands a leading ~, joins a relative path to cwd, and removes . and
 // .. as text. If home is empty, a leading ~ is an error.

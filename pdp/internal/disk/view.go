@@ -13,12 +13,12 @@ import (
 // A View is the disk as one call sees it. All that a decision learns of the disk goes
 // through one, so that the call can be decided again when the disk has changed.
 type View struct {
-	// Disk is nil if only Recalled may answer.
+	// Disk is nil if only Recorded may answer.
 	Disk *Disk
 	// Notes, if set, takes the answers.
 	Notes *Notes
-	// Recalled, if set, answers first.
-	Recalled *Recalled
+	// Recorded, if set, answers first.
+	Recorded *Recorded
 }
 
 // Notes is what a call has learnt of the disk. It takes no more once it is large.
@@ -52,18 +52,18 @@ func (n *Notes) JSON() json.RawMessage {
 	return text
 }
 
-// Recalled is notes that have been read back.
-type Recalled struct {
+// Recorded is notes that have been read back.
+type Recorded struct {
 	answers map[string]json.RawMessage
 	// Lacks is the first question that neither they nor a Disk could answer.
 	Lacks string
 }
 
-// Recall reads what [Notes.JSON] has returned.
-func Recall(text json.RawMessage) *Recalled {
+// ReadNotes reads what [Notes.JSON] has returned.
+func ReadNotes(text json.RawMessage) *Recorded {
 	var pairs [][2]json.RawMessage
 	_ = json.Unmarshal(text, &pairs) // what cannot be read will be lacking
-	r := &Recalled{answers: make(map[string]json.RawMessage, len(pairs))}
+	r := &Recorded{answers: make(map[string]json.RawMessage, len(pairs))}
 	for _, pair := range pairs {
 		var question string
 		if json.Unmarshal(pair[0], &question) == nil {
@@ -76,7 +76,7 @@ func Recall(text json.RawMessage) *Recalled {
 // Look answers a question of some kind. Ask returns an answer that survives being
 // written as JSON, and roughly its size.
 func Look[T any](v View, kind, subject string, ask func() (T, int)) T {
-	if r := v.Recalled; r != nil {
+	if r := v.Recorded; r != nil {
 		var answer T
 		if text, ok := r.answers[kind+" "+subject]; ok && json.Unmarshal(text, &answer) == nil {
 			return answer
@@ -108,7 +108,7 @@ type resolved struct {
 
 // Resolve is [Disk.Resolve].
 func (v View) Resolve(path string) (Place, error) {
-	if v.Notes == nil && v.Recalled == nil {
+	if v.Notes == nil && v.Recorded == nil {
 		return v.Disk.Resolve(path)
 	}
 	unless := func(text, same string) string {

@@ -1,4 +1,4 @@
-package gate
+package gate_test
 
 import (
 	"log/slog"
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -22,30 +24,32 @@ tools:
       - {days: [fri], from: "20:00", to: "00:00", zone: UTC}
 `
 
-func open(t *testing.T, settings string, mode engine.Mode) *Gate {
+func open(t *testing.T, settings string, mode engine.Mode) *point.Revision {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	path := "rules.yaml"
 	if err := os.WriteFile(path, []byte(settings), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	g, err := Open(&path, Options{Mode: mode, Budget: time.Minute, Log: slog.New(slog.DiscardHandler)})
+	p, err := point.OpenPath(&path, point.Options{Mode: mode, Budget: time.Minute, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return g
+	return p.Current()
 }
 
 // evaluate returns the effect and the rules, and whether OPA had to say so.
-func evaluate(t *testing.T, g *Gate, request *pb.DecideRequest, now time.Time) (outcome string, onOPA bool) {
+func evaluate(t *testing.T, g *point.Revision, request *pb.DecideRequest, now time.Time) (outcome string, onOPA bool) {
 	t.Helper()
-	call, err := g.Prepare(t.Context(), request, now)
+	run := &gate.DryRun{At: now}
+	rules, input, err := g.Prepare(t.Context(), run, request)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var verdict engine.Verdict
-	call.Evaluate(&verdict)
-	return verdict.Effect.String() + " " + strings.Join(g.answer(nil, &verdict, "").GetRules(), ","), verdict.OnOPA
+	rules.Evaluate(input, &verdict)
+	d := g.Decide(t.Context(), run, request)
+	return d.GetEffect() + " " + strings.Join(d.GetRules(), ","), verdict.OnOPA
 }
 
 func TestNoFamilyFallsBackToOPA(t *testing.T) {

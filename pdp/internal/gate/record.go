@@ -16,63 +16,58 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/telemetry"
+	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-const ruleUnrecorded = "audit.unavailable"
-
-// record is the last step of every decision.
-func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, o occasion) *pb.DecideResponse {
-	d = g.keep(ctx, request, d, o)
-	if g.options.Metrics.Decided(request, d, o.now); g.options.Tracer != nil {
-		telemetry.TraceDecision(ctx, g.options.Tracer, request, d, o.now)
+// record is the last step of every live decision. The evidence may be nil.
+func (g *Gate) record(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, began time.Time, evidence *audit.Evidence) *pb.DecideResponse {
+	if err := g.store(ctx, request, d, began, evidence); err != nil && d.Effect != pb.EffectDeny && g.enforces() {
+		if g.isDurable(d) { // its record may yet be written, and must not be the last word
+			_ = g.Audit.Add(ctx, outcomeOf(d.Id, "cancelled"), false)
+		}
+		d = g.denial(request, notRecorded(err))
+	}
+	g.Metrics.Decided(request, d, began)
+	if g.Tracer != nil {
+		telemetry.TraceDecision(ctx, g.Tracer, request, d, began)
 	}
 	return d
 }
 
-// keep returns a decision once it is on its way to the audit log. One that
-// cannot be recorded becomes a deny.
-func (g *Gate) keep(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, o occasion) *pb.DecideResponse {
-	alerts := g.audit != nil && d.Effect == pb.EffectDeny && g.notifier.Wants(d.Rules)
-	keeps := g.audit != nil && (g.policy.Audit.Enabled || d.ApprovalId != "" || alerts) && !isPlainMessage(request, d, o)
-	witnessed := g.options.Witness != nil && o.evidence != nil
-	if !keeps && !witnessed {
-		return d
+// store returns once a decision is on its way to the audit log, and to whoever else wants it.
+func (g *Gate) store(ctx context.Context, request *pb.DecideRequest, d *pb.DecideResponse, began time.Time, evidence *audit.Evidence) error {
+	alerts := g.Audit != nil && d.Effect == pb.EffectDeny && g.Notifier.Wants(d.Rules)
+	isLogged := g.Audit != nil && (g.Policy.Audit.Enabled || d.ApprovalId != "" || alerts) && !isPlainMessage(request, d, evidence)
+	isObserved := g.OnDecision != nil && evidence != nil
+	if !isLogged && !isObserved {
+		return nil
 	}
-	e := audit.Entry{Record: recordOf(request, d, o.now), Masks: g.masksFor(request).recorded, Evidence: o.evidence}
-	if witnessed {
-		g.options.Witness(request, e)
+	e := audit.Entry{Record: recordOf(request, d, began), Masks: g.Masker.For(request).Audit, Evidence: evidence}
+	if isObserved {
+		g.OnDecision(request, e)
 	}
-	if !keeps {
-		return d
+	if !isLogged {
+		return nil
 	}
-	if isText(request) && e.Evidence != nil { // a text is not kept, so only its labels can matter later
-		if e.Evidence = nil; len(o.evidence.Adds) > 0 {
-			e.Evidence = &audit.Evidence{Adds: o.evidence.Adds, Commit: o.evidence.Commit, Passed: o.evidence.Passed}
-		}
+	if isText(request) {
+		e.Evidence = onlyLabels(evidence)
 	}
 	if alerts {
-		g.notifier.Denied(e.Record, e.Masks)
+		g.Notifier.Denied(e.Record, e.Masks)
 	}
-	durable := g.policy.Audit.Durable || len(d.Approvers) > 0
-	err := g.audit.Add(context.WithoutCancel(ctx), e, durable)
-	if err == nil || d.Effect == pb.EffectDeny || g.policy.Shadow {
-		return d
-	}
-	refusal := wire.Deny(ruleUnrecorded, err.Error(), "The call could not be recorded. Try again later.")
-	refusal.Revision, refusal.CallId = d.Revision, d.CallId
-	if durable { // its first record may yet be written, and must not be the last word
-		_ = g.audit.Add(ctx, outcomeOf(d.Id, "cancelled"), false)
-	}
-	return refusal
+	return g.Audit.Add(context.WithoutCancel(ctx), e, g.isDurable(d))
+}
+
+func (g *Gate) isDurable(d *pb.DecideResponse) bool {
+	return g.Policy.Audit.Durable || len(d.Approvers) > 0
 }
 
 // isPlainMessage reports whether a decision has passed a server's message, such as a line of
 // its log, and has found nothing. A server may send any number of those.
-func isPlainMessage(request *pb.DecideRequest, d *pb.DecideResponse, o occasion) bool {
+func isPlainMessage(request *pb.DecideRequest, d *pb.DecideResponse, evidence *audit.Evidence) bool {
 	isPlain := func(d *pb.DecideResponse) bool { return d == nil || d.Effect == pb.EffectAllow && len(d.Findings) == 0 }
-	hasLabelled := o.evidence != nil && len(o.evidence.Adds) > 0
-	return request.GetStage() == "output" && request.GetKind() == "message" && isPlain(d) && isPlain(d.Shadow) && !hasLabelled
+	return request.GetStage() == "output" && request.GetKind() == kindMessage && isPlain(d) && isPlain(d.Shadow) && onlyLabels(evidence) == nil
 }
 
 func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) *pb.AuditRecord {
@@ -88,13 +83,13 @@ func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) 
 		r.Rules = append(r.Rules, slices.DeleteFunc(slices.Clone(d.Rules), func(rule string) bool { return rule == engine.RuleShadow })...)
 	}
 	if request.GetArgs() != nil {
-		args, _ := fromStruct(request.GetArgs()) // if they cannot be read, the reason says so
+		args, _ := value.FromStruct(request.GetArgs()) // if they cannot be read, the reason says so
 		r.Args = string(args.AppendJSON(nil))
 	}
 	if r.Stage != "input" {
 		r.CallKind = cmp.Or(request.GetKind(), pb.KindTool)
 	}
-	if request.GetKind() == pb.KindEnable {
+	if isToolRequest(request) {
 		r.CallKind, r.Action = pb.KindTool, "request"
 	} else if request.GetResumes() != nil {
 		r.Action = "resume"
@@ -120,9 +115,6 @@ func outcomeOf(decision, outcome string) audit.Entry {
 	return audit.Entry{Record: &pb.AuditRecord{Time: timestamppb.Now(), Kind: audit.Outcome, Id: decision, Outcome: outcome}}
 }
 
-// AuditBacklog is how many records are not yet written. The state must be shared.
-func (p *Point) AuditBacklog() int { return p.audit.Backlog() }
-
 // ErrOutcome means that a report is malformed.
 var ErrOutcome = errors.New("a report needs a decision's ID, and the outcome ok, error or cancelled")
 
@@ -131,9 +123,9 @@ func (g *Gate) Report(ctx context.Context, decision, outcome string) error {
 	switch {
 	case len(decision) != wire.IDLength || !slices.Contains([]string{"ok", "error", "cancelled"}, outcome):
 		return ErrOutcome
-	case g.audit == nil || !g.policy.Audit.Enabled:
+	case g.Audit == nil || !g.Policy.Audit.Enabled:
 		return nil
 	default:
-		return g.audit.Add(ctx, outcomeOf(decision, outcome), g.policy.Audit.Durable)
+		return g.Audit.Add(ctx, outcomeOf(decision, outcome), g.Policy.Audit.Durable)
 	}
 }

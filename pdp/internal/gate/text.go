@@ -1,116 +1,235 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
-	"os"
 	"slices"
 	"strings"
-	"sync"
+	"unicode/utf8"
 
+	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/engine"
-	"github.com/interlock/interlock/pdp/internal/judge"
+	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/shape"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// textGates decides the input and output stages.
-type textGates struct {
-	*Gate
-	plans sync.Map     // planKey to *textPlan
-	judge *judge.Judge // nil without one
-	seed  maphash.Seed // of the judge's sample
+// A textCall is the subject of the input and output gates: a text, or a tool's result.
+type textCall struct {
+	*Call
+	plan     *textPlan
+	toolName string // its own, if the call used an alias
+
+	content      string // the text, or the result as JSON
+	kept         string // the content without its unlisted fields
+	masked       string // that, with its masks
+	maskedStruct *structpb.Struct
+	result       value.Value
+
+	length   int
+	findings []sensitive.Finding
+	shape    shape.Outcome
+	// judgement is the judge's answer or "error", if it was asked.
+	judgement, judgeError string
 }
 
-func newTextGates(g *Gate) (*textGates, error) {
-	t := &textGates{Gate: g, seed: maphash.MakeSeed()}
-	if settings := g.policy.Text.Judge; settings != nil {
-		t.judge = new(settings.Judge)
-		t.judge.Key = strings.TrimSpace(os.Getenv(judge.KeyVariable))
-		if strings.ContainsFunc(t.judge.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
-			return nil, fmt.Errorf("%s must hold the key alone, but it has a space or a character that is not ASCII", judge.KeyVariable)
+func (c *textCall) isResult() bool { return c.Request.Text == nil }
+
+func (c *textCall) kind() string { return cmp.Or(c.Request.GetKind(), pb.KindTool) }
+
+func (c *textCall) gatherFacts(ctx context.Context) (err error) {
+	if c.content, err = readContent(c.Request); err != nil {
+		return err
+	}
+	if err := c.choosePlan(); err != nil {
+		return err
+	}
+	if c.plan.ownRules {
+		if err := c.readLabels(ctx); err != nil {
+			return stateError{err}
 		}
 	}
-	return t, nil
+	c.kept, c.masked = c.content, c.content
+	if c.plan.stage == engine.Input || c.plan.ownRules {
+		c.length = utf8.RuneCountInString(c.content)
+	}
+	if maxLength := c.gate.Policy.Text.MaxLength; c.plan.stage == engine.Input && 0 <= maxLength && maxLength < int64(c.length) {
+		return nil // it will be denied, and need not be read
+	}
+	return c.inspect()
 }
 
-func (t *textGates) decide(ctx context.Context, request *pb.DecideRequest, o occasion) *pb.DecideResponse {
-	call, err := t.prepare(ctx, request, o)
+func (c *textCall) choosePlan() error {
+	r := c.Request
+	key := planKey{stage: engine.Input, trusted: c.gate.Policy.Text.Trusted[r.GetPrincipal().GetId()]}
+	c.toolName = r.GetTool()
+	if r.GetStage() == "output" {
+		key.stage = engine.Output
+	}
+	if key.stage == engine.Output && r.GetTool() != "" && c.kind() != pb.KindPrompt && c.kind() != pb.KindResource {
+		t, err := c.gate.Catalog.Tool(r.GetServer(), r.GetTool(), "")
+		if err != nil {
+			return err
+		}
+		key.own = t.Output
+		c.toolName = t.Name
+	}
+	c.plan = c.gate.texts.plan(key)
+	return nil
+}
+
+// inspect removes the unlisted fields, and finds and masks what the settings name.
+func (c *textCall) inspect() error {
+	if rules := c.plan.shape; rules != nil && c.kind() == pb.KindTool {
+		if c.isResult() {
+			c.shape = rules.Result(c.content)
+		} else {
+			c.shape = rules.Text(c.content)
+		}
+		c.kept = c.shape.Kept
+	}
+	scan, err := c.mask(c.plan.scanner)
 	if err != nil {
-		return t.refuse(ctx, request, err)
+		return err
 	}
-	verdict := call.evaluate()
-	if verdict.Effect != engine.Deny && t.wantsJudge(call) {
-		t.consultJudge(ctx, call)
-		verdict = stricter(verdict, call.evaluate())
-	}
-	decision := t.answer(request, verdict, wire.NewID(o.now))
-	if decision.Effect == pb.EffectAllow {
-		t.commit(ctx, request, &Call{occasion: o, labels: call.labels}, verdict, decision)
-	}
-	if decision.Effect != pb.EffectDeny {
-		if err := call.forward(verdict.Obligations, decision); err != nil {
-			decision = wire.Deny(engine.RuleError, err.Error(), "The policy could not be evaluated for this call.")
-			t.log.Error("the policy could not be carried out", "decision", decision.Id, "cause", err)
+	if c.isResult() && c.plan.ownRules {
+		// The cause is left out, since it quotes keys, which may be sensitive.
+		if c.result, err = value.ParseJSON(c.kept); err != nil {
+			return fmt.Errorf("rules cannot read the result: it has a duplicate key, invalid Unicode, over %d values or over %d levels", value.MaxValues, value.MaxDepth)
 		}
 	}
-	for _, f := range call.findings {
-		decision.Findings = append(decision.Findings, &pb.Finding{Kind: f.Kind, Field: valid(f.Field), Count: int32(f.Count), Strength: f.Strength})
+	c.masked, c.findings = scan.Masked, scan.Findings
+	if c.shape.Removed > 0 {
+		c.findings = append(c.findings, sensitive.Finding{Kind: kindUnlisted, Count: c.shape.Removed})
 	}
-	if call.judgement != "" {
-		decision.Findings = append(decision.Findings, &pb.Finding{Kind: "judge", Count: 1, Strength: call.judgement})
-	}
-	return decision
+	return nil
 }
 
-// stricter keeps what either verdict asks for, so that no rule can turn a judge's
-// answer into leniency.
-func stricter(first, second *engine.Verdict) *engine.Verdict {
-	obligations, labels := slices.Concat(first.Obligations, second.Obligations), slices.Concat(first.Labels, second.Labels)
-	if second.Effect < first.Effect {
-		second = first
+// mask returns the content as it may be forwarded.
+func (c *textCall) mask(scanner sensitive.Scanner) (sensitive.Scan, error) {
+	if c.kind() != pb.KindTool {
+		return c.scan(scanner, c.kept, nil)
 	}
-	second.Obligations, second.Labels = obligations, labels
-	return second
+	return c.scan(scanner, c.kept, func(findings []sensitive.Finding) string { return c.note(scanner.Mask, findings) })
 }
 
-// forward carries out the obligations, and puts what has changed in the decision.
-func (c *textCall) forward(obligations []value.Value, decision *pb.DecideResponse) error {
+// note tells an agent how a tool's result was changed, or is empty.
+func (c *textCall) note(masked []string, findings []sensitive.Finding) string {
+	kinds := slices.DeleteFunc(slices.Clone(masked), func(kind string) bool {
+		return !slices.ContainsFunc(findings, func(f sensitive.Finding) bool { return f.Kind == kind })
+	})
+	var notes []string
+	if len(kinds) > 0 {
+		notes = append(notes, "Interlock masked values in this result ("+strings.Join(kinds, ", ")+"). A mask is not the data: do not compute with it or save it.")
+	}
+	if c.shape.Removed > 0 {
+		notes = append(notes, "Interlock removed the fields that the policy does not list.")
+	}
+	return strings.Join(notes, " ")
+}
+
+func (c *textCall) scan(scanner sensitive.Scanner, content string, note func([]sensitive.Finding) string) (sensitive.Scan, error) {
+	scanner.Known = c.gate.Masker.For(c.Request).Known
+	if !c.isResult() {
+		return scanner.Text(content), nil
+	}
+	scan, err := scanner.ToolResult(content, note)
+	if err != nil {
+		return scan, fmt.Errorf("the result cannot be read: %w", err)
+	}
+	return scan, nil
+}
+
+func (c *textCall) evaluate(ctx context.Context) {
+	c.env.Evaluate(c.Call, c.plan.evaluator, c.input(), c.verdict)
+	if c.verdict.Effect != engine.Deny && c.wantsJudge() {
+		c.consultJudge(ctx)
+	}
+	c.takeVerdict()
+}
+
+var (
+	textInputShape = value.NewShape("facts", "settings", "stage", "kind", "principal", "state", "now", "text", "result", "tool", "server", "session")
+	textFactsShape = value.NewShape("findings", "length", "not_json", "missing_keys", "judge", "judge_error")
+	findingShape   = value.NewShape("kind", "field", "count", "strength")
+)
+
+func (c *textCall) input() value.Value {
+	findings := make([]value.Value, len(c.findings))
+	for i, f := range c.findings {
+		findings[i] = findingShape.Object(value.String(f.Kind), value.String(f.Field), value.Int(int64(f.Count)), value.StringIfAny(f.Strength))
+	}
+	found := textFactsShape.Object(value.Array(findings...), value.Int(int64(c.length)), value.Bool(c.shape.NotJSON),
+		value.Strings(c.shape.Missing), value.StringIfAny(c.judgement), value.StringIfAny(c.judgeError))
+	var text value.Value
+	if !c.isResult() {
+		text = value.String(c.kept)
+	}
+	r := c.Request
+	return textInputShape.Object(found, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
+		facts.Principal(r.GetPrincipal()), c.state(), value.Int(c.now.UnixNano()), text, c.result,
+		value.StringIfAny(c.toolName), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession()))
+}
+
+func (c *textCall) meetObligations() {
+	if c.ruling.effect == engine.Deny {
+		return
+	}
+	if err := c.addMasks(); err != nil {
+		c.ruling = badObligation(err)
+	}
+}
+
+// addMasks adds what a user's rules ask for. The first scan has masked what the library does.
+func (c *textCall) addMasks() error {
 	kinds := slices.Clone(c.plan.scanner.Mask)
-	for _, o := range obligations {
+	for _, o := range c.verdict.Obligations {
 		kind := o.Field("kind").Str()
 		switch {
 		case !o.Field("type").Is(engine.Mask) || c.plan.stage != engine.Output:
-			return fmt.Errorf("the %s gate has no obligation of the type %.40q", c.request.GetStage(), o.Field("type").Str())
+			return fmt.Errorf("the %s gate has no obligation of the type %.40q", c.Request.GetStage(), o.Field("type").Str())
 		case !slices.Contains(c.plan.kinds, kind):
 			return fmt.Errorf("a mask obligation needs a kind among %s, not %.40q", strings.Join(c.plan.kinds, ", "), kind)
 		case !slices.Contains(kinds, kind):
 			kinds = append(kinds, kind)
 		}
 	}
-	// The first scan has masked what the library asks for. A user's rule may add to it.
-	if scanner := c.plan.scanner; len(kinds) > len(scanner.Mask) {
-		scanner.Mask, scanner.Report, scanner.Inspect = kinds, nil, nil
-		scan, err := c.scan(scanner, c.kept)
+	if first := &c.plan.scanner; len(kinds) > len(first.Mask) {
+		scan, err := c.mask(sensitive.Scanner{Mask: kinds, Patterns: first.Patterns, Exempt: first.Exempt})
 		if err != nil {
 			return err
 		}
 		c.masked = scan.Masked
 	}
-	switch {
-	case c.masked == c.subject:
-	case !c.isResult:
-		decision.Text = &c.masked
-	case c.request.GetResult() == nil:
-		decision.ResultJson = c.masked
-	default:
+	if c.Request.GetResult() != nil && c.masked != c.content {
 		result, err := value.ParseJSON(c.masked)
 		if err != nil {
 			return fmt.Errorf("the masked result cannot be a Struct: %w", err)
 		}
-		decision.Result = toStruct(result)
+		c.maskedStruct = value.ToStruct(result)
 	}
 	return nil
+}
+
+func (c *textCall) complete(d *pb.DecideResponse) {
+	for _, f := range c.findings {
+		d.Findings = append(d.Findings, &pb.Finding{Kind: f.Kind, Field: wire.UTF8(f.Field), Count: int32(f.Count), Strength: f.Strength})
+	}
+	if c.judgement != "" {
+		d.Findings = append(d.Findings, &pb.Finding{Kind: "judge", Count: 1, Strength: c.judgement})
+	}
+	switch {
+	case d.Effect == pb.EffectDeny || c.masked == c.content:
+	case !c.isResult():
+		d.Text = new(c.masked)
+	case c.maskedStruct != nil:
+		d.Result = c.maskedStruct
+	default:
+		d.ResultJson = c.masked
+	}
 }

@@ -2,14 +2,54 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
+	"hash/maphash"
+	"os"
 	"slices"
+	"strings"
+	"sync"
+	"time"
 
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/judge"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/shape"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
+
+// textPlans holds what the input and output gates have worked out under one revision.
+type textPlans struct {
+	policy *policy.Policy
+	engine *engine.Engine
+	plans  sync.Map     // planKey to *textPlan
+	judge  *judge.Judge // nil without one
+	seed   maphash.Seed // of the judge's sample
+}
+
+func newTextPlans(p *policy.Policy, e *engine.Engine) (*textPlans, error) {
+	t := &textPlans{policy: p, engine: e, seed: maphash.MakeSeed()}
+	if settings := p.Text.Judge; settings != nil {
+		t.judge = new(settings.Judge)
+		t.judge.Key = strings.TrimSpace(os.Getenv(judge.KeyVariable))
+		if strings.ContainsFunc(t.judge.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			return nil, fmt.Errorf("%s must hold the key alone, but it has a space or a character that is not ASCII", judge.KeyVariable)
+		}
+	}
+	return t, nil
+}
+
+// warmTime bounds the delay of a reload.
+const warmTime = 500 * time.Millisecond
+
+// Warm compiles the rules that an earlier revision has needed.
+func (g *Gate) Warm(earlier *Gate) {
+	deadline := time.Now().Add(warmTime)
+	for key := range earlier.texts.plans.Range {
+		g.texts.plan(planKey{stage: key.(planKey).stage, trusted: key.(planKey).trusted})
+	}
+	g.Catalog.Warm(earlier.Catalog, deadline)
+}
 
 // A planKey has no part that a caller can invent, so plans are few.
 type planKey struct {
@@ -33,7 +73,7 @@ type textPlan struct {
 
 var textSettingsShape = value.NewShape("trusted", "injection", "mask", "block", "max_length")
 
-func (t *textGates) plan(key planKey) *textPlan {
+func (t *textPlans) plan(key planKey) *textPlan {
 	if p, ok := t.plans.Load(key); ok {
 		return p.(*textPlan)
 	}
@@ -63,7 +103,8 @@ func (t *textGates) plan(key planKey) *textPlan {
 		injection = cmp.Or(output.Injection, injection)
 	}
 
-	if p.scanner.Report = block; p.ownRules {
+	p.scanner.Report = block
+	if p.ownRules {
 		p.scanner.Report = slices.Clone(p.kinds)
 	}
 	if key.trusted {
@@ -84,7 +125,7 @@ const (
 	kindUnlisted  = "unlisted_field"
 )
 
-func (t *textGates) injections(text string) []sensitive.Finding {
+func (t *textPlans) injections(text string) []sensitive.Finding {
 	strong, weak := t.policy.Text.Patterns.Count(text)
 	if strong+weak == 0 {
 		return nil

@@ -1,171 +1,188 @@
 package gate
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"sync"
-	"sync/atomic"
 
+	"github.com/interlock/interlock/pdp/internal/catalog"
+	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
-	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-const (
-	maxName   = 512     // bytes in a tool's or a server's name
-	maxSchema = 1 << 20 // bytes in a tool's schema
-)
+// A toolCall is the subject of the tool gate: a use of a tool, a resource or a prompt, or a request for a tool.
+type toolCall struct {
+	*Call
+	catalog.Status
+	configured *catalog.Tool // before any switch
 
-// A tool is all that can be worked out about a call before its arguments. It may
-// stand for a prompt, or for the resources of a server.
-type tool struct {
-	policy.Tool
-	kind  string
-	facts *facts.Gatherer
-	// evaluator is for most calls, and unusual for those whose facts are.
-	evaluator, unusual func() *engine.Evaluator
-	// hidden says why the tool is left out of all lists and answers as unknown, or is empty.
-	hidden func() string
-	// flipped is the tool after a switch has enabled or disabled it.
-	flipped func() *tool
-	called  atomic.Bool
-
-	prospects prospects
+	cwd, project string
+	args, input  value.Value
+	gathered     facts.Gathered
 }
 
-var knownShape = value.NewShape("tool", "settings", "server")
+func isToolRequest(request *pb.DecideRequest) bool { return request.GetKind() == pb.KindEnable }
 
-func (g *Gate) tool(server, name, schemaText string) (*tool, error) {
-	return g.toolFor(toolKey{kind: pb.KindTool, server: server, name: name, schema: schemaText})
+// isSwitchedOff is false of a request to switch the tool on.
+func (c *toolCall) isSwitchedOff() bool { return c.DisabledBy != "" && !isToolRequest(c.Request) }
+
+// isHeld reports whether the tool's changed definition waits for a person.
+func (c *toolCall) isHeld() bool { return c.Changed && c.gate.Policy.HoldChanges }
+
+var inputShape = value.NewShape("tool", "args", "facts", "principal", "settings", "state", "now", "cwd", "stage", "kind", "server", "session")
+
+func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
+	r := c.Request
+	if err := c.findTool(); err != nil {
+		return err
+	}
+	if c.Kind == pb.KindTool {
+		c.Status, err = c.env.ToolStatus(ctx, c.Call, c.configured)
+	}
+	if err := errors.Join(err, c.readLabels(ctx)); err != nil {
+		return stateError{err}
+	}
+	if c.isSwitchedOff() || c.isHeld() {
+		c.gathered.Risk = c.Risk
+		return nil
+	}
+	if c.args, err = readArgs(r); err != nil {
+		return err
+	}
+	if isToolRequest(r) {
+		c.gathered.Risk = c.Risk
+		return nil
+	}
+	scene, err := c.scene()
+	if err != nil {
+		return err
+	}
+	c.gathered = c.Facts.Gather(c.args, scene)
+	c.input = inputShape.Object(value.StringIfAny(c.Name), c.args, c.gathered.Facts, facts.Principal(r.GetPrincipal()), c.Settings, c.state(),
+		value.Int(c.now.UnixNano()), value.String(c.cwd), value.String("tool"), value.String(c.Kind),
+		value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession()))
+	return nil
 }
 
-func (g *Gate) toolFor(key toolKey) (*tool, error) {
-	switch {
-	case key.name == "":
-		return nil, errors.New("the call names no tool")
-	case len(key.name) > maxName || len(key.server) > maxName:
-		return nil, fmt.Errorf("the tool's or the server's name is longer than %d bytes", maxName)
-	case len(key.schema) > maxSchema:
-		return nil, fmt.Errorf("the tool's schema is larger than %d MiB", maxSchema>>20)
+func (c *toolCall) findTool() error {
+	if err := checkToolRequest(c.Request); err != nil {
+		return err
 	}
-	if t, ok := g.tools.known.Load(key); ok {
-		return t.(*tool), nil
+	t, err := c.gate.Catalog.Target(c.Request)
+	if err != nil {
+		return err
 	}
-	// The cache must not keep alive a large message that these are part of.
-	key.server, key.name, key.schema = strings.Clone(key.server), strings.Clone(key.name), strings.Clone(key.schema)
-	var schema value.Value
-	if key.schema != "" {
-		var err error
-		if schema, err = value.ParseJSON(key.schema); err != nil {
-			return nil, fmt.Errorf("the tool's schema cannot be read: %w", err)
+	if t.HasRival() {
+		args, _ := readArgs(c.Request) // they are refused later
+		if t.FitsRival(args) {
+			t = t.Rival()
 		}
 	}
-	t := g.newTool(key, schema, false)
-	t.flipped = sync.OnceValue(func() *tool { return g.newTool(key, schema, true) })
-	g.tools.add(key, t)
-	return t, nil
+	c.configured = t
+	c.Tool = t
+	return nil
 }
 
-func (g *Gate) newTool(key toolKey, schema value.Value, flip bool) *tool {
-	resolve := g.policy.Tool
-	if key.asRival {
-		resolve = g.policy.RivalTool
+func (c *toolCall) scene() (s facts.Scene, err error) {
+	r, working := c.Request, c.gate.Disk.Cwd
+	s = facts.Scene{Cwd: working, Now: c.now, Masks: c.gate.Masker.For(r).Output}
+	s.Disk, s.Home = c.env.Disk(c.Call)
+	if r.GetCwd() != "" {
+		if s.Cwd, err = disk.Absolute(r.GetCwd(), working, s.Home); err != nil {
+			return s, fmt.Errorf("cwd: %w", err)
+		}
 	}
-	t := g.equip(&tool{Tool: resolve(key.server, key.name, schema, flip, key.ofHost), kind: pb.KindTool}, engine.Tool, schema)
-	t.hidden = sync.OnceValue(func() string {
-		switch {
-		case g.shadows != nil && g.shadows(map[bool]string{true: "tool.disabled", false: "tool.default"}[t.Disabled]):
-			return ""
-		case t.Disabled:
-			return "its entry under tools has enabled: false; `interlock tools enable` overrides that"
-		case t.Admitted || g.policy.Default != "deny":
-			return ""
-		case g.engine.CouldAdmit(knownShape.Object(value.String(t.Name), t.Settings, value.StringIfAny(key.server))):
-			return ""
-		case t.Unfit:
-			return "its arguments do not fit the built-in profile of that name; list it under tools, with args"
+	s.Project = s.Cwd
+	if r.GetProject() != "" {
+		if s.Project, err = disk.Absolute(r.GetProject(), working, s.Home); err != nil {
+			return s, fmt.Errorf("project: %w", err)
+		}
+		c.project = s.Project
+	}
+	c.cwd = s.Cwd
+	return s, nil
+}
+
+func (c *toolCall) evaluate(context.Context) {
+	c.verdict.Labels = c.verdict.Labels[:0]
+	c.verdict.Obligations = c.verdict.Obligations[:0]
+	switch {
+	case c.isSwitchedOff():
+		c.ruling = toolDisabled(c.DisabledBy)
+	case c.isHeld():
+		c.ruling = toolChanged()
+	case isToolRequest(c.Request):
+		c.ruling = toolRequest(c.Status, c.gate.Catalog.Requestable(c.configured, c.Status))
+	default:
+		c.env.Evaluate(c.Call, c.Rules(&c.gathered), c.input, c.verdict)
+		c.takeVerdict()
+	}
+}
+
+func (c *toolCall) meetObligations() {
+	maxRows, excludesForbidden, err := c.readObligations()
+	if err != nil {
+		c.ruling = badObligation(err)
+		return
+	}
+	if maxRows > 0 {
+		if err := c.gathered.LimitRows(maxRows); err != nil {
+			c.ruling = rowsNotCapped(maxRows, err)
+			return
+		}
+	}
+	if excludesForbidden {
+		c.gathered.ExcludeForbidden(c.args)
+	}
+	// An enforcement point that cannot apply a rewrite has said how strict to be instead.
+	if effect := onRewrite[c.Request.GetOnRewrite()]; c.gathered.Restricted && effect > c.ruling.effect {
+		c.ruling = needsRewrite(effect)
+	}
+}
+
+var onRewrite = map[string]engine.Effect{"": engine.Allow, pb.EffectAsk: engine.Ask, pb.EffectDeny: engine.Deny}
+
+// readObligations returns 0 for no limit on rows.
+func (c *toolCall) readObligations() (maxRows int64, excludesForbidden bool, err error) {
+	for _, obligation := range c.verdict.Obligations {
+		switch kind, rows := obligation.Field("type"), obligation.Field("max_rows"); {
+		case kind.Is(engine.LimitRows) && rows.Kind() == value.KindInt && rows.Int() > 0 && c.Dialect != "":
+			if maxRows == 0 || rows.Int() < maxRows {
+				maxRows = rows.Int()
+			}
+		case kind.Is(engine.ExcludeForbidden):
+			excludesForbidden = true
 		default:
-			return "nothing admits it; list it under tools, add an allow rule, or set default: ask"
+			return 0, false, fmt.Errorf("the obligation %.200s cannot be met: a tool call takes exclude_forbidden, and "+
+				"limit_rows with a whole max_rows above 0 if it has an sql argument", obligation.AppendJSON(nil))
 		}
-	})
-	return t
+	}
+	return maxRows, excludesForbidden, nil
 }
 
-// equip gives a tool its facts and its rules.
-func (g *Gate) equip(t *tool, at engine.Stage, schema value.Value) *tool {
-	t.facts = facts.New(g.env, t.Tool, schema, g.engine.Arguments(at, t.Name))
-	t.evaluator = sync.OnceValue(func() *engine.Evaluator {
-		t.called.Store(true)
-		return g.engine.For(at, t.Settings, t.facts.Fixed(false), t.Idle...)
-	})
-	t.unusual = sync.OnceValue(func() *engine.Evaluator {
-		return g.engine.For(at, t.Settings, t.facts.Fixed(true), t.IdleIfUnusual()...)
-	})
-	return t
-}
-
-// target returns what a call is for.
-func (g *Gate) target(request *pb.DecideRequest) (*tool, error) {
-	key := toolKey{kind: request.GetKind(), server: request.GetServer(), name: request.GetTool()}
+func (c *toolCall) complete(d *pb.DecideResponse) {
+	d.Risk = c.gathered.Risk
 	switch {
-	case key.kind != pb.KindResource && key.kind != pb.KindPrompt:
-		return g.calledTool(request)
-	case key.kind == pb.KindResource && key.name != "":
-		return nil, errors.New(`a resource takes no tool, only the argument "uri"`)
-	case key.kind == pb.KindPrompt && key.name == "":
-		return nil, errors.New("the call names no prompt")
-	case len(key.name) > maxName || len(key.server) > maxName:
-		return nil, fmt.Errorf("the prompt's or the server's name is longer than %d bytes", maxName)
+	case d.Effect == pb.EffectDeny:
+		d.Hidden = c.Tool != nil && !isToolRequest(c.Request) && (c.isSwitchedOff() || c.isHeld() || c.Hidden() != "")
+	case c.gathered.Rewritten && c.Request.GetArgs() != nil:
+		d.Args = value.ToStruct(c.args)
+	case c.gathered.Rewritten:
+		d.ArgsJson = string(c.args.AppendJSON(make([]byte, 0, len(c.Request.GetArgsJson())+len(c.cwd)+16)))
 	}
-	if t, ok := g.tools.known.Load(key); ok {
-		return t.(*tool), nil
-	}
-	key = toolKey{kind: strings.Clone(key.kind), server: strings.Clone(key.server), name: strings.Clone(key.name)}
-	settings, at := g.policy.Prompt(key.name), engine.Prompt
-	if key.kind == pb.KindResource {
-		settings, at = g.policy.Resource(key.server), engine.Resource
-	}
-	t := g.equip(&tool{Tool: settings, kind: key.kind, hidden: func() string { return "" }}, at, value.Value{})
-	g.tools.add(key, t)
-	return t, nil
 }
 
-func (g *Gate) calledTool(request *pb.DecideRequest) (*tool, error) {
-	key := toolKey{pb.KindTool, request.GetServer(), request.GetTool(), request.GetInputSchemaJson(), request.GetHostTool(), false}
-	t, err := g.toolFor(key)
-	if err != nil || !t.HasRival() {
-		return t, err
+// Prepare gathers the facts of a call to a tool, and returns what is left of deciding it: rules and their input.
+func (g *Gate) Prepare(ctx context.Context, env Environment, request *pb.DecideRequest) (*engine.Evaluator, value.Value, error) {
+	c := &g.begin(env, request).tool
+	if isText(request) {
+		return nil, value.Value{}, fmt.Errorf("the call is for the %s gate, not the tool gate", request.GetStage())
 	}
-	args, _ := readArgs(request) // they are refused later
-	key.asRival = t.FitsRival(args)
-	return g.toolFor(key)
-}
-
-type toolKey struct {
-	kind, server, name, schema string
-	ofHost, asRival            bool
-}
-
-// A toolCache starts afresh when it is full, since callers choose its keys.
-type toolCache struct {
-	known sync.Map // toolKey to *tool
-	size  atomic.Int64
-}
-
-const (
-	toolCacheSize = 64 << 20
-	toolOverhead  = 4 << 10 // roughly what a tool takes beside its schema
-	schemaGrowth  = 48      // roughly what a parsed and compiled schema takes for each byte
-)
-
-func (c *toolCache) add(key toolKey, t *tool) {
-	size := int64(toolOverhead + schemaGrowth*len(key.schema))
-	if c.size.Add(size) > toolCacheSize {
-		c.known.Clear()
-		c.size.Store(size)
+	if err := c.gatherFacts(ctx); err != nil {
+		return nil, value.Value{}, err
 	}
-	c.known.Store(key, t)
+	return c.Rules(&c.gathered), c.input, nil
 }

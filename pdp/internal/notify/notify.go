@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/interlock/interlock/internal/sensitive"
-	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/actions"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -42,9 +42,9 @@ type outlet struct {
 // A Courier sends notices off the path of their calls, under any revision of a policy.
 // It is safe for concurrent use.
 type Courier struct {
-	admin *admin.Service
-	log   *slog.Logger
-	own   []outlet
+	recorder *actions.Recorder
+	log      *slog.Logger
+	own      []outlet
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -57,8 +57,8 @@ type Courier struct {
 }
 
 // NewCourier returns one with a program's own channels.
-func NewCourier(own []Channel, service *admin.Service, log *slog.Logger) *Courier {
-	c := &Courier{admin: service, log: log}
+func NewCourier(own []Channel, recorder *actions.Recorder, log *slog.Logger) *Courier {
+	c := &Courier{recorder: recorder, log: log}
 	for i, send := range own {
 		c.own = append(c.own, outlet{fmt.Sprint("channel ", i+1), send, make(chan struct{}, maxSending)})
 	}
@@ -77,7 +77,7 @@ type Notifier struct {
 func (c *Courier) Notifier(settings policy.Notify) (*Notifier, error) {
 	n := &Notifier{c, settings, slices.Clip(c.own)}
 	for _, name := range settings.Channels {
-		send, err := builtIn(name, c.admin)
+		send, err := builtIn(name, c.recorder)
 		if err != nil {
 			return nil, fmt.Errorf("the channel %s: %w", name, err)
 		}
@@ -148,7 +148,7 @@ func (n *Notifier) deliver(o outlet, notice *pb.Notice) {
 		defer time.AfterFunc(alertTime, func() { cancel(nil) }).Stop()
 	} else {
 		go func() {
-			if a, err := n.admin.State.Await(ctx, id); err == nil && a.State == pb.ApprovalTimeout {
+			if a, err := n.recorder.State.Await(ctx, id); err == nil && a.State == pb.ApprovalTimeout {
 				cancel(nil)
 			} else if err == nil {
 				cancel(errSettled)

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/actions"
 )
 
 // Available returns the built-in channels that this process's environment is set up for.
@@ -25,7 +25,7 @@ func Available() []string {
 	})
 }
 
-func builtIn(name string, service *admin.Service) (Channel, error) {
+func builtIn(name string, recorder *actions.Recorder) (Channel, error) {
 	variable := "INTERLOCK_" + strings.ToUpper(name) + "_URL"
 	address := strings.TrimSpace(os.Getenv(variable))
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
@@ -37,7 +37,7 @@ func builtIn(name string, service *admin.Service) (Channel, error) {
 	case "wecom":
 		return wecom(address), nil
 	default:
-		return webhook(address, service)
+		return webhook(address, recorder)
 	}
 }
 

@@ -18,7 +18,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protojson"
 
-	"github.com/interlock/interlock/pdp/internal/admin"
+	"github.com/interlock/interlock/pdp/internal/actions"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -51,7 +51,7 @@ func (key signer) signed(id string, header http.Header, body []byte) bool {
 const pollTime = time.Second
 
 // webhook takes its answer from the reply, so that no process need listen for one.
-func webhook(address string, service *admin.Service) (Channel, error) {
+func webhook(address string, recorder *actions.Recorder) (Channel, error) {
 	const minKey = 24
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(os.Getenv("INTERLOCK_WEBHOOK_SECRET")), "whsec_"))
 	if err != nil || len(key) < minKey {
@@ -68,7 +68,7 @@ func webhook(address string, service *admin.Service) (Channel, error) {
 				return err
 			})
 			if again = false; err == nil && notice.Approval != nil {
-				again, err = takeAnswer(ctx, service, id, signer(key).signed(id, header, reply), reply)
+				again, err = takeAnswer(ctx, recorder, id, signer(key).signed(id, header, reply), reply)
 			}
 			if again {
 				select {
@@ -83,7 +83,7 @@ func webhook(address string, service *admin.Service) (Channel, error) {
 }
 
 // takeAnswer reports whether the receiver may have more to say.
-func takeAnswer(ctx context.Context, service *admin.Service, id string, signed bool, reply []byte) (again bool, err error) {
+func takeAnswer(ctx context.Context, recorder *actions.Recorder, id string, signed bool, reply []byte) (again bool, err error) {
 	var r struct {
 		Answer   string `json:"answer"`
 		Approver string `json:"approver"`
@@ -99,7 +99,7 @@ func takeAnswer(ctx context.Context, service *admin.Service, id string, signed b
 	case r.Answer != "approve" && r.Answer != "deny" || strings.TrimSpace(r.Approver) == "":
 		return false, errors.New(`an answer needs "answer" as approve, deny or pending, and an "approver"`)
 	}
-	a, err := service.Answer(context.WithoutCancel(ctx), state.Answer{
+	a, err := recorder.Answer(context.WithoutCancel(ctx), state.Answer{
 		ID: id, Operator: strings.ToLower(strings.TrimSpace(r.Approver)), Approve: r.Answer == "approve", Comment: r.Comment,
 	})
 	if errors.Is(err, state.ErrNotAllowed) { // another person must answer

@@ -16,3 +16,6 @@ func (s *Settings) ShadowsRule(rule string) bool {
 
 // CanShadow reports whether shadow_rules can make a rule only record.
 func (*Settings) CanShadow(rule string) bool { return !slices.Contains(neverShadowed, rule) }
+
+// OnlyRecords reports whether a rule is in shadow mode while others are enforced.
+func (s *Settings) OnlyRecords(rule string) bool { return !s.Shadow && s.ShadowsRule(rule) }

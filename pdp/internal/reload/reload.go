@@ -17,8 +17,8 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/database"
-	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/notify"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/tick"
@@ -38,7 +38,7 @@ const (
 
 // A Keeper looks after the policy of one Point. It is safe for concurrent use.
 type Keeper struct {
-	point   *gate.Point
+	point   *point.Point
 	log     *slog.Logger
 	private []string
 	rereads bool
@@ -184,7 +184,7 @@ func (k *Keeper) Obey(ctx context.Context) error {
 
 // adopt makes files the head. They come into force unless a rollback stands in for them, which obey sees to.
 func (k *Keeper) adopt(ctx context.Context, files *source.Files, err error) {
-	var next *gate.Gate
+	var next *point.Revision
 	var signed int64
 	if err == nil {
 		signed, err = k.order.check(ctx, k.point.Shared(), k.kept.Digest, files)
@@ -297,31 +297,31 @@ func restore(ctx context.Context, store *state.Store, like *source.Files, revisi
 // guardTokens loads the revision in force again, if another process has named a file that it must guard.
 func (k *Keeper) guardTokens(ctx context.Context) error {
 	current := k.point.Current()
-	if !current.MissesTokenFile(ctx) {
+	if !k.point.MissesTokenFile(ctx) {
 		return nil
 	}
-	next, err := k.point.Next(current.Files())
+	next, err := k.point.Next(current.Files)
 	if err == nil {
 		k.point.Install(next)
 	}
 	return err
 }
 
-func (k *Keeper) install(next *gate.Gate, action string) {
-	before := k.point.Current().Revision()
+func (k *Keeper) install(next *point.Revision, action string) {
+	before := k.point.Current().ID()
 	k.point.Install(next)
-	k.log.Info("another revision of the policy is in force", "after", action, "policy", k.head.Source(), "revision", next.Revision(), "before", before)
+	k.log.Info("another revision of the policy is in force", "after", action, "policy", k.head.Source(), "revision", next.ID(), "before", before)
 	if k.started { // else nothing was in force before, and a hook would add a record to each call
-		k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.Revision(), Reason: k.head.Source() + ", in place of " + before})
+		k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.ID(), Reason: k.head.Source() + ", in place of " + before})
 	}
 }
 
 func (k *Keeper) refuse() {
 	k.complain()
-	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: k.point.Current().Revision(), Reason: k.Fault().Error()})
+	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: k.point.Current().ID(), Reason: k.Fault().Error()})
 }
 
 func (k *Keeper) complain() {
 	k.reported = time.Now()
-	k.log.Error("the changed policy is refused, and the last good one stays in force", "revision", k.point.Current().Revision(), "because", k.Fault())
+	k.log.Error("the changed policy is refused, and the last good one stays in force", "revision", k.point.Current().ID(), "because", k.Fault())
 }

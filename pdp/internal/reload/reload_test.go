@@ -14,7 +14,7 @@ import (
 	"time"
 	"weak"
 
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -47,17 +47,16 @@ func open(t *testing.T, path, state string) *fixture {
 	t.Helper()
 	f := &fixture{t: t}
 	log := slog.New(slog.NewTextHandler(&f.log, nil))
-	g, err := gate.Open(&path, gate.Options{Log: log, State: state, Budget: time.Minute})
+	p, err := point.OpenPath(&path, point.Options{Log: log, State: state, Budget: time.Minute})
 	must(t, err)
-	point := g.Point
-	t.Cleanup(func() { must(t, point.Close()) })
-	f.Keeper, err = New(t.Context(), point, g.Files(), nil, log)
+	t.Cleanup(func() { must(t, p.Close()) })
+	f.Keeper, err = New(t.Context(), p, p.Current().Files, nil, log)
 	must(t, err)
 	return f
 }
 
 func (f *fixture) decide() *pb.DecideResponse {
-	return f.point.Current().Decide(f.t.Context(), &pb.DecideRequest{Tool: "x"})
+	return f.point.Current().Serve(f.t.Context(), &pb.DecideRequest{Tool: "x"})
 }
 
 // settles checks the rule in force after enough looks, and what they have logged.
@@ -114,7 +113,7 @@ func TestMountedVolume(t *testing.T) {
 
 	publish("..3", rule("two")) // the same text, in a file that is not yet protected
 	f.settles("two", swapped)
-	d := f.point.Current().Decide(t.Context(), &pb.DecideRequest{Tool: "write_file", ArgsJson: `{"path":"..3/p.rego","content":""}`})
+	d := f.point.Current().Serve(t.Context(), &pb.DecideRequest{Tool: "write_file", ArgsJson: `{"path":"..3/p.rego","content":""}`})
 	if !strings.Contains(fmt.Sprint(d.GetRules()), "path.protected") {
 		t.Error(d)
 	}
@@ -172,7 +171,7 @@ func TestRollbackReachesEveryProcessAndLastsUntilAChange(t *testing.T) {
 	rollBack := func(id string) {
 		r, _, err := a.point.Shared().Revision(t.Context(), "", id[:8])
 		must(t, err)
-		must(t, a.point.Admin(nil).Act(t.Context(), "ops", func(act state.Action) (*pb.AuditRecord, error) {
+		must(t, a.point.Actions.Act(t.Context(), "ops", func(act state.Action) (*pb.AuditRecord, error) {
 			return new(pb.AuditRecord), act.RollBack(r.Source, r.Id, "")
 		}))
 	}
@@ -220,7 +219,7 @@ func TestReloadsUnderLoad(t *testing.T) {
 			}
 		})
 	}
-	var gates []weak.Pointer[gate.Gate]
+	var gates []weak.Pointer[point.Revision]
 	for i := range 20 {
 		gates = append(gates, weak.Make(f.point.Current()))
 		write(t, "p.rego", rule(fmt.Sprint(i+1)))

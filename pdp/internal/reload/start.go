@@ -6,7 +6,7 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/state"
 )
@@ -16,15 +16,15 @@ import (
 //
 // To a hook, which starts for each call, every change comes as a start. So files that are not
 // the last that the state knows must pass what a reload must, or else those stay in force.
-func New(ctx context.Context, point *gate.Point, read *source.Files, private []string, log *slog.Logger) (*Keeper, error) {
-	k := &Keeper{point: point, log: log, private: private, rereads: read.CanReread(), head: read}
+func New(ctx context.Context, p *point.Point, read *source.Files, private []string, log *slog.Logger) (*Keeper, error) {
+	k := &Keeper{point: p, log: log, private: private, rereads: read.CanReread(), head: read}
 	standing, err := k.standing(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var before *source.Files
 	if standing != nil && standing.Digest != read.Digest() && k.rereads {
-		if before, err = restore(ctx, point.Shared(), read, standing.Revision); err != nil {
+		if before, err = restore(ctx, p.Shared(), read, standing.Revision); err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +53,7 @@ func (k *Keeper) start(ctx context.Context, before, files *source.Files, isKnown
 		return err
 	}
 	// Known files that the Point has not loaded are ones that a rollback stands in for.
-	if !isKnown && k.point.Current().Files().Digest() != files.Digest() {
+	if !isKnown && k.point.Current().Files.Digest() != files.Digest() {
 		next, err := k.point.Next(files)
 		if err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -25,7 +26,7 @@ const (
 	// maxSorted is how many of them are put in the order of their turns at the state.
 	maxSorted = 1024
 	// overtakeTime is how long a call that met a limit waits for those that used it up, which
-	// may be witnessed later. No other call waits, since the disk may have to be asked.
+	// may be enqueued later. No other call waits, since the disk may have to be asked.
 	overtakeTime = 100 * time.Millisecond
 	// closeTime is how long the calls that wait may still take at the end.
 	closeTime = 2 * time.Second
@@ -34,12 +35,12 @@ const (
 // A Candidate decides the calls of another policy, after that has. It sees the disk as
 // they did, even if their tools have run since.
 type Candidate struct {
-	judge   *judge
-	log     *slog.Logger
-	waiting chan queued
-	sorted  queue
-	bytes   atomic.Int64
-	missed  atomic.Int64
+	replayer *replayer
+	log      *slog.Logger
+	waiting  chan queued
+	sorted   queue
+	bytes    atomic.Int64
+	missed   atomic.Int64
 
 	life    context.Context
 	end     context.CancelFunc
@@ -49,22 +50,22 @@ type Candidate struct {
 }
 
 // NewCandidate takes the options of the policy in force.
-func NewCandidate(files *source.Files, options gate.Options) (*Candidate, error) {
-	j, err := newJudge(files, options)
+func NewCandidate(files *source.Files, options point.Options) (*Candidate, error) {
+	r, err := newReplayer(files, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Candidate{judge: j, log: options.Log, waiting: make(chan queued, maxWaiting-maxSorted), closing: make(chan struct{})}
+	c := &Candidate{replayer: r, log: options.Log, waiting: make(chan queued, maxWaiting-maxSorted), closing: make(chan struct{})}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.close = sync.OnceFunc(func() { close(c.closing) })
 	return c, nil
 }
 
 // Point returns the candidate's own.
-func (c *Candidate) Point() *gate.Point { return c.judge.point }
+func (c *Candidate) Point() *point.Point { return c.replayer.point }
 
-// Witness is for the options of the policy in force.
-func (c *Candidate) Witness(request *pb.DecideRequest, e audit.Entry) {
+// Enqueue is for [point.Options.OnDecision] of the policy in force.
+func (c *Candidate) Enqueue(request *pb.DecideRequest, e audit.Entry) {
 	size := int64(proto.Size(request))
 	if c.bytes.Add(size) <= maxWaitingBytes {
 		e.Evidence = new(*e.Evidence) // the audit log reads the original
@@ -79,7 +80,7 @@ func (c *Candidate) Witness(request *pb.DecideRequest, e audit.Entry) {
 }
 
 // Start records differences in the log of the policy in force.
-func (c *Candidate) Start(live *gate.Point) {
+func (c *Candidate) Start(live *point.Point) {
 	c.running.Go(func() {
 		for closing := false; c.life.Err() == nil; {
 			for len(c.waiting) > 0 && len(c.sorted) < maxSorted {
@@ -87,14 +88,15 @@ func (c *Candidate) Start(live *gate.Point) {
 			}
 			var due <-chan time.Time
 			if len(c.sorted) == 0 {
-				if c.reportMissed(); closing {
+				c.reportMissed()
+				if closing {
 					return
 				}
 			} else if wait := c.sorted[0].wait(); wait > 0 && !closing && len(c.sorted) < maxSorted {
 				due = time.After(wait)
 			} else {
 				w := heap.Pop(&c.sorted).(queued)
-				c.compare(&gate.Past{Entry: w.Entry, Request: w.request, LookAgain: true}, live)
+				c.compare(&recordedCall{entry: w.Entry, request: w.request, looksAgain: true}, live)
 				c.bytes.Add(-w.size)
 				continue
 			}
@@ -110,7 +112,7 @@ func (c *Candidate) Start(live *gate.Point) {
 }
 
 func (q queued) wait() time.Duration {
-	if !slices.Contains(q.Record.Rules, "rate.limit") {
+	if !slices.Contains(q.Record.Rules, gate.RuleRate) {
 		return 0
 	}
 	return time.Until(time.Unix(0, q.moment)) + overtakeTime
@@ -122,9 +124,9 @@ func (c *Candidate) reportMissed() {
 	}
 }
 
-func (c *Candidate) compare(p *gate.Past, live *gate.Point) {
-	p.Evidence.Disk = p.Evidence.Notes.JSON()
-	d, _, err := c.judge.decide(c.life, p, true)
+func (c *Candidate) compare(call *recordedCall, live *point.Point) {
+	call.entry.Evidence.Disk = call.entry.Evidence.Notes.JSON()
+	d, _, err := c.replayer.decide(c.life, call, true)
 	if err != nil {
 		c.log.Warn("limits and labels may be wrong", "because", err)
 	}
@@ -132,12 +134,12 @@ func (c *Candidate) compare(p *gate.Past, live *gate.Point) {
 		return
 	}
 	// The candidate is to be enforced, so its own shadow mode does not count.
-	before, after := recorded(p.Record), decided(d)
+	before, after := recorded(call.entry.Record), decided(d)
 	effect := cmp.Or(after.Shadow, after.Effect)
 	if !before.Differs(after) || before.Effect == effect {
 		return
 	}
-	r, would := proto.CloneOf(p.Record), cmp.Or(d.Shadow, d)
+	r, would := proto.CloneOf(call.entry.Record), cmp.Or(d.Shadow, d)
 	r.Kind, r.Effect, r.Shadow, r.Rules, r.Reason, r.Revision = audit.Difference, before.Effect, effect, slices.Clone(would.Rules), would.Reason, d.Revision
 	c.log.Info("the candidate differs", "decision", r.Id, "effect", r.Effect, "candidate", effect, "rule", after.Rule)
 	live.Note(r)
@@ -151,5 +153,5 @@ func (c *Candidate) Close() error {
 	c.running.Wait()
 	c.missed.Add(int64(len(c.waiting) + len(c.sorted)))
 	c.reportMissed()
-	return c.judge.point.Close()
+	return c.replayer.point.Close()
 }

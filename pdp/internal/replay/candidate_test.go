@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -20,23 +20,23 @@ func TestCandidateTakesCallsInTheOrderOfTheirTurns(t *testing.T) {
 	}
 	var log bytes.Buffer
 	var entries []audit.Entry
-	options := gate.Options{Log: slog.New(slog.NewTextHandler(&log, nil))}
-	witnessed := options
-	witnessed.Witness = func(_ *pb.DecideRequest, e audit.Entry) { entries = append(entries, e) }
-	live, err := gate.Open(new("rules.yaml"), witnessed)
+	options := point.Options{Log: slog.New(slog.NewTextHandler(&log, nil))}
+	observed := options
+	observed.OnDecision = func(_ *pb.DecideRequest, e audit.Entry) { entries = append(entries, e) }
+	live, err := point.OpenPath(new("rules.yaml"), observed)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := NewCandidate(live.Files(), options)
+	c, err := NewCandidate(live.Current().Files, options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	ping := &pb.DecideRequest{Tool: "ping"}
-	effects := live.Decide(t.Context(), ping).Effect + " " + live.Decide(t.Context(), ping).Effect
+	effects := live.Current().Serve(t.Context(), ping).Effect + " " + live.Current().Serve(t.Context(), ping).Effect
 	for _, e := range slices.Backward(entries) {
-		c.Witness(ping, e)
+		c.Enqueue(ping, e)
 	}
-	c.Start(live.Point)
+	c.Start(live)
 	if err := errors.Join(c.Close(), live.Close()); err != nil || effects != "allow deny" || log.Len() > 0 {
 		t.Errorf("%s, %v, and in the log:\n%s", effects, err, &log)
 	}

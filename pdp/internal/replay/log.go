@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -25,7 +25,7 @@ type Result struct {
 type Run struct {
 	Log     *audit.Log
 	Files   *source.Files
-	Options gate.Options
+	Options point.Options
 	// Wants chooses the calls to decide. Others spend and label as they did.
 	Wants func(*pb.AuditRecord) bool
 	// Counts chooses, among those, the ones for Visit.
@@ -42,17 +42,17 @@ const progressStep = 0.001
 
 // Do returns when the calls that are in the log now are done.
 func (r Run) Do(ctx context.Context) (err error) {
-	j, err := newJudge(r.Files, r.Options)
+	replayer, err := newReplayer(r.Files, r.Options)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, j.point.Close()) }()
+	defer func() { err = errors.Join(err, replayer.point.Close()) }()
 	var waiting queue
 	var taken, read, shown float64 // how many entries, from what part of the log
 	drain := func(leave int) error {
 		for len(waiting) > leave {
 			e := heap.Pop(&waiting).(queued).Entry
-			d, unjudged, err := j.decide(ctx, gate.NewPast(e), e.Record.Stage == "tool" && r.Wants(e.Record))
+			d, unjudged, err := replayer.decide(ctx, &recordedCall{entry: e, request: requestOf(e)}, e.Record.Stage == "tool" && r.Wants(e.Record))
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return err
 			}

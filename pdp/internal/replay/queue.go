@@ -11,7 +11,7 @@ import (
 type queued struct {
 	audit.Entry
 	moment int64
-	// These are set only for a call that a candidate has witnessed.
+	// These are set only for a call that a candidate is to compare.
 	request *pb.DecideRequest
 	size    int64
 }

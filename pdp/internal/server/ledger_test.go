@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/structpb"
 
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -31,14 +31,14 @@ func must(t *testing.T, err error) {
 func limited(t *testing.T, limits Limits) (connect func(token) *grpc.ClientConn) {
 	t.Helper()
 	log := slog.New(slog.DiscardHandler)
-	g, err := gate.Open(nil, gate.Options{Log: log, Budget: time.Minute})
+	g, err := point.OpenPath(nil, point.Options{Log: log, Budget: time.Minute})
 	must(t, err)
 	listener, err := Listen("127.0.0.1:0")
 	must(t, err)
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() {
-		served <- Serve(ctx, listener, g.Point, Options{Ready: ctx, Limits: limits, Log: log, TokenHolder: ownName})
+		served <- Serve(ctx, listener, g, Options{Ready: ctx, Limits: limits, Log: log, TokenHolder: ownName})
 	}()
 	t.Cleanup(func() {
 		stop()

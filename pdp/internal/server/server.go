@@ -23,7 +23,7 @@ import (
 	"github.com/interlock/interlock/internal/share"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/admin"
-	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -46,7 +46,7 @@ type Options struct {
 const drainTime = 2 * time.Second
 
 // Serve answers on a listener until ctx ends, then stops gracefully.
-func Serve(ctx context.Context, listener net.Listener, p *gate.Point, o Options) error {
+func Serve(ctx context.Context, listener net.Listener, p *point.Point, o Options) error {
 	transport, err := o.transport(listener.Addr())
 	if err != nil {
 		return errors.Join(err, listener.Close())

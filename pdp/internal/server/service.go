@@ -13,20 +13,21 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A Service answers the decision API, as the proto file describes it.
 type Service struct {
 	pb.UnimplementedDecisionServiceServer
-	Point *gate.Point
+	Point *point.Point
 	// serving ends the watches and the holds, which would otherwise hold up a graceful stop.
 	serving context.Context
 }
 
 // Decide judges one call.
 func (s Service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	return s.Point.Current().Decide(ctx, request), nil
+	return s.Point.Current().Serve(ctx, request), nil
 }
 
 // DecideStream judges calls in order.
@@ -39,7 +40,7 @@ func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(s.Point.Current().Decide(stream.Context(), request)); err != nil {
+		if err := stream.Send(s.Point.Current().Serve(stream.Context(), request)); err != nil {
 			return err
 		}
 	}
@@ -47,7 +48,7 @@ func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 
 // FilterTools says which tools to list.
 func (s Service) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	response, err := s.Point.Current().FilterTools(ctx, request)
+	response, err := s.Point.Current().Catalog.FilterTools(ctx, request)
 	return response, admin.Status(err)
 }
 
@@ -59,7 +60,7 @@ func (s Service) WatchTools(_ *pb.WatchToolsRequest, stream grpc.ServerStreaming
 	err := s.serving.Err()
 	if err == nil {
 		err = s.Point.WatchTools(ctx, func() error {
-			return stream.Send(&pb.WatchToolsResponse{Revision: s.Point.Current().Revision()})
+			return stream.Send(&pb.WatchToolsResponse{Revision: s.Point.Current().ID()})
 		})
 	}
 	if s.serving.Err() != nil {
@@ -93,7 +94,7 @@ func timeLeft(ctx context.Context) time.Duration {
 
 // AnswerPrompt takes the answer of the client's user.
 func (s Service) AnswerPrompt(ctx context.Context, request *pb.AnswerPromptRequest) (*pb.AnswerPromptResponse, error) {
-	if err := s.Point.Current().AnswerPrompt(ctx, request); err != nil {
+	if err := s.Point.AnswerPrompt(ctx, request); err != nil {
 		return nil, admin.Status(err)
 	}
 	return new(pb.AnswerPromptResponse), nil

@@ -25,6 +25,11 @@ type Claim struct {
 	Labels  []string
 }
 
+// IsEmpty reports whether the claim needs nothing.
+func (claim Claim) IsEmpty() bool {
+	return claim.Limit == nil && claim.Ask == nil && len(claim.Labels) == 0
+}
+
 // A Key stands for any texts, in a fixed size.
 type Key [sha256.Size]byte
 

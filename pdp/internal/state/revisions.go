@@ -15,6 +15,7 @@ import (
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -144,7 +145,7 @@ func (s *Store) Revisions(ctx context.Context, source, start string) ([]*pb.Revi
 	return database.Collect(ctx, s.db.Reader, func(row database.Row, into **pb.Revision) error {
 		r, seen := new(pb.Revision), int64(0)
 		err := row.Scan(&r.Source, &r.Id, &seen, &r.Newest, &r.InForce)
-		*into, r.Source, r.Loaded = r, strings.ToValidUTF8(r.Source, "\uFFFD"), timestamppb.New(time.Unix(0, seen))
+		*into, r.Source, r.Loaded = r, wire.UTF8(r.Source), timestamppb.New(time.Unix(0, seen))
 		return err
 	}, `SELECT source, id, seen, id = head, id = coalesce(nullif(rollback, ''), head) FROM revisions JOIN sources USING (source)
 		WHERE $1 IN ('', source) AND substr(id, 1, length($2)) = $2 ORDER BY number`, source, start)

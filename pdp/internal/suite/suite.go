@@ -20,6 +20,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -45,7 +46,7 @@ type Suite struct {
 	Policy *policy.Policy
 
 	files    *source.Files
-	options  gate.Options
+	options  point.Options
 	coverage *coverage // nil unless it is measured
 }
 
@@ -58,7 +59,7 @@ func Open(files *source.Files, mode engine.Mode, budget time.Duration) (*Suite, 
 	if _, err := engine.New(p.Rules, engine.Options{Mode: engine.Reference}); err != nil {
 		return nil, err
 	}
-	return &Suite{Policy: p, files: files, options: gate.Options{Mode: mode, Budget: budget, Log: slog.New(slog.DiscardHandler)}}, nil
+	return &Suite{Policy: p, files: files, options: point.Options{Mode: mode, Budget: budget, Log: slog.New(slog.DiscardHandler)}}, nil
 }
 
 // Run decides a table's calls, and judges each.
@@ -108,11 +109,11 @@ func (s *Suite) decide(ctx context.Context, t Table, files *source.Files, folder
 	now.Store(new(time.Now()))
 	options := s.options
 	options.Clock = func() time.Time { return *now.Load() }
-	g, err := gate.OpenFiles(files, options)
+	p, err := point.Open(files, options)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, g.Close()) }()
+	defer func() { err = errors.Join(err, p.Close()) }()
 	for _, row := range t.Rows {
 		if row.File != "" {
 			if err := create(folder, row.File); err != nil {
@@ -127,7 +128,7 @@ func (s *Suite) decide(ctx context.Context, t Table, files *source.Files, folder
 		if !filepath.IsAbs(call.Cwd) && !strings.HasPrefix(call.Cwd, "~") {
 			call.Cwd = filepath.Join(folder, call.Cwd)
 		}
-		d := g.Rehearse(ctx, call, *now.Load(), s.observer(ctx, call))
+		d := p.Current().Decide(ctx, &gate.DryRun{At: *now.Load(), Observe: s.observer(ctx, call), Offline: true}, call)
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -1,0 +1,105 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/gate"
+	"github.com/interlock/interlock/pdp/internal/point"
+	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/value"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+)
+
+// An Explainer shows how a policy comes to a decision. It records and spends nothing, and opens the policy anew each time.
+type Explainer struct {
+	// Options must name no state.
+	Options point.Options
+	// Specialise asks for [Explanation.Library].
+	Specialise bool
+	// Offline keeps a text from the policy's judge.
+	Offline bool
+}
+
+// An Explanation has the meaning of authoring.Explanation.
+type Explanation struct {
+	Decision *pb.DecideResponse
+	Fired    []*pb.FiredRule
+	Input    []byte
+	Library  string
+	Caveats  []string
+}
+
+// Call decides a call now, on the disk as it is.
+func (e Explainer) Call(ctx context.Context, files *source.Files, call *pb.DecideRequest) (*Explanation, error) {
+	run := &gate.DryRun{At: time.Now(), Offline: e.Offline}
+	return e.explain(files, call, run, func(r *point.Revision) *pb.DecideResponse { return r.Decide(ctx, run, call) })
+}
+
+// Recorded decides a call again, with the facts and the time of its record. It reads the
+// policy only if the record is enough for that.
+func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() (*source.Files, error)) (*Explanation, error) {
+	if entry.Evidence == nil || entry.Record.Stage != "tool" {
+		return &Explanation{Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
+	}
+	files, err := read()
+	if err != nil {
+		return nil, err
+	}
+	past := &recordedCall{entry: entry, request: requestOf(entry), isAlone: true}
+	decide := func(r *point.Revision) *pb.DecideResponse { return past.decide(ctx, r) }
+	x, err := e.explain(files, past.request, &past.DryRun, decide)
+	if err == nil && past.lacks() != "" {
+		lacks := past.lacks()
+		past.looksAgain = true
+		if x, err = e.explain(files, past.request, &past.DryRun, decide); err == nil {
+			x.Caveats = append(x.Caveats, fmt.Sprintf("The record does not say enough of %s, so the disk was looked at as it is now.", lacks))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if past.lacksLabels {
+		x.Caveats = append(x.Caveats, "The policy of the time did not read the session's labels, so these rules have seen none.")
+	}
+	if entry.Evidence.Redacted {
+		x.Caveats = append(x.Caveats, "The call was masked or cut for the log, so these rules have not seen it as it came.")
+	}
+	return x, nil
+}
+
+var setOrder = []string{"deny", "ask", "allow", "otherwise", "obligation", "label"}
+
+// explain observes a run while decide makes it.
+func (e Explainer) explain(files *source.Files, call *pb.DecideRequest, run *gate.DryRun, decide func(*point.Revision) *pb.DecideResponse) (*Explanation, error) {
+	p, err := point.Open(files, e.Options)
+	if err != nil {
+		return nil, err
+	}
+	x := new(Explanation)
+	run.Observe = func(rules *engine.Evaluator, input value.Value) {
+		x.Input, x.Fired = input.AppendJSON(nil), nil
+		for _, f := range rules.Trace(input) {
+			field := func(name string) string { return f.Element.Field(name).Str() }
+			one := &pb.FiredRule{Set: f.Set, Rule: cmp.Or(field("rule"), field("type"), f.Element.Str()), Reason: field("reason"), Place: f.Place}
+			if f.InLibrary {
+				one.Setting, one.SetAt = p.Current().Policy.SettingFor(one.Rule, call.GetServer(), call.GetTool())
+			}
+			x.Fired = append(x.Fired, one)
+		}
+		if e.Specialise {
+			x.Library, err = rules.Specialised(input, p.Current().Policy.Rules.Config)
+		}
+	}
+	x.Decision = decide(p.Current())
+	slices.SortStableFunc(x.Fired, func(a, b *pb.FiredRule) int {
+		return cmp.Or(slices.Index(setOrder, a.Set)-slices.Index(setOrder, b.Set), cmp.Compare(a.Rule, b.Rule))
+	})
+	return x, errors.Join(err, p.Close())
+}
