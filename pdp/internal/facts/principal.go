@@ -5,9 +5,11 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
+type principal struct{ roles, scopes, id value.Value }
+
 var (
-	principalShape = value.NewShape("roles", "scopes", "id")
-	anonymous      = principalShape.Object(value.Array(), value.Array())
+	principals = value.NewRecord[principal]()
+	anonymous  = principals.Object(&principal{roles: value.Array(), scopes: value.Array()})
 )
 
 // Principal returns what rules see as input.principal.
@@ -15,5 +17,5 @@ func Principal(p *pb.Principal) value.Value {
 	if p == nil {
 		return anonymous
 	}
-	return principalShape.Object(value.Strings(p.GetRoles()), value.Strings(p.GetScopes()), value.StringIfAny(p.GetId()))
+	return principals.Object(&principal{roles: value.Strings(p.GetRoles()), scopes: value.Strings(p.GetScopes()), id: value.StringIfAny(p.GetId())})
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
-	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -116,17 +115,4 @@ func (c *Call) readLabels(ctx context.Context) (err error) {
 		c.labels, err = c.env.Labels(ctx, c)
 	}
 	return err
-}
-
-var (
-	stateShape = value.NewShape("labels")
-	noState    = stateShape.Object(value.Array())
-)
-
-// state returns what rules see as input.state.
-func (c *Call) state() value.Value {
-	if len(c.labels) == 0 {
-		return noState
-	}
-	return stateShape.Object(value.Strings(c.labels))
 }

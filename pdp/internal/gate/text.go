@@ -13,7 +13,6 @@ import (
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/engine"
-	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/shape"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -146,34 +145,11 @@ func (c *textCall) scan(scanner sensitive.Scanner, content string, note func([]s
 }
 
 func (c *textCall) evaluate(ctx context.Context) {
-	c.env.Evaluate(c.Call, c.plan.evaluator, c.input(), c.verdict)
+	c.env.Evaluate(c.Call, c.plan.evaluator, c.newInput(), c.verdict)
 	if c.verdict.Effect != engine.Deny && c.wantsJudge() {
 		c.consultJudge(ctx)
 	}
 	c.takeVerdict()
-}
-
-var (
-	textInputShape = value.NewShape("facts", "settings", "stage", "kind", "principal", "state", "now", "text", "result", "tool", "server", "session")
-	textFactsShape = value.NewShape("findings", "length", "not_json", "missing_keys", "judge", "judge_error")
-	findingShape   = value.NewShape("kind", "field", "count", "strength")
-)
-
-func (c *textCall) input() value.Value {
-	findings := make([]value.Value, len(c.findings))
-	for i, f := range c.findings {
-		findings[i] = findingShape.Object(value.String(f.Kind), value.String(f.Field), value.Int(int64(f.Count)), value.StringIfAny(f.Strength))
-	}
-	found := textFactsShape.Object(value.Array(findings...), value.Int(int64(c.length)), value.Bool(c.shape.NotJSON),
-		value.Strings(c.shape.Missing), value.StringIfAny(c.judgement), value.StringIfAny(c.judgeError))
-	var text value.Value
-	if !c.isResult() {
-		text = value.String(c.kept)
-	}
-	r := c.Request
-	return textInputShape.Object(found, c.plan.settings, value.String(r.GetStage()), value.String(c.kind()),
-		facts.Principal(r.GetPrincipal()), c.state(), value.Int(c.now.UnixNano()), text, c.result,
-		value.StringIfAny(c.toolName), value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession()))
 }
 
 func (c *textCall) meetObligations() {

@@ -37,7 +37,7 @@ func (c *textCall) consultJudge(ctx context.Context) {
 		c.judgement, c.judgeError = "error", err.Error()
 	}
 	first, second := c.verdict, &engine.Verdict{Shadows: c.verdict.Shadows}
-	c.env.Evaluate(c.Call, c.plan.evaluator, c.input(), second)
+	c.env.Evaluate(c.Call, c.plan.evaluator, c.newInput(), second)
 	if second.Effect >= first.Effect {
 		c.verdict = second
 	}

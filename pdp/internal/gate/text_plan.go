@@ -71,8 +71,6 @@ type textPlan struct {
 	evaluator *engine.Evaluator
 }
 
-var textSettingsShape = value.NewShape("trusted", "injection", "mask", "block", "max_length")
-
 func (t *textPlans) plan(key planKey) *textPlan {
 	if p, ok := t.plans.Load(key); ok {
 		return p.(*textPlan)
@@ -113,7 +111,9 @@ func (t *textPlans) plan(key planKey) *textPlan {
 	if injection != policy.Off {
 		p.scanner.Inspect = t.injections
 	}
-	p.settings = textSettingsShape.Object(value.Bool(key.trusted), value.String(injection), value.Strings(p.scanner.Mask), value.Strings(block), maxLength)
+	p.settings = allTextSettings.Object(&textSettings{
+		trusted: value.Bool(key.trusted), injection: value.String(injection), mask: value.Strings(p.scanner.Mask), block: value.Strings(block), maxLength: maxLength,
+	})
 	p.evaluator = t.engine.For(key.stage, p.settings, value.Value{})
 	t.plans.Store(key, p)
 	return p

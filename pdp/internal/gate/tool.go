@@ -32,8 +32,6 @@ func (c *toolCall) isSwitchedOff() bool { return c.DisabledBy != "" && !isToolRe
 // isHeld reports whether the tool's changed definition waits for a person.
 func (c *toolCall) isHeld() bool { return c.Changed && c.gate.Policy.HoldChanges }
 
-var inputShape = value.NewShape("tool", "args", "facts", "principal", "settings", "state", "now", "cwd", "stage", "kind", "server", "session")
-
 func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
 	r := c.Request
 	if err := c.findTool(); err != nil {
@@ -61,9 +59,7 @@ func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
 		return err
 	}
 	c.gathered = c.Facts.Gather(c.args, scene)
-	c.input = inputShape.Object(value.StringIfAny(c.Name), c.args, c.gathered.Facts, facts.Principal(r.GetPrincipal()), c.Settings, c.state(),
-		value.Int(c.now.UnixNano()), value.String(c.cwd), value.String("tool"), value.String(c.Kind),
-		value.StringIfAny(r.GetServer()), value.StringIfAny(r.GetSession()))
+	c.input = c.newInput()
 	return nil
 }
 
