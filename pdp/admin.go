@@ -25,26 +25,26 @@ type Admin struct {
 }
 
 // OpenAdmin operates on the state in a folder or a database, in the name of an operator,
-// with no server. Being able to write there is the credential. An empty place
+// with no server. Being able to write there is the credential. An empty location
 // stands for the default of [WithState].
-func OpenAdmin(place, operator string) (*Admin, error) {
-	place, err := state.Locate(place)
+func OpenAdmin(location, operator string) (*Admin, error) {
+	location, err := state.Locate(location)
 	if err != nil {
 		return nil, err
 	}
 	if operator == "" {
 		return nil, errors.New("the operator has no name")
 	}
-	store, err := state.Open(place, slog.Default())
+	store, err := state.Open(location, slog.Default())
 	if err != nil {
 		return nil, err
 	}
-	log, err := audit.Open(place, slog.Default())
+	log, err := audit.Open(location, slog.Default())
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
 	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
-	service := admin.New(&actions.Recorder{State: store, Audit: log, Log: slog.Default()}, place, nil).For(admin.Always(operator))
+	service := admin.New(&actions.Recorder{State: store, Audit: log, Log: slog.Default()}, location, nil).For(admin.Always(operator))
 	pb.RegisterAdminServiceServer(server, service)
 	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped
 	return newAdmin(service, pipe.DialContext, func() error {

@@ -27,7 +27,8 @@ func withState(t *testing.T, settings string, test func(t *testing.T, p *pdp.PDP
 	for _, engine := range engines {
 		t.Run(string(engine), func(t *testing.T) {
 			enterTempDir(t)
-			if create(t, "rules.yaml", settings); engine == pdp.EngineOPA { // the store knows nothing of the engine
+			create(t, "rules.yaml", settings)
+			if engine == pdp.EngineOPA { // the store knows nothing of the engine
 				t.Setenv("PDP_TEST_STATE", pgtest.URL(t))
 			}
 			test(t, open(t, "rules.yaml", engine, pdp.WithState(place())), engine)

@@ -109,7 +109,8 @@ func compareWithStockOPA(t *testing.T) {
 			File string
 			Call json.RawMessage
 		}
-		if must(t, json.Unmarshal([]byte(text), &line)); line.File != "" {
+		must(t, json.Unmarshal([]byte(text), &line))
+		if line.File != "" {
 			create(t, line.File, "x")
 		}
 		if line.Call == nil {

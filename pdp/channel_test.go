@@ -35,7 +35,8 @@ func startReceiver(t *testing.T, reply func(w http.ResponseWriter, r *http.Reque
 	var requests atomic.Int64
 	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // a short one fails the test's checks
-		if s.bodies <- string(body); reply == nil {
+		s.bodies <- string(body)
+		if reply == nil {
 			fmt.Fprint(w, `{"errcode":0}`)
 		} else {
 			reply(w, r, body, requests.Add(1))

@@ -89,12 +89,12 @@ func (p *PDP) adminService() *admin.Service {
 		return nil
 	}
 	own := p.sources[len(p.sources)-1] // any candidate comes before it
-	live := &admin.Live{Point: p.point, Keeper: own.keeper}
+	live := &admin.Live{Point: p.point, Reloader: own.reloader}
 	if own.feed != nil {
 		live.Outage = own.feed.Outage
 	}
-	place, _ := p.config.statePlace() // it has opened
-	return admin.New(p.point.Actions, place, live)
+	location, _ := p.config.stateLocation() // it has opened
+	return admin.New(p.point.Actions, location, live)
 }
 
 // adminServer returns the admin API for the callers that operator names, or nil if the state is in memory.

@@ -134,7 +134,8 @@ func TestASessionHoldsOnEachReplicaWhileItsTokenDoes(t *testing.T) {
 	var log bytes.Buffer
 	first := newBrowser(t, withConsole(t, pdp.WithLogger(slog.New(slog.NewTextHandler(&log, nil)))), pdp.ConsoleOptions{Tokens: "tokens"})
 	first.expect(first.logIn("token", `{"token":"mistyped-0123456789"}`), http.StatusUnauthorized, "no admin token")
-	if first.logIn("token", `{"token":"admin-0123456789"}`); !strings.Contains(log.String(), "refused a login") || strings.Contains(log.String(), "0123456789") {
+	first.logIn("token", `{"token":"admin-0123456789"}`)
+	if !strings.Contains(log.String(), "refused a login") || strings.Contains(log.String(), "0123456789") {
 		t.Errorf("the log is %s", &log)
 	}
 	replica := func(tokens string) *browser {

@@ -53,7 +53,8 @@ func startChild(t *testing.T) *child {
 
 func (c *child) decide(t *testing.T, tool string) string {
 	t.Helper()
-	if fmt.Fprintln(c.in, tool); !c.out.Scan() {
+	fmt.Fprintln(c.in, tool)
+	if !c.out.Scan() {
 		t.Fatal("the child has ended")
 	}
 	return c.out.Text()
@@ -68,7 +69,8 @@ func TestKillUnderLoad(t *testing.T) {
 			c := startChild(t)
 			go func() { _, _ = io.WriteString(c.in, strings.Repeat("echo\n", 1_000_000)) }() // until the kill
 			for i := int64(1); c.out.Scan(); i++ {
-				if answered++; i == test.calls {
+				answered++
+				if i == test.calls {
 					must(t, c.Process.Kill())
 				}
 			}

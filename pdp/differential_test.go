@@ -115,7 +115,8 @@ func TestGeneratedSettings(t *testing.T) {
 				for _, rule := range got.GetRules() {
 					rules[rule]++
 				}
-				if got.Id, got.Message, want.Id, want.Message = "", "", "", ""; !proto.Equal(got, want) {
+				got.Id, got.Message, want.Id, want.Message = "", "", "", ""
+				if !proto.Equal(got, want) {
 					t.Fatalf("%s\n%s\ncompiled %v\nOPA      %v", settings, line, got, want)
 				}
 			}
@@ -124,7 +125,8 @@ func TestGeneratedSettings(t *testing.T) {
 			}
 		})
 	}
-	if t.Logf("%d rules decided: %v", len(rules), rules); len(rules) < 30 {
+	t.Logf("%d rules decided: %v", len(rules), rules)
+	if len(rules) < 30 {
 		t.Error("the calls reach too few rules")
 	}
 }

@@ -34,7 +34,8 @@ func TestALongArgumentLeavesAShortOneOnRecord(t *testing.T) {
 		decide(t, p, call("echo", `{"memo":"`+strings.Repeat("so long ", 9000)+`","amount":9000,"password":"c0rrect-Horse9"}`))
 		must(t, p.Close())
 		args := records(t, operator(t, "ops"), nil)[0].GetArgs()
-		if wantParts(t, args, `{"memo":"so long so`, `…","amount":9000,"password":"[masked`); len(args) > 4<<10 {
+		wantParts(t, args, `{"memo":"so long so`, `…","amount":9000,"password":"[masked`)
+		if len(args) > 4<<10 {
 			t.Errorf("the record has %d bytes of arguments", len(args))
 		}
 	})

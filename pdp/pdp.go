@@ -87,7 +87,7 @@ func WithBudget(d time.Duration) Option { return func(c *config) { c.budget = d 
 func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log } }
 
 // Open loads a policy from a settings file, a Rego file, a folder or an OPA
-// bundle. If it is missing, empty or broken, the error names the place and the
+// bundle. If it is missing, empty or broken, the error names the file, the line and the
 // cause. Later changes to it take effect by themselves, unless they are broken.
 //
 // The policy may also be a bundle's URL, which gets $INTERLOCK_BUNDLE_TOKEN as a bearer
@@ -106,7 +106,7 @@ func newConfig(options []Option) (config, point.Options, error) {
 	if !known {
 		return c, point.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
-	folder, err := c.statePlace()
+	folder, err := c.stateLocation()
 	return c, point.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
 }
 

@@ -112,7 +112,8 @@ func TestTheLastGoodCopyStandsIn(t *testing.T) {
 	defer admin.Close()
 	all := records(t, admin, new(pb.ListAuditRequest))
 	events := story(slices.DeleteFunc(slices.Clone(all), func(r *pb.AuditRecord) bool { return r.GetKind() != "policy" }))
-	if slices.Sort(events); strings.Join(events, " ") != "refuse refuse refuse refuse refuse stale stale" {
+	slices.Sort(events)
+	if strings.Join(events, " ") != "refuse refuse refuse refuse refuse stale stale" {
 		t.Errorf("the audit log has %v", events)
 	}
 	kept, err := admin.ListRevisions(t.Context(), new(pb.ListRevisionsRequest))

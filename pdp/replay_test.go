@@ -139,7 +139,8 @@ func TestReplayKeepsWhatPeopleDid(t *testing.T) {
 	p, ops, pay := open(t, "old.yaml", pdp.EngineCompiled, pdp.WithState(place())), operator(t, "ops"), call("pay", "{}")
 	for _, retries := range []bool{false, true} {
 		id := expect(t, p, pay, "ask tool.ask").GetApprovalId()
-		if approve(t, ops, id); retries {
+		approve(t, ops, id)
+		if retries {
 			expect(t, p, pay, "allow approval.approved")
 		} else {
 			_, err := p.AwaitApproval(t.Context(), &pb.AwaitApprovalRequest{ApprovalId: id, Call: pay})

@@ -27,7 +27,7 @@ func (p *PDP) Reload(ctx context.Context) (err error) {
 		if s.feed != nil {
 			err = errors.Join(err, s.feed.Poll(ctx, s.recordOutage))
 		}
-		err = errors.Join(err, s.keeper.Reload(ctx))
+		err = errors.Join(err, s.reloader.Reload(ctx))
 	}
 	return err
 }

@@ -78,7 +78,8 @@ func TestAKeyAdmitsOnlySignedFolders(t *testing.T) {
 		for name, content := range unpackFile(t, "b.tgz") {
 			create(t, "p/"+name, string(content))
 		}
-		if alter(); want == "" {
+		alter()
+		if want == "" {
 			expect(t, open(t, "p", pdp.EngineOPA, withKey, pdp.WithoutReload()), call("ping", `{"n":10}`), "deny big")
 		} else {
 			wantRefusal(t, "p", want, withKey, pdp.WithMemoryState())
@@ -107,14 +108,16 @@ func TestARollbackNeedsTheKey(t *testing.T) {
 	wantParts(t, fmt.Sprint(err), "nothing has changed", want)
 	must(t, p.Reload(t.Context()))
 	tamper(t, "state", "UPDATE sources SET rollback = '"+unsigned+"'") // as if it had come before the key
-	if wantReloadError(t, p, want); p.Revision() != newest {
+	wantReloadError(t, p, want)
+	if p.Revision() != newest {
 		t.Errorf("%s is in force, want %s", p.Revision(), newest)
 	}
 	wantRefusal(t, "b.tgz", want, append(shared, withKey)...)
 
 	_, err = admin.RollBack(t.Context(), &pb.RollBackRequest{Id: signed})
 	must(t, err)
-	if must(t, p.Reload(t.Context())); p.Revision() != signed {
+	must(t, p.Reload(t.Context()))
+	if p.Revision() != signed {
 		t.Errorf("%s is in force, want %s", p.Revision(), signed)
 	}
 }

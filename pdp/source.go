@@ -33,11 +33,11 @@ func WithPollInterval(d time.Duration) Option { return func(c *config) { c.inter
 
 // A policySource is where a policy comes from.
 type policySource struct {
-	choices []*source.Files // to start from, the best first; then the one that loaded, if any did
-	feed    *remote.Feed    // nil unless it is a URL
-	log     *slog.Logger
-	keeper  *reload.Keeper
-	point   *point.Point
+	choices  []*source.Files // to start from, the best first; then the one that loaded, if any did
+	feed     *remote.Feed    // nil unless it is a URL
+	log      *slog.Logger
+	reloader *reload.Reloader
+	point    *point.Point
 }
 
 func (c *config) readKeys() (archive.Keys, error) {
@@ -50,18 +50,18 @@ func (c *config) readKeys() (archive.Keys, error) {
 	return archive.ReadPublicKeys(*c.keyFile)
 }
 
-func (p *PDP) read(place *string, keys archive.Keys, settings point.Options) (s *policySource, err error) {
+func (p *PDP) read(path *string, keys archive.Keys, settings point.Options) (s *policySource, err error) {
 	s = &policySource{log: settings.Log}
-	if place == nil || !source.IsURL(*place) {
+	if path == nil || !source.IsURL(*path) {
 		s.choices = make([]*source.Files, 1)
-		s.choices[0], err = source.ReadSigned(place, keys)
+		s.choices[0], err = source.ReadSigned(path, keys)
 		return s, err
 	}
 	c := p.config
 	if c.interval <= 0 && !c.fixed {
 		return nil, fmt.Errorf("the poll interval must be above zero, not %v", c.interval)
 	}
-	if s.feed, err = remote.Open(p.life, *place, remote.Options{Keys: keys, State: state.Folder(settings.State), Interval: c.interval, Brief: c.fixed && c.interval > 0, Log: s.log}); err != nil {
+	if s.feed, err = remote.Open(p.life, *path, remote.Options{Keys: keys, State: state.Folder(settings.State), Interval: c.interval, Brief: c.fixed && c.interval > 0, Log: s.log}); err != nil {
 		return nil, err
 	}
 	s.choices = s.feed.Start()
@@ -69,7 +69,7 @@ func (p *PDP) read(place *string, keys archive.Keys, settings point.Options) (s 
 }
 
 // load tries each choice, and then what the state has to stand in for them. If all fail, the error is that of the best.
-func (s *policySource) load(ctx context.Context, place string, open func(*source.Files) (*point.Point, error)) (first error) {
+func (s *policySource) load(ctx context.Context, stateLocation string, open func(*source.Files) (*point.Point, error)) (first error) {
 	for _, files := range s.choices {
 		var err error
 		if s.point, err = open(files); err == nil {
@@ -83,7 +83,7 @@ func (s *policySource) load(ctx context.Context, place string, open func(*source
 			first = err
 		}
 	}
-	if files := reload.StandIn(ctx, place, s.choices[0]); files != nil {
+	if files := reload.StandIn(ctx, stateLocation, s.choices[0]); files != nil {
 		var err error
 		if s.point, err = open(files); err == nil {
 			return nil
@@ -94,20 +94,21 @@ func (s *policySource) load(ctx context.Context, place string, open func(*source
 
 // keep follows a source that has loaded.
 func (p *PDP) keep(s *policySource, private []string) (err error) {
-	if s.keeper, err = reload.New(p.life, s.point, s.choices[0], private, s.log); err != nil {
+	if s.reloader, err = reload.New(p.life, s.point, s.choices[0], private, s.log); err != nil {
 		return err
 	}
 	p.sources = append(p.sources, s)
 	if s.feed != nil {
 		s.feed.Report(s.recordOutage)
 		if latest, _ := s.feed.Latest(); latest != s.choices[0] {
-			_ = s.keeper.Reload(p.life) // it logs and records why the server's bundle is refused
+			_ = s.reloader.Reload(p.life) // it logs and records why the server's bundle is refused
 		}
 	}
-	if s.choices = nil; p.config.fixed {
+	s.choices = nil
+	if p.config.fixed {
 		return nil
 	}
-	p.running.Go(func() { s.keeper.Run(p.life) })
+	p.running.Go(func() { s.reloader.Run(p.life) })
 	if s.feed != nil {
 		p.running.Go(func() { s.feed.Run(p.life, s.recordOutage) })
 	}

@@ -16,9 +16,11 @@ import (
 )
 
 // WithState names the folder, or the postgres:// URL, that holds approvals, grants, switches,
-// limits, labels and the audit log. All processes that use one place share them. The
+// limits, labels and the audit log. All processes that use one location share them. The
 // default is $INTERLOCK_STATE, else interlock in $XDG_STATE_HOME or ~/.local/state.
-func WithState(place string) Option { return func(c *config) { c.state, c.memory = place, false } }
+func WithState(location string) Option {
+	return func(c *config) { c.state, c.memory = location, false }
+}
 
 // WithMemoryState keeps limits and labels in this process, and writes nothing to
 // disk. There is then no audit log, and nobody can approve an "ask".
@@ -42,17 +44,17 @@ func WithChannel(send func(context.Context, *pb.Notice) error) Option {
 	return func(c *config) { c.channels = append(c.channels, send) }
 }
 
-// statePlace returns "" for a state in memory.
-func (c *config) statePlace() (string, error) {
+// stateLocation returns "" for a state in memory.
+func (c *config) stateLocation() (string, error) {
 	if c.memory {
 		return "", nil
 	}
-	place, err := state.Locate(c.state)
+	location, err := state.Locate(c.state)
 	if errors.Is(err, state.ErrNoHome) && c.state == "" {
 		c.log.Warn("the state is in memory, so there is no audit log and no approval", "because", err)
 		return "", nil
 	}
-	return place, err
+	return location, err
 }
 
 // adminTokens returns what gives the admin tokens as they now are: those in fixed, in the

@@ -49,7 +49,7 @@ type Fired struct {
 	Rule   string `json:"rule"`
 	Reason string `json:"reason,omitempty"`
 	// Place is the file and line of its Rego.
-	Place string `json:"place,omitempty"`
+	Place string `json:"stateLocation,omitempty"`
 	// Setting is the key that it goes by, and SetAt that key's file and line, if it is set.
 	Setting string `json:"setting,omitempty"`
 	SetAt   string `json:"set_at,omitempty"`
@@ -61,8 +61,8 @@ func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Ex
 	if err != nil {
 		return nil, err
 	}
-	place, _ := state.Locate(o.State) // without one, there is none to guard
-	e := replay.Explainer{Options: point.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(place)}, Specialise: o.Specialise}
+	stateLocation, _ := state.Locate(o.State) // without one, there is none to guard
+	e := replay.Explainer{Options: point.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(stateLocation)}, Specialise: o.Specialise}
 	return explanation(e.Call(ctx, files, call))
 }
 

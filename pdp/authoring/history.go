@@ -23,20 +23,20 @@ type history struct {
 	options point.Options
 }
 
-func openHistory(ctx context.Context, place string) (h history, err error) {
-	if place, err = state.Locate(place); err != nil {
+func openHistory(ctx context.Context, location string) (h history, err error) {
+	if location, err = state.Locate(location); err != nil {
 		return h, err
 	}
-	if _, err := os.Stat(audit.Schema.File(place)); err != nil && !database.IsURL(place) {
+	if _, err := os.Stat(audit.Schema.File(location)); err != nil && !database.IsURL(location) {
 		return h, fmt.Errorf("there is no audit log: %w", err)
 	}
 	h.options.Log = slog.New(slog.DiscardHandler)
-	if h.store, err = state.OpenStill(place); err != nil {
+	if h.store, err = state.OpenStill(location); err != nil {
 		return h, err
 	}
 	if h.options.Private, err = h.store.PrivateFiles(ctx); err == nil {
-		h.options.Private = append(h.options.Private, state.Private(place)...)
-		h.log, err = audit.Open(place, h.options.Log)
+		h.options.Private = append(h.options.Private, state.Private(location)...)
+		h.log, err = audit.Open(location, h.options.Log)
 	}
 	if err != nil {
 		return h, errors.Join(err, h.store.Close())

@@ -66,11 +66,11 @@ func (s *Service) solePolicy(ctx context.Context) (*policy.Policy, error) {
 	if s.live != nil {
 		return s.live.Point.Current().Policy, nil
 	}
-	all, err := s.standings.look(ctx, s)
+	all, err := s.policyStatuses.look(ctx, s)
 	if len(all) != 1 {
 		return nil, err
 	}
-	return s.standings.policy(all[0].Source), nil
+	return s.policyStatuses.policy(all[0].Source), nil
 }
 
 // describe says what the settings do of a tool whose schema is not known.

@@ -27,7 +27,7 @@ const maxDraftFiles, maxDraftBytes = 200, 4 << 20
 // has loaded is ever read or written.
 func (s *Service) head(ctx context.Context, name string) (*source.Files, error) {
 	if s.isLive(name) {
-		return s.live.Keeper.Head(), nil
+		return s.live.Reloader.Head(), nil
 	}
 	if s.live != nil {
 		return nil, errNoSource(name)

@@ -36,9 +36,9 @@ func (s *Service) PublishDraft(ctx context.Context, request *pb.PublishDraftRequ
 		}
 		ctx := context.WithoutCancel(ctx) // it must not stop halfway
 		err = s.publish(ctx, d, files, operator, request.GetComment())
-		s.standings.stale()
+		s.policyStatuses.stale()
 		if err == nil && s.live != nil {
-			err = s.live.Keeper.Reload(ctx)
+			err = s.live.Reloader.Reload(ctx)
 		}
 		return &pb.PublishDraftResponse{Revision: files.Revision()}, Status(err)
 	})

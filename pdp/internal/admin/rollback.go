@@ -50,9 +50,9 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 	err = s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) {
 		return &pb.AuditRecord{Action: "rollback", Revision: r.Id, Reason: r.Source}, a.RollBack(r.Source, r.Id, held)
 	})
-	s.standings.stale()
+	s.policyStatuses.stale()
 	if err == nil && s.isLive(r.Source) {
-		err = s.live.Keeper.Obey(context.WithoutCancel(ctx))
+		err = s.live.Reloader.ApplyRollback(context.WithoutCancel(ctx))
 	}
 	return response, Status(err)
 }

@@ -27,19 +27,19 @@ type Service struct {
 	// operator says who is calling, or refuses the call.
 	operator func(context.Context) (Operator, error)
 
-	location  string
-	live      *Live
-	standings *standings
-	refusals  *refusals
-	aimed     *aimedRules
+	location       string
+	live           *Live
+	policyStatuses *policyStatuses
+	refusals       *refusals
+	aimed          *aimedRules
 	// Each holds a slot for a call that is running.
 	loads, replays chan struct{}
 }
 
 // Live is the policy that this process enforces.
 type Live struct {
-	Point  *point.Point
-	Keeper *reload.Keeper
+	Point    *point.Point
+	Reloader *reload.Reloader
 	// Outage says why its bundle server fails. It may be nil.
 	Outage func() error
 }
@@ -49,7 +49,7 @@ type Live struct {
 func New(recorder *actions.Recorder, location string, live *Live) *Service {
 	const maxLoads = 2 // decisions need the other processors
 	return &Service{
-		Recorder: recorder, location: location, live: live, standings: new(standings), aimed: new(aimedRules), refusals: &refusals{last: map[string]refusal{}},
+		Recorder: recorder, location: location, live: live, policyStatuses: new(policyStatuses), aimed: new(aimedRules), refusals: &refusals{last: map[string]refusal{}},
 		loads: make(chan struct{}, maxLoads), replays: make(chan struct{}, 1),
 	}
 }

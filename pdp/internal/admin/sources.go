@@ -22,9 +22,9 @@ import (
 	"github.com/interlock/interlock/pdp/internal/state"
 )
 
-// A knownSource is what the state knows of a policy's place.
+// A knownSource is what the state knows of a policy's source.
 type knownSource struct {
-	*state.Standing
+	*state.SourceState
 	head *source.Files
 }
 
@@ -36,15 +36,15 @@ func (s *Service) source(ctx context.Context, name string) (knownSource, error) 
 	if err := s.State.JoinRollback(ctx, name); err != nil {
 		return knownSource{}, Status(err)
 	}
-	standing, err := s.State.Standing(ctx, name)
+	stored, err := s.State.SourceState(ctx, name)
 	if err != nil {
 		return knownSource{}, Status(err)
 	}
-	if standing == nil {
+	if stored == nil {
 		return knownSource{}, errNoSource(name)
 	}
-	head, err := s.keptFiles(ctx, name, standing.Revision)
-	return knownSource{standing, head}, Status(err)
+	head, err := s.keptFiles(ctx, name, stored.Revision)
+	return knownSource{stored, head}, Status(err)
 }
 
 // isLive reports whether a source is the one that this process enforces, and so follows.

@@ -43,9 +43,9 @@ func (s *Service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.Ge
 
 func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
 	if s.live == nil {
-		return s.standings.look(ctx, s)
+		return s.policyStatuses.look(ctx, s)
 	}
-	g, fault := s.live.Point.Current(), s.live.Keeper.Fault()
+	g, fault := s.live.Point.Current(), s.live.Reloader.Fault()
 	if fault == nil && s.live.Outage != nil {
 		fault = s.live.Outage()
 	}
@@ -58,21 +58,21 @@ func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
 	return []*pb.PolicyStatus{own}, err
 }
 
-// standings finds how the policies of other processes stand, from the state and the disk.
-type standings struct {
+// sourceStates finds how the policies of other processes stand, from the state and the disk.
+type policyStatuses struct {
 	mu     sync.Mutex
 	looked time.Time
 	last   []*pb.PolicyStatus
-	known  map[string]*standing // by source
+	known  map[string]*loadedPolicy // by source
 }
 
-// A standing keeps what is slow to find out again.
-type standing struct {
+// A loadedPolicy keeps what is slow to find out again.
+type loadedPolicy struct {
 	revision string
 	policy   *policy.Policy // nil if it does not load here
 }
 
-func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyStatus, err error) {
+func (all *policyStatuses) look(ctx context.Context, s *Service) (found []*pb.PolicyStatus, err error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if time.Since(all.looked) < lookTime {
@@ -82,7 +82,7 @@ func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyS
 	if err != nil {
 		return nil, err
 	}
-	known := map[string]*standing{}
+	known := map[string]*loadedPolicy{}
 	for _, r := range slices.Backward(revisions) {
 		if !r.Newest || len(found) == maxPolicies {
 			continue
@@ -91,7 +91,7 @@ func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyS
 		if fault := s.catchUp(ctx, r.Source); fault != nil {
 			status.Fault = wire.UTF8(fault.Error())
 		}
-		now, err := s.State.Standing(ctx, r.Source)
+		now, err := s.State.SourceState(ctx, r.Source)
 		if err != nil {
 			return nil, err
 		}
@@ -105,13 +105,14 @@ func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyS
 			if err != nil {
 				return nil, err
 			}
-			one = &standing{revision: status.Revision}
+			one = &loadedPolicy{revision: status.Revision}
 			if p, err := policy.Load(files, disk.New(), nil); err == nil { // it may need another process's environment
 				one.policy = p
 			}
 		}
 		known[r.Source] = one
-		if found = append(found, status); one.policy != nil {
+		found = append(found, status)
+		if one.policy != nil {
 			status.Shadow, status.ShadowRules = one.policy.Shadow, one.policy.ShadowRules
 		}
 	}
@@ -120,7 +121,7 @@ func (all *standings) look(ctx context.Context, s *Service) (found []*pb.PolicyS
 }
 
 // policy returns that of a source at the last look, or nil.
-func (all *standings) policy(source string) *policy.Policy {
+func (all *policyStatuses) policy(source string) *policy.Policy {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if one := all.known[source]; one != nil {
@@ -130,7 +131,7 @@ func (all *standings) policy(source string) *policy.Policy {
 }
 
 // stale makes the next look a new one.
-func (all *standings) stale() {
+func (all *policyStatuses) stale() {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	all.looked = time.Time{}

@@ -1,5 +1,5 @@
 // Package audit is the hash-chained log of decisions and of operators' actions.
-// All processes that open one place write one log. It has several chains: a
+// All processes that open one location write one log. It has several chains: a
 // [scan] reads them as one, and a writer touches no row that belongs to another chain.
 package audit
 
@@ -30,7 +30,7 @@ const (
 	// Bounds on the records that are not yet written. One larger call fits an empty queue.
 	maxQueued      = 4096
 	maxQueuedBytes = 64 << 20
-	// maxOutageQueued holds in its place while a server fails, or takes longer than stallTime.
+	// maxOutageQueued replaces it while a server fails, or takes longer than stallTime.
 	maxOutageQueued = 65_536
 	stallTime       = time.Second
 	// A batch is written when it has so many records, or has waited so long.
@@ -64,8 +64,8 @@ type Log struct {
 }
 
 // Open opens or creates the log in a folder, or at a PostgreSQL URL.
-func Open(place string, log *slog.Logger) (*Log, error) {
-	db, err := database.Open(database.Briefly(context.Background()), place, Schema)
+func Open(location string, log *slog.Logger) (*Log, error) {
+	db, err := database.Open(database.Briefly(context.Background()), location, Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +73,8 @@ func Open(place string, log *slog.Logger) (*Log, error) {
 		db: db, log: log, most: maxQueued,
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1), stopped: make(chan struct{}), progress: make(chan struct{}),
 	}
-	if place != "" && !db.OnServer() {
-		l.spool = spoolIn(place)
+	if location != "" && !db.OnServer() {
+		l.spool = spoolIn(location)
 	}
 	_ = l.unspool(context.Background()) // each write and each flush tries again
 	go l.run()
@@ -106,7 +106,8 @@ func (l *Log) Add(ctx context.Context, r Entry, durable bool) error {
 		signal(l.wake)
 		return l.failure
 	}
-	if l.queue, l.bytes = append(l.queue, r), l.bytes+size(r); len(l.queue) == 1 {
+	l.queue, l.bytes = append(l.queue, r), l.bytes+size(r)
+	if len(l.queue) == 1 {
 		signal(l.wake)
 	}
 	if len(l.queue) == batchSize {
@@ -228,12 +229,14 @@ func (l *Log) write() (last bool, err error) {
 		}
 		l.queue, l.written = slices.Delete(l.queue, 0, written), l.written+int64(written)
 		if err != nil {
-			if err = fmt.Errorf("the audit log cannot be written: %w", err); l.failure == nil {
+			err = fmt.Errorf("the audit log cannot be written: %w", err)
+			if l.failure == nil {
 				l.log.Error("calls will be denied once the audit queue is full", "because", err)
 			}
 		}
 		l.failure, l.stalled = err, err != nil || l.stalled && len(l.queue) >= maxQueued
-		if last = closed && (err != nil || len(l.queue) == 0); len(l.queue) > 0 || l.closed {
+		last = closed && (err != nil || len(l.queue) == 0)
+		if len(l.queue) > 0 || l.closed {
 			signal(l.wake)
 		}
 		if len(l.queue) >= min(batchSize, l.most) || l.durable > l.written || l.closed {

@@ -120,7 +120,8 @@ func TestFollowMissesNothing(t *testing.T) {
 			if seen[r.Id] {
 				return fmt.Errorf("%s came twice", r.Id)
 			}
-			if seen[r.Id] = true; len(seen) == writers*each {
+			seen[r.Id] = true
+			if len(seen) == writers*each {
 				return enough
 			}
 			return nil
@@ -149,7 +150,8 @@ func TestCommitInDoubtIsNotRepeated(t *testing.T) {
 		_, err := w.write(t.Context(), l.db, false, batchOf(batch[:2]))
 		must(t, err)
 		for _, step := range []struct{ from, want int }{{0, 2}, {2, 1}} {
-			if w.doubtful = 2; step.from > 0 { // this one never arrived
+			w.doubtful = 2
+			if step.from > 0 { // this one never arrived
 				w.last.head++
 			}
 			if written, err := w.write(t.Context(), l.db, false, batchOf(batch[step.from:])); written != step.want {
@@ -188,7 +190,8 @@ func TestRetentionTakesTheOldest(t *testing.T) {
 			}
 		}
 		var schemas int
-		if must(t, l.db.Reader.QueryRow(t.Context(), "SELECT count(*) FROM schemas").Scan(&schemas)); schemas > 0 {
+		must(t, l.db.Reader.QueryRow(t.Context(), "SELECT count(*) FROM schemas").Scan(&schemas))
+		if schemas > 0 {
 			t.Errorf("%d schemas outlive their records", schemas)
 		}
 	})
@@ -208,7 +211,8 @@ func TestTamperingWithAnyChainIsFound(t *testing.T) {
 		l := open(t, place)
 		spread(t, l, 0, 6)
 		noted := verified(t, l, "").Head
-		if must(t, pgtest.Exec(place, statement)); !strings.Contains(verified(t, l, noted).Fault, want) {
+		must(t, pgtest.Exec(place, statement))
+		if !strings.Contains(verified(t, l, noted).Fault, want) {
 			t.Errorf("%s: got %v, want %q", statement, verified(t, l, noted), want)
 		}
 	}

@@ -62,7 +62,8 @@ func (l *Log) keepLast(ctx context.Context, s scan, n int32) error {
 		if err != nil {
 			return err
 		}
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			break
 		}
 	}

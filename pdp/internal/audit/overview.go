@@ -77,7 +77,8 @@ func (t *tally) percentile(p int64) *durationpb.Duration {
 		all += n
 	}
 	for _, bin := range slices.Sorted(maps.Keys(t.Latency)) {
-		if below += t.Latency[bin]; 100*below >= p*all {
+		below += t.Latency[bin]
+		if 100*below >= p*all {
 			return durationpb.New(middleOf(bin))
 		}
 	}

@@ -31,7 +31,8 @@ func sumUp(samples []sample) map[slot]*tally {
 	for minute, t := range minutes {
 		for _, s := range steps {
 			sum := tallyIn(all, s.slot(minute.start))
-			if sum.merge(t); s.length != time.Hour {
+			sum.merge(t)
+			if s.length != time.Hour {
 				clear(sum.Tools)
 			}
 		}

@@ -38,7 +38,8 @@ func BenchmarkTallies(b *testing.B) {
 					_, errWrite := w.write(b.Context(), l.db, false, batchOf(batch))
 					took[0] += time.Since(start)
 					again, errAgain := tallyAgain(b.Context(), l, w.last, batch)
-					if took[1] += again; errors.Join(errWrite, errAgain) != nil {
+					took[1] += again
+					if errors.Join(errWrite, errAgain) != nil {
 						b.Fatal(errWrite, errAgain)
 					}
 				}

@@ -62,7 +62,8 @@ func (s scan) rows(ctx context.Context, q database.Conn) iter.Seq2[*stored, erro
 			}
 			c := slices.MinFunc(cursors, func(a, b *cursor) int { return sign * cmp.Compare(a.page[0].time(), b.page[0].time()) })
 			next := &c.page[0]
-			if c.page = c.page[1:]; s.backward {
+			c.page = c.page[1:]
+			if s.backward {
 				c.rest.head = next.sequence() - 1
 			} else {
 				c.rest.start = next.sequence()

@@ -36,7 +36,8 @@ func pages(t *testing.T, l *Log, request *pb.SearchAuditRequest) (all [][]string
 		for _, r := range page.Records {
 			ids = append(ids, r.Id)
 		}
-		if all, request.PageToken = append(all, ids), page.NextPageToken; request.PageToken == "" {
+		all, request.PageToken = append(all, ids), page.NextPageToken
+		if request.PageToken == "" {
 			return all
 		}
 	}
@@ -72,7 +73,8 @@ func TestSearchStopsAtItsReach(t *testing.T) {
 		l, batch := open(t, place), make([]Entry, reach+100)
 		for n := range batch {
 			r := &pb.AuditRecord{Time: numbered(n).Record.Time, Kind: Decision, Id: strconv.Itoa(n)}
-			if batch[n].Record = r; n < 3 || n == reach {
+			batch[n].Record = r
+			if n < 3 || n == reach {
 				r.Caller = "rare"
 			}
 		}

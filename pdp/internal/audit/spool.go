@@ -162,7 +162,8 @@ func (l *Log) unspool(ctx context.Context) error {
 				err = nil
 			}
 		}
-		if l.spool.sync(); err != nil {
+		l.spool.sync()
+		if err != nil {
 			return err
 		}
 	}

@@ -49,7 +49,8 @@ func TestAFullSpoolRefuses(t *testing.T) {
 		return os.Remove(full)
 	}))
 	must(t, l.Close())
-	if must(t, holder.Flush(t.Context())); ids(t, holder, nil) != "0 1" {
+	must(t, holder.Flush(t.Context()))
+	if ids(t, holder, nil) != "0 1" {
 		t.Errorf("the log holds %s", ids(t, holder, nil))
 	}
 }

@@ -22,7 +22,8 @@ func (l *Log) Verify(ctx context.Context, noted string) (*pb.VerifyAuditResponse
 		for i := 0; i < len(all) && err == nil && result.Fault == ""; i++ {
 			before := result.Records
 			result.Fault, err = all[i].verify(ctx, tx, func(hash []byte) {
-				if result.Records++; len(wanted) > 0 {
+				result.Records++
+				if len(wanted) > 0 {
 					text := hex.EncodeToString(hash)
 					wanted = slices.DeleteFunc(wanted, func(one string) bool { return one == text })
 				}
@@ -31,11 +32,13 @@ func (l *Log) Verify(ctx context.Context, noted string) (*pb.VerifyAuditResponse
 				heads = append(heads, hex.EncodeToString(all[i].startHash))
 			}
 		}
-		if result.Head = strings.Join(heads, ","); err != nil || result.Fault != "" {
+		result.Head = strings.Join(heads, ",")
+		if err != nil || result.Fault != "" {
 			return err
 		}
 		var count int64
-		if err = tx.QueryRow(ctx, "SELECT count(*) FROM audit").Scan(&count); count > result.Records {
+		err = tx.QueryRow(ctx, "SELECT count(*) FROM audit").Scan(&count)
+		if count > result.Records {
 			result.Fault = fmt.Sprintf("%d records are in no chain", count-result.Records)
 		}
 		return err

@@ -49,9 +49,9 @@ func (d *Definitions) add(key state.PinKey, last comparison) {
 
 func pinKey(request Request, tool string) state.PinKey {
 	if server := request.GetServer(); server != "" {
-		return state.PinKey{Source: state.Source{Server: server}, Tool: tool}
+		return state.PinKey{ServerID: state.ServerID{Server: server}, Tool: tool}
 	}
-	return state.PinKey{Source: state.Source{Origin: request.GetOrigin()}, Tool: tool}
+	return state.PinKey{ServerID: state.ServerID{Origin: request.GetOrigin()}, Tool: tool}
 }
 
 // compare holds a list's definitions against their pins. One that is as this
@@ -60,7 +60,7 @@ func (c *Catalog) compare(ctx context.Context, request *pb.FilterToolsRequest) e
 	if c.State.Shared == nil && !c.Policy.HoldChanges {
 		return nil
 	}
-	from := pinKey(request, "").Source
+	from := pinKey(request, "").ServerID
 	if len(from.Server)+len(from.Origin) > maxName {
 		return fmt.Errorf("the server's name or origin is longer than %d bytes", maxName)
 	}
@@ -75,7 +75,7 @@ func (c *Catalog) compare(ctx context.Context, request *pb.FilterToolsRequest) e
 		if text == "" || name == "" || len(name) > maxName {
 			continue
 		}
-		if last, ok := c.Definitions.last.Load(state.PinKey{Source: from, Tool: name}); !ok || last.version != version || last.hash != maphash.String(textSeed, text) {
+		if last, ok := c.Definitions.last.Load(state.PinKey{ServerID: from, Tool: name}); !ok || last.version != version || last.hash != maphash.String(textSeed, text) {
 			due = append(due, listed)
 		}
 	}
@@ -101,7 +101,7 @@ func firstRepeat(tools []*pb.Tool) int {
 }
 
 func (c *Catalog) compareAnew(ctx context.Context, store *state.Store, request Request, listed []*pb.Tool, version int64) error {
-	from, server := pinKey(request, "").Source, servername.Of(request)
+	from, server := pinKey(request, "").ServerID, servername.Of(request)
 	definitions := make([]state.Definition, len(listed))
 	for i, tool := range listed {
 		text := canonical(tool.GetDefinitionJson())
@@ -111,7 +111,7 @@ func (c *Catalog) compareAnew(ctx context.Context, store *state.Store, request R
 	var unpinned int
 	for i, result := range found {
 		hash := maphash.String(textSeed, listed[i].GetDefinitionJson())
-		c.Definitions.add(state.PinKey{Source: from, Tool: listed[i].GetName()}, comparison{hash, definitions[i].Digest, result.Pinned, version})
+		c.Definitions.add(state.PinKey{ServerID: from, Tool: listed[i].GetName()}, comparison{hash, definitions[i].Digest, result.Pinned, version})
 		if result.NoRoom {
 			unpinned++
 		} else if result.Change != nil {

@@ -45,7 +45,8 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 		return
 	}
-	if w.Header().Set("Content-Type", contentType(name)); r.PathValue("version") == version() {
+	w.Header().Set("Content-Type", contentType(name))
+	if r.PathValue("version") == version() {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 	}
 	_, _ = w.Write(content)

@@ -41,7 +41,7 @@ func (w *lockWatch) await(ctx context.Context, try func() error) error {
 	if w == nil {
 		return try()
 	}
-	ctx, cancel := context.WithTimeout(ctx, sqlitePatience)
+	ctx, cancel := context.WithTimeout(ctx, sqliteTimeout)
 	defer cancel()
 	most := stallTime
 	if ctx.Value(briefKey{}) != nil {

@@ -85,7 +85,7 @@ func (c Conn) Rows(ctx context.Context, query string, args ...any) iter.Seq2[Row
 		}
 		if c.server != nil {
 			var cancel func()
-			ctx, cancel = context.WithTimeout(ctx, postgresPatience)
+			ctx, cancel = context.WithTimeout(ctx, postgresTimeout)
 			defer cancel()
 		}
 		var rows *sql.Rows

@@ -1,5 +1,5 @@
 // Package database opens what Interlock's processes share: SQLite files in a folder,
-// or a PostgreSQL database. The place of either is a string, which may hold a
+// or a PostgreSQL database. The location of either is a string, which may hold a
 // password and so must reach no message.
 //
 // Queries are written once, in the SQL that both take, with $1, $2 and so on. On
@@ -49,29 +49,29 @@ func (s Schema) due(version int) ([]Migration, error) {
 	return s.Migrations[version:], nil
 }
 
-// A DB is one schema in one place. It is safe for concurrent use.
+// A DB is one schema in one location. It is safe for concurrent use.
 type DB struct {
 	// Reader runs queries. They never wait for a writer.
 	Reader Conn
 	pools          // unless there is a file
 	file   *file   // nil for PostgreSQL, and in memory
 	server *server // nil for SQLite
-	// patience is the longest that one transaction may take, with its wait for others.
-	patience time.Duration
+	// timeout is the longest that one transaction may take, with its wait for others.
+	timeout time.Duration
 }
 
-// Open opens or creates a schema in a folder, at a PostgreSQL URL, or in memory if place is empty.
-func Open(ctx context.Context, place string, schema Schema) (*DB, error) {
-	if IsURL(place) {
-		return openPostgres(ctx, place, schema)
+// Open opens or creates a schema in a folder, at a PostgreSQL URL, or in memory if location is empty.
+func Open(ctx context.Context, location string, schema Schema) (*DB, error) {
+	if IsURL(location) {
+		return openPostgres(ctx, location, schema)
 	}
-	return openSQLite(ctx, place, schema)
+	return openSQLite(ctx, location, schema)
 }
 
 // OnServer reports whether the database is PostgreSQL.
 func (db *DB) OnServer() bool { return db.server != nil }
 
-// Generation counts how often another file has taken the place of the one that was open.
+// Generation counts how often another file has replaced the one that was open.
 func (db *DB) Generation() int64 {
 	if db.file == nil {
 		return 0
@@ -85,7 +85,7 @@ func (db *DB) Generation() int64 {
 // It starts with some locks. All that take several must take them in one order. After a
 // failover, change may be called a second time.
 func (db *DB) Write(ctx context.Context, durable bool, locks []int64, change func(context.Context, Conn) error) error {
-	ctx, cancel := context.WithTimeout(ctx, db.patience)
+	ctx, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
 	if db.OnServer() && len(locks) > 0 {
 		// Those who want one lock wait here, or they would take all the connections.

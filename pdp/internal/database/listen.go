@@ -54,7 +54,7 @@ func (s *server) listen(ctx context.Context, heard func()) (worked bool, err err
 		return false, err
 	}
 	defer func() { _ = within(ctx, redialTime, conn.Close) }() // it is given up either way
-	err = within(ctx, postgresPatience, func(ctx context.Context) error {
+	err = within(ctx, postgresTimeout, func(ctx context.Context) error {
 		_, err := conn.Exec(ctx, "LISTEN interlock")
 		return err
 	})
@@ -70,7 +70,7 @@ func (s *server) listen(ctx context.Context, heard func()) (worked bool, err err
 				}
 			}
 		})
-		err = within(ctx, postgresPatience, func(ctx context.Context) error {
+		err = within(ctx, postgresTimeout, func(ctx context.Context) error {
 			return s.check(func(query string) Row { return conn.QueryRow(ctx, query) })
 		})
 	}

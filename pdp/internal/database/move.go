@@ -12,12 +12,12 @@ import (
 )
 
 // A Seed says of the rows in a table that starts with some, as conditions, which ones show that
-// it has been used, and which ones SQLite's take the place of.
+// it has been used, and which ones SQLite's replace.
 type Seed struct{ Used, Replaced string }
 
 // Move copies every row of some schemas from a folder that no process has open to a
 // database that has not been used, in one transaction. It returns how many each table has.
-func Move(ctx context.Context, folder, place string, schemas ...Schema) (counts map[string]int64, err error) {
+func Move(ctx context.Context, folder, location string, schemas ...Schema) (counts map[string]int64, err error) {
 	var to *DB
 	sources := make([]*sql.DB, len(schemas))
 	for i, schema := range schemas {
@@ -25,7 +25,7 @@ func Move(ctx context.Context, folder, place string, schemas ...Schema) (counts 
 			return nil, err
 		}
 		defer sources[i].Close()
-		if to, err = openPostgres(ctx, place, schema); err != nil {
+		if to, err = openPostgres(ctx, location, schema); err != nil {
 			return nil, err
 		}
 		defer to.Close()

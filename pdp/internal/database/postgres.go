@@ -19,26 +19,26 @@ import (
 )
 
 const (
-	// postgresPatience bounds each query and each transaction. The server ends a
+	// postgresTimeout bounds each query and each transaction. The server ends a
 	// transaction that idles for as long, so a frozen replica keeps no lock.
-	postgresPatience = 5 * time.Second
+	postgresTimeout = 5 * time.Second
 
 	postgresReaders, postgresWriters = 4, 8
 	idleTime                         = time.Minute
 )
 
-// IsURL reports whether a place is a PostgreSQL database.
-func IsURL(place string) bool {
-	return strings.HasPrefix(place, "postgres://") || strings.HasPrefix(place, "postgresql://")
+// IsURL reports whether a location is a PostgreSQL database.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://")
 }
 
 // Secrets returns the files that may hold the credentials for a URL.
-func Secrets(place string) []string {
+func Secrets(location string) []string {
 	files := []string{os.Getenv("PGPASSFILE"), os.Getenv("PGSSLKEY"), os.Getenv("PGSERVICEFILE")}
 	if home, err := os.UserHomeDir(); err == nil {
 		files = append(files, filepath.Join(home, ".pgpass"), filepath.Join(home, ".postgresql"), filepath.Join(home, ".pg_service.conf"))
 	}
-	_, text, _ := strings.Cut(place, "?")
+	_, text, _ := strings.Cut(location, "?")
 	options, _ := url.ParseQuery(text) // Open refuses what is malformed
 	return append(files, options.Get("passfile"), options.Get("sslkey"), options.Get("servicefile"))
 }
@@ -55,15 +55,15 @@ type server struct {
 	keepsSessions atomic.Bool // checkSession has passed
 }
 
-func parseURL(place string) (*server, error) {
+func parseURL(location string) (*server, error) {
 	// A URL that is misread, as when its password holds a slash, could be quoted in any part of an error.
 	malformed := errors.New("the PostgreSQL URL is malformed: write " +
 		"postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, with %40 for any other @, and %2F for a / in the password")
-	_, rest, _ := strings.Cut(place, "://")
+	_, rest, _ := strings.Cut(location, "://")
 	if last := strings.LastIndex(rest, "@"); last >= 0 && (strings.ContainsAny(rest[:last], "/@") || strings.Contains(rest[:last], "password=")) {
 		return nil, malformed
 	}
-	config, err := pgx.ParseConfig(place)
+	config, err := pgx.ParseConfig(location)
 	if missing, ok := errors.AsType[*os.PathError](err); ok {
 		return nil, fmt.Errorf("the PostgreSQL URL names a file that cannot be read: %w", missing)
 	} else if err != nil {
@@ -80,7 +80,7 @@ func parseURL(place string) (*server, error) {
 		delete(settings, "pool_max_conns")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = postgresPatience
+		config.ConnectTimeout = postgresTimeout
 	}
 	if settings["application_name"] == "" {
 		settings["application_name"] = "interlock"
@@ -112,12 +112,12 @@ func (s *server) pastDead(ctx context.Context, start func() error) error {
 	}
 }
 
-func openPostgres(ctx context.Context, place string, schema Schema) (*DB, error) {
-	s, err := parseURL(place)
+func openPostgres(ctx context.Context, location string, schema Schema) (*DB, error) {
+	s, err := parseURL(location)
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{pools: pools{readers: s.pool(postgresReaders), writers: s.pool(s.writers)}, server: s, patience: postgresPatience}
+	db := &DB{pools: pools{readers: s.pool(postgresReaders), writers: s.pool(s.writers)}, server: s, timeout: postgresTimeout}
 	db.Reader = Conn{sql: db.readers, postgres: true, server: s}
 	err = s.check(func(query string) Row { return db.Reader.QueryRow(ctx, query) })
 	if err == nil {

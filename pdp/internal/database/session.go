@@ -15,7 +15,7 @@ import (
 
 var sessionSettings = map[string]string{
 	"search_path": "interlock", "default_transaction_isolation": "read committed",
-	"idle_in_transaction_session_timeout": fmt.Sprint(postgresPatience.Milliseconds()),
+	"idle_in_transaction_session_timeout": fmt.Sprint(postgresTimeout.Milliseconds()),
 	// The server must let go of a machine that is lost in the middle of a statement.
 	"tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
 	// A plan is made once, and must still serve when a table that was empty has grown.
@@ -37,7 +37,7 @@ func (s *server) configureSessions() {
 	s.config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
 	bare := s.config.Config.Copy()
 	s.config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
-		ctx, cancel := context.WithTimeout(ctx, postgresPatience)
+		ctx, cancel := context.WithTimeout(ctx, postgresTimeout)
 		defer cancel()
 		if !s.keepsSessions.Load() {
 			if err := checkSession(ctx, conn, bare); err != nil {

@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const sqlitePatience = 10 * time.Second
+const sqliteTimeout = 10 * time.Second
 
 // File returns the path of a schema in a folder.
 func (s Schema) File(folder string) string { return filepath.Join(folder, s.Name+".db") }
@@ -30,7 +30,7 @@ func openSQLite(ctx context.Context, folder string, schema Schema) (*DB, error) 
 	} else if err != nil {
 		return nil, err
 	}
-	return &DB{Reader: Conn{file: f}, file: f, patience: sqlitePatience}, nil
+	return &DB{Reader: Conn{file: f}, file: f, timeout: sqliteTimeout}, nil
 }
 
 func openMemory(ctx context.Context, schema Schema) (*DB, error) {
@@ -39,7 +39,7 @@ func openMemory(ctx context.Context, schema Schema) (*DB, error) {
 		return nil, err
 	}
 	memory.SetMaxOpenConns(1)
-	db := &DB{Reader: Conn{sql: memory}, pools: pools{readers: memory, writers: memory}, patience: sqlitePatience}
+	db := &DB{Reader: Conn{sql: memory}, pools: pools{readers: memory, writers: memory}, timeout: sqliteTimeout}
 	if err := migrateSQLite(ctx, db.pools, schema); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
@@ -54,7 +54,7 @@ func fileURL(path string) string {
 // The writer leaves its waiting to the watch.
 func connectSQLite(path string, lock *lockWatch) (pools, error) {
 	source := fileURL(path) + "?mode=rw&_txlock=immediate&_pragma=synchronous(normal)"
-	reader, errReader := sql.Open("sqlite", fmt.Sprintf("%s&_pragma=busy_timeout(%d)", source, sqlitePatience.Milliseconds()))
+	reader, errReader := sql.Open("sqlite", fmt.Sprintf("%s&_pragma=busy_timeout(%d)", source, sqliteTimeout.Milliseconds()))
 	writer, errWriter := sql.Open("sqlite", source)
 	if err := errors.Join(errReader, errWriter); err != nil {
 		return pools{}, err

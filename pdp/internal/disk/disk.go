@@ -97,7 +97,8 @@ func (d *Disk) Resolve(path string) (Place, error) {
 			place.Path = place.Path[:len(place.Path)-len(rest)] + stored + rest[len(name):]
 		}
 		if rest = after; rest == "" {
-			if place.Entry = w.at; w.links > 0 {
+			place.Entry = w.at
+			if w.links > 0 {
 				place.Entry = child(folder, stored)
 			}
 		}
@@ -176,7 +177,8 @@ func (w *walker) enter(name string, anyForm bool) (string, error) {
 }
 
 func (w *walker) follow(link string) error {
-	if w.links++; w.links > maxLinks {
+	w.links++
+	if w.links > maxLinks {
 		return errors.New("too many links")
 	}
 	if strings.HasPrefix(link, "/proc/") {

@@ -89,7 +89,8 @@ func Look[T any](v View, kind, subject string, ask func() (T, int)) T {
 		}
 	}
 	answer, size := ask()
-	if size += len(kind) + len(subject) + 16; v.Notes != nil && v.Notes.size+size <= maxNotes {
+	size += len(kind) + len(subject) + 16
+	if v.Notes != nil && v.Notes.size+size <= maxNotes {
 		v.Notes.notes, v.Notes.size = append(v.Notes.notes, note{kind, subject, answer}), v.Notes.size+size
 	}
 	return answer

@@ -82,12 +82,13 @@ func (g *Gate) await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 		if err != nil {
 			return nil, err
 		}
-		switch g := g.InForce(); a.State {
+		inForce := g.InForce()
+		switch a.State {
 		case pb.ApprovalPending, pb.ApprovalDenied, pb.ApprovalTimeout:
-			return g.record(ctx, call, g.unapproved(call, a), time.Now(), nil), nil
+			return inForce.record(ctx, call, inForce.unapproved(call, a), time.Now(), nil), nil
 		}
 		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
-		d := g.InForce().serve(ctx, Live{wasHeld: true}, call)
+		d := inForce.serve(ctx, Live{wasHeld: true}, call)
 		if d.Effect != pb.EffectAsk || d.ApprovalId == "" {
 			return d, g.withdrawUnused(ctx, id, d)
 		}

@@ -41,7 +41,8 @@ func mayHoldPhrase(text string) bool {
 		if b := text[i]; b >= 0x80 || b == '<' || b == '[' || b == '\\' {
 			return true
 		} else if isLetter(b | 0x20) {
-			if letters++; letters == len("yourenowa") {
+			letters++
+			if letters == len("yourenowa") {
 				return true
 			}
 		}

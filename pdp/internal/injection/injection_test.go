@@ -154,7 +154,8 @@ func TestCorpus(t *testing.T) {
 		content, err := os.ReadFile(path)
 		if text := string(content); utf8.ValidString(text) && !strings.Contains(text, "\x00") {
 			s, w := new(injection.Patterns).Count(text)
-			if size, strong, weak = size+len(text), strong+s, weak+w; s+w > 0 {
+			size, strong, weak = size+len(text), strong+s, weak+w
+			if s+w > 0 {
 				t.Logf("%s: %d strong, %d weak", path, s, w)
 			}
 		}

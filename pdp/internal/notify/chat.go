@@ -125,7 +125,8 @@ func wecom(address string) Channel {
 		if json.Unmarshal(reply, &status) != nil || status.Code == nil {
 			return errors.New("the answer is not WeCom's")
 		}
-		switch err := fmt.Errorf("WeCom answered errcode %d", *status.Code); *status.Code {
+		err := fmt.Errorf("WeCom answered errcode %d", *status.Code)
+		switch *status.Code {
 		case 0:
 			return nil
 		case busy, tooOften:

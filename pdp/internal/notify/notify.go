@@ -33,18 +33,18 @@ const (
 	closeTime = 2 * time.Second
 )
 
-type outlet struct {
+type destination struct {
 	name  string
 	send  Channel
 	slots chan struct{}
 }
 
-// A Courier sends notices off the path of their calls, under any revision of a policy.
+// A Sender sends notices off the path of their calls, under any revision of a policy.
 // It is safe for concurrent use.
-type Courier struct {
+type Sender struct {
 	recorder *actions.Recorder
 	log      *slog.Logger
-	own      []outlet
+	own      []destination
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -56,32 +56,32 @@ type Courier struct {
 	closed  bool
 }
 
-// NewCourier returns one with a program's own channels.
-func NewCourier(own []Channel, recorder *actions.Recorder, log *slog.Logger) *Courier {
-	c := &Courier{recorder: recorder, log: log}
+// NewSender returns one with a program's own channels.
+func NewSender(own []Channel, recorder *actions.Recorder, log *slog.Logger) *Sender {
+	c := &Sender{recorder: recorder, log: log}
 	for i, send := range own {
-		c.own = append(c.own, outlet{fmt.Sprint("channel ", i+1), send, make(chan struct{}, maxSending)})
+		c.own = append(c.own, destination{fmt.Sprint("channel ", i+1), send, make(chan struct{}, maxSending)})
 	}
 	c.ctx, c.stop = context.WithCancel(context.Background())
 	return c
 }
 
-// A Notifier is a Courier with the settings of one revision.
+// A Notifier is a Sender with the settings of one revision.
 type Notifier struct {
-	*Courier
-	settings policy.Notify
-	outlets  []outlet
+	*Sender
+	settings     policy.Notify
+	destinations []destination
 }
 
 // Notifier adds the channels that some settings name.
-func (c *Courier) Notifier(settings policy.Notify) (*Notifier, error) {
+func (c *Sender) Notifier(settings policy.Notify) (*Notifier, error) {
 	n := &Notifier{c, settings, slices.Clip(c.own)}
 	for _, name := range settings.Channels {
 		send, err := builtIn(name, c.recorder)
 		if err != nil {
 			return nil, fmt.Errorf("the channel %s: %w", name, err)
 		}
-		n.outlets = append(n.outlets, outlet{name, send, make(chan struct{}, maxSending)})
+		n.destinations = append(n.destinations, destination{name, send, make(chan struct{}, maxSending)})
 	}
 	return n, nil
 }
@@ -103,7 +103,8 @@ func (n *Notifier) Denied(r *pb.AuditRecord, masks *sensitive.Scanner) {
 		n.allowed, n.alerts = most, rate.NewLimiter(rate.Every(most.Window/time.Duration(most.Count)), int(most.Count))
 	}
 	skipped, allowed := n.skipped, n.alerts.Allow()
-	if n.skipped++; allowed {
+	n.skipped++
+	if allowed {
 		n.skipped = 0
 	}
 	n.mu.Unlock()
@@ -118,7 +119,7 @@ func (n *Notifier) Denied(r *pb.AuditRecord, masks *sensitive.Scanner) {
 func (n *Notifier) start(notice func() *pb.Notice) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, o := range n.outlets {
+	for _, o := range n.destinations {
 		if n.closed {
 			return
 		}
@@ -136,7 +137,7 @@ func (n *Notifier) start(notice func() *pb.Notice) {
 
 var errSettled = errors.New("the approval is no longer pending")
 
-func (n *Notifier) deliver(o outlet, notice *pb.Notice) {
+func (n *Notifier) deliver(o destination, notice *pb.Notice) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			n.log.Error("panic in a channel", "channel", o.name, "cause", cause)
@@ -161,7 +162,7 @@ func (n *Notifier) deliver(o outlet, notice *pb.Notice) {
 }
 
 // Close gives the notices on their way a short time, and then ends them.
-func (c *Courier) Close() {
+func (c *Sender) Close() {
 	c.mu.Lock()
 	c.closed = true
 	c.mu.Unlock()

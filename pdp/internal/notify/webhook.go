@@ -67,7 +67,8 @@ func webhook(address string, recorder *actions.Recorder) (Channel, error) {
 				header, reply, err = post(ctx, address, signer(key).sign(id, body), body)
 				return err
 			})
-			if again = false; err == nil && notice.Approval != nil {
+			again = false
+			if err == nil && notice.Approval != nil {
 				again, err = takeAnswer(ctx, recorder, id, signer(key).signed(id, header, reply), reply)
 			}
 			if again {

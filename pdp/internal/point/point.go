@@ -60,7 +60,7 @@ type Point struct {
 
 	options     Options
 	definitions *catalog.Definitions
-	courier     *notify.Courier // nil along with Actions
+	sender      *notify.Sender // nil along with Actions
 	current     atomic.Pointer[Revision]
 
 	life    context.Context // until Close
@@ -112,7 +112,7 @@ func (p *Point) openState() (err error) {
 		return err
 	}
 	p.Actions = &actions.Recorder{State: p.Shared(), Audit: p.Audit, Log: p.Log}
-	p.courier = notify.NewCourier(p.options.Channels, p.Actions, p.Log)
+	p.sender = notify.NewSender(p.options.Channels, p.Actions, p.Log)
 	p.running.Go(p.logActions)
 	return nil
 }
@@ -198,7 +198,7 @@ func (p *Point) Close() (err error) {
 		p.end()
 		p.running.Wait()
 		if p.Actions != nil {
-			p.courier.Close()
+			p.sender.Close()
 			err = p.Audit.Close()
 		}
 		err = errors.Join(err, p.State.Close())

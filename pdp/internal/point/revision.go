@@ -90,8 +90,8 @@ func (p *Point) loadRules(files *source.Files, private []string) (r gate.Rules, 
 	r.Catalog = catalog.New(catalog.Options{
 		Policy: r.Policy, Engine: r.Engine, Masker: r.Masker, State: p.State, Definitions: p.definitions, Log: p.Log, Note: p.Note,
 	})
-	if p.courier != nil {
-		r.Notifier, err = p.courier.Notifier(r.Policy.Notify)
+	if p.sender != nil {
+		r.Notifier, err = p.sender.Notifier(r.Policy.Notify)
 	}
 	return r, err
 }

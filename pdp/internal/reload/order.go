@@ -61,12 +61,12 @@ func (o *order) note(files *source.Files, signed int64) {
 }
 
 func isOlderThanKept(ctx context.Context, store *state.Store, files *source.Files, signed int64) (bool, error) {
-	standing, err := store.Standing(ctx, files.Source())
-	if standing == nil || standing.Digest == files.Digest() {
+	stored, err := store.SourceState(ctx, files.Source())
+	if stored == nil || stored.Digest == files.Digest() {
 		return false, err
 	}
-	if signed != standing.Signed {
-		return signed < standing.Signed, nil
+	if signed != stored.Signed {
+		return signed < stored.Signed, nil
 	}
 	revisions, err := store.Revisions(ctx, files.Source(), "")
 	for _, r := range revisions {

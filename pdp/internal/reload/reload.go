@@ -36,8 +36,8 @@ const (
 	remindTime = time.Minute
 )
 
-// A Keeper looks after the policy of one Point. It is safe for concurrent use.
-type Keeper struct {
+// A Reloader looks after the policy of one Point. It is safe for concurrent use.
+type Reloader struct {
 	point   *point.Point
 	log     *slog.Logger
 	private []string
@@ -55,155 +55,157 @@ type Keeper struct {
 	seen, settled string
 	looks         int
 	reported      time.Time
-	deaf          bool // to rollbacks, since the state fails
+	stateFails    bool // so a rollback may have been missed
 }
 
 // Fault says why the source's files are refused, or is nil. It does not wait for a load.
-func (k *Keeper) Fault() error {
-	if fault := k.fault.Load(); fault != nil {
+func (r *Reloader) Fault() error {
+	if fault := r.fault.Load(); fault != nil {
 		return *fault
 	}
 	return nil
 }
 
 // Head returns the last files of the source that loaded.
-func (k *Keeper) Head() *source.Files {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.head
+func (r *Reloader) Head() *source.Files {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.head
 }
 
 // Run returns when ctx ends.
-func (k *Keeper) Run(ctx context.Context) {
+func (r *Reloader) Run(ctx context.Context) {
 	var stateChanged <-chan struct{}
-	if store := k.point.Shared(); store != nil {
+	if store := r.point.Shared(); store != nil {
 		var stop func()
 		stateChanged, stop = store.SourceSignals()
 		defer stop()
 	}
-	k.heedNow(ctx) // it may have changed since the start
+	r.lockAndFollowState(ctx) // it may have changed since the start
 	for due := time.After(tick.Until(tick.Idle)); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-stateChanged:
-			k.heedNow(ctx)
+			r.lockAndFollowState(ctx)
 		case <-due:
-			due = time.After(k.look(ctx))
+			due = time.After(r.look(ctx))
 		}
 	}
 }
 
 // look returns how long to wait for the next one.
-func (k *Keeper) look(ctx context.Context) time.Duration {
-	k.mu.Lock()
-	defer k.mu.Unlock()
+func (r *Reloader) look(ctx context.Context) time.Duration {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var took time.Duration
-	settled := k.settled
-	if k.rereads {
-		took = k.lookAtFiles(ctx)
+	settled := r.settled
+	if r.rereads {
+		took = r.lookAtFiles(ctx)
 	}
-	if k.settled != settled || k.deaf || k.toldIn < 0 {
-		k.heed(ctx)
+	if r.settled != settled || r.stateFails || r.toldIn < 0 {
+		r.followState(ctx)
 	}
-	if k.Fault() != nil && time.Since(k.reported) > remindTime {
-		k.complain()
+	if r.Fault() != nil && time.Since(r.reported) > remindTime {
+		r.logRefusal()
 	}
-	if k.rereads && k.seen != k.settled {
+	if r.rereads && r.seen != r.settled {
 		return max(busyPart*took, pollTime)
 	}
 	return max(busyPart*took, tick.Until(tick.Idle))
 }
 
-func (k *Keeper) heedNow(ctx context.Context) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.heed(ctx)
+func (r *Reloader) lockAndFollowState(ctx context.Context) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.followState(ctx)
 }
 
-// heed carries out what the state says of the policy.
-func (k *Keeper) heed(ctx context.Context) {
-	err := errors.Join(k.obey(ctx), k.guardTokens(ctx))
-	if err != nil && !k.deaf && ctx.Err() == nil {
-		k.log.Error("a rollback may not be in force", "because", err)
+// followState carries out what the state says of the policy.
+func (r *Reloader) followState(ctx context.Context) {
+	err := errors.Join(r.applyRollback(ctx), r.guardTokens(ctx))
+	if err != nil && !r.stateFails && ctx.Err() == nil {
+		r.log.Error("a rollback may not be in force", "because", err)
 	}
-	k.deaf = err != nil
+	r.stateFails = err != nil
 }
 
-func (k *Keeper) lookAtFiles(ctx context.Context) time.Duration {
+func (r *Reloader) lookAtFiles(ctx context.Context) time.Duration {
 	start := time.Now()
-	files, err := k.head.Reread()
-	took, now := time.Since(start), mark(files, err)
-	if now != k.settled && err == nil {
-		if err = k.checkWhole(ctx, files); err != nil {
-			now = mark(nil, err)
+	files, err := r.head.Reread()
+	took, now := time.Since(start), fingerprint(files, err)
+	if now != r.settled && err == nil {
+		if err = r.checkWhole(ctx, files); err != nil {
+			now = fingerprint(nil, err)
 		}
 	}
-	if k.looks++; now != k.seen {
-		k.seen, k.looks = now, 1
+	r.looks++
+	if now != r.seen {
+		r.seen, r.looks = now, 1
 	}
-	if now != k.settled && k.looks >= steadyLooks {
-		k.settled = now
-		k.adopt(ctx, files, err)
+	if now != r.settled && r.looks >= steadyLooks {
+		r.settled = now
+		r.adopt(ctx, files, err)
 	}
 	return took
 }
 
 // checkWhole refuses files that look half written, unless they have been published or another process has loaded them.
-func (k *Keeper) checkWhole(ctx context.Context, files *source.Files) error {
-	err := cmp.Or(checkClosed(files), checkSettings(k.head, files), checkRemoved(k.head, files))
+func (r *Reloader) checkWhole(ctx context.Context, files *source.Files) error {
+	err := cmp.Or(checkClosed(files), checkSettings(r.head, files), checkRemoved(r.head, files))
 	if err == nil {
 		return nil
 	}
-	standing, _ := k.standing(ctx) // obey reports a state that fails
-	if standing != nil && standing.Digest == files.Digest() && standing.Digest != k.kept.Digest {
+	stored, _ := r.sourceState(ctx) // applyRollback reports a state that fails
+	if stored != nil && stored.Digest == files.Digest() && stored.Digest != r.kept.Digest {
 		return nil
 	}
 	return err
 }
 
 // Reload loads the files as they are now, even if they have not changed.
-func (k *Keeper) Reload(ctx context.Context) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if !k.rereads {
-		return k.obey(ctx)
+func (r *Reloader) Reload(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.rereads {
+		return r.applyRollback(ctx)
 	}
-	files, err := k.head.Reread()
-	k.settled = mark(files, err)
-	k.adopt(ctx, files, err)
-	return errors.Join(k.Fault(), k.obey(ctx))
+	files, err := r.head.Reread()
+	r.settled = fingerprint(files, err)
+	r.adopt(ctx, files, err)
+	return errors.Join(r.Fault(), r.applyRollback(ctx))
 }
 
-// Obey carries out a rollback, or its end, without waiting for the next look.
-func (k *Keeper) Obey(ctx context.Context) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.obey(ctx)
+// ApplyRollback carries out a rollback, or its end, without waiting for the next look.
+func (r *Reloader) ApplyRollback(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.applyRollback(ctx)
 }
 
-// adopt makes files the head. They come into force unless a rollback stands in for them, which obey sees to.
-func (k *Keeper) adopt(ctx context.Context, files *source.Files, err error) {
+// adopt makes files the head. They come into force unless a rollback stands in for them, which applyRollback sees to.
+func (r *Reloader) adopt(ctx context.Context, files *source.Files, err error) {
 	var next *point.Revision
 	var signed int64
 	if err == nil {
-		signed, err = k.order.check(ctx, k.point.Shared(), k.kept.Digest, files)
+		signed, err = r.order.check(ctx, r.point.Shared(), r.kept.Digest, files)
 	}
 	if err == nil {
-		next, err = k.point.Next(files)
+		next, err = r.point.Next(files)
 	}
-	if k.fault.Store(&err); err != nil {
-		k.refuse()
+	r.fault.Store(&err)
+	if err != nil {
+		r.refuse()
 		return
 	}
-	isRolledBack := k.rollback != "" && files.Digest() == k.kept.Digest
-	k.keep(ctx, files, signed)
-	if standing, _ := k.standing(ctx); standing != nil && standing.Covers(k.kept.Digest) { // obey reports a state that fails
-		isRolledBack = standing.Rollback != ""
+	isRolledBack := r.rollback != "" && files.Digest() == r.kept.Digest
+	r.keep(ctx, files, signed)
+	if stored, _ := r.sourceState(ctx); stored != nil && stored.Covers(r.kept.Digest) { // applyRollback reports a state that fails
+		isRolledBack = stored.Rollback != ""
 	}
 	if !isRolledBack {
-		k.rollback = ""
-		k.install(next, "reload")
+		r.rollback = ""
+		r.install(next, "reload")
 	}
 }
 
@@ -214,74 +216,75 @@ func HeadOf(files *source.Files, private []string, loader state.Loader) state.He
 	}
 }
 
-func (k *Keeper) setHead(files *source.Files) {
+func (r *Reloader) setHead(files *source.Files) {
 	host, _ := os.Hostname() // without one, no operator takes its own files for these
-	k.head, k.kept = files, HeadOf(files, k.private, state.Loader{Host: host, RealPath: state.RealPath(files.Source()), Channels: notify.Available(), Keys: files.KeyIDs()})
+	r.head, r.kept = files, HeadOf(files, r.private, state.Loader{Host: host, RealPath: state.RealPath(files.Source()), Channels: notify.Available(), Keys: files.KeyIDs()})
 }
 
-func (k *Keeper) keep(ctx context.Context, files *source.Files, signed int64) {
-	k.setHead(files)
-	k.kept.Signed = signed
-	k.order.note(files, signed)
+func (r *Reloader) keep(ctx context.Context, files *source.Files, signed int64) {
+	r.setHead(files)
+	r.kept.Signed = signed
+	r.order.note(files, signed)
 	files.Accept()
-	if err := k.tell(ctx); err != nil {
-		k.log.Warn("this revision is not kept for a rollback yet", "because", err)
+	if err := r.tell(ctx); err != nil {
+		r.log.Warn("this revision is not kept for a rollback yet", "because", err)
 	}
 }
 
 // tell gives the state the head.
-func (k *Keeper) tell(ctx context.Context) error {
-	store := k.point.Shared()
+func (r *Reloader) tell(ctx context.Context) error {
+	store := r.point.Shared()
 	if store == nil {
 		return nil
 	}
-	k.toldIn = -1
-	err := store.Keep(database.Briefly(ctx), k.kept)
+	r.toldIn = -1
+	err := store.Keep(database.Briefly(ctx), r.kept)
 	if err == nil {
-		k.toldIn = store.Generation()
+		r.toldIn = store.Generation()
 	}
 	return err
 }
 
-func (k *Keeper) standing(ctx context.Context) (*state.Standing, error) {
-	store := k.point.Shared()
+func (r *Reloader) sourceState(ctx context.Context) (*state.SourceState, error) {
+	store := r.point.Shared()
 	if store == nil {
 		return nil, nil
 	}
-	if err := store.JoinRollback(ctx, k.head.Source()); err != nil {
+	if err := store.JoinRollback(ctx, r.head.Source()); err != nil {
 		return nil, err
 	}
-	return store.Standing(ctx, k.head.Source())
+	return store.SourceState(ctx, r.head.Source())
 }
 
-// obey carries out a rollback, or its end.
-func (k *Keeper) obey(ctx context.Context) error {
-	store := k.point.Shared()
-	standing, err := k.standing(ctx)
-	if err == nil && store != nil && (standing == nil || k.toldIn != store.Generation()) {
-		if err = k.tell(ctx); err == nil {
-			standing, err = k.standing(ctx)
-		} else if errors.Is(err, database.ErrLocked) { // the standing could be read, and the next look tells again
+// applyRollback carries out a rollback, or its end.
+func (r *Reloader) applyRollback(ctx context.Context) error {
+	store := r.point.Shared()
+	stored, err := r.sourceState(ctx)
+	if err == nil && store != nil && (stored == nil || r.toldIn != store.Generation()) {
+		if err = r.tell(ctx); err == nil {
+			stored, err = r.sourceState(ctx)
+		} else if errors.Is(err, database.ErrLocked) { // the state could be read, and the next look tells again
 			err = nil
 		}
 	}
 	// If another process has seen newer files first, what was rolled back must not return meanwhile.
-	if standing == nil || standing.Rollback == k.rollback || standing.Rollback == "" && !standing.Covers(k.kept.Digest) {
+	if stored == nil || stored.Rollback == r.rollback || stored.Rollback == "" && !stored.Covers(r.kept.Digest) {
 		return err
 	}
-	files := k.head
-	if standing.Rollback != "" {
-		if files, err = restore(ctx, store, k.head, standing.Rollback); err != nil {
+	files := r.head
+	if stored.Rollback != "" {
+		if files, err = restore(ctx, store, r.head, stored.Rollback); err != nil {
 			return err
 		}
 	}
-	k.rollback = standing.Rollback
-	next, err := k.point.Next(files)
-	if k.fault.Store(&err); err != nil {
-		k.refuse()
-		return fmt.Errorf("the rollback to %s: %w", standing.InForce(), err)
+	r.rollback = stored.Rollback
+	next, err := r.point.Next(files)
+	r.fault.Store(&err)
+	if err != nil {
+		r.refuse()
+		return fmt.Errorf("the rollback to %s: %w", stored.InForce(), err)
 	}
-	k.install(next, "rollback")
+	r.install(next, "rollback")
 	return nil
 }
 
@@ -295,33 +298,33 @@ func restore(ctx context.Context, store *state.Store, like *source.Files, revisi
 }
 
 // guardTokens loads the revision in force again, if another process has named a file that it must guard.
-func (k *Keeper) guardTokens(ctx context.Context) error {
-	current := k.point.Current()
-	if !k.point.MissesTokenFile(ctx) {
+func (r *Reloader) guardTokens(ctx context.Context) error {
+	current := r.point.Current()
+	if !r.point.MissesTokenFile(ctx) {
 		return nil
 	}
-	next, err := k.point.Next(current.Files)
+	next, err := r.point.Next(current.Files)
 	if err == nil {
-		k.point.Install(next)
+		r.point.Install(next)
 	}
 	return err
 }
 
-func (k *Keeper) install(next *point.Revision, action string) {
-	before := k.point.Current().ID()
-	k.point.Install(next)
-	k.log.Info("another revision of the policy is in force", "after", action, "policy", k.head.Source(), "revision", next.ID(), "before", before)
-	if k.started { // else nothing was in force before, and a hook would add a record to each call
-		k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.ID(), Reason: k.head.Source() + ", in place of " + before})
+func (r *Reloader) install(next *point.Revision, action string) {
+	before := r.point.Current().ID()
+	r.point.Install(next)
+	r.log.Info("another revision of the policy is in force", "after", action, "policy", r.head.Source(), "revision", next.ID(), "before", before)
+	if r.started { // else nothing was in force before, and a hook would add a record to each call
+		r.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: action, Revision: next.ID(), Reason: r.head.Source() + ", in place of " + before})
 	}
 }
 
-func (k *Keeper) refuse() {
-	k.complain()
-	k.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: k.point.Current().ID(), Reason: k.Fault().Error()})
+func (r *Reloader) refuse() {
+	r.logRefusal()
+	r.point.Note(&pb.AuditRecord{Kind: audit.Policy, Action: "refuse", Revision: r.point.Current().ID(), Reason: r.Fault().Error()})
 }
 
-func (k *Keeper) complain() {
-	k.reported = time.Now()
-	k.log.Error("the changed policy is refused, and the last good one stays in force", "revision", k.point.Current().ID(), "because", k.Fault())
+func (r *Reloader) logRefusal() {
+	r.reported = time.Now()
+	r.log.Error("the changed policy is refused, and the last good one stays in force", "revision", r.point.Current().ID(), "because", r.Fault())
 }

@@ -19,9 +19,9 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A fixture is a Keeper that looks only when its test says so.
+// A fixture is a Reloader that looks only when its test says so.
 type fixture struct {
-	*Keeper
+	*Reloader
 	t   *testing.T
 	log bytes.Buffer
 }
@@ -50,7 +50,7 @@ func open(t *testing.T, path, state string) *fixture {
 	p, err := point.OpenPath(&path, point.Options{Log: log, State: state, Budget: time.Minute})
 	must(t, err)
 	t.Cleanup(func() { must(t, p.Close()) })
-	f.Keeper, err = New(t.Context(), p, p.Current().Files, nil, log)
+	f.Reloader, err = New(t.Context(), p, p.Current().Files, nil, log)
 	must(t, err)
 	return f
 }
@@ -65,7 +65,7 @@ func (f *fixture) settles(rule, logged string) {
 	f.log.Reset()
 	for range steadyLooks {
 		f.look(f.t.Context())
-		f.heedNow(f.t.Context())
+		f.lockAndFollowState(f.t.Context())
 	}
 	if got := f.decide().GetRule(); got != rule || !strings.Contains(f.log.String(), logged) || (logged == "") != (f.log.Len() == 0) {
 		f.t.Fatalf("got %s, want %s and %q in the log:\n%s", got, rule, logged, &f.log)
@@ -139,7 +139,8 @@ func TestWhatIsNotWholeIsRefused(t *testing.T) {
 		write(t, "p/rules.yaml", start)
 		f.look(t.Context())
 		write(t, "p/rules.yaml", start+"#")
-		if f.look(t.Context()); f.decide().GetRule() != "tool.deny" {
+		f.look(t.Context())
+		if f.decide().GetRule() != "tool.deny" {
 			t.Fatal("a passing state was loaded")
 		}
 	}
@@ -192,7 +193,8 @@ func TestRollbackReachesEveryProcessAndLastsUntilAChange(t *testing.T) {
 	both("good", refused)
 	write(t, "p.rego", rule("mended"))
 	a.settles("mended", swapped)
-	if b.look(t.Context()); b.decide().GetRule() != "good" {
+	b.look(t.Context())
+	if b.decide().GetRule() != "good" {
 		t.Error("what was rolled back has returned")
 	}
 	b.settles("mended", swapped)
@@ -231,7 +233,8 @@ func TestReloadsUnderLoad(t *testing.T) {
 	callers.Wait()
 	for i, g := range gates {
 		for try := 0; g.Value() != nil; try++ { // a pool lets go only after some collections
-			if runtime.GC(); try == 10 {
+			runtime.GC()
+			if try == 10 {
 				t.Fatalf("revision %d is still in memory", i)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 // maxLooks is how often [Whole] reads files that keep changing, or stay open.
 const maxLooks = 8
 
-// Whole returns what is at the place of some files, once that passes the tests of a reload for
+// Whole returns what the source of some files holds, once that passes the tests of a reload for
 // being completely written. Before is the last that loaded from there, or nil. With none, there
 // is no change to see through, and files that are closed count at once.
 func Whole(ctx context.Context, before, files *source.Files) (*source.Files, error) {
@@ -29,10 +29,11 @@ func Whole(ctx context.Context, before, files *source.Files) (*source.Files, err
 		if err == nil {
 			err = checkClosed(files)
 		}
-		if now := mark(files, err); now != seen {
+		if now := fingerprint(files, err); now != seen {
 			seen, steady = now, 0
 		}
-		if steady++; err == nil && steady >= needed {
+		steady++
+		if err == nil && steady >= needed {
 			break
 		}
 		if looks == maxLooks && err == nil {
@@ -98,10 +99,10 @@ func checkSettings(before, files *source.Files) error {
 	return nil
 }
 
-// mark is the same for as long as there is nothing new to load. Where the files
+// fingerprint is the same for as long as there is nothing new to load. Where the files
 // really are counts, since that is what the policy protects. So does a bundle's
 // signature, since its time bars older ones.
-func mark(files *source.Files, err error) string {
+func fingerprint(files *source.Files, err error) string {
 	if err != nil {
 		return err.Error()
 	}
@@ -110,7 +111,8 @@ func mark(files *source.Files, err error) string {
 		target, _ := filepath.EvalSymlinks(path) // one that has just gone shows at the next look
 		parts = append(parts, target)
 	}
-	if packed := files.Packed(); files.IsServedSigned() {
+	if files.IsServedSigned() {
+		packed := files.Packed()
 		const gzipTrailer = 8 // a checksum and a length
 		parts = append(parts, string(packed[max(0, len(packed)-gzipTrailer):]))
 	}

@@ -35,7 +35,8 @@ type Group struct {
 
 // Add counts one result.
 func (t *Tally) Add(r Result) {
-	if t.Total++; t.groups == nil {
+	t.Total++
+	if t.groups == nil {
 		t.Gaps, t.groups = map[string]int{}, map[Shift]*Group{}
 	}
 	switch {
@@ -56,7 +57,8 @@ func (t *Tally) Add(r Result) {
 		t.groups[key] = g
 	}
 	t.Changed++
-	if g.Count++; g.Count <= maxExamples {
+	g.Count++
+	if g.Count <= maxExamples {
 		g.Examples = append(g.Examples, r)
 	}
 }

@@ -41,7 +41,8 @@ func (in *inliner) inline(v value.Value) value.Value {
 	}
 	in.open[ref]++
 	target := in.inline(in.lookUp(ref))
-	if in.open[ref]--; in.open[ref] == 0 {
+	in.open[ref]--
+	if in.open[ref] == 0 {
 		delete(in.open, ref)
 	}
 	if !target.Defined() {

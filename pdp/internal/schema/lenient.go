@@ -58,7 +58,8 @@ func mend(schema object) (loosened bool) {
 	for keyword, v := range schema {
 		if !checkable(keyword, v) {
 			delete(schema, keyword)
-			if loosened = true; keyword == "patternProperties" {
+			loosened = true
+			if keyword == "patternProperties" {
 				delete(schema, "additionalProperties")
 			}
 		}

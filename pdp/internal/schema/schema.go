@@ -54,7 +54,8 @@ func (s *Schema) compile(document any, draft *jsonschema.Draft) (err error) {
 	c.DefaultDraft(draft)
 	c.AssertFormat()
 	c.RegisterFormat(&jsonschema.Format{Name: stepFormat, Validate: func(any) error {
-		if s.steps--; s.steps < 0 {
+		s.steps--
+		if s.steps < 0 {
 			panic(errTooCostly)
 		}
 		return nil
@@ -103,7 +104,8 @@ type converter struct {
 }
 
 func (c *converter) plain(v value.Value) any {
-	switch c.count++; v.Kind() {
+	c.count++
+	switch v.Kind() {
 	case value.KindBool:
 		return !v.IsFalse()
 	case value.KindInt, value.KindDecimal:

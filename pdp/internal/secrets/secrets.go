@@ -68,7 +68,8 @@ func (p *Project) Values(age time.Duration) *sensitive.Values {
 	if now.Sub(p.checked) < age {
 		return p.values
 	}
-	if p.checked = now; now.Sub(p.read) > maxAge || slices.ContainsFunc(p.stamps, stamp.isStale) {
+	p.checked = now
+	if now.Sub(p.read) > maxAge || slices.ContainsFunc(p.stamps, stamp.isStale) {
 		w := p.walk()
 		p.values, p.read = sensitive.NewValues(w.secrets[:min(len(w.secrets), maxSecrets)]), now
 		p.stamps = w.stamps[:min(len(w.stamps), maxStamps)]

@@ -65,7 +65,7 @@ func Serve(ctx context.Context, listener net.Listener, p *point.Point, o Options
 		grpc.NumStreamWorkers(uint32(runtime.GOMAXPROCS(0))),
 	)...)
 	defer s.Stop() // a listener that fails leaves connections and workers behind
-	services := &door{Server: s, Options: o, streams: share.New(o.Limits.Streams), decoded: share.New(o.Limits.Decoded), refusals: newRefusals(o.Log)}
+	services := &admitter{Server: s, Options: o, streams: share.New(o.Limits.Streams), decoded: share.New(o.Limits.Decoded), refusals: newRefusals(o.Log)}
 	pb.RegisterDecisionServiceServer(services, Service{Point: p, serving: ctx})
 	if o.Admin != nil {
 		pb.RegisterAdminServiceServer(services, o.Admin)
@@ -81,7 +81,7 @@ func Serve(ctx context.Context, listener net.Listener, p *point.Point, o Options
 		defer time.AfterFunc(drainTime, s.Stop).Stop()
 		s.GracefulStop()
 	})()
-	if err := s.Serve(newLedger(listener, o.Limits, o.Log)); !errors.Is(err, grpc.ErrServerStopped) {
+	if err := s.Serve(newMeter(listener, o.Limits, o.Log)); !errors.Is(err, grpc.ErrServerStopped) {
 		return err
 	}
 	return nil

@@ -85,7 +85,8 @@ func (c *check) result(result rawjson.Object) rawjson.Object {
 		}
 		removed := c.Removed
 		kept, isJSON := c.data([]byte(text))
-		if prose, documents = prose || !isJSON, documents || isJSON; c.Removed == removed {
+		prose, documents = prose || !isJSON, documents || isJSON
+		if c.Removed == removed {
 			return block
 		}
 		return block.With("text", rawjson.Quote(string(kept)))

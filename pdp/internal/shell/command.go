@@ -15,7 +15,8 @@ func (w *walk) run(words []word, wrapper []string, folder string) outcome {
 	if len(words) == 0 || !w.step() {
 		return here
 	}
-	if w.wrapping++; w.wrapping > maxWrapping {
+	w.wrapping++
+	if w.wrapping > maxWrapping {
 		w.fail(errors.New("it has too many commands inside one another"))
 	}
 	defer func() { w.wrapping-- }()
@@ -107,7 +108,8 @@ func (w *walk) shell(words []word, wrapper []string, folder string) {
 		var options []option
 		options, args = nextOptions(args, "-o")
 		for _, o := range options {
-			if isScript = isScript || o.name == "-c"; !names("-c -e -u -x -l -o").has(o.name) || changesReading(o.value) {
+			isScript = isScript || o.name == "-c"
+			if !names("-c -e -u -x -l -o").has(o.name) || changesReading(o.value) {
 				w.unknown("what %s %s does", words[0].text, o.name)
 			}
 		}

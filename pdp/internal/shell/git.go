@@ -13,7 +13,8 @@ func (w *walk) gitOptions(args []word, folder string) ([]word, folders) {
 		var options []option
 		options, args = nextOptions(args, "-C -c --git-dir --work-tree")
 		for _, o := range options {
-			if w.mention([]word{o.value}, in[len(in)-1]); o.name == "-C" {
+			w.mention([]word{o.value}, in[len(in)-1])
+			if o.name == "-C" {
 				in = w.enterFrom(in, o.value.text)
 			} else if !names("--no-pager -P --version --no-optional-locks").has(o.name) {
 				w.unknown("what git %s does", o.name)

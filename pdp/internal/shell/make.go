@@ -54,7 +54,8 @@ func (w *walk) make(words []word) {
 			w.Commands = append(w.Commands, Command{known(slices.Concat(start, args[:1])), known(before), known(args)})
 			w.step()
 		}
-		if args = args[1:]; w.err != nil {
+		args = args[1:]
+		if w.err != nil {
 			return
 		}
 	}

@@ -15,7 +15,8 @@ func (w *walk) isKnown(parts []syntax.WordPart, quoted bool) bool {
 		case *syntax.Lit, *syntax.ProcSubst:
 			return false
 		case *syntax.SglQuoted:
-			if what = `$'…\'…', which sh ends earlier`; !p.Dollar || !strings.Contains(p.Value, "'") {
+			what = `$'…\'…', which sh ends earlier`
+			if !p.Dollar || !strings.Contains(p.Value, "'") {
 				return false
 			}
 		case *syntax.DblQuoted:
@@ -30,7 +31,8 @@ func (w *walk) isKnown(parts []syntax.WordPart, quoted bool) bool {
 				return false
 			}
 		case *syntax.CmdSubst:
-			if what = "the output of a command"; quoted && quotedText(p) != "" {
+			what = "the output of a command"
+			if quoted && quotedText(p) != "" {
 				return false
 			}
 		}

@@ -177,7 +177,8 @@ func (w *walk) knownProgram(p *program, first word, args []word, folder string) 
 	for _, path.Folder = range in {
 		for i, operand := range operands {
 			one := path
-			switch one.Word = operand.text; {
+			one.Word = operand.text
+			switch {
 			case operand.unknown || p.textOperands && !operand.globbed:
 			case p.lastIsTarget && !hasTarget && i == len(operands)-1:
 				one.Use = Write

@@ -54,7 +54,8 @@ func TestAgainstRealShells(t *testing.T) {
 				folder, args, _ := strings.Cut(strings.TrimSuffix(call, "\n"), "|")
 				ran := slices.ContainsFunc(line.Commands, func(c Command) bool { return c.Words[0] == "probe" && strings.Join(c.Words[1:], "|") == args })
 				there := slices.ContainsFunc(line.Paths, func(p Path) bool { return new(disk.View).Physical(p.Folder) == folder })
-				if compared++; !ran || !there {
+				compared++
+				if !ran || !there {
 					t.Errorf("%s -c %q ran probe %q in %s, but the report is %+v", name, text, args, folder, line)
 				}
 			}

@@ -16,7 +16,8 @@ func (w *walk) redirect(r *syntax.Redirect, s *syntax.Stmt, in folders) {
 		w.document(r, in)
 		return
 	case syntax.RdrIn, syntax.DplIn:
-		if w.piped, use = false, Read; r.N != nil && r.N.Value != "0" {
+		w.piped, use = false, Read
+		if r.N != nil && r.N.Value != "0" {
 			use = Edit // it could be opened again as /dev/stdout
 		}
 	case syntax.AppOut, syntax.AppAll, syntax.RdrInOut:

@@ -145,7 +145,8 @@ func (w *walk) fail(err error) {
 
 // step reports whether the walk may go on.
 func (w *walk) step() bool {
-	if w.steps++; w.steps > maxSteps {
+	w.steps++
+	if w.steps > maxSteps {
 		w.fail(fmt.Errorf("it has more than %d commands", maxSteps/2))
 	}
 	return w.err == nil

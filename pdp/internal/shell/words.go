@@ -71,7 +71,8 @@ func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globb
 		},
 		ProcSubst: func(*syntax.ProcSubst) (string, error) { return "/dev/fd/63", nil },
 		ReadDir2: func(path string) ([]fs.DirEntry, error) {
-			if globbed = true; w.Remote || w.entries > maxEntries {
+			globbed = true
+			if w.Remote || w.entries > maxEntries {
 				return nil, errors.ErrUnsupported
 			}
 			entries, err := w.Disk.ReadDir(path)

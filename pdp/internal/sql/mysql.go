@@ -31,7 +31,8 @@ func parseMySQL(text string) (statements []*Statement, err error) {
 			end = len(tokens)
 		}
 		own := tokens[:end]
-		if tokens = tokens[min(end+1, len(tokens)):]; len(own) == 0 {
+		tokens = tokens[min(end+1, len(tokens)):]
+		if len(own) == 0 {
 			continue
 		}
 		if len(statements) == maxStatements {
@@ -61,7 +62,8 @@ func (s *Statement) findMySQLLimit(tree ast.StmtNode, text string, tokens []toke
 	var limit *ast.Limit
 	switch query := tree.(type) {
 	case *ast.SelectStmt:
-		if limit = query.Limit; query.SelectIntoOpt != nil {
+		limit = query.Limit
+		if query.SelectIntoOpt != nil {
 			return
 		}
 	case *ast.SetOprStmt:

@@ -43,7 +43,8 @@ func checkSize(text string, tokens []token) error {
 		if (previous == "." || previous == "as") && isWordByte(word[0]) && word != "case" {
 			word = "name" // any keyword can be one here
 		}
-		switch previous = word; {
+		previous = word
+		switch {
 		case word == "(" || word == "[" || word == "case":
 			top.run++
 			open = append(open, level{isCase: word == "case"})

@@ -122,7 +122,8 @@ func postgresTokens(text string) ([]token, error) {
 		var t token
 		message, _ = protowire.ConsumeBytes(message)
 		for number, field := range wireFields(message) {
-			switch offset, _ := protowire.ConsumeVarint(field); number {
+			offset, _ := protowire.ConsumeVarint(field)
+			switch number {
 			case startField:
 				t.start = int(offset)
 			case endField:

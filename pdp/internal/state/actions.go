@@ -27,7 +27,7 @@ func (s *Store) Act(ctx context.Context, do func(Action) (*pb.AuditRecord, error
 		return c.exec("INSERT INTO actions VALUES ($1, $2)", record.GetId(), body)
 	})
 	if err == nil {
-		_, _ = s.look(ctx) // so that this process obeys at once; if it fails, the feed tries again
+		_, _ = s.look(ctx) // so that this process follows at once; if it fails, the feed tries again
 	}
 	return err
 }

@@ -36,7 +36,8 @@ func (act Action) Answer(answer Answer) (*pb.Approval, error) {
 	if err := answer.check(a); err != nil {
 		return nil, err
 	}
-	if a.Comment = answer.Comment; !answer.Approve {
+	a.Comment = answer.Comment
+	if !answer.Approve {
 		a.State, a.DeniedBy = pb.ApprovalDenied, answer.Operator
 	} else if a.Approvers = append(a.Approvers, answer.Operator); len(a.Approvers) >= int(a.ApproversNeeded) {
 		a.State = pb.ApprovalApproved

@@ -80,7 +80,7 @@ func (a Action) Accept(id string) (*pb.ToolChange, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := PinKey{Source{accepted.Server, accepted.Origin}, accepted.Tool}
+	key := PinKey{ServerID{accepted.Server, accepted.Origin}, accepted.Tool}
 	return accepted, cmp.Or(
 		c.onTool(key, "DELETE FROM definitions"+ofTool+" AND state != $4 AND id != $5", changed, id),
 		c.onTool(key, "UPDATE definitions SET state = $4, seen = $6"+ofTool+" AND id = $5", pinned, id, c.now.UnixNano()),

@@ -156,7 +156,8 @@ func (c *change) commit(claim Claim, durable bool) (o Outcome, err error) {
 			return o, errNotDurable
 		}
 	}
-	if limit := claim.Limit; number > 0 {
+	if number > 0 {
+		limit := claim.Limit
 		err := c.exec("INSERT INTO calls VALUES ($1, $2, $3, $4, $5)", limit.Key[:], number, c.now.UnixNano(), c.now.Add(limit.Window).UnixNano(), limit.retry())
 		if err != nil {
 			return o, err

@@ -33,7 +33,8 @@ func TestLoginsEnd(t *testing.T) {
 		if got := open("other", "0", "1", "2", "unknown"); got != "[true false true false false]" {
 			t.Errorf("the sessions are %s", got)
 		}
-		if f.pass(time.Hour); open("20") != "[false]" {
+		f.pass(time.Hour)
+		if open("20") != "[false]" {
 			t.Error("a session has outlived its time")
 		}
 	})

@@ -20,14 +20,14 @@ type Handle struct {
 }
 
 // NewHandle takes what [OpenAt] does.
-func NewHandle(place string, log *slog.Logger, now func() time.Time) (h *Handle, err error) {
+func NewHandle(location string, log *slog.Logger, now func() time.Time) (h *Handle, err error) {
 	h = new(Handle)
 	h.Store = sync.OnceValues(func() (*Store, error) {
-		store, err := OpenAt(place, log, now)
+		store, err := OpenAt(location, log, now)
 		h.opened.Store(store)
 		return store, err
 	})
-	if place != "" {
+	if location != "" {
 		h.Shared, err = h.Store()
 	}
 	return h, err

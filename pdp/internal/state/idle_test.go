@@ -21,10 +21,12 @@ func TestIdlenessDelaysNoCallAndNoApproval(t *testing.T) {
 
 	f.do(func(a Action) error { return a.Switch(&pb.Switch{Tool: "send"}) })
 	looked := *idle.looked.Load()
-	if f.must(idle.Fresh(t.Context(), looked)); len(idle.Switches().All) > 0 || idle.hasWaiters() {
+	f.must(idle.Fresh(t.Context(), looked))
+	if len(idle.Switches().All) > 0 || idle.hasWaiters() {
 		t.Error("the process looks for changes though it just has")
 	}
-	if f.must(idle.Fresh(t.Context(), looked.Add(pollTime+1))); len(idle.Switches().All) != 1 {
+	f.must(idle.Fresh(t.Context(), looked.Add(pollTime+1)))
+	if len(idle.Switches().All) != 1 {
 		t.Error("a call goes by old switches")
 	}
 

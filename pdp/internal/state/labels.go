@@ -29,7 +29,8 @@ func (s *Store) Labels(ctx context.Context, session Key) ([]string, error) {
 		due = due || ends < now.Add(labelLife-renewal).UnixNano()
 		return err
 	}, "SELECT label, ends FROM labels WHERE key = $1 AND ends > $2", session[:], now.UnixNano())
-	if slices.Sort(labels); err == nil && due {
+	slices.Sort(labels)
+	if err == nil && due {
 		err = s.writeUnder(database.Briefly(ctx), false, []int64{session.lock()}, func(c *change) error { return c.label(session, labels) })
 	}
 	if errors.Is(err, database.ErrLocked) { // they hold for now, and the next call renews them

@@ -28,12 +28,12 @@ const (
 	pinRenewal = 24 * time.Hour
 )
 
-// A Source is a server. Origin is set only if it has no name.
-type Source struct{ Server, Origin string }
+// A ServerID is a server. Origin is set only if it has no name.
+type ServerID struct{ Server, Origin string }
 
 // A PinKey names a tool.
 type PinKey struct {
-	Source
+	ServerID
 	Tool string
 }
 
@@ -59,7 +59,7 @@ type stored struct {
 	seen   int64
 }
 
-func storedOf(ctx context.Context, q database.Conn, from Source) (map[string][]stored, error) {
+func storedOf(ctx context.Context, q database.Conn, from ServerID) (map[string][]stored, error) {
 	byTool := map[string][]stored{}
 	_, err := database.Collect(ctx, q, func(row database.Row, one *stored) error {
 		var tool string
@@ -70,9 +70,9 @@ func storedOf(ctx context.Context, q database.Conn, from Source) (map[string][]s
 	return byTool, err
 }
 
-// standing returns the state of a definition, or "" if it is new, and whether to
+// stateOf returns the state of a definition, or "" if it is new, and whether to
 // list it leaves the table as it is.
-func standing(all []stored, d Definition, now time.Time) (state string, settled bool) {
+func stateOf(all []stored, d Definition, now time.Time) (state string, settled bool) {
 	at := slices.IndexFunc(all, func(s stored) bool { return Key(s.digest) == d.Digest })
 	if at < 0 {
 		return "", false
@@ -86,11 +86,11 @@ func standing(all []stored, d Definition, now time.Time) (state string, settled 
 // Compare notes what a server lists, with each tool at most once. It pins a
 // definition if its tool has no pin. If there is nothing new, it only reads.
 // With an error, it returns the comparisons that it has stored by then.
-func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) ([]Comparison, error) {
+func (s *Store) Compare(ctx context.Context, from ServerID, listed []Definition) ([]Comparison, error) {
 	known, err := storedOf(ctx, s.db.Reader, from)
 	found, news := make([]Comparison, len(listed)), false
 	for i, d := range listed {
-		state, settled := standing(known[d.Tool], d, s.now())
+		state, settled := stateOf(known[d.Tool], d, s.now())
 		found[i].Pinned, news = state == pinned, news || !settled
 	}
 	if err != nil {
@@ -106,7 +106,7 @@ func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) (
 			known, err := l.begin(len(listed) - done)
 			for written := 0; next < len(listed) && written < rowsAtOnce && err == nil; next++ {
 				d := listed[next]
-				if _, settled := standing(known[d.Tool], d, c.now); !settled {
+				if _, settled := stateOf(known[d.Tool], d, c.now); !settled {
 					written++
 				}
 				found[next], err = l.note(d, known[d.Tool])
@@ -127,7 +127,7 @@ func (s *Store) Compare(ctx context.Context, from Source, listed []Definition) (
 // A listing is the transactions of one Compare.
 type listing struct {
 	*change
-	from        Source
+	from        ServerID
 	rows, bytes int  // the room that is left
 	moved       bool // the set of changed tools may differ
 }
@@ -162,8 +162,9 @@ func (c *change) onTool(key PinKey, query string, more ...any) error {
 }
 
 func (l *listing) note(d Definition, known []stored) (found Comparison, err error) {
-	state, settled := standing(known, d, l.now)
-	if found.Pinned = state == pinned; settled {
+	state, settled := stateOf(known, d, l.now)
+	found.Pinned = state == pinned
+	if settled {
 		return found, nil
 	}
 	key := PinKey{l.from, d.Tool}
@@ -184,7 +185,8 @@ func (l *listing) note(d Definition, known []stored) (found Comparison, err erro
 		return found, err
 	}
 	id, fits, err := l.insert(key, d, changed)
-	if found.NoRoom = !fits; err != nil || !fits {
+	found.NoRoom = !fits
+	if err != nil || !fits {
 		return found, err
 	}
 	if found.Change, err = loadChange(l.ctx, l.Conn, id); err != nil {

@@ -9,7 +9,7 @@ import (
 func (f *fixture) list(server, tool, text string) Comparison {
 	f.Helper()
 	f.pass(time.Second)
-	found, err := f.Compare(f.Context(), Source{Server: server}, []Definition{{Tool: tool, Digest: NewKey(text), Text: func() string { return text }}})
+	found, err := f.Compare(f.Context(), ServerID{Server: server}, []Definition{{Tool: tool, Digest: NewKey(text), Text: func() string { return text }}})
 	f.must(err)
 	return found[0]
 }
@@ -21,7 +21,8 @@ func TestPinsAreBounded(t *testing.T) {
 		if !f.list("a", "more", "{}").NoRoom || !f.list("b", "more", "{}").Pinned {
 			t.Error("a server must fill its own room alone")
 		}
-		if f.pass(pinLife + time.Hour); !f.list("a", "more", "{}").Pinned {
+		f.pass(pinLife + time.Hour)
+		if !f.list("a", "more", "{}").Pinned {
 			t.Error("an unused pin did not make room")
 		}
 	})
@@ -29,7 +30,7 @@ func TestPinsAreBounded(t *testing.T) {
 
 func TestChangeIsAccepted(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		other, key := f.replica(), PinKey{Source{Server: awkward}, awkward}
+		other, key := f.replica(), PinKey{ServerID{Server: awkward}, awkward}
 		var last Comparison
 		for i := range 7 {
 			if last = f.list(awkward, awkward, fmt.Sprint(i)); last.Pinned != (i == 0) || last.Change.GetChangedJson() != fmt.Sprint(i) && i > 0 {

@@ -54,8 +54,8 @@ func (l Loader) encode() string {
 	return string(text)
 }
 
-// A Standing is what the state knows of a source.
-type Standing struct {
+// A SourceState is what the state knows of a source.
+type SourceState struct {
 	// Head has no Signer and no Files. Its Signed is the latest that the source has had.
 	Head
 	// Rollback is the revision that stands in for the source's files, or "".
@@ -64,17 +64,17 @@ type Standing struct {
 }
 
 // InForce returns the ID of the revision that processes go by.
-func (s *Standing) InForce() string { return cmp.Or(s.Rollback, s.Revision) }
+func (s *SourceState) InForce() string { return cmp.Or(s.Rollback, s.Revision) }
 
-// Covers reports whether the standing is for the files with a digest: they are the head, or
+// Covers reports whether it is for the files with a digest: they are the head, or
 // were at the source when it was rolled back. If not, the source has moved on.
-func (s *Standing) Covers(digest string) bool {
+func (s *SourceState) Covers(digest string) bool {
 	return digest == s.Digest || s.Rollback != "" && digest == s.unseen
 }
 
-// Standing returns that of a source, or nil.
-func (s *Store) Standing(ctx context.Context, source string) (*Standing, error) {
-	found, err := standings(ctx, s.db.Reader, "source = $1", source)
+// SourceState returns that of a source, or nil.
+func (s *Store) SourceState(ctx context.Context, source string) (*SourceState, error) {
+	found, err := sourceStates(ctx, s.db.Reader, "source = $1", source)
 	return cmp.Or(found...), err
 }
 
@@ -170,16 +170,16 @@ func (s *Store) Revision(ctx context.Context, source, start string) (r *pb.Revis
 	return r, files, err
 }
 
-// withoutTwins leaves out the copies of the first revision that the twins of its source have.
+// withoutTwins leaves out the copies of the first revision that the aliases of its source have.
 func (s *Store) withoutTwins(ctx context.Context, found []*pb.Revision) ([]*pb.Revision, error) {
 	first := found[0]
-	_, twins, err := twinsOf(ctx, s.db.Reader, first.Source, true)
+	_, aliases, err := aliasesOf(ctx, s.db.Reader, first.Source, true)
 	return slices.DeleteFunc(found, func(r *pb.Revision) bool {
-		return r.Id == first.Id && slices.ContainsFunc(twins, func(twin *Standing) bool { return twin.Source == r.Source })
+		return r.Id == first.Id && slices.ContainsFunc(aliases, func(alias *SourceState) bool { return alias.Source == r.Source })
 	}), err
 }
 
-// RollBack puts a revision in force, also for its source's twins, until the source holds other files
+// RollBack puts a revision in force, also for its source's aliases, until the source holds other files
 // than it does now. Held is the digest of those, if it is known: no process may have loaded them yet.
 func (a Action) RollBack(source, revision, held string) error {
 	return cmp.Or(a.c.rollBack(source, revision, held), a.c.rollBackTwins(source, revision, held))
@@ -193,7 +193,7 @@ func (c *change) rollBack(source, revision, held string) error {
 // Publish puts files in force that are about to replace those with the digest held. So they
 // take effect with the action's record, even if [Store.Published] never follows.
 func (a Action) Publish(h Head, held string) error {
-	if h.Digest == held { // no file will change, so nothing else would end the rollbacks of its twins
+	if h.Digest == held { // no file will change, so nothing else would end the rollbacks of its aliases
 		return cmp.Or(a.c.addRevision(h), a.RollBack(h.Source, h.Revision, held))
 	}
 	return cmp.Or(a.c.addRevision(h), a.c.rollBack(h.Source, h.Revision, held))

@@ -72,7 +72,8 @@ func TestFrozenTransactionLosesItsLock(t *testing.T) {
 		_, err := f.Commit(t.Context(), ask("a"))
 		return err == nil
 	})
-	if close(thawed); <-ended == nil {
+	close(thawed)
+	if <-ended == nil {
 		t.Error("the transaction went on without its lock")
 	}
 }
@@ -108,7 +109,8 @@ func TestLongOutageIsStale(t *testing.T) {
 		answered <- a
 	}()
 	f.must(f.Stale())
-	if f.pass(maxOutage + time.Second); f.Stale() == nil {
+	f.pass(maxOutage + time.Second)
+	if f.Stale() == nil {
 		t.Error("old switches still count")
 	}
 	f.must(server.Start())
@@ -180,8 +182,9 @@ func TestMuchWorkOnADistantServer(t *testing.T) {
 	lapsing.pass(time.Hour)
 	group.Go(func() { errs[0] = lapsing.write(t.Context(), false, (*change).closeLapsed) })
 	group.Go(func() { errs[1] = remembering.Remember(t.Context(), tools) })
-	group.Go(func() { _, errs[2] = pinning.Compare(t.Context(), Source{}, definitions) })
-	if group.Wait(); errs != [3]error{} {
+	group.Go(func() { _, errs[2] = pinning.Compare(t.Context(), ServerID{}, definitions) })
+	group.Wait()
+	if errs != [3]error{} {
 		t.Error(errs)
 	}
 }

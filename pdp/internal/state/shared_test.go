@@ -103,7 +103,8 @@ func TestAnyNameIsKept(t *testing.T) {
 			t.Errorf("%d tools are known (%v)", len(tools), err)
 		}
 		f.do(func(a Action) error { return a.Switch(&pb.Switch{Tool: awkward, Caller: &subject.Caller}) })
-		if claim.Ask.New = ask("b").Ask.New; f.Switches().Find(subject, nil, f.now()) == nil || f.commit(claim).Granted {
+		claim.Ask.New = ask("b").Ask.New
+		if f.Switches().Find(subject, nil, f.now()) == nil || f.commit(claim).Granted {
 			t.Error("the switch should count, and end the grant")
 		}
 	})
@@ -128,15 +129,15 @@ func TestRevisions(t *testing.T) {
 		old, _, err := f.Revision(t.Context(), "", "r050")
 		f.must(err)
 		f.do(func(a Action) error { return a.RollBack(old.Source, old.Id, "r150") })
-		if to, err := f.replica().Standing(t.Context(), awkward); to.InForce() != "r050" || !to.Covers("r101") || !to.Covers("r150") || to.Covers("r200") {
+		if to, err := f.replica().SourceState(t.Context(), awkward); to.InForce() != "r050" || !to.Covers("r101") || !to.Covers("r150") || to.Covers("r200") {
 			t.Errorf("rolled back to %v (%v)", to, err)
 		}
 		keep(150, "")
-		if to, err := f.Standing(t.Context(), awkward); to.InForce() != "r050" {
+		if to, err := f.SourceState(t.Context(), awkward); to.InForce() != "r050" {
 			t.Errorf("the files that were there at the rollback have left %v (%v)", to, err)
 		}
 		keep(200, "")
-		if to, err := f.Standing(t.Context(), awkward); to.InForce() != "r200" {
+		if to, err := f.SourceState(t.Context(), awkward); to.InForce() != "r200" {
 			t.Errorf("newer files are rolled back to %v (%v)", to, err)
 		}
 		if files, err := f.PrivateFiles(t.Context()); strings.Join(files, " ") != "key" {

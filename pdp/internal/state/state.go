@@ -1,6 +1,6 @@
 // Package state is what the decision point remembers between calls: approvals,
 // grants, tool switches, pinned definitions, rate limits, session labels and revisions. All
-// processes that open one place share it.
+// processes that open one location share it.
 package state
 
 import (
@@ -24,16 +24,17 @@ type Store struct {
 	feed
 }
 
-// Open opens or creates the state in a place that [Locate] has returned, or in memory if that is empty.
-func Open(place string, log *slog.Logger) (*Store, error) { return OpenAt(place, log, nil) }
+// Open opens or creates the state in a location that [Locate] has returned, or in memory if that is empty.
+func Open(location string, log *slog.Logger) (*Store, error) { return OpenAt(location, log, nil) }
 
 // OpenAt is Open with another clock, unless that is nil.
-func OpenAt(place string, log *slog.Logger, now func() time.Time) (*Store, error) {
-	s, err := OpenStill(place)
+func OpenAt(location string, log *slog.Logger, now func() time.Time) (*Store, error) {
+	s, err := OpenStill(location)
 	if err != nil {
 		return nil, err
 	}
-	if s.log = log; now != nil {
+	s.log = log
+	if now != nil {
 		s.now = now
 	}
 	if err := s.startFeed(tick.Idle); err != nil {
@@ -44,8 +45,8 @@ func OpenAt(place string, log *slog.Logger, now func() time.Time) (*Store, error
 }
 
 // OpenStill opens the state to be read. It neither follows changes nor tidies up.
-func OpenStill(place string) (*Store, error) {
-	db, err := database.Open(context.Background(), place, Schema)
+func OpenStill(location string) (*Store, error) {
+	db, err := database.Open(context.Background(), location, Schema)
 	if err != nil {
 		return nil, err
 	}

@@ -65,7 +65,8 @@ func (s *Store) loadSwitches(ctx context.Context) (*Switches, error) {
 		var ends *int64
 		s := new(pb.Switch)
 		err := row.Scan(&s.Tool, &s.Server, &s.Caller, &s.Enabled, &ends, &s.Operator)
-		if *into = s; ends != nil {
+		*into = s
+		if ends != nil {
 			s.Until = timestamppb.New(time.Unix(0, *ends))
 		}
 		return err

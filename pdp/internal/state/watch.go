@@ -56,7 +56,8 @@ func (s *Store) subscribe(topic string) (signals <-chan struct{}, stop func()) {
 	return changed, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if delete(s.topics[topic], changed); len(s.topics[topic]) == 0 {
+		delete(s.topics[topic], changed)
+		if len(s.topics[topic]) == 0 {
 			delete(s.topics, topic)
 		}
 	}
@@ -65,7 +66,7 @@ func (s *Store) subscribe(topic string) (signals <-chan struct{}, stop func()) {
 // SwitchSignals has one whenever the switches have changed or a definition has been accepted.
 func (s *Store) SwitchSignals() (signals <-chan struct{}, stop func()) { return s.subscribe(anySwitch) }
 
-// SourceSignals has one whenever a [Standing] or the token files may have changed.
+// SourceSignals has one whenever a [SourceState] or the token files may have changed.
 func (s *Store) SourceSignals() (signals <-chan struct{}, stop func()) { return s.subscribe(anySource) }
 
 // watch calls look at once, and after each change under a topic, until it is done.

@@ -39,7 +39,8 @@ func (s *Suite) Measure(ctx context.Context) error {
 		return err
 	}
 	compiler := ast.NewCompiler()
-	if compiler.Compile(modules); compiler.Failed() {
+	compiler.Compile(modules)
+	if compiler.Failed() {
 		return compiler.Errors
 	}
 	c := &coverage{cover.New(), modules, map[string]rego.PreparedEvalQuery{}, map[string]bool{}}

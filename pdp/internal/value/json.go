@@ -67,7 +67,8 @@ func ParseJSON(text string) (Value, error) {
 }
 
 func (p *parser) value() (Value, error) {
-	if p.count++; p.count > MaxValues {
+	p.count++
+	if p.count > MaxValues {
 		return Value{}, ErrTooMany
 	}
 	switch p.decoder.PeekKind() {

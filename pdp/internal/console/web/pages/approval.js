@@ -28,7 +28,7 @@ function ending(a) {
 /** @param {Approval} first @param {() => Promise<void>} answered */
 export function approvalView(first, answered) {
   let a = first;
-  const [standing, bar, left, args, footer] = [h("div.contents"), h("i"), h("span.left"), h("div"), h("footer")];
+  const [summary, bar, left, args, footer] = [h("div.contents"), h("i"), h("span.left"), h("div"), h("footer")];
   const form = answerForm(a, (latest) => {
     update(latest);
     return answered();
@@ -37,7 +37,7 @@ export function approvalView(first, answered) {
   const update = (/** @type {Approval} */ latest) => {
     if (!isOpen() && latest.state === "pending") return; // it was fetched before the answer
     a = latest;
-    refill(standing, [a.state, a.approvers], () => (isOpen()
+    refill(summary, [a.state, a.approvers], () => (isOpen()
       ? a.approversNeeded > 1 && notice("plain", `It needs ${a.approversNeeded} different people. `, a.approvers.length > 0 && `${a.approvers.join(", ")} has approved.`)
       : ending(a)));
     if (!isOpen()) form.close();
@@ -63,7 +63,7 @@ export function approvalView(first, answered) {
     h("header", {}, h("h2", {}, a.kind === "enable" && "Enable ", h("code", {}, callName(a.kind, a))), h("div.controls", {}, a.risk && badge(a.risk, `${a.risk} risk`), left)),
     h("div.countdown", {}, bar),
     h("div.body.stack", {},
-      standing,
+      summary,
       facts({
         "Why it waits": a.reason, Rules: code(a.rules.join(", ")), Caller: a.caller || "anonymous",
         Session: a.session && h("a", { href: href("decisions", { session: a.session }) }, a.session), Folder: code(a.cwd),

@@ -30,11 +30,11 @@ function trafficTiles(o) {
 function statusTiles() {
   const [policy, ...others] = status.policies;
   const waiting = status.pendingApprovals;
-  const standing = policy?.fault ? "the reload failed" : policy?.rolledBack ? "rolled back" : policy?.shadow ? "in shadow mode" : "enforcing";
+  const summary = policy?.fault ? "the reload failed" : policy?.rolledBack ? "rolled back" : policy?.shadow ? "in shadow mode" : "enforcing";
   return [
     tile("Pending approvals", href("approvals"), number(waiting), waiting > 0 ? "Answer now →" : "Nothing waits", waiting > 0 ? "ask" : ""),
     tile("Revision in force", href("policy"), policy ? h("code", {}, short(policy.revision)) : "–",
-      policy ? standing + (others.length > 0 ? `, and ${number(others.length)} more` : "") : "No policy has loaded"),
+      policy ? summary + (others.length > 0 ? `, and ${number(others.length)} more` : "") : "No policy has loaded"),
   ];
 }
 
@@ -71,8 +71,8 @@ async function exportMarks() {
 /** @type {import("../router.js").Page} */
 export async function overview({ query, signal }) {
   const [chosen, length] = Object.entries(windows).find(([name]) => name === query.get("window")) ?? ["1h", windows["1h"]];
-  const [traffic, standing, plot, gates, rules] = [h("div.contents"), h("div.contents"), h("div.body"), h("div.rows"), h("div.rows")];
-  onStatus(signal, () => refill(standing, [status.pendingApprovals, status.policies], statusTiles));
+  const [traffic, summary, plot, gates, rules] = [h("div.contents"), h("div.contents"), h("div.body"), h("div.rows"), h("div.rows")];
+  onStatus(signal, () => refill(summary, [status.pendingApprovals, status.policies], statusTiles));
   await poll(signal, 3000, async () => {
     const [o, latest] = await Promise.all([call("GetOverview", { window: `${length}s` }, signal), call("SearchAudit", { blocked: true, pageSize: 100 }, signal)]);
     const reasons = new Map(latest.records.reverse().map((r) => [r.rules[0] ?? "", r.reason]));
@@ -84,7 +84,7 @@ export async function overview({ query, signal }) {
   return [
     heading("Overview", "What agents asked for, and what the policy said.",
       segments("Time", Object.fromEntries(Object.keys(windows).map((name) => [name, name])), chosen, (window) => go(href("", { window })))),
-    h("div.tiles", {}, traffic, standing),
+    h("div.tiles", {}, traffic, summary),
     card("Decisions over time", legend(), plot),
     h("div.columns", {},
       card("Top block reasons", action("button.quiet", { title: "Download the marked blocks as test cases" }, exportMarks, icon("download"), "False blocks"), rules),

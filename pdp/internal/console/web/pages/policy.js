@@ -58,16 +58,16 @@ export async function policy({ query, signal }) {
 
   const chooser = select("Policy", Object.fromEntries(sources.map((one) => [one, one])), source);
   chooser.onchange = () => go(href("policy", { source: chooser.value }));
-  const [standing, history] = [h("div.contents"), h("div.contents")];
+  const [summary, history] = [h("div.contents"), h("div.contents")];
   const drawHistory = async () => fill(history, await revisions(source, signal, again));
   await drawHistory();
-  onStatus(signal, () => refill(standing, status.policies.find((p) => p.source === source), (p) => {
+  onStatus(signal, () => refill(summary, status.policies.find((p) => p.source === source), (p) => {
     drawHistory().catch(() => {}); // the shell tells of an outage
     return p?.rolledBack && notice("ask", h("strong", {}, `Rolled back to ${short(p.revision)}. `), "That revision is in force in place of the source's files, until they next change. A draft starts from it.");
   }));
   return [
     heading("Policy", sources.length > 1 ? chooser : h("code", {}, source), may("admin") && Object.values(buttons)),
-    standing,
+    summary,
     isStale && notice("deny", h("strong", {}, "The source has changed or been rolled back since this draft was taken. "), "Download the draft to keep it, and discard it to start from the new files."),
     may("admin") && readOnly && notice("plain", `This policy cannot be published from here, since ${readOnly}. Edit and try a draft, then download it.`),
     h("div.columns.policy", {}, editor, h("div.stack", {}, may("admin") && tried.element, history)),

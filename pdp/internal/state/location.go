@@ -17,16 +17,16 @@ var ErrNoHome = errors.New("there is no home folder for the state: set INTERLOCK
 // connectionString is libpq's other form, which must not become the name of a folder.
 var connectionString = regexp.MustCompile(`(^|\s)(host|dbname|password|service)\s*=`)
 
-// Locate returns the place of the state, which is the default for "". It is an absolute
+// Locate returns the location of the state, which is the default for "". It is an absolute
 // path or a PostgreSQL URL, and must reach no message.
-func Locate(place string) (string, error) {
-	switch place = cmp.Or(place, os.Getenv("INTERLOCK_STATE")); {
-	case database.IsURL(place):
-		return place, nil
-	case strings.Contains(place, "://") || connectionString.MatchString(place):
+func Locate(location string) (string, error) {
+	switch location = cmp.Or(location, os.Getenv("INTERLOCK_STATE")); {
+	case database.IsURL(location):
+		return location, nil
+	case strings.Contains(location, "://") || connectionString.MatchString(location):
 		return "", errors.New("the state must be a folder, or a URL that starts with postgres://")
 	default:
-		return absolute(place)
+		return absolute(location)
 	}
 }
 
@@ -46,18 +46,18 @@ func absolute(folder string) (string, error) {
 	}
 }
 
-// Folder returns where the files that go with a place are kept on this machine, or "".
-func Folder(place string) string {
-	if database.IsURL(place) {
-		place, _ = absolute("") // without a home, there is none
+// Folder returns where the files that go with a location are kept on this machine, or "".
+func Folder(location string) string {
+	if database.IsURL(location) {
+		location, _ = absolute("") // without a home, there is none
 	}
-	return place
+	return location
 }
 
-// Private returns the paths through which a tool could reach a place.
-func Private(place string) []string {
-	if database.IsURL(place) {
-		return append(database.Secrets(place), Folder(place))
+// Private returns the paths through which a tool could reach a location.
+func Private(location string) []string {
+	if database.IsURL(location) {
+		return append(database.Secrets(location), Folder(location))
 	}
-	return []string{place}
+	return []string{location}
 }

@@ -23,7 +23,8 @@ func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress fu
 		if err == nil {
 			e, err = l.entry(ctx, &w.row, schemas)
 		}
-		if progress(1 - float64(length(all))/total); err == nil {
+		progress(1 - float64(length(all))/total)
+		if err == nil {
 			err = send(e)
 		}
 		if err != nil {
@@ -62,7 +63,8 @@ func (l *Log) Decision(ctx context.Context, id string) (*pb.AuditRecord, Entry, 
 const maxSchemas = 1000
 
 func (l *Log) entry(ctx context.Context, w *row, schemas map[string]string) (e Entry, err error) {
-	if e.Record = w.record(nil); w.evidence() != "" {
+	e.Record = w.record(nil)
+	if w.evidence() != "" {
 		err = json.Unmarshal([]byte(w.evidence()), &e.Evidence)
 	}
 	if err != nil || e.Evidence == nil || e.Evidence.SchemaDigest == "" {

@@ -73,13 +73,13 @@ func TestClientThatNeverReadsIsCutOff(t *testing.T) {
 		connect := limited(t, Limits{Connections: 8, StreamsEach: 1000, Streams: 1000, Bytes: 4 << 20, Decoded: 1 << 20})
 		good, err := pb.NewDecisionServiceClient(connect("good")).DecideStream(t.Context())
 		must(t, err)
-		deaf := connect("deaf")
+		notReading := connect("notReading")
 		var first grpc.ClientStream
 		for range 40 { // each has 10 MiB pass
 			must(t, good.Send(echoed))
 			_, err := good.Recv()
 			must(t, err)
-			if stream, err := deaf.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, method); err == nil && stream.SendMsg(echoed) == nil && first == nil {
+			if stream, err := notReading.NewStream(t.Context(), &grpc.StreamDesc{ServerStreams: true}, method); err == nil && stream.SendMsg(echoed) == nil && first == nil {
 				first = stream
 			}
 		}

@@ -17,8 +17,8 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A door stands before every call of the services that are registered through it.
-type door struct {
+// An admitter authenticates and counts every call of the services that are registered through it.
+type admitter struct {
 	*grpc.Server
 	Options
 	streams, decoded *share.Budget
@@ -27,7 +27,7 @@ type door struct {
 
 // RegisterService makes streams of unary methods, which is the same on the wire. With
 // an interceptor, gRPC would read a whole request before it could be refused.
-func (d *door) RegisterService(service *grpc.ServiceDesc, implementation any) {
+func (a *admitter) RegisterService(service *grpc.ServiceDesc, implementation any) {
 	guarded := *service
 	guarded.Methods, guarded.Streams = nil, slices.Clone(service.Streams)
 	for _, method := range service.Methods {
@@ -41,39 +41,39 @@ func (d *door) RegisterService(service *grpc.ServiceDesc, implementation any) {
 	}
 	for i, method := range guarded.Streams {
 		guarded.Streams[i].Handler = func(srv any, stream grpc.ServerStream) error {
-			return d.admit(service.ServiceName, srv, stream, method.Handler)
+			return a.admit(service.ServiceName, srv, stream, method.Handler)
 		}
 	}
-	d.Server.RegisterService(&guarded, implementation)
+	a.Server.RegisterService(&guarded, implementation)
 }
 
-func (d *door) admit(service string, srv any, stream grpc.ServerStream, handle grpc.StreamHandler) error {
+func (a *admitter) admit(service string, srv any, stream grpc.ServerStream, handle grpc.StreamHandler) error {
 	from, _ := peer.FromContext(stream.Context())
-	local := from.LocalAddr.(accountAddr)
-	counted := &countedStream{ServerStream: stream, account: local.account}
+	local := from.LocalAddr.(meteredAddr)
+	counted := &countedStream{ServerStream: stream, conn: local.conn}
 	defer counted.release()
-	name, err := d.authenticate(stream.Context(), service, from)
+	name, err := a.authenticate(stream.Context(), service, from)
 	if err != nil {
 		return err
 	}
 	conn := share.ConnAt(local.Addr)
 	caller := cmp.Or(name, subjectOf(from), conn.Origin())
 	if !isOpen(service) && !conn.Claim(caller) {
-		return status.Errorf(codes.Unavailable, "%d connections are open already, and this caller has its share", d.Limits.Connections)
+		return status.Errorf(codes.Unavailable, "%d connections are open already, and this caller has its share", a.Limits.Connections)
 	}
-	streams := d.streams.Of(caller)
+	streams := a.streams.Of(caller)
 	if !streams.Take(1) {
-		return status.Errorf(codes.Unavailable, "%d calls and streams are open already, and this caller has its share", d.Limits.Streams)
+		return status.Errorf(codes.Unavailable, "%d calls and streams are open already, and this caller has its share", a.Limits.Streams)
 	}
 	defer streams.Give(1)
-	counted.decoded = d.decoded.Of(caller)
+	counted.decoded = a.decoded.Of(caller)
 	if isCompressed(stream.Context()) {
 		return status.Error(codes.Unimplemented, "requests must not be compressed")
 	}
 	return handle(srv, counted)
 }
 
-// isCompressed matters since the ledger counts bytes as they arrive, and a linked
+// isCompressed matters since the meter counts bytes as they arrive, and a linked
 // package may have registered gzip.
 func isCompressed(ctx context.Context) bool {
 	stream, ok := grpc.ServerTransportStreamFromContext(ctx).(interface{ RecvCompress() string })
@@ -84,21 +84,21 @@ func isCompressed(ctx context.Context) bool {
 func isOpen(service string) bool { return strings.HasPrefix(service, "grpc.") }
 
 // authenticate returns the name of a call's token, or "" if it needs none.
-func (d *door) authenticate(ctx context.Context, service string, from *peer.Peer) (string, error) {
+func (a *admitter) authenticate(ctx context.Context, service string, from *peer.Peer) (string, error) {
 	switch {
 	case service == pb.AdminService_ServiceDesc.ServiceName:
-		operator, err := d.Operator(ctx)
+		operator, err := a.Operator(ctx)
 		return "operator " + operator.Name, err
-	case d.TokenHolder == nil || isOpen(service):
+	case a.TokenHolder == nil || isOpen(service):
 		return "", nil
 	}
 	words := strings.Fields(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), " "))
 	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
 		return "", status.Error(codes.Unauthenticated, "this decision point needs one token, as authorization: Bearer TOKEN")
 	}
-	holder, err := d.TokenHolder(ctx, words[1])
+	holder, err := a.TokenHolder(ctx, words[1])
 	if err != nil {
-		d.refusals.note("refused a token", from.Addr, err)
+		a.refusals.note("refused a token", from.Addr, err)
 		return "", status.Error(codes.Unauthenticated, "the token is not valid here; the decision point's log says why")
 	}
 	return holder, nil

@@ -32,47 +32,47 @@ type Limits struct {
 // DefaultLimits lets one client hold as many calls as can wait for approval.
 var DefaultLimits = Limits{Connections: 4096, StreamsEach: 8192, Streams: 16384, Bytes: 192 << 20, Decoded: 128 << 20}
 
-// A ledger is a listener that knows roughly how many bytes each connection keeps in
+// A meter is a listener that knows roughly how many bytes each connection keeps in
 // memory. gRPC bounds only one message, and queues an answer for as long as its client likes.
-type ledger struct {
+type meter struct {
 	net.Listener
 	limit int64
 	log   *slog.Logger
 	total atomic.Int64
 
-	mu       sync.Mutex
-	accounts map[*account]bool
+	mu    sync.Mutex
+	conns map[*meteredConn]bool
 }
 
-func newLedger(listener net.Listener, limits Limits, log *slog.Logger) *ledger {
-	return &ledger{Listener: share.Listen(listener, limits.Connections), limit: limits.Bytes, log: log, accounts: map[*account]bool{}}
+func newMeter(listener net.Listener, limits Limits, log *slog.Logger) *meter {
+	return &meter{Listener: share.Listen(listener, limits.Connections), limit: limits.Bytes, log: log, conns: map[*meteredConn]bool{}}
 }
 
-func (l *ledger) Accept() (net.Conn, error) {
+func (l *meter) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	a := &account{Conn: conn, ledger: l}
+	c := &meteredConn{Conn: conn, meter: l}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.accounts[a] = true
-	return a, nil
+	l.conns[c] = true
+	return c, nil
 }
 
 // evict closes the connection with the most bytes, if there are still too many.
-func (l *ledger) evict() {
-	var worst *account
+func (l *meter) evict() {
+	var worst *meteredConn
 	var most int64
 	l.mu.Lock()
-	for a := range l.accounts {
-		if held := a.held(); held > most {
-			worst, most = a, held
+	for c := range l.conns {
+		if held := c.held(); held > most {
+			worst, most = c, held
 		}
 	}
 	over := worst != nil && l.total.Load() > l.limit
 	if over {
-		worst.settle()
+		worst.release()
 	}
 	l.mu.Unlock()
 	if over {
@@ -81,76 +81,76 @@ func (l *ledger) evict() {
 	}
 }
 
-// An account is a connection, and its bytes in each direction.
-type account struct {
+// A meteredConn is a connection, and its bytes in each direction.
+type meteredConn struct {
 	net.Conn
-	ledger *ledger
+	meter *meter
 
-	mu      sync.Mutex
-	in, out int64
-	settled bool
+	mu       sync.Mutex
+	in, out  int64
+	released bool
 }
 
-func (a *account) add(in, out int) {
-	a.mu.Lock()
+func (c *meteredConn) add(in, out int) {
+	c.mu.Lock()
 	var change int64
-	if !a.settled {
-		before := a.in + a.out
-		a.in, a.out = max(a.in+int64(in), 0), max(a.out+int64(out), 0)
-		change = a.in + a.out - before
+	if !c.released {
+		before := c.in + c.out
+		c.in, c.out = max(c.in+int64(in), 0), max(c.out+int64(out), 0)
+		change = c.in + c.out - before
 	}
-	over := a.ledger.total.Add(change) > a.ledger.limit && change > 0
-	a.mu.Unlock()
+	over := c.meter.total.Add(change) > c.meter.limit && change > 0
+	c.mu.Unlock()
 	if over {
-		a.ledger.evict()
+		c.meter.evict()
 	}
 }
 
-func (a *account) held() int64 {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.in + a.out
+func (c *meteredConn) held() int64 {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.in + c.out
 }
 
-func (a *account) settle() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.ledger.total.Add(-a.in - a.out)
-	a.in, a.out, a.settled = 0, 0, true
+func (c *meteredConn) release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.meter.total.Add(-c.in - c.out)
+	c.in, c.out, c.released = 0, 0, true
 }
 
-func (a *account) Read(p []byte) (int, error) {
-	n, err := a.Conn.Read(p)
-	a.add(n, 0)
+func (c *meteredConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.add(n, 0)
 	return n, err
 }
 
-func (a *account) Write(p []byte) (int, error) {
-	n, err := a.Conn.Write(p)
-	a.add(0, -n)
+func (c *meteredConn) Write(p []byte) (int, error) {
+	n, err := c.Conn.Write(p)
+	c.add(0, -n)
 	return n, err
 }
 
-func (a *account) Close() error {
-	a.settle()
-	a.ledger.mu.Lock()
-	delete(a.ledger.accounts, a)
-	a.ledger.mu.Unlock()
-	return a.Conn.Close()
+func (c *meteredConn) Close() error {
+	c.release()
+	c.meter.mu.Lock()
+	delete(c.meter.conns, c)
+	c.meter.mu.Unlock()
+	return c.Conn.Close()
 }
 
-// LocalAddr is how a call finds its account.
-func (a *account) LocalAddr() net.Addr { return accountAddr{a.Conn.LocalAddr(), a} }
+// LocalAddr is how a call finds its connection.
+func (c *meteredConn) LocalAddr() net.Addr { return meteredAddr{c.Conn.LocalAddr(), c} }
 
-type accountAddr struct {
+type meteredAddr struct {
 	net.Addr
-	account *account
+	conn *meteredConn
 }
 
-// A countedStream keeps a request on its account until the next, or the end.
+// A countedStream keeps a request on its connection until the next, or the end.
 type countedStream struct {
 	grpc.ServerStream
-	account  *account
+	conn     *meteredConn
 	request  int
 	decoded  share.Account
 	overhead int
@@ -158,7 +158,7 @@ type countedStream struct {
 
 // release allows for headers, frames and TLS records.
 func (s *countedStream) release() {
-	s.account.add(-(s.request + s.request/64 + 2<<10), 0)
+	s.conn.add(-(s.request + s.request/64 + 2<<10), 0)
 	s.decoded.Give(s.overhead)
 	s.request, s.overhead = 0, 0
 }
@@ -182,6 +182,6 @@ func (s *countedStream) RecvMsg(m any) error {
 }
 
 func (s *countedStream) SendMsg(m any) error {
-	s.account.add(0, proto.Size(m.(proto.Message)))
+	s.conn.add(0, proto.Size(m.(proto.Message)))
 	return s.ServerStream.SendMsg(m)
 }
