@@ -17,6 +17,7 @@ import (
 
 	"github.com/interlock/interlock/internal/servername"
 	"github.com/interlock/interlock/internal/switches"
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -155,7 +156,7 @@ func describeReach(typed string, s *pb.Switch, tools []*pb.KnownTool) string {
 		return ""
 	case len(hidden) == matched:
 		return "It stays hidden, since the policy lets no call of it pass. List it under tools, with another mode than deny."
-	case switches.IsGlob(s.Tool) && s.Caller == nil && len(off) > 0:
+	case toolglob.Is(s.Tool) && s.Caller == nil && len(off) > 0:
 		return "A glob only takes back other globs, so these stay disabled until you enable them by name: " + brief(strings.Join(off, ", "))
 	default:
 		return ""

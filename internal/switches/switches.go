@@ -3,11 +3,10 @@ package switches
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/internal/servername"
+	"github.com/interlock/interlock/internal/toolglob"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -31,25 +30,17 @@ func NamesServer(s *pb.Switch, server string) bool {
 		return servername.Given(server) == ""
 	}
 	label := servername.Label(server)
-	return label != "" && (!s.Enabled || IsGlob(s.Tool)) && matches(*s.Server, label)
+	return label != "" && (!s.Enabled || toolglob.Is(s.Tool)) && matches(*s.Server, label)
 }
-
-// IsGlob tells a glob from a name.
-func IsGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
 
 // CheckGlob refuses one that is malformed, and so would match nothing.
 func CheckGlob(name string) error {
-	if _, err := path.Match(name, ""); err != nil && IsGlob(name) {
+	if toolglob.Is(name) && !toolglob.IsValid(name) {
 		return fmt.Errorf(`%.80q is not a valid glob: close each [, or put \ before it`, name)
 	}
 	return nil
 }
 
-// matches takes a slash for a character like any other.
 func matches(glob, name string) bool {
-	if glob == name || !IsGlob(glob) {
-		return glob == name
-	}
-	matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")) // see CheckGlob
-	return matched
+	return glob == name || toolglob.Is(glob) && toolglob.Match(glob, name)
 }

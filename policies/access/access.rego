@@ -1,6 +1,16 @@
 # METADATA
 # description: Who may call a tool, when, and what follows if the call touches something sensitive.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool", "resource"],
+#   "skip_if": {"settings.requires": null, "settings.windows": null, "config.sensitive_modes": null},
+#   "rules": {
+#     "caller.role": ["tools.*.requires.roles"],
+#     "caller.scope": ["tools.*.requires.scopes"],
+#     "risk.sensitive": ["sensitive_dirs", "sensitive_hosts"],
+#     "tool.window": ["tools.*.windows"]
+#   }
+# }
 package interlock_lib.access
 
 import data.interlock_config as config

@@ -1,6 +1,17 @@
 # METADATA
 # description: Arguments that cannot be judged.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool", "resource", "prompt"],
+#   "rules": {
+#     "args.ambiguous": [],
+#     "args.limit": [],
+#     "args.missing": ["tools.*.args"],
+#     "args.schema": ["tools.*.schema"],
+#     "args.type": ["tools.*.args"],
+#     "args.uri": []
+#   }
+# }
 package interlock_lib.arguments
 
 deny contains {

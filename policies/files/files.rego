@@ -1,6 +1,21 @@
 # METADATA
 # description: Where a tool may read and write, and how much.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool", "resource"],
+#   "skip_if": {"facts.paths": [], "facts.content_size": 0},
+#   "rules": {
+#     "file.delete": ["delete"],
+#     "file.overwrite": ["overwrite"],
+#     "file.size": ["max_file_size"],
+#     "path.forbidden": ["forbidden_dirs"],
+#     "path.outside": ["allowed_dirs"],
+#     "path.protected": [],
+#     "path.read_only": ["read_only_dirs"],
+#     "path.subtree": [],
+#     "path.unresolved": []
+#   }
+# }
 package interlock_lib.files
 
 import data.interlock_config as config
@@ -74,6 +89,7 @@ deny contains {
 	"message": "The content is too large.",
 } if {
 	input.facts.content_size > config.max_file_size
+	input.facts.content_size > 0 # so that skip_if holds for any limit
 }
 
 deny contains objection if {

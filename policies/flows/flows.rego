@@ -1,6 +1,14 @@
 # METADATA
 # description: What a session has been exposed to, and what it may then send out.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool", "resource"],
+#   "skip_if": {"settings.labels": null, "config.outbound": "allow"},
+#   "rules": {
+#     "flow.injection": ["flows.outbound"],
+#     "flow.private": ["flows.outbound"]
+#   }
+# }
 package interlock_lib.flows
 
 import data.interlock_config as config

@@ -3,6 +3,7 @@
 #   Tests of paths against a list of folders. A list holds its plain entries as
 #   prefixes, and its globs as one regular expression. Both match keys, which end
 #   in a slash, so that only whole components compare equal.
+# custom: {"stages": []}
 package interlock_lib.folders
 
 # METADATA

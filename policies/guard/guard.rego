@@ -1,6 +1,11 @@
 # METADATA
 # description: No command may operate Interlock, whether its argument has the role shell or only seems to be one.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"facts.shell": null, "facts.inferred": null},
+#   "rules": {"shell.guard": []}
+# }
 package interlock_lib.guard
 
 import data.interlock_config as config

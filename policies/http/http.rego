@@ -1,6 +1,16 @@
 # METADATA
 # description: Which hosts a tool may reach, and by which methods.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool", "resource"],
+#   "skip_if": {"facts.urls": [], "facts.methods": []},
+#   "rules": {
+#     "http.host": ["allowed_hosts"],
+#     "http.method": ["allowed_methods"],
+#     "http.scheme": [],
+#     "http.url": []
+#   }
+# }
 package interlock_lib.http
 
 import data.interlock_config as config
@@ -29,7 +39,7 @@ deny contains {
 	"message": "The HTTP method is not allowed.",
 } if {
 	some method in input.facts.methods
-	not method in config.methods
+	not method in config.allowed_methods
 }
 
 deny contains objection if {

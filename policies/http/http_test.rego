@@ -5,7 +5,7 @@ import data.interlock_lib.http as web
 _config := {
 	"hosts": {"exact": {"a.test:443/https": true}, "suffixes": [".b.test:443/https"]},
 	"other_hosts": "deny",
-	"methods": ["GET"],
+	"allowed_methods": ["GET"],
 }
 
 _url(host) := {"arg": "url", "scheme": "https", "host": host, "port": 443, "key": concat("", [host, ":443/https"])}

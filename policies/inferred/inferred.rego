@@ -3,6 +3,10 @@
 #   Arguments that have no role, but seem to be paths or commands. That is a guess,
 #   so they meet only the files that no tool may touch or change.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"facts.inferred": null}
+# }
 package interlock_lib.inferred
 
 import data.interlock_config as config

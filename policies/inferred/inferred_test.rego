@@ -26,3 +26,15 @@ test_a_protected_path_may_only_be_read if {
 	_outcome("/w/.git/config/", "mention") == [set(), {"path.read_only"}]
 	_outcome("/w/rules.yaml/", "list") == [set(), set()]
 }
+
+_asked(path) := {finding.rule | some finding in found} if {
+	call := {"facts": {"inferred": {"paths": [object.union({"path": "/w/", "real": "/w/", "arg": "dir"}, path)]}}}
+	found := inferred.ask with input as call with data.interlock_config as _config
+}
+
+test_what_cannot_be_checked_asks if {
+	_asked({}) == set()
+	_asked({"error": "a loop"}) == {"path.unresolved"}
+	_asked({"reveals": true}) == {"path.reveals"}
+	_asked({"incomplete": true}) == {"path.subtree"}
+}

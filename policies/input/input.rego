@@ -1,6 +1,16 @@
 # METADATA
 # description: What may be said to an agent.
 # entrypoint: true
+# custom: {
+#   "stages": ["input"],
+#   "rules": {
+#     "input.injection": ["input.injection"],
+#     "input.length": ["input.max_length"],
+#     "input.ok": [],
+#     "judge.unavailable": [],
+#     "judge.unsafe": []
+#   }
+# }
 package interlock_lib.text_input
 
 allow contains {"rule": "input.ok", "reason": "no rule objects to the input"}

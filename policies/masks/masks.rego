@@ -4,6 +4,14 @@
 #   These rule IDs sort after path.*, so an agent that may not touch a file is told
 #   that, and nothing of what is in it.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"facts.masks": null},
+#   "rules": {
+#     "write.mask": [],
+#     "write.mask_unverified": []
+#   }
+# }
 package interlock_lib.masks
 
 deny contains {

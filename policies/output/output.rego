@@ -1,6 +1,16 @@
 # METADATA
 # description: What may come out of a tool or an agent, and what is masked on the way.
 # entrypoint: true
+# custom: {
+#   "stages": ["output"],
+#   "rules": {
+#     "output.blocked": ["tools.*.output.block", "output.block"],
+#     "output.injection": ["tools.*.output.injection", "output.injection"],
+#     "output.missing_key": ["tools.*.output"],
+#     "output.not_json": ["tools.*.output"],
+#     "output.ok": []
+#   }
+# }
 package interlock_lib.text_output
 
 allow contains {"rule": "output.ok", "reason": "no rule objects to the output"}

@@ -51,3 +51,5 @@ test_judge if {
 	_result({"judge": "unsafe"}, {}) == {["deny", "judge.unsafe"]}
 	_result({"judge": "error", "judge_error": "down"}, {}) == {["deny", "judge.unavailable"]}
 }
+
+test_it_passes_unless_a_rule_objects if {finding.rule | some finding in text_output.allow} == {"output.ok"}

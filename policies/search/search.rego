@@ -1,6 +1,11 @@
 # METADATA
 # description: A search of a folder must not show what is inside a forbidden one below it.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"roles.search": null, "roles.glob": null, "roles.shell": null},
+#   "rules": {"path.reveals": ["forbidden_dirs"]}
+# }
 package interlock_lib.search
 
 obligation contains {"type": "exclude_forbidden"} if {

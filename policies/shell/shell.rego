@@ -1,6 +1,16 @@
 # METADATA
 # description: Which commands may run. The files family also looks at the paths in them.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"facts.shell": null, "roles.shell": null},
+#   "rules": {
+#     "shell.command": ["allowed_commands"],
+#     "shell.syntax": [],
+#     "shell.unknown": [],
+#     "shell.variable": []
+#   }
+# }
 package interlock_lib.shell
 
 import data.interlock_config as config
@@ -66,13 +76,13 @@ ask contains {
 	folders.reached(list, path)
 }
 
-_allowed(command) if strings.any_prefix_match(command.key, config.commands)
+_allowed(command) if strings.any_prefix_match(command.key, config.allowed_commands)
 
 # The entry "make test" allows make -j 4 test.
-_allowed(command) if strings.any_prefix_match(command.plain_key, config.commands)
+_allowed(command) if strings.any_prefix_match(command.plain_key, config.allowed_commands)
 
 # An entry such as "uv run pytest" names the command inside its wrapper.
 _allowed(command) if {
-	strings.any_prefix_match(command.wrapped_key, config.commands)
-	not strings.any_prefix_match(command.wrapper_key, config.commands)
+	strings.any_prefix_match(command.wrapped_key, config.allowed_commands)
+	not strings.any_prefix_match(command.wrapper_key, config.allowed_commands)
 }

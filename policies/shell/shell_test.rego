@@ -4,7 +4,8 @@ import data.interlock_lib.shell
 
 # The effect, rule and message of every finding. A dot stands for the end of a word.
 _result(line) := {[effect, f.rule, f.message] | some effect in ["deny", "ask"]; some f in sets[effect]} if {
-	sets := shell with input.facts.shell as [line] with data.interlock_config.commands as ["go.vet.", "env.", "uv.run.a."]
+	allowed := ["go.vet.", "env.", "uv.run.a."]
+	sets := shell with input.facts.shell as [line] with data.interlock_config.allowed_commands as allowed
 }
 
 _not_allowed := {["ask", "shell.command", "This use of a is not an allowed command."]}

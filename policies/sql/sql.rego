@@ -1,6 +1,17 @@
 # METADATA
 # description: What a tool's SQL may do, and how many rows it may return.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "skip_if": {"settings.sql": null},
+#   "rules": {
+#     "sql.read_only": ["tools.*.sql.read_only", "sql.read_only"],
+#     "sql.statement": ["tools.*.sql.forbidden_statements", "sql.forbidden_statements"],
+#     "sql.syntax": [],
+#     "sql.table": ["tools.*.sql.forbidden_tables", "sql.forbidden_tables"],
+#     "sql.unknown": []
+#   }
+# }
 package interlock_lib.sql
 
 deny contains {

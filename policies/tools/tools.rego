@@ -1,6 +1,17 @@
 # METADATA
 # description: Which tools may be called at all, and in which mode.
 # entrypoint: true
+# custom: {
+#   "stages": ["tool"],
+#   "rules": {
+#     "tool.ask": ["tools.*.mode", "tools.*.safety", "approval.default_mode", "tools.*", "admit"],
+#     "tool.auto": ["tools.*.mode", "tools.*.safety", "tools.*", "admit"],
+#     "tool.conflict": ["tools.*"],
+#     "tool.default": ["default"],
+#     "tool.deny": ["tools.*.mode", "tools.*.safety", "tools.*"],
+#     "tool.disabled": ["tools.*.enabled"]
+#   }
+# }
 package interlock_lib.tools
 
 import data.interlock_config as config

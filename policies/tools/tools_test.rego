@@ -36,3 +36,9 @@ test_not_admitted if _result({"admitted": false, "enabled": true}) == {"otherwis
 	"reason": "neither the settings nor an allow rule admits this call",
 	"message": "The policy does not admit this call.",
 }}}
+
+test_conflict if _result({"admitted": true, "enabled": true, "conflict": "a and b differ"}) == {"deny": {{
+	"rule": "tool.conflict",
+	"reason": "a and b differ",
+	"message": "This tool may not be used.",
+}}}

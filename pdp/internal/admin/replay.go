@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/interlock/interlock/pdp/internal/disk"
-	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
@@ -39,11 +37,7 @@ func (s *Service) ReplayDraft(ctx context.Context, request *pb.ReplayDraftReques
 }
 
 func loads(files *source.Files) error {
-	p, err := policy.Load(files, disk.New(), nil)
-	if err == nil {
-		_, err = p.Compile(engine.Options{})
-	}
-	if err != nil {
+	if _, err := policy.Check(files); err != nil {
 		return errDraft(err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/internal/switches"
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -38,13 +39,13 @@ func (s *Service) withSwitches(ctx context.Context, tools []*pb.KnownTool) (*pb.
 	}
 	set := s.State.Switches()
 	for _, to := range set.All {
-		if switches.IsGlob(to.Tool) && !to.Enabled || !switches.IsGlob(to.Tool) && !slices.ContainsFunc(tools, func(t *pb.KnownTool) bool { return applies(to, t) }) {
+		if toolglob.Is(to.Tool) && !to.Enabled || !toolglob.Is(to.Tool) && !slices.ContainsFunc(tools, func(t *pb.KnownTool) bool { return applies(to, t) }) {
 			tools = withRow(tools, to)
 		}
 	}
 	for _, t := range tools {
 		t.Switches = slices.DeleteFunc(slices.Clone(set.All), func(to *pb.Switch) bool { return !applies(to, t) })
-		t.Enabled = t.Enabled || t.Policy == "listed" || switches.IsGlob(t.Tool) && t.Policy == ""
+		t.Enabled = t.Enabled || t.Policy == "listed" || toolglob.Is(t.Tool) && t.Policy == ""
 		const nobody = "\x00" // has no switch of its own
 		if to := set.Find(state.Subject{Caller: nobody, Server: t.Server, Tool: t.Tool}, t.Aliases, time.Now()); to != nil {
 			t.Enabled = to.Enabled && t.Policy != "hidden"
@@ -63,7 +64,7 @@ func applies(to *pb.Switch, t *pb.KnownTool) bool {
 // withRow gives a switch a row of its own, where it can be seen and undone.
 func withRow(tools []*pb.KnownTool, to *pb.Switch) []*pb.KnownTool {
 	row := &pb.KnownTool{Server: to.GetServer(), Tool: to.Tool}
-	if to.Server == nil && switches.IsGlob(to.Tool) {
+	if to.Server == nil && toolglob.Is(to.Tool) {
 		row.Server = everyServer
 	}
 	if slices.ContainsFunc(tools, func(t *pb.KnownTool) bool { return t.Server == row.Server && t.Tool == row.Tool }) {

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/interlock/interlock/internal/switches"
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -102,5 +102,5 @@ func describeSwitch(s *pb.Switch) string {
 func (c *Catalog) Requestable(configured *Tool, status Status) bool {
 	approval := &c.Policy.Approval
 	takesRequests := c.State.Shared != nil && approval.ToolRequests && !approval.NeverAsks()
-	return takesRequests && configured.Disabled && status.Disabled && !switches.IsGlob(configured.Name)
+	return takesRequests && configured.Disabled && status.Disabled && !toolglob.Is(configured.Name)
 }

@@ -71,14 +71,14 @@ func (c *Catalog) newTool(key toolKey, schema value.Value, resolve func(server, 
 // prepare gives a tool its facts and its rules.
 func (c *Catalog) prepare(settings policy.Tool, kind string, at engine.Stage, schema value.Value) *Tool {
 	t := &Tool{Tool: settings, Kind: kind, Hidden: func() string { return "" }}
-	env := facts.Environment{Log: c.Log, CwdKey: c.Policy.AllowCwd, Marks: c.Policy.Marks}
+	env := facts.Environment{Log: c.Log, CwdKey: c.Policy.AllowCwd, Matchers: c.Policy.Matchers}
 	t.Facts = facts.New(env, t.Tool, schema, c.Engine.Arguments(at, t.Name))
 	t.usualRules = sync.OnceValue(func() *engine.Evaluator {
 		t.called.Store(true)
-		return c.Engine.For(at, t.Settings, t.Facts.Fixed(false), t.Idle...)
+		return c.Engine.For(at, t.Settings, t.Facts.Fixed(false))
 	})
 	t.unusualRules = sync.OnceValue(func() *engine.Evaluator {
-		return c.Engine.For(at, t.Settings, t.Facts.Fixed(true), t.IdleIfUnusual()...)
+		return c.Engine.For(at, t.Settings, t.Facts.Fixed(true))
 	})
 	return t
 }

@@ -85,7 +85,7 @@ var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output", Res
 
 // A stage loads the library on first use, and only as much as that needs.
 type stage struct {
-	libraries  sync.Map // the families left out, to func() (*ruleset, error)
+	libraries  sync.Map // the names of its families, to func() (*ruleset, error)
 	user       *ruleset // nil without rules of the user's own
 	userRunner runner
 	arguments  []analysis.Argument
@@ -120,23 +120,18 @@ type Evaluator struct {
 	err     error // it denies all of them
 }
 
-// For returns the Evaluator for inputs with the given settings, and with the
-// fields of fixed, an object or undefined, among their facts. It specialises the
-// library on first use.
-//
-// Idle names families that have nothing to say of such inputs, and need not be
-// compiled. The Reference runs them all the same, which puts that to the test.
-func (e *Engine) For(at Stage, settings, fixed value.Value, idle ...string) *Evaluator {
-	if e.options.Mode == Reference {
-		idle = nil
-	}
-	s, without := &e.stages[at], strings.Join(idle, " ")
-	key := settings.AppendJSON([]byte(without))
+// For returns the Evaluator for inputs with the given settings, and with the fields of
+// fixed, an object or undefined, among their facts. In fixed, null stands for a fact
+// that is absent: the library only looks inside such facts, and so cannot tell the two
+// apart. It specialises the library on first use.
+func (e *Engine) For(at Stage, settings, fixed value.Value) *Evaluator {
+	s, key := &e.stages[at], settings.AppendJSON(nil)
 	if fixed.Defined() {
 		key = fixed.AppendJSON(key)
 	}
 	get, _ := s.evaluators.LoadOrStore(string(key), sync.OnceValue(func() *Evaluator {
-		load, _ := s.libraries.LoadOrStore(without, sync.OnceValues(func() (*ruleset, error) { return loadLibrary(at, idle, e.config, e.options) }))
+		names := e.familiesFor(at, settings, fixed)
+		load, _ := s.libraries.LoadOrStore(strings.Join(names, " "), sync.OnceValues(func() (*ruleset, error) { return loadLibrary(names, e.config, e.options) }))
 		library, err := load.(func() (*ruleset, error))()
 		if err != nil {
 			return &Evaluator{err: err}

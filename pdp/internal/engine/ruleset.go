@@ -2,10 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -14,7 +10,6 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/engine/internal/compiler"
 	"github.com/interlock/interlock/pdp/internal/value"
-	"github.com/interlock/interlock/policies"
 )
 
 // A ruleset is modules that OPA has checked, and the sets in them that decide.
@@ -68,53 +63,6 @@ func findEntries(compiled *checked, pkg ast.Ref, effects ...Effect) []entry {
 		}
 	}
 	return entries
-}
-
-// Library returns the Rego of the rule library, without its tests.
-var Library = sync.OnceValue(func() []Source {
-	names, _ := fs.Glob(policies.FS, "*/*.rego") // the pattern is valid
-	var sources []Source
-	for _, name := range names {
-		if text, err := policies.FS.ReadFile(name); err == nil && !strings.HasSuffix(name, "_test.rego") {
-			sources = append(sources, Source{Name: "library/" + name, Text: string(text)})
-		}
-	}
-	return sources
-})
-
-// borrowed holds the families for tools that judge other calls too.
-var borrowed = [len(stageNames)][]string{
-	Resource: {"access", "arguments", "files", "flows", "folders", "http"},
-	Prompt:   {"arguments"},
-}
-
-// serves reports whether a family of the library is part of a stage. One with a
-// stage's name belongs to that stage, and all others are for tools.
-func serves(family string, at Stage) bool {
-	return at == Stage(max(0, slices.Index(stageNames[:], family))) || slices.Contains(borrowed[at], family)
-}
-
-func loadLibrary(at Stage, without []string, config value.Value, options Options) (*ruleset, error) {
-	modules, err := Parse(slices.DeleteFunc(slices.Clone(Library()), func(s Source) bool {
-		family := path.Base(path.Dir(s.Name))
-		return !serves(family, at) || slices.Contains(without, family)
-	})...)
-	if err != nil {
-		return nil, fmt.Errorf("rule library: %w", err)
-	}
-	compiled, err := check(newCompiler(options), modules)
-	if err != nil {
-		return nil, fmt.Errorf("rule library: %w", err)
-	}
-	packages := map[string]ast.Ref{}
-	for _, module := range modules {
-		packages[module.Package.Path.String()] = module.Package.Path
-	}
-	var entries []entry
-	for _, name := range slices.Sorted(maps.Keys(packages)) {
-		entries = append(entries, findEntries(compiled, packages[name], Deny, Ask, Allow, none, obligation, label)...)
-	}
-	return newRuleset(compiled, entries, value.NewShape("interlock_config").Object(config), options), nil
 }
 
 // impure reports whether a built-in reaches the network, the clock or

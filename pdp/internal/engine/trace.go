@@ -90,7 +90,7 @@ func (v *Evaluator) Specialised(input, config value.Value) (string, error) {
 	for _, e := range library.entries {
 		residual, err := rego.New(
 			rego.Compiler(library.compiled.Compiler), rego.Query(e.ref.String()+"[found]"), rego.Unknowns(unknowns),
-			rego.Store(inmem.NewFromASTObject(value.NewShape("interlock_config").Object(config).Term().Value.(ast.Object))),
+			rego.Store(inmem.NewFromASTObject(libraryData(config).Term().Value.(ast.Object))),
 			rego.ParsedInput(ast.NewObject(ast.Item(ast.StringTerm("settings"), input.Field("settings").Term()))),
 		).Partial(ctx)
 		if err != nil {

@@ -10,10 +10,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/weburl"
 )
 
+type faultFields struct{ kind, detail value.Value }
+
+var faultRecord = value.NewRecord[faultFields]()
+
 // fault records the first fault of each kind.
 func (g *gathering) fault(kind, format string, args ...any) {
 	if !slices.ContainsFunc(g.faults, func(f value.Value) bool { return f.Field("kind").Is(kind) }) {
-		g.faults = append(g.faults, faultShape.Object(value.String(kind), value.String(fmt.Sprintf(format, args...))))
+		g.faults = append(g.faults, faultRecord.Object(&faultFields{kind: value.String(kind), detail: value.String(fmt.Sprintf(format, args...))}))
 	}
 }
 
@@ -43,37 +47,15 @@ func (g *gathering) visit(arg *policy.Arg, v value.Value, place *value.Value, st
 	}
 }
 
-func (g *gathering) take(arg *policy.Arg, v *value.Value) {
-	g.noteMasks(arg, v.Str())
-	if arg.Role == policy.Content {
-		g.contentSize += len(v.Str())
-		return
-	}
-	switch g.items++; {
-	case g.items > MaxItems:
-		g.fault("limit", "the call has more than %d paths, URLs and statements", MaxItems)
-	case arg.Role == policy.Glob:
-		g.addGlob(arg, v.Str())
-	case arg.Role.IsPath():
-		g.addPath(arg, v)
-	case arg.Role == policy.URL:
-		g.addURL(arg, v.Str())
-	case arg.Role == policy.URI:
-		g.addURI(arg, v)
-	case arg.Role == policy.SQL:
-		g.addSQL(arg, v)
-	case arg.Role == policy.Shell:
-		g.addShell(arg, v)
-	case arg.Role == policy.Method:
-		// Only ASCII folds: a server would not take "poſt" for POST.
-		upper := func(r rune) rune {
-			if 'a' <= r && r <= 'z' {
-				return r - 'a' + 'A'
-			}
-			return r
+// addMethod folds only ASCII: a server would not take "poſt" for POST.
+func (g *gathering) addMethod(method string) {
+	upper := func(r rune) rune {
+		if 'a' <= r && r <= 'z' {
+			return r - 'a' + 'A'
 		}
-		g.methods = append(g.methods, value.String(strings.Map(upper, clip(v.Str()))))
+		return r
 	}
+	g.methods = append(g.methods, value.String(strings.Map(upper, clip(method))))
 }
 
 // clip shortens an agent's text that can be of any length, for use in a reason.
@@ -85,16 +67,20 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
+type urlFields struct{ key, scheme, host, port, arg, error value.Value }
+
+var urlRecord = value.NewRecord[urlFields]()
+
 func (g *gathering) addURL(arg *policy.Arg, raw string) {
-	var fact value.Value
+	fact := urlFields{arg: value.String(arg.Key)}
 	switch u, err := weburl.Parse(raw); {
 	case err != nil:
-		fact = badURL.Object(value.String(arg.Key), value.Value{}, value.String(err.Error()))
+		fact.error = value.String(err.Error())
 	case u.Host == "":
-		fact = badURL.Object(value.String(arg.Key), value.String(u.Scheme))
+		fact.scheme = value.String(u.Scheme)
 	default:
-		fact = urlShape.Object(value.String(u.Key()), value.String(u.Scheme), value.String(u.Host), value.Int(int64(u.Port)), value.String(arg.Key))
+		fact = urlFields{arg: fact.arg, key: value.String(u.Key()), scheme: value.String(u.Scheme), host: value.String(u.Host), port: value.Int(int64(u.Port))}
 		g.sensitive = g.sensitive || g.SensitiveHosts.Cover(u)
 	}
-	g.urls = append(g.urls, fact)
+	g.urls = append(g.urls, urlRecord.Object(&fact))
 }

@@ -25,7 +25,7 @@ const MaxItems = 10_000
 type Environment struct {
 	// CwdKey asks for the fact of that name.
 	CwdKey bool
-	policy.Marks
+	policy.Matchers
 	Log *slog.Logger
 }
 
@@ -33,12 +33,12 @@ type Environment struct {
 // use.
 type Gatherer struct {
 	Environment
-	tool    policy.Tool
-	verbs   []string // the words of its name
-	names   *names
-	read    *readKeys
-	hints   *hints
-	schemas func() []*schema.Schema // nil if there is none
+	tool  policy.Tool
+	verbs []string // the words of its name
+	read  *readKeys
+	// checked has the keys that a role or any schema checks, and declared those that the tool is known to take.
+	checked, declared *argTree
+	schemas           func() []*schema.Schema // nil if there is none
 }
 
 // New returns a tool's Gatherer. InputSchema is undefined if it is not known, and
@@ -51,8 +51,11 @@ func New(env Environment, tool policy.Tool, inputSchema value.Value, inRules []a
 	}
 	t := &Gatherer{Environment: env, tool: tool, verbs: naming.Words(tool.Name), read: keysRead(inRules)}
 	described := schema.Inline(inputSchema)
-	t.names = knownNames(tool.Args, described, schema.Inline(tool.Schema.Document()))
-	t.hints = hintsOf(tool, described)
+	t.checked = newArgTree(tool.Args)
+	t.checked.addSchema(described, false)
+	t.checked.addSchema(schema.Inline(tool.Schema.Document()), false)
+	t.declared = newArgTree(slices.Concat(tool.Args, tool.Unchecked))
+	t.declared.addSchema(described, true)
 	if inputSchema.Defined() || tool.Schema != nil {
 		t.schemas = sync.OnceValue(func() []*schema.Schema { return t.compileSchemas(inputSchema) })
 	}
@@ -102,12 +105,14 @@ type Gathered struct {
 	rewrites *rewrites // nil if there is nothing that a rule could ask for
 }
 
+// callFacts is input.facts.
+type callFacts struct {
+	paths, urls, methods, faults, contentSize, risk, cwdKey, sql, shell, sensitive, inWindow, masks, scheme, inferred value.Value
+}
+
 var (
-	factsShape = value.NewShape("paths", "urls", "methods", "faults", "content_size", "risk", "cwd_key", "sql", "shell", "sensitive", "in_window", "masks", "scheme", "inferred")
-	faultShape = value.NewShape("kind", "detail")
-	urlShape   = value.NewShape("key", "scheme", "host", "port", "arg")
-	badURL     = value.NewShape("arg", "scheme", "error")
-	none       = value.Array()
+	factsRecord = value.NewRecord[callFacts]()
+	none        = value.Array()
 )
 
 // Gather finds a call's facts. It makes the paths in args absolute, in place.
@@ -116,9 +121,9 @@ func (t *Gatherer) Gather(args value.Value, scene Scene) Gathered {
 		scene.Home = "" // the server's own is not known
 	}
 	g := gathering{Gatherer: t, Scene: scene, args: args, base: scene.Cwd}
-	key, want := t.names.misspelt(args)
+	key, want := t.checked.misspelt(args)
 	if key == "" {
-		key, want = t.read.misspelt(args, t.names)
+		key, want = t.read.misspelt(args, t.checked)
 	}
 	if key != "" {
 		g.fault("ambiguous", "the argument %.100q differs from %.100q only in letter case", key, want)
@@ -139,16 +144,54 @@ func (t *Gatherer) Gather(args value.Value, scene Scene) Gathered {
 	g.addAbsent()
 	inferred := g.inferred()
 	g.lookBelow()
-	paths := list(g.pathFacts())
-	if g.Risk = t.tool.Risk; g.sensitive {
+	g.Facts = g.facts(inferred)
+	g.Unusual = g.faults != nil || g.masked != nil || inferred.Defined()
+	return g.Gathered
+}
+
+// take gathers the facts of one string that has a role.
+func (g *gathering) take(arg *policy.Arg, v *value.Value) {
+	traits := arg.Role.Traits()
+	if slices.Contains(traits.Facts, "masks") && g.Masks.HasMask(v.Str()) {
+		g.masked = append(g.masked, v.Str())
+	}
+	if arg.Role == policy.Content {
+		g.contentSize += len(v.Str())
+		return
+	}
+	g.items++
+	switch {
+	case g.items > MaxItems:
+		g.fault("limit", "the call has more than %d paths, URLs and statements", MaxItems)
+	case arg.Role == policy.Glob:
+		g.addGlob(arg, v.Str())
+	case traits.IsPath:
+		g.addPath(arg, v)
+	case arg.Role == policy.URL:
+		g.addURL(arg, v.Str())
+	case arg.Role == policy.URI:
+		g.addURI(arg, v)
+	case arg.Role == policy.SQL:
+		g.addSQL(arg, v)
+	case arg.Role == policy.Shell:
+		g.addShell(arg, v)
+	case arg.Role == policy.Method:
+		g.addMethod(v.Str())
+	}
+}
+
+// facts also settles the call's risk.
+func (g *gathering) facts(inferred value.Value) value.Value {
+	paths := list(g.pathFacts()) // it finds out whether they are sensitive
+	g.Risk = g.tool.Risk
+	if g.sensitive {
 		g.Risk = raised[g.Risk]
 	}
-	facts := []value.Value{paths, list(g.urls), list(g.methods), list(g.faults), value.Int(int64(g.contentSize)), value.String(g.Risk), g.cwdKey()}
-	if g.sql != nil || g.shell != nil || g.sensitive || t.tool.Windows != nil || g.masked != nil || g.scheme != "" || inferred.Defined() { // most calls need not pay for these
-		facts = append(facts, listIfAny(g.sql), listIfAny(g.shell), flag(g.sensitive), t.inWindow(scene.Now), g.maskFacts(), value.StringIfAny(g.scheme), inferred)
-	}
-	g.Facts, g.Unusual = factsShape.Object(facts...), g.faults != nil || g.masked != nil || inferred.Defined()
-	return g.Gathered
+	return factsRecord.Object(&callFacts{
+		paths: paths, urls: list(g.urls), methods: list(g.methods), faults: list(g.faults), contentSize: value.Int(int64(g.contentSize)),
+		risk: value.String(g.Risk), cwdKey: g.cwdKey(), sql: listIfAny(g.sql), shell: listIfAny(g.shell), sensitive: flag(g.sensitive),
+		inWindow: g.inWindow(g.Now), masks: g.maskFacts(), scheme: value.StringIfAny(g.scheme), inferred: inferred,
+	})
 }
 
 var raised = map[string]string{"low": "medium", "medium": "high", "high": "high"}
@@ -160,25 +203,24 @@ func (t *Gatherer) inWindow(now time.Time) value.Value {
 	return value.Bool(slices.ContainsFunc(t.tool.Windows, func(w policy.Window) bool { return w.Holds(now) }))
 }
 
-// Fixed returns the facts that are the same for all of the tool's calls that are
-// unusual, or that are not: lists that stay empty. The engine drops their rules.
+// Fixed returns the facts that are the same for all of the tool's calls that are unusual, or
+// that are not: those that nothing can fill. Null stands for one that is absent.
 func (t *Gatherer) Fixed(unusual bool) value.Value {
-	fixed := value.New(value.KindObject)
+	var names []string
 	if !unusual {
-		fixed.Put(value.String("masks"), none)
-		fixed.Put(value.String("faults"), none)
+		names = []string{"faults", "masks", "inferred"}
 	}
-	emptyWithout := func(fact string, fills func(policy.Role) bool) {
-		if !slices.ContainsFunc(t.tool.Args, func(arg policy.Arg) bool { return fills(arg.Role) }) {
-			fixed.Put(value.String(fact), none)
+	for _, role := range policy.Roles {
+		for _, fact := range role.Facts {
+			if !slices.ContainsFunc(t.tool.Args, func(arg policy.Arg) bool { return arg.Role.Fills(fact) }) {
+				names = append(names, fact)
+			}
 		}
 	}
-	emptyWithout("paths", func(role policy.Role) bool { return role.IsPath() || role == policy.Shell || role == policy.URI })
-	emptyWithout("sql", func(role policy.Role) bool { return role == policy.SQL })
-	emptyWithout("shell", func(role policy.Role) bool { return role == policy.Shell })
-	emptyWithout("masks", isSaved)
-	emptyWithout("urls", func(role policy.Role) bool { return role == policy.URL || role == policy.URI })
-	emptyWithout("methods", func(role policy.Role) bool { return role == policy.Method })
+	empty, fixed := (&gathering{Gatherer: t}).facts(value.Value{}), value.New(value.KindObject)
+	for _, name := range names {
+		fixed.Put(value.String(name), empty.Field(name).OrNull())
+	}
 	return fixed
 }
 

@@ -13,7 +13,9 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-var inferredShape = value.NewShape("paths", "shell")
+type inferredFields struct{ paths, shell value.Value }
+
+var inferredRecord = value.NewRecord[inferredFields]()
 
 // An inference gathers the facts of the arguments that have no role, but seem to be paths
 // or commands. It works apart from the call's own gathering, and so rewrites nothing.
@@ -25,13 +27,13 @@ type inference struct {
 
 // inferred returns those facts, or undefined if there are none.
 func (g *gathering) inferred() value.Value {
-	suspects := g.hints.find(nil, g.args)
+	suspects := g.declared.find(nil, g.args)
 	if suspects == nil {
 		return value.Value{}
 	}
 	// An agent can add any argument to a call, so one counts only if the tool is known to take it.
 	takes := func(name string) bool {
-		return g.args.Field(name).Defined() && (g.tool.Profiled && !g.tool.Guessed || g.hints.child(name) != nil)
+		return g.args.Field(name).Defined() && (g.tool.Profiled && !g.tool.Guessed || g.declared.child(name) != nil)
 	}
 	in := &inference{gathering{Gatherer: g.Gatherer, Scene: g.Scene, base: g.base, items: g.items}, naming.IsRemote(takes)}
 	bases := []string{g.base}
@@ -54,7 +56,7 @@ func (g *gathering) inferred() value.Value {
 		return value.Value{}
 	}
 	in.lookBelow()
-	facts := inferredShape.Object(list(in.pathFacts()), list(in.shell))
+	facts := inferredRecord.Object(&inferredFields{paths: list(in.pathFacts()), shell: list(in.shell)})
 	g.sensitive = g.sensitive || in.sensitive
 	return facts
 }

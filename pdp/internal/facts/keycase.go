@@ -10,7 +10,7 @@ import (
 )
 
 // readKeys is the keys that the user's rules read at one place in a tool's arguments.
-// Like those in [names], they must come in the one spelling that is checked.
+// Like those in an [argTree], they must come in the one spelling that is checked.
 type readKeys struct {
 	exact  map[string]*readKeys
 	folded map[string]string // to an exact spelling
@@ -52,7 +52,7 @@ func (r *readKeys) step(key string, forTool bool) *readKeys {
 
 // misspelt returns a key in v that differs only in case from one that a rule reads. Declared
 // is what the tool's roles and schemas have at the same place, or nil.
-func (r *readKeys) misspelt(v value.Value, declared *names) (key, want string) {
+func (r *readKeys) misspelt(v value.Value, declared *argTree) (key, want string) {
 	if r == nil {
 		return "", ""
 	}
@@ -83,21 +83,10 @@ func (r *readKeys) misspelt(v value.Value, declared *names) (key, want string) {
 }
 
 // isAnother reports whether a key is the tool's own, and no stand-in for the one that a rule reads.
-func (r *readKeys) isAnother(name, read string, object value.Value, declared *names) bool {
+func (r *readKeys) isAnother(name, read string, object value.Value, declared *argTree) bool {
 	if declared.child(name) == nil {
 		return false
 	}
 	hasBoth := slices.ContainsFunc(object.Keys(), func(key value.Value) bool { return key.Str() != name && strings.EqualFold(key.Str(), name) })
 	return declared.child(read) != nil || !r.forTool[fold(name)] && !hasBoth
-}
-
-func (n *names) child(key string) *names {
-	switch {
-	case n == nil:
-		return nil
-	case key == policy.Each:
-		return n.element
-	default:
-		return n.exact[key]
-	}
 }

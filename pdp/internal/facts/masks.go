@@ -16,19 +16,9 @@ import (
 // write, and compared with them.
 const maxCompared = 16 << 20
 
-var maskShape = value.NewShape("kind", "certain", "path")
+type maskFields struct{ kind, certain, path value.Value }
 
-// isSaved reports whether the text of an argument can end up stored.
-func isSaved(role policy.Role) bool {
-	return role == policy.Content || role == policy.Shell || role == policy.SQL
-}
-
-// noteMasks keeps an argument that may be saved, if it has something like a mask.
-func (g *gathering) noteMasks(arg *policy.Arg, text string) {
-	if isSaved(arg.Role) && g.Masks.HasMask(text) {
-		g.masked = append(g.masked, text)
-	}
-}
+var maskRecord = value.NewRecord[maskFields]()
 
 // maskFacts says whether the call would save one of the output gate's masks over
 // the value that it stands for. No record of masks is kept: a file shows which it
@@ -56,11 +46,11 @@ func (g *gathering) maskFacts() value.Value {
 			return comparison{Kind: g.Masks.Overwritten(old, text), Size: len(old)}, 0
 		})
 		if room, unseen = room-found.Size-len(text), unseen || found.Unseen; found.Kind != "" {
-			return value.Array(maskShape.Object(value.String(found.Kind), value.Bool(true), value.String(p.Real)))
+			return value.Array(maskRecord.Object(&maskFields{kind: value.String(found.Kind), certain: value.Bool(true), path: value.String(p.Real)}))
 		}
 	}
 	if kind := g.Masks.PlainMask(text); unseen && kind != "" {
-		return value.Array(maskShape.Object(value.String(kind), value.Bool(false)))
+		return value.Array(maskRecord.Object(&maskFields{kind: value.String(kind), certain: value.Bool(false)}))
 	}
 	return value.Value{}
 }

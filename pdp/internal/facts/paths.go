@@ -134,11 +134,9 @@ func (p *path) receive(source path, view disk.View) {
 	})
 }
 
-var (
-	// The keys that the library reads most come first.
-	pathShape = value.NewShape("key", "role", "keys", "subtree", "overwrites", "incomplete", "real", "path", "arg", "exists", "is_dir", "word", "reveals", "excludable")
-	badPath   = value.NewShape("role", "arg", "path", "error")
-)
+type pathFields struct{ key, role, keys, subtree, overwrites, incomplete, real, path, arg, exists, isDir, word, reveals, excludable, error value.Value }
+
+var pathRecord = value.NewRecord[pathFields]()
 
 func (g *gathering) pathFacts() []value.Value {
 	facts := make([]value.Value, len(g.paths))
@@ -146,18 +144,19 @@ func (g *gathering) pathFacts() []value.Value {
 		p := &g.paths[i]
 		role, arg := value.String(string(p.arg.Role)), value.String(p.arg.Key)
 		if p.err != nil {
-			facts[i] = badPath.Object(role, arg, value.String(p.Path), value.String(p.err.Error()))
+			facts[i] = pathRecord.Object(&pathFields{role: role, arg: arg, path: value.String(p.Path), error: value.String(p.err.Error())})
 			continue
 		}
 		keys := p.keys()
-		fields := []value.Value{
-			keys[0], role, value.Array(keys...), value.Bool(p.subtree), value.Bool(p.overwrites), value.Bool(p.incomplete),
-			value.String(p.Real), value.String(p.Path), arg, value.Bool(p.Exists), value.Bool(p.IsDir),
+		fact := pathFields{
+			role: role, arg: arg, path: value.String(p.Path), real: value.String(p.Real), key: keys[0], keys: value.Array(keys...),
+			exists: value.Bool(p.Exists), isDir: value.Bool(p.IsDir),
+			subtree: value.Bool(p.subtree), overwrites: value.Bool(p.overwrites), incomplete: value.Bool(p.incomplete),
 		}
 		if p.word || p.reveals {
-			fields = append(fields, flag(p.word), flag(p.reveals), flag(p.excludable))
+			fact.word, fact.reveals, fact.excludable = flag(p.word), flag(p.reveals), flag(p.excludable)
 		}
-		facts[i] = pathShape.Object(fields...)
+		facts[i] = pathRecord.Object(&fact)
 		if dirs := g.SensitiveDirs; dirs != nil && !g.sensitive {
 			g.sensitive = slices.ContainsFunc(keys, func(key value.Value) bool { return dirs.Cover(key.Str()) }) ||
 				p.subtree && len(dirs.Below(keys[0].Str())) > 0 || p.incomplete && p.subtree && dirs.HasGlobs()

@@ -29,7 +29,7 @@ type hit struct {
 // search looks below the path of an argument.
 func (g *gathering) search(p *path) {
 	hits := g.forbiddenBelow(p)
-	at := slices.IndexFunc(g.tool.Args, func(arg policy.Arg) bool { return arg.Role.Narrows() })
+	at := slices.IndexFunc(g.tool.Args, func(arg policy.Arg) bool { return arg.Role.Traits().Narrows })
 	if at >= 0 && g.tool.Args[at].Role == policy.Filter {
 		r := g.pending()
 		r.filterArg = g.tool.Args[at].Steps[0]

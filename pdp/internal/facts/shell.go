@@ -11,9 +11,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
+type (
+	lineFields    struct{ arg, commands, variables, unknown, error value.Value }
+	commandFields struct{ key, name, words, plainKey, wrapperKey, wrappedKey value.Value }
+)
+
 var (
-	lineShape    = value.NewShape("arg", "commands", "variables", "unknown")
-	commandShape = value.NewShape("key", "name", "words", "plain_key", "wrapper_key", "wrapped_key")
+	lineRecord    = value.NewRecord[lineFields]()
+	commandRecord = value.NewRecord[commandFields]()
 )
 
 var useRoles = [...]policy.Role{
@@ -31,7 +36,7 @@ func (g *gathering) environment() shell.Environment {
 func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.Value) {
 	parsed, err := shell.Parse(v.Str(), env)
 	if err != nil {
-		g.shell = append(g.shell, unparsed.Object(value.String(arg.Key), value.String(err.Error())))
+		g.shell = append(g.shell, lineRecord.Object(&lineFields{arg: value.String(arg.Key), error: value.String(err.Error())}))
 		return
 	}
 	if g.items += len(parsed.Paths) + len(parsed.Commands); g.items > MaxItems {
@@ -67,17 +72,17 @@ func roughLine(argument, text string) value.Value { return lineFact(argument, sh
 func lineFact(argument string, parsed *shell.Line) value.Value {
 	commands := value.New(value.KindArray)
 	for _, c := range parsed.Commands {
-		var plainKey value.Value
+		fact := commandFields{key: value.String(policy.CommandKey(c.Words)), name: value.String(clip(c.Words[0])), words: value.Strings(c.Words)}
 		if plain := c.Plain(); plain != nil {
-			plainKey = value.String(policy.CommandKey(plain))
+			fact.plainKey = value.String(policy.CommandKey(plain))
 		}
-		fields := []value.Value{value.String(policy.CommandKey(c.Words)), value.String(clip(c.Words[0])), value.Strings(c.Words), plainKey}
 		if len(c.Wrapper) > 0 {
-			fields = append(fields, value.String(policy.CommandKey(c.Wrapper)), value.String(policy.CommandKey(slices.Concat(c.Wrapper, c.Written))))
+			fact.wrapperKey = value.String(policy.CommandKey(c.Wrapper))
+			fact.wrappedKey = value.String(policy.CommandKey(slices.Concat(c.Wrapper, c.Written)))
 		}
-		commands.Append(commandShape.Object(fields...))
+		commands.Append(commandRecord.Object(&fact))
 	}
-	return lineShape.Object(value.String(argument), commands, value.Strings(parsed.Variables), value.Strings(parsed.Unknown))
+	return lineRecord.Object(&lineFields{arg: value.String(argument), commands: commands, variables: value.Strings(parsed.Variables), unknown: value.Strings(parsed.Unknown)})
 }
 
 // resolveWord returns the places that a word may stand for. Unlike a path

@@ -6,18 +6,23 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
+type (
+	statementFields struct{ arg, kinds, tables, functions, writes, opaque, error value.Value }
+	tableFields     struct{ key, name, schema value.Value }
+	functionFields  struct{ name, class value.Value }
+)
+
 var (
-	statementShape = value.NewShape("arg", "kinds", "tables", "functions", "writes", "opaque")
-	tableShape     = value.NewShape("key", "name", "schema")
-	functionShape  = value.NewShape("name", "class")
-	unparsed       = value.NewShape("arg", "error")
+	statementRecord = value.NewRecord[statementFields]()
+	tableRecord     = value.NewRecord[tableFields]()
+	functionRecord  = value.NewRecord[functionFields]()
 )
 
 // addSQL adds a fact for each statement in an argument.
 func (g *gathering) addSQL(arg *policy.Arg, v *value.Value) {
 	parsed, err := sql.Parse(g.tool.Dialect, v.Str())
 	if err != nil {
-		g.sql = append(g.sql, unparsed.Object(value.String(arg.Key), value.String(err.Error())))
+		g.sql = append(g.sql, statementRecord.Object(&statementFields{arg: value.String(arg.Key), error: value.String(err.Error())}))
 		return
 	}
 	g.pending().scripts = append(g.pending().scripts, script{parsed, v})
@@ -25,12 +30,13 @@ func (g *gathering) addSQL(arg *policy.Arg, v *value.Value) {
 	for _, s := range parsed.Statements {
 		tables, functions := value.New(value.KindArray), value.New(value.KindArray)
 		for _, table := range s.Tables {
-			tables.Append(tableShape.Object(value.String(policy.TableKey(table)), value.String(table.Name), value.StringIfAny(table.Schema)))
+			tables.Append(tableRecord.Object(&tableFields{key: value.String(policy.TableKey(table)), name: value.String(table.Name), schema: value.StringIfAny(table.Schema)}))
 		}
 		for _, function := range s.Functions {
-			functions.Append(functionShape.Object(value.String(function.Name), value.String(function.Class)))
+			functions.Append(functionRecord.Object(&functionFields{name: value.String(function.Name), class: value.String(function.Class)}))
 		}
-		g.sql = append(g.sql, statementShape.Object(value.String(arg.Key), value.Strings(s.Kinds), tables, functions,
-			value.Strings(s.Writes), value.Strings(s.Opaque)))
+		g.sql = append(g.sql, statementRecord.Object(&statementFields{
+			arg: value.String(arg.Key), kinds: value.Strings(s.Kinds), tables: tables, functions: functions, writes: value.Strings(s.Writes), opaque: value.Strings(s.Opaque),
+		}))
 	}
 }

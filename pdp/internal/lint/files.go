@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/disk"
-	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/source"
 )
@@ -14,8 +13,7 @@ import (
 func Files(files *source.Files, server *Server) []Problem {
 	p, err := policy.Load(files, disk.New(), nil)
 	if err != nil {
-		if p, errRest := policy.Load(files.WithoutSettings(), disk.New(), nil); errRest == nil { // the Rego may have errors too
-			_, errRego := engine.New(p.Rules, engine.Options{Mode: engine.Reference})
+		if p, errRego := policy.Check(files.WithoutSettings()); p != nil { // the Rego may have errors too
 			err = errors.Join(err, errRego)
 		}
 		return Invalid(files.Name(), err)

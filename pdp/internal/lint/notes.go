@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/pdp/internal/disk"
-	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -15,14 +13,11 @@ import (
 // Notes returns the places where a policy is stricter than its text alone shows, because of
 // another place or a default. None is a mistake. A policy that does not load has none.
 func Notes(files *source.Files) []Problem {
-	p, err := policy.Load(files, disk.New(), nil)
+	p, err := policy.Check(files)
 	if err != nil {
 		return nil
 	}
-	l := &linter{policy: p, settings: files.SettingsName()}
-	if l.engine, err = p.Compile(engine.Options{Mode: engine.Reference}); err != nil {
-		return nil
-	}
+	l := &linter{policy: p, settings: files.SettingsName(), engine: p.Engine()}
 	if rules := l.allowRules(); len(rules) > 0 && p.LineOf("tools") == 0 && p.LineOf("admit") == 0 {
 		l.note("admission", rules[0].Location.File, rules[0].Location.Row, "beside allow rules, the built-in profiles admit no tool. Set admit to profiled if they should, or else to listed")
 	}
@@ -33,7 +28,7 @@ func Notes(files *source.Files) []Problem {
 		l.note("implied", l.settings, line, "secrets are masked too. Add secret to the list, or set mask_secrets: false")
 	}
 	if p.Outbound != "allow" && p.LineOf("flows", "outbound") == 0 {
-		at := slices.IndexFunc(p.Entries(), func(e policy.Entry) bool { return e.MarksFlows })
+		at := slices.IndexFunc(p.Entries(), func(e policy.Entry) bool { return e.SetsFlows })
 		l.note("implied", l.settings, p.Entries()[at].Line, "an outbound call asks once its session has read private data or met an injection. Set flows.outbound to choose")
 	}
 	for _, name := range files.NestedData() {

@@ -71,7 +71,7 @@ func (l *linter) uncovered() {
 	outcome := map[string]string{"deny": "it is hidden", "ask": "each call asks", "allow": "each call passes"}[l.policy.Default]
 	for _, t := range l.server.Tools {
 		tool := l.resolve(t)
-		known := value.NewShape("tool", "settings", "server").Object(value.String(tool.Name), tool.Settings, value.StringIfAny(l.server.Name))
+		known := knownRecord.Object(&knownFields{tool: value.String(tool.Name), settings: tool.Settings, server: value.StringIfAny(l.server.Name)})
 		if conflict := tool.Settings.Field("conflict"); conflict.Defined() {
 			l.problems = append(l.problems, Problem{Error, "conflict", l.settings, l.policy.EntriesFor(l.server.Name, t.Name)[0].Line,
 				fmt.Sprintf("each call of %q is denied, since %s", t.Name, conflict.Str())})
@@ -148,3 +148,7 @@ func (l *linter) argumentInRule(arg mention, tools []toollist.Tool) {
 	key := strings.ReplaceAll(strings.Join(arg.steps, "."), "."+policy.Each, policy.Each)
 	l.warn("unknown-argument", arg.at.File, arg.at.Row, "%s argument %q%s", subject, key, suggest.DidYouMean(step, known))
 }
+
+type knownFields struct{ tool, settings, server value.Value }
+
+var knownRecord = value.NewRecord[knownFields]()

@@ -20,7 +20,7 @@ func withDefaults(args, settled []Arg, schema value.Value) []Arg {
 			steps = steps[:len(steps)-1]
 		}
 		present, _ := describes(schema, arg.Steps)
-		if !arg.Optional || !arg.Role.IsPath() || !present || slices.Contains(steps, Each) {
+		if !arg.Optional || !arg.Role.Traits().IsPath || !present || slices.Contains(steps, Each) {
 			continue
 		}
 		own := schema

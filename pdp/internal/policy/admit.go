@@ -24,25 +24,25 @@ func (p *Policy) Compile(options engine.Options) (*engine.Engine, error) {
 	return e, err
 }
 
-// load returns nil if there is no Rego to ask. A policy whose Rego does not load decides nothing.
-func (c *compiled) load() *engine.Engine {
-	if c == nil || len(c.rules.Modules) == 0 {
-		return nil
-	}
+// Engine returns one to ask about the Rego, or nil if that does not load. Such a policy decides nothing.
+func (s *Settings) Engine() *engine.Engine {
+	c := s.rego
 	c.once.Do(func() { c.engine, _ = engine.New(c.rules, engine.Options{Mode: engine.Reference}) })
 	return c.engine
 }
 
 func (s *Settings) hasAllowRules() bool {
-	e := s.rego.load()
+	e := s.Engine()
 	return e != nil && e.HasAllowRules()
 }
 
-var governedShape = value.NewShape("tool", "server")
+type governedFields struct{ tool, server value.Value }
+
+var governedRecord = value.NewRecord[governedFields]()
 
 // Governs reports whether one of the user's allow rules could hold for a tool.
 func (s *Settings) Governs(server, name string) bool {
-	return s.hasAllowRules() && s.rego.load().CouldAdmit(governedShape.Object(value.String(name), value.StringIfAny(server)))
+	return s.hasAllowRules() && s.Engine().CouldAdmit(governedRecord.Object(&governedFields{tool: value.String(name), server: value.StringIfAny(server)}))
 }
 
 // admitsProfiled reports whether a profile is enough to admit a tool. Unless admit says,

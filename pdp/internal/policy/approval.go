@@ -1,12 +1,13 @@
 package policy
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/interlock/interlock/internal/toolglob"
 )
 
 // Approval is the settings on asking people.
@@ -54,7 +55,7 @@ func (r *reader) approval(f field, s *Settings) {
 		r.errorf(allow.key, "allow has no effect without profile: formal")
 	}
 	for _, name := range r.texts(*allow) {
-		if _, err := path.Match(name.text, ""); err != nil {
+		if !toolglob.IsValid(name.text) {
 			r.errs = append(r.errs, name.errorf("not a tool's name or a valid glob"))
 		}
 		a.allow = append(a.allow, name.text)

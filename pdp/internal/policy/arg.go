@@ -7,45 +7,6 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// Role is what an argument means to the rules.
-type Role string
-
-// The roles.
-const (
-	Read    Role = "read"
-	List    Role = "list"
-	Search  Role = "search"
-	Exclude Role = "exclude"
-	Filter  Role = "filter"
-	Glob    Role = "glob"
-	Cwd     Role = "cwd"
-	Write   Role = "write"
-	Edit    Role = "edit"
-	Delete  Role = "delete"
-	Content Role = "content"
-	URL     Role = "url"
-	Method  Role = "method"
-	SQL     Role = "sql"
-	Shell   Role = "shell"
-	// None is for an argument that is no path or command, whatever its name suggests.
-	None Role = "none"
-
-	// Mention is for a word of a command that may be a path. No argument has it.
-	Mention Role = "mention"
-	// URI is for the address of a resource. No tool's argument has it.
-	URI Role = "uri"
-)
-
-var roles = []string{"read", "list", "search", "exclude", "filter", "glob", "write", "edit", "delete", "content", "url", "method", "sql", "shell", "cwd", "none"}
-
-// IsPath reports whether an argument of this role names a file or folder.
-func (r Role) IsPath() bool {
-	return r == Read || r == List || r == Search || r == Glob || r == Write || r == Edit || r == Delete || r == Cwd
-}
-
-// Narrows reports whether an argument of this role can keep a search from something.
-func (r Role) Narrows() bool { return r == Exclude || r == Filter }
-
 // Each is the step that stands for every element of an array.
 const Each = "[]"
 
@@ -81,7 +42,7 @@ func (r *reader) args(f field) []Arg {
 			r.errorf(arg.key, "%q already has a role", key)
 		}
 		seen[key] = true
-		steps, role := argStep.FindAllString(key, -1), Role(r.choice(arg, roles...))
+		steps, role := argStep.FindAllString(key, -1), Role(r.choice(arg, roleNames()...))
 		if role == Exclude && (len(steps) != 2 || steps[1] != Each) {
 			r.errorf(arg.key, `exclude is for an array of globs at the top of the arguments, such as "excludePatterns[]?"`)
 		}

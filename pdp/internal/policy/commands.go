@@ -10,7 +10,8 @@ import (
 // a NUL, so that a prefix is always whole words.
 func CommandKey(words []string) string { return strings.Join(words, "\x00") + "\x00" }
 
-func (r *reader) commands(f field) (commands [][]string) {
+func (r *reader) commands(f field) value.Value {
+	var commands []string
 	for _, entry := range r.texts(f) {
 		words := strings.Fields(entry.text)
 		switch {
@@ -21,15 +22,12 @@ func (r *reader) commands(f field) (commands [][]string) {
 		case strings.HasPrefix(entry.text, "~"):
 			r.errs = append(r.errs, entry.errorf("~ is not expanded here: write the whole path"))
 		}
-		commands = append(commands, words)
+		commands = append(commands, CommandKey(words))
 	}
-	return commands
+	return value.Strings(commands)
 }
 
-func commandKeys(commands [][]string) value.Value {
-	keys := make([]string, len(commands))
-	for i, words := range commands {
-		keys[i] = CommandKey(words)
-	}
-	return value.Strings(keys)
+// commandText undoes [CommandKey].
+func commandText(key string) string {
+	return strings.ReplaceAll(strings.TrimSuffix(key, "\x00"), "\x00", " ")
 }

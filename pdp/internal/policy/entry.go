@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
@@ -73,7 +74,7 @@ func (r *reader) addAliases(table *toolTable, aliases map[*entry][]located) {
 			switch {
 			case e.isGlob:
 				problem = "a glob cannot have aliases: give them to an entry for one tool"
-			case strings.ContainsAny(alias.text, "*?[/"+separators):
+			case toolglob.Is(alias.text) || strings.ContainsAny(alias.text, "/"+separators):
 				problem = "an alias is one plain name"
 			case table.exact[key] != nil:
 				problem = "this name has an entry of its own"
@@ -109,23 +110,31 @@ func (r *reader) requires(f field, e *entry) {
 	r.mapping(f, keys{"roles": func(f field) { e.roles = names(f) }, "scopes": func(f field) { e.scopes = names(f) }})
 }
 
-// marksFlows reports whether an entry says what is private, or what sends data out.
-func (e *entry) marksFlows() bool {
+// setsFlows reports whether an entry says what is private, or what sends data out.
+func (e *entry) setsFlows() bool {
 	return slices.Contains(e.labels, "private") || slices.Contains(e.labels, "injection") || e.outbound != nil && *e.outbound
 }
+
+type requiresFields struct{ roles, scopes value.Value }
+
+var requiresRecord = value.NewRecord[requiresFields]()
 
 func (e *entry) requiresValue() value.Value {
 	if e.roles == nil && e.scopes == nil {
 		return value.Value{}
 	}
-	return value.NewShape("roles", "scopes").Object(value.Strings(e.roles), value.Strings(e.scopes))
+	return requiresRecord.Object(&requiresFields{roles: value.Strings(e.roles), scopes: value.Strings(e.scopes)})
 }
+
+type windowsFields struct{ outside, text value.Value }
+
+var windowsRecord = value.NewRecord[windowsFields]()
 
 func (e *entry) windowsValue() value.Value {
 	if e.windows == nil {
 		return value.Value{}
 	}
-	return value.NewShape("outside", "text").Object(value.String(cmp.Or(e.outsideWindows, "deny")), value.String(describeWindows(e.windows)))
+	return windowsRecord.Object(&windowsFields{outside: value.String(cmp.Or(e.outsideWindows, "deny")), text: value.String(describeWindows(e.windows))})
 }
 
 // labels folds the case of the library's own, which would otherwise protect nothing.
@@ -136,27 +145,4 @@ func (r *reader) labels(f field) []string {
 		}
 		return name, ""
 	})
-}
-
-// idle spares a start the time that compiling these families would take.
-func (s *Settings) idle(t *Tool, e *entry) (families []string) {
-	without := func(needed bool, names ...string) {
-		if !needed {
-			families = append(families, names...)
-		}
-	}
-	hasPath := slices.ContainsFunc(t.Args, func(arg Arg) bool { return arg.Role.IsPath() })
-	without(hasPath || t.Has(Content, Shell, SQL), "files", "folders", "masks")
-	without(t.Has(Search, Glob, Shell), "search")
-	without(t.Has(Shell), "shell", "guard")
-	without(t.Has(SQL), "sql")
-	without(t.Has(URL, Method), "http")
-	without(e.roles != nil || e.scopes != nil || e.windows != nil || len(s.sensitiveDirs)+len(s.sensitiveHosts) > 0, "access")
-	without(s.Outbound != "allow" || e.labels != nil, "flows")
-	return append(families, "inferred")
-}
-
-// IdleIfUnusual is Idle for a call with a fault, a mask or something inferred among its facts.
-func (t *Tool) IdleIfUnusual() []string {
-	return slices.DeleteFunc(slices.Clone(t.Idle), func(family string) bool { return family == "inferred" || family == "folders" || family == "guard" })
 }

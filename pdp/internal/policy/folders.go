@@ -19,7 +19,9 @@ type folderList struct {
 	secrets   *secretFiles // nil without that entry
 }
 
-var folderShape = value.NewShape("prefixes", "pattern", "secrets")
+type folderFields struct{ prefixes, pattern, secrets value.Value }
+
+var folderRecord = value.NewRecord[folderFields]()
 
 func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 
@@ -41,7 +43,7 @@ func (l *folderList) globs() (patterns, lastNames []string) {
 
 func (l *folderList) value() value.Value {
 	patterns, _ := l.globs()
-	return folderShape.Object(value.Strings(distinct(l.prefixes)), anyOf(patterns), l.secrets.value(anyOf(l.patterns)))
+	return folderRecord.Object(&folderFields{prefixes: value.Strings(distinct(l.prefixes)), pattern: anyOf(patterns), secrets: l.secrets.value(anyOf(l.patterns))})
 }
 
 // A folderMaker turns entries of the settings into folder lists.
@@ -95,7 +97,7 @@ func (m *folderMaker) add(l *folderList, entry string) error {
 	if entry == "" {
 		entry = "/"
 	}
-	special := strings.IndexAny(entry, globMarks)
+	special := strings.IndexAny(entry, globChars)
 	if special < 0 {
 		return m.addFolder(l, entry)
 	}
@@ -190,14 +192,14 @@ func (m *folderMaker) addPatterns(l *folderList, folder string, patterns [2]stri
 	return err
 }
 
-// roots returns what [Marks] has under that name. A glob counts by the folder that it starts from.
+// roots returns what [Matchers] has under that name. A glob counts by the folder that it starts from.
 func (m *folderMaker) roots(s *Settings) (roots []string) {
 	isAnchored := func(entry located) bool {
 		return !isRelative(entry.text) || entry.text == secretsEntry || strings.HasPrefix(entry.text, "!")
 	}
 	for _, entry := range slices.Concat(s.allowedDirs, slices.DeleteFunc(slices.Clone(s.forbiddenDirs), isAnchored)) {
 		path := entry.text
-		if special := strings.IndexAny(path, globMarks); special >= 0 {
+		if special := strings.IndexAny(path, globChars); special >= 0 {
 			path = path[:strings.LastIndexByte(path[:special], '/')+1]
 		}
 		if absolute, err := disk.Absolute(path, m.base, m.home); err == nil && !strings.HasPrefix(entry.text, "**") {

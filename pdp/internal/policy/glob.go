@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	globMarks  = `*?[{\`
+	globChars  = `*?[{\`
 	anyFolders = `(?:.*/)?`
 )
 
@@ -43,7 +43,7 @@ func globPattern(glob string) (string, error) {
 				text = "[^" + regexp.QuoteMeta(class[1:]) + "/]"
 			}
 		case rest[0] == '\\':
-			if len(rest) < 2 || !strings.ContainsAny(rest[1:2], globMarks+"]},") {
+			if len(rest) < 2 || !strings.ContainsAny(rest[1:2], globChars+"]},") {
 				return "", errors.New(`write / between folders, not \`)
 			}
 			taken, text = 2, regexp.QuoteMeta(rest[1:2])

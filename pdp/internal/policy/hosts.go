@@ -8,6 +8,10 @@ import (
 	"github.com/interlock/interlock/pdp/internal/weburl"
 )
 
+type hostsFields struct{ exact, suffixes value.Value }
+
+var hostsRecord = value.NewRecord[hostsFields]()
+
 // hostList returns the keys of the URLs that allowed_hosts admits: an object
 // with the exact ones as its keys, and the suffixes of the others.
 func hostList(entries []located) (value.Value, error) {
@@ -36,5 +40,5 @@ func hostList(entries []located) (value.Value, error) {
 			}
 		}
 	}
-	return value.NewShape("exact", "suffixes").Object(exact, suffixes), errors.Join(errs...)
+	return hostsRecord.Object(&hostsFields{exact: exact, suffixes: suffixes}), errors.Join(errs...)
 }

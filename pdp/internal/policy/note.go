@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -18,65 +19,78 @@ func (t *Tool) Describe(known *pb.KnownTool) {
 	if !t.Admitted && t.mode == "auto" {
 		known.Mode = ""
 	}
-	for _, demand := range t.demands() {
-		if short := fmt.Sprintf("%.*s", most, demand); short != demand {
-			demand = short + "…"
+	for _, d := range t.demands() {
+		text := fmt.Sprintf("%.*s", most, d.text)
+		if text != d.text {
+			text += "…"
 		}
-		known.Demands = append(known.Demands, strings.ToValidUTF8(demand, "\uFFFD"))
+		known.Demands = append(known.Demands, strings.ToValidUTF8(text, "\uFFFD"))
 	}
 }
 
 // note says a tool's demands in one line.
-func note(demands []string) string {
+func note(demands []demand) string {
 	if len(demands) == 0 {
 		return ""
 	}
-	return "Policy: " + strings.Join(demands, "; ") + "."
+	texts := make([]string, len(demands))
+	for i, d := range demands {
+		texts[i] = d.text
+	}
+	return "Policy: " + strings.Join(texts, "; ") + "."
 }
+
+// A demand tells an agent of a rule before it runs into it.
+type demand struct{ rule, text string }
+
+var outcome = map[string]string{"ask": "needs approval", "deny": "is refused"}
 
 // demands says what the settings demand of a tool's calls. Like a message, it names no
-// folder, host or table.
-func (s *Settings) demands(t *Tool, e *entry, mode string, database *sqlSettings) (rules []string) {
-	add := func(applies bool, format string, args ...any) {
+// folder, host or table. A test holds each against its rule.
+func (s *Settings) demands(t *Tool, e *entry, mode string, database *sqlSettings) (all []demand) {
+	add := func(rule string, applies bool, format string, args ...any) {
 		if applies {
-			rules = append(rules, fmt.Sprintf(format, args...))
+			all = append(all, demand{rule, fmt.Sprintf(format, args...)})
 		}
 	}
-	outcome := map[string]string{"ask": "needs approval", "deny": "is refused"}
 	if mode == "deny" {
-		return []string{"every call is refused"}
+		return []demand{{"tool.deny", "every call is refused"}}
 	}
-	add(mode == "ask", "every call needs approval")
-	add(!t.Admitted && s.Default == "ask", "a call may need approval")
-	add(t.Rate.Count > 0, "at most %s", t.Rate.Text)
-	add(e.roles != nil, "the caller needs the role %s", strings.Join(e.roles, " or "))
-	add(e.scopes != nil, "the caller needs the scope %s", strings.Join(e.scopes, " and "))
-	add(e.windows != nil, "a call outside %s %s", describeWindows(e.windows), outcome[cmp.Or(e.outsideWindows, "deny")])
+	add("tool.ask", mode == "ask", "every call needs approval")
+	add("tool.default", !t.Admitted && s.Default == "ask", "a call may need approval")
+	add("rate.limit", t.Rate.Count > 0, "at most %s", t.Rate.Text)
+	add("caller.role", e.roles != nil, "the caller needs the role %s", strings.Join(e.roles, " or "))
+	add("caller.scope", e.scopes != nil, "the caller needs the scope %s", strings.Join(e.scopes, " and "))
+	add("tool.window", e.windows != nil, "a call outside %s %s", describeWindows(e.windows), outcome[cmp.Or(e.outsideWindows, "deny")])
 	if e.schema != nil {
-		add(true, "the arguments must also fit the schema %s", e.schema.Document().AppendJSON(nil))
+		add("args.schema", true, "the arguments must also fit the schema %s", e.schema.Document().AppendJSON(nil))
 	}
 
-	add(t.Has(Read, List, Search, Glob, Write, Edit, Delete, Shell), "paths must be in the allowed folders")
-	add(t.Has(Search, Glob) && s.forbiddenDirs != nil, "some folders cannot be searched")
-	add(t.Has(Write, Shell) && s.overwrite != "allow", "replacing a file %s", outcome[s.overwrite])
-	add(t.Has(Delete) && s.delete != "allow", "deleting or moving a file %s", outcome[s.delete])
-	add(t.Has(Content) && s.maxFileSize >= 0, "content is at most %d bytes", s.maxFileSize)
-	add(t.Has(URL), "a URL outside the allowed hosts %s", outcome[s.otherHosts])
-	add(t.Has(Method), "methods: %s", cmp.Or(strings.Join(s.allowedMethods, ", "), "none"))
+	hasPaths := slices.ContainsFunc(t.Args, func(arg Arg) bool { return arg.Role != Cwd && arg.Role.Fills("paths") })
+	overwrite, deletion, size := s.library["overwrite"].Str(), s.library["delete"].Str(), s.library["max_file_size"]
+	add("path.outside", hasPaths, "paths must be in the allowed folders")
+	add("path.reveals", t.Has(Search, Glob) && s.forbiddenDirs != nil, "some folders cannot be searched")
+	add("file.overwrite", t.Has(Write, Shell) && overwrite != "allow", "replacing a file %s", outcome[overwrite])
+	add("file.delete", t.Has(Delete) && deletion != "allow", "deleting or moving a file %s", outcome[deletion])
+	add("file.size", t.Has(Content) && size.Defined(), "content is at most %d bytes", size.Int())
+	add("http.host", t.Has(URL), "a URL outside the allowed hosts %s", outcome[s.library["other_hosts"].Str()])
+	add("http.method", t.Has(Method), "methods: %s", listed(s.library["allowed_methods"].Texts()))
 	if database != nil {
-		add(true, "SQL is read as %s", database.dialect)
-		add(database.readOnly, "read-only queries, with no locks or transactions")
-		add(database.statements != nil, "no %s", strings.ToUpper(strings.Join(database.statements, ", ")))
-		add(database.tables != nil, "some tables are off limits")
-		add(database.maxRows > 0, "a query returns at most %d rows", database.maxRows)
+		add("sql.syntax", true, "SQL is read as %s", database.dialect)
+		add("sql.read_only", database.readOnly, "read-only queries, with no locks or transactions")
+		add("sql.statement", database.statements != nil, "no %s", strings.ToUpper(listed(database.statements)))
+		add("sql.table", database.tables != nil, "some tables are off limits")
+		add("sql.max_rows", database.maxRows > 0, "a query returns at most %d rows", database.maxRows)
 	}
 	if t.Has(Shell) {
-		commands := make([]string, len(s.allowedCommands))
-		for i, words := range s.allowedCommands {
-			commands[i] = strings.Join(words, " ")
+		commands := s.library["allowed_commands"].Texts()
+		for i, key := range commands {
+			commands[i] = commandText(key)
 		}
-		add(true, "allowed commands: %s", cmp.Or(strings.Join(commands, ", "), "none"))
-		add(true, "other commands, variables and substitutions need approval")
+		add("shell.command", true, "allowed commands: %s", listed(commands))
+		add("shell.variable", true, "other commands, variables and substitutions need approval")
 	}
-	return rules
+	return all
 }
+
+func listed(words []string) string { return cmp.Or(strings.Join(words, ", "), "none") }

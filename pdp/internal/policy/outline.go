@@ -24,16 +24,16 @@ type Entry struct {
 	AdmitsNone bool
 	// OnlyEnables says that it sets enabled: true, and no more.
 	OnlyEnables bool
-	// MarksFlows says that it makes them private or outbound.
-	MarksFlows bool
-	Args       []Arg
+	// SetsFlows says that it makes them private or outbound.
+	SetsFlows bool
+	Args      []Arg
 	// Schema is undefined without one.
 	Schema value.Value
 }
 
 func (e *entry) outline() Entry {
 	out := Entry{Key: e.key, Line: e.node.Line, Name: e.key, IsGlob: e.isGlob, ForOutput: e.disabled && e.output != nil, Args: e.args, Schema: e.schema.Document()}
-	out.OnlyEnables, out.MarksFlows = e.onlyEnables(), e.marksFlows()
+	out.OnlyEnables, out.SetsFlows = e.onlyEnables(), e.setsFlows()
 	if server, name, found := strings.Cut(e.key, "/"); found {
 		out.Server, out.Name = server, name
 	}

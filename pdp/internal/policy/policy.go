@@ -18,8 +18,8 @@ type Policy struct {
 	Revision string
 	// Rules is what the engine evaluates.
 	Rules engine.Policy
-	// Marks is what facts need to know of the lists.
-	Marks Marks
+	// Matchers is what facts need to know of the lists.
+	Matchers Matchers
 	Settings
 
 	file *source.File // of the settings, or nil
@@ -47,6 +47,17 @@ func Load(files *source.Files, d *disk.Disk, private []string, beside ...*source
 	return p, err
 }
 
+// Check loads files as a decision point would, Rego and all, for a caller that will decide
+// nothing with them. If only the Rego is at fault, it returns the policy beside the error.
+func Check(files *source.Files) (*Policy, error) {
+	p, err := Load(files, disk.New(), nil)
+	if err != nil {
+		return nil, err
+	}
+	_, err = p.Compile(engine.Options{Mode: engine.Reference})
+	return p, err
+}
+
 // config returns what the library reads as data.interlock_config.
 func (p *Policy) config(m *folderMaker, private []string, policies []*source.Files) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
@@ -61,26 +72,24 @@ func (p *Policy) config(m *folderMaker, private []string, policies []*source.Fil
 	if err := errors.Join(errAllowed, errForbidden, errReadOnly, errProtected, errHosts, errSensitive, errSensitiveHosts); err != nil {
 		return value.Value{}, err
 	}
-	p.Marks = Marks{Forbids: forbids, Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
-	p.Marks.Roots = m.roots(&p.Settings)
+	p.Matchers = Matchers{Forbids: forbids, Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
+	p.Matchers.Roots = m.roots(&p.Settings)
 	config := value.New(value.KindObject)
 	config.Put(value.String("allowed"), allowed.value())
 	config.Put(value.String("forbidden"), forbidden.value())
 	config.Put(value.String("read_only"), readOnly.value())
 	config.Put(value.String("protected"), protected.value())
 	config.Put(value.String("allow_cwd"), value.Bool(p.AllowCwd))
-	config.Put(value.String("overwrite"), value.String(p.overwrite))
-	config.Put(value.String("delete"), value.String(p.delete))
 	config.Put(value.String("hosts"), hosts)
-	config.Put(value.String("other_hosts"), value.String(p.otherHosts))
-	config.Put(value.String("methods"), value.Strings(p.allowedMethods))
 	config.Put(value.String("default_effect"), value.String(p.Default))
 	config.Put(value.String("outbound"), value.String(p.Outbound))
 	config.Put(value.String("programs"), value.Strings(programNames()))
-	config.Put(value.String("commands"), commandKeys(p.allowedCommands))
-	if p.Marks.SensitiveDirs != nil || p.Marks.SensitiveHosts != nil {
-		modes := p.safetyModes
-		config.Put(value.String("sensitive_modes"), value.NewShape("medium", "high").Object(value.String(modes["medium"]), value.String(modes["high"])))
+	if p.Matchers.SensitiveDirs != nil || p.Matchers.SensitiveHosts != nil {
+		modes := value.New(value.KindObject)
+		for _, tier := range tiers[1:] { // a sensitive call is never low
+			modes.Put(value.String(tier), value.String(p.safetyModes[tier]))
+		}
+		config.Put(value.String("sensitive_modes"), modes)
 	}
 	if len(p.ShadowRules) > 0 {
 		config.Put(value.String("never_shadowed"), value.Strings(neverShadowed))
@@ -92,8 +101,10 @@ func (p *Policy) config(m *folderMaker, private []string, policies []*source.Fil
 		}
 		config.Put(value.String("private"), own.value())
 	}
-	if p.maxFileSize >= 0 {
-		config.Put(value.String("max_file_size"), value.Int(p.maxFileSize))
+	for _, setting := range librarySettings {
+		if v := p.library[setting.key]; v.Defined() {
+			config.Put(value.String(setting.key), v)
+		}
 	}
 	return config, nil
 }

@@ -113,10 +113,10 @@ func profileFor(name string, schema value.Value) (f fitted) {
 func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
 	for _, arg := range args {
 		present, typed := describes(schema, arg.Steps)
-		unfit = unfit || arg.Role != Content && !arg.Role.Narrows() && (!typed || !present && !arg.Optional)
+		unfit = unfit || arg.Role != Content && !arg.Role.Traits().Narrows && (!typed || !present && !arg.Optional)
 		arg.Optional = arg.Optional || !present
 		// A server would ignore exclusions that it does not know.
-		if typed && (present || !arg.Role.Narrows()) {
+		if typed && (present || !arg.Role.Traits().Narrows) {
 			kept = append(kept, arg)
 		}
 	}
@@ -145,5 +145,5 @@ func describes(schema value.Value, steps []string) (present, typed bool) {
 
 func permits(schema value.Value, kind string) bool {
 	declared := schema.Field("type")
-	return !declared.Defined() || declared.Is(kind) || slices.ContainsFunc(declared.Values(), func(v value.Value) bool { return v.Is(kind) })
+	return !declared.Defined() || declared.Is(kind) || declared.Holds(kind)
 }

@@ -80,6 +80,11 @@ func keysInSource(t *testing.T) (mappings []string) {
 						keys = append(keys, strings.Trim(types.ExprString(pair.Key), `"`))
 					}
 				}
+				if slices.Contains(keys, "tools") { // the top of the file
+					for _, setting := range librarySettings {
+						keys = append(keys, setting.key)
+					}
+				}
 				mappings = append(mappings, strings.Join(distinct(keys), " "))
 			}
 		}

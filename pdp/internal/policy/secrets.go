@@ -48,12 +48,14 @@ func (m *folderMaker) secretFiles() (*secretFiles, error) {
 
 var errLoneException = errors.New("an entry with ! only takes files out of " + secretsEntry + ", which is not in this list; write ./ before a name that is meant as it stands")
 
-var secretsShape = value.NewShape("templates", "except", "others")
+type secretsFields struct{ templates, except, others value.Value }
+
+var secretsRecord = value.NewRecord[secretsFields]()
 
 // value takes the expression for the list's other globs.
 func (s *secretFiles) value(others value.Value) value.Value {
 	if s == nil {
 		return value.Value{}
 	}
-	return secretsShape.Object(value.String(s.templates), s.except.value(), others)
+	return secretsRecord.Object(&secretsFields{templates: value.String(s.templates), except: s.except.value(), others: others})
 }

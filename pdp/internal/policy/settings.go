@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // Settings is a policy's settings file, with the defaults filled in.
@@ -31,16 +32,11 @@ type Settings struct {
 	describeRules bool
 
 	allowedDirs, forbiddenDirs, readOnlyDirs []located
-	maxFileSize                              int64 // negative for no limit
-	overwrite, delete                        string
-
-	allowedHosts   []located
-	otherHosts     string
-	allowedMethods []string
-
-	sensitiveDirs, sensitiveHosts []located
-	allowedCommands               [][]string
-	sql                           sqlSettings
+	allowedHosts                             []located
+	sensitiveDirs, sensitiveHosts            []located
+	sql                                      sqlSettings
+	// library holds the values of [librarySettings] by their keys.
+	library map[string]value.Value
 
 	tools       *toolTable // nil without a tools key
 	admit       string     // empty if it is not set
@@ -56,16 +52,41 @@ var (
 	method  = regexp.MustCompile(`^[A-Za-z-]+$`)
 )
 
+// librarySettings declares the settings that only Rego needs to act on. The library reads
+// each as data.interlock_config.KEY.
+var librarySettings = []struct {
+	key   string
+	read  func(*reader, field) value.Value
+	unset value.Value // undefined if it is then absent
+}{
+	{"max_file_size", countOf("bytes"), value.Value{}},
+	{"overwrite", oneOf(effects...), value.String("ask")},
+	{"delete", oneOf(effects...), value.String("allow")},
+	{"other_hosts", oneOf("deny", "ask"), value.String("deny")},
+	{"allowed_methods", (*reader).methods, value.Strings([]string{"GET", "HEAD"})},
+	{"allowed_commands", (*reader).commands, value.Array()},
+}
+
+func oneOf(words ...string) func(*reader, field) value.Value {
+	return func(r *reader, f field) value.Value { return value.String(r.choice(f, words...)) }
+}
+
+func countOf(unit string) func(*reader, field) value.Value {
+	return func(r *reader, f field) value.Value { return value.Int(r.count(f, unit)) }
+}
+
 // parseSettings reports empty if there is no file or it sets nothing.
 func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 	s = Settings{
 		Approval: defaultApproval, Audit: defaultAudit, Notify: defaultNotify,
-		maxFileSize: -1, overwrite: "ask", delete: "allow",
-		otherHosts: "deny", allowedMethods: []string{"GET", "HEAD"},
+		library:     map[string]value.Value{},
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
 		Text:        defaultText(),
 		sql:         defaultSQL,
+	}
+	for _, setting := range librarySettings {
+		s.library[setting.key] = setting.unset
 	}
 	if file == nil {
 		s.Default, s.Outbound = "deny", "allow"
@@ -77,7 +98,7 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 		return s, false, err
 	}
 	var tools *field // read last, since an entry's sql starts from the file's
-	r.mapping(root, keys{
+	known := keys{
 		"mode":    func(f field) { s.Shadow = r.choice(f, "enforce", "shadow") == "shadow" },
 		"debug":   func(f field) { s.Debug = r.boolean(f) },
 		"default": func(f field) { s.Default = r.choice(f, effects...) },
@@ -93,13 +114,8 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 		"allow_cwd":      func(f field) { s.AllowCwd = r.boolean(f) },
 		"forbidden_dirs": func(f field) { s.forbiddenDirs = r.texts(f) },
 		"read_only_dirs": func(f field) { s.readOnlyDirs = r.texts(f) },
-		"max_file_size":  func(f field) { s.maxFileSize = r.count(f, "bytes") },
-		"overwrite":      func(f field) { s.overwrite = r.choice(f, effects...) },
-		"delete":         func(f field) { s.delete = r.choice(f, effects...) },
 
-		"allowed_hosts":   func(f field) { s.allowedHosts = r.texts(f) },
-		"other_hosts":     func(f field) { s.otherHosts = r.choice(f, "deny", "ask") },
-		"allowed_methods": func(f field) { s.allowedMethods = r.methods(f) },
+		"allowed_hosts": func(f field) { s.allowedHosts = r.texts(f) },
 
 		"approval": func(f field) { r.approval(f, &s) },
 		"audit":    func(f field) { r.audit(f, &s.Audit) },
@@ -107,22 +123,28 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 		"flows":    func(f field) { r.mapping(f, keys{"outbound": func(f field) { s.Outbound = r.choice(f, effects...) }}) },
 		"servers":  func(f field) { r.servers(f, &s) },
 
-		"sensitive_dirs":   func(f field) { s.sensitiveDirs = r.texts(f) },
-		"sensitive_hosts":  func(f field) { s.sensitiveHosts = r.texts(f) },
-		"allowed_commands": func(f field) { s.allowedCommands = r.commands(f) },
-		"sql":              func(f field) { s.sql = r.sql(f, s.sql) },
+		"sensitive_dirs":  func(f field) { s.sensitiveDirs = r.texts(f) },
+		"sensitive_hosts": func(f field) { s.sensitiveHosts = r.texts(f) },
+		"sql":             func(f field) { s.sql = r.sql(f, s.sql) },
 
 		"input":           func(f field) { r.input(f, &s.Text) },
 		"output":          func(f field) { r.output(f, &s.Text) },
 		"judge":           func(f field) { r.judge(f, &s.Text) },
 		"trusted_callers": func(f field) { r.trustedCallers(f, &s.Text) },
-	})
+	}
+	for _, setting := range librarySettings {
+		known[setting.key] = func(f field) { s.library[setting.key] = setting.read(r, f) }
+	}
+	r.mapping(root, known)
 	if tools != nil {
 		s.tools = r.tools(*tools, s.sql)
 		r.checkEntries(s.tools)
 	}
-	s.Default = cmp.Or(s.Default, map[string]string{"explore": "ask", "formal": "ask"}[s.Approval.profile], "deny")
-	if s.Outbound == "" && slices.ContainsFunc(s.tools.entries(), (*entry).marksFlows) {
+	if s.Default == "" && (s.Approval.profile == "explore" || s.Approval.profile == "formal") {
+		s.Default = "ask"
+	}
+	s.Default = cmp.Or(s.Default, "deny")
+	if s.Outbound == "" && slices.ContainsFunc(s.tools.entries(), (*entry).setsFlows) {
 		s.Outbound = "ask" // or those keys would do nothing
 	}
 	s.Outbound = cmp.Or(s.Outbound, "allow")
@@ -131,7 +153,7 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 	return s, isNull(root.node), errors.Join(r.errs...)
 }
 
-func (r *reader) methods(f field) []string {
+func (r *reader) methods(f field) value.Value {
 	var methods []string
 	for _, m := range r.texts(f) {
 		if !method.MatchString(m.text) {
@@ -139,7 +161,7 @@ func (r *reader) methods(f field) []string {
 		}
 		methods = append(methods, strings.ToUpper(m.text))
 	}
-	return methods
+	return value.Strings(methods)
 }
 
 func (r *reader) servers(f field, s *Settings) {

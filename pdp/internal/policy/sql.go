@@ -101,7 +101,9 @@ func tablePattern(entry string) (pattern, problem string) {
 	}
 }
 
-var sqlShape = value.NewShape("dialect", "read_only", "forbidden_statements", "allowed_functions", "forbidden_tables", "max_rows")
+type sqlFields struct{ dialect, readOnly, forbiddenStatements, allowedFunctions, forbiddenTables, maxRows value.Value }
+
+var sqlRecord = value.NewRecord[sqlFields]()
 
 func (s *sqlSettings) value() value.Value {
 	if s == nil {
@@ -111,6 +113,8 @@ func (s *sqlSettings) value() value.Value {
 	if s.maxRows > 0 {
 		maxRows = value.Int(s.maxRows)
 	}
-	return sqlShape.Object(value.String(string(s.dialect)), value.Bool(s.readOnly), value.Strings(s.statements), value.Strings(s.functions),
-		value.StringIfAny(strings.Join(s.tables, "|")), maxRows)
+	return sqlRecord.Object(&sqlFields{
+		dialect: value.String(string(s.dialect)), readOnly: value.Bool(s.readOnly), maxRows: maxRows, allowedFunctions: value.Strings(s.functions),
+		forbiddenStatements: value.Strings(s.statements), forbiddenTables: value.StringIfAny(strings.Join(s.tables, "|")),
+	})
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/pdp/internal/schema"
 )
 
@@ -50,7 +50,7 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 	table := &toolTable{exact: map[string]*entry{}, aliases: map[string]string{}}
 	aliases := map[*entry][]located{}
 	for _, tool := range r.fields(f) {
-		e := &entry{key: tool.name, node: tool.key, set: keysSet(tool), isGlob: strings.ContainsAny(tool.name, "*?[")}
+		e := &entry{key: tool.name, node: tool.key, set: keysSet(tool), isGlob: toolglob.Is(tool.name)}
 		r.mapping(tool, keys{
 			"enabled": func(f field) { e.disabled = !r.boolean(f) },
 			"mode":    func(f field) { e.mode = r.choice(f, modes...) },
@@ -72,7 +72,7 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 			"windows":         func(f field) { e.windows = r.windows(f) },
 			"outside_windows": func(f field) { e.outsideWindows = r.choice(f, "deny", "ask") },
 		})
-		if _, err := path.Match(e.key, ""); err != nil || e.key == "" || e.key != strings.TrimSpace(e.key) {
+		if !toolglob.IsValid(e.key) || e.key == "" || e.key != strings.TrimSpace(e.key) {
 			r.errorf(tool.key, "%q is not a tool's name or a valid glob", e.key)
 		}
 		if e.isGlob {
@@ -138,15 +138,9 @@ func (t *toolTable) matching(server, name string) (all matches) {
 // the names of servers and of tools can hold slashes too.
 func keyMatches(key, server, name string) bool {
 	for i := range len(key) {
-		if key[i] == '/' && matchName(key[:i], server) && matchName(key[i+1:], name) {
+		if key[i] == '/' && toolglob.Match(key[:i], server) && toolglob.Match(key[i+1:], name) {
 			return true
 		}
 	}
-	return !strings.Contains(key, "/") && matchName(key, name)
-}
-
-// matchName is path.Match with a slash as a character like any other.
-func matchName(glob, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(glob, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00")) // checked when it was read
-	return matched
+	return !strings.Contains(key, "/") && toolglob.Match(key, name)
 }

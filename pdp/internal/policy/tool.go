@@ -33,8 +33,6 @@ type Tool struct {
 	Rate Rate
 	// Approvers is how many people an approval takes.
 	Approvers int32
-	// Idle names the families of the library that have nothing to say of its usual calls.
-	Idle []string
 	// Note is a line for its description, if the policy asks for one.
 	Note string
 	// Output is what its entry says of its results, or nil.
@@ -44,10 +42,15 @@ type Tool struct {
 
 	rival   *profile
 	mode    string
-	demands func() []string
+	demands func() []demand
 }
 
-var settingsShape = value.NewShape("admitted", "enabled", "arg_roles", "mode", "safety", "sql", "requires", "windows", "outbound", "labels", "conflict")
+// toolSettings is input.settings.
+type toolSettings struct {
+	admitted, enabled, argRoles, mode, safety, sql, requires, windows, outbound, labels, conflict value.Value
+}
+
+var settingsRecord = value.NewRecord[toolSettings]()
 
 // Tool resolves a tool's entries and profile. Schema is its inputSchema, if known.
 // If flip is set, the tool is disabled where the settings enable it, and the reverse.
@@ -128,8 +131,8 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 	} else if !e.hasArgs {
 		t.rival = profile.rival
 	}
-	t.Idle = s.idle(&t, e)
-	t.mode, t.demands = mode, func() []string { return s.demands(&t, e, mode, database) }
+	t.mode = mode
+	t.demands = func() []demand { return s.demands(&t, e, mode, database) }
 	if s.describeRules && !s.Shadow {
 		t.Note = note(t.demands())
 	}
@@ -144,8 +147,11 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 	if e.labels != nil {
 		labels = value.Strings(e.labels)
 	}
-	t.Settings = settingsShape.Object(value.Bool(t.Admitted), value.Bool(!t.Disabled), value.Strings(distinct(roles)),
-		value.StringIfAny(mode), value.StringIfAny(safety), database.value(), e.requiresValue(), e.windowsValue(), outbound, labels, value.StringIfAny(m.conflict))
+	t.Settings = settingsRecord.Object(&toolSettings{
+		admitted: value.Bool(t.Admitted), enabled: value.Bool(!t.Disabled), argRoles: value.Strings(distinct(roles)),
+		mode: value.StringIfAny(mode), safety: value.StringIfAny(safety), conflict: value.StringIfAny(m.conflict),
+		sql: database.value(), requires: e.requiresValue(), windows: e.windowsValue(), outbound: outbound, labels: labels,
+	})
 	return t
 }
 
@@ -163,7 +169,8 @@ func (s *Settings) Resource(server string) Tool {
 
 // Prompt stands for a prompt. No entry or profile applies.
 func (*Settings) Prompt(name string) Tool {
-	return Tool{Name: name, Admitted: true, Risk: "low", Approvers: 1, Settings: settingsShape.Object(value.Bool(true), value.Bool(true), value.Array())}
+	settings := settingsRecord.Object(&toolSettings{admitted: value.Bool(true), enabled: value.Bool(true), argRoles: value.Array()})
+	return Tool{Name: name, Admitted: true, Risk: "low", Approvers: 1, Settings: settings}
 }
 
 // Has reports whether any of the tool's arguments has one of the roles.
@@ -173,16 +180,17 @@ func (t *Tool) Has(roles ...Role) bool {
 
 // usualRisk is the tier of a tool with no safety. Low is for one known to only read.
 func (t *Tool) usualRisk(profileMode string, database *sqlSettings) string {
-	switch {
-	case t.Has(Delete) || profileMode == "ask":
+	if profileMode == "ask" {
 		return "high"
-	case t.Has(Write, Edit, Content, Shell) || database != nil && !database.readOnly:
-		return "medium"
-	case t.Has(Read, List, Search, Glob, URL, SQL):
-		return "low"
-	default:
-		return "medium"
 	}
+	var risk string
+	if database != nil && !database.readOnly {
+		risk = "medium"
+	}
+	for _, arg := range t.Args {
+		risk = stricter(tiers, risk, arg.Role.Traits().Risk)
+	}
+	return cmp.Or(risk, "medium")
 }
 
 // argsOf returns the roles of a tool that has these by its profile, and apart from them

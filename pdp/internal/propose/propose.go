@@ -35,7 +35,7 @@ func For(tool toollist.Tool) Entry {
 	p.collect(tool.Schema, nil, false, 0)
 	e := Entry{Tool: tool.Name, Basis: "built-in profile"}
 	e.Mode, e.Args = policy.Profile(tool.Name, tool.Schema)
-	isRemote := func(arg policy.Arg) bool { return arg.Role.IsPath() && p.isRemote(arg.Key) }
+	isRemote := func(arg policy.Arg) bool { return arg.Role.Traits().IsPath && p.isRemote(arg.Key) }
 	if e.Mode != "" && !slices.ContainsFunc(e.Args, isRemote) {
 		for _, arg := range p.place().args {
 			if !slices.ContainsFunc(e.Args, func(known policy.Arg) bool { return known.Key == arg.Key }) && arg.Role != policy.Content {
@@ -72,7 +72,7 @@ func For(tool toollist.Tool) Entry {
 }
 
 func changes(arg policy.Arg) bool {
-	return slices.Contains([]policy.Role{policy.Write, policy.Edit, policy.Delete, policy.Shell}, arg.Role)
+	return arg.Role.Traits().Changes
 }
 
 func quoteAll(names []string) string {

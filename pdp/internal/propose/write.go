@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -18,12 +19,12 @@ func CanName(tool string) bool {
 	return len(tool) <= 128 && wire.Visible(tool) == tool && strings.TrimSpace(tool) == tool
 }
 
-var globMarks = regexp.MustCompile(`[*?[\\]`)
+var globChars = regexp.MustCompile(`[*?[\\]`)
 
-// key returns one that is for this tool alone, whatever marks its name has.
+// key returns one that is for this tool alone, whatever special characters its name has.
 func key(tool string) string {
-	if strings.ContainsAny(tool, "*?[/") {
-		tool = globMarks.ReplaceAllString(tool, `\$0`)
+	if toolglob.Is(tool) || strings.Contains(tool, "/") {
+		tool = globChars.ReplaceAllString(tool, `\$0`)
 	}
 	if strings.Contains(tool, "/") {
 		return "*/" + tool
@@ -60,25 +61,12 @@ func (e Entry) Lines() (lines []string) {
 	return append(lines, fmt.Sprintf("%s: {mode: %s%s} # %s", scalar(key(e.Tool)), e.Mode, args, wire.Visible(e.Basis)))
 }
 
-// Ordinary and risky are values for each role that most policies pass, and stop.
-var (
-	ordinary = map[policy.Role]string{
-		policy.Read: "docs/a.txt", policy.List: "docs", policy.Search: "docs", policy.Glob: "docs/*.txt", policy.Cwd: "docs", policy.Write: "docs/b.txt",
-		policy.Edit: "docs/a.txt", policy.Delete: "docs/a.txt", policy.Content: "text", policy.URL: "https://example.com/", policy.Method: "GET",
-		policy.SQL: "SELECT 1", policy.Shell: "ls",
-	}
-	risky = map[policy.Role]string{
-		policy.Read: ".env", policy.List: "/", policy.Search: "../elsewhere", policy.Write: "../elsewhere", policy.Edit: "../elsewhere",
-		policy.Delete: "../elsewhere", policy.Cwd: "../elsewhere", policy.URL: "file:///etc/passwd", policy.SQL: "DROP TABLE orders", policy.Shell: "cat .env",
-	}
-)
-
 // Calls returns arguments to test the entry with: ordinary ones, and then the same
 // with a risky value for each argument in turn.
 func (e Entry) Calls() []json.RawMessage {
 	calls := []json.RawMessage{Arguments(e.Args, -1, "")}
 	for i, arg := range e.Args {
-		if text := risky[arg.Role]; text != "" {
+		if text := arg.Role.Traits().Risky; text != "" {
 			calls = append(calls, Arguments(e.Args, i, text))
 		}
 	}
@@ -93,7 +81,7 @@ func Arguments(args []policy.Arg, at int, text string) json.RawMessage {
 		if i == at {
 			object = put(object, arg.Steps, text)
 		} else if !arg.Optional {
-			object = put(object, arg.Steps, ordinary[arg.Role])
+			object = put(object, arg.Steps, arg.Role.Traits().Ordinary)
 		}
 	}
 	encoded, _ := json.Marshal(object) // it holds nothing that can fail

@@ -60,11 +60,11 @@ func (m *Masker) For(request *pb.DecideRequest) *Masks {
 }
 
 func (m *Masker) newProject(folder string) *Project {
-	roots := append([]string{m.disk.Cwd}, m.policy.Marks.Roots...)
+	roots := append([]string{m.disk.Cwd}, m.policy.Matchers.Roots...)
 	if absolute, err := disk.Absolute(cmp.Or(folder, "."), m.disk.Cwd, m.disk.Home); err == nil {
 		roots = append([]string{absolute}, roots...)
 	}
-	return New(m.disk, m.policy.Marks.Forbidden, roots)
+	return New(m.disk, m.policy.Matchers.Forbidden, roots)
 }
 
 // recentEnough spares the many texts of a busy audit log a look at the files for each.

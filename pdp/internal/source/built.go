@@ -41,10 +41,6 @@ type Loaded struct {
 
 // Build returns the members of a bundle. P is what the files loaded as.
 func (s *Files) Build(p Loaded) (archive.Members, error) {
-	families, err := engine.Families()
-	if err != nil {
-		return nil, err
-	}
 	members, v0 := archive.Members{}, map[string]int{}
 	for i, f := range slices.Concat(s.modules, s.data) {
 		// OPA heeds the letter case of these.
@@ -72,9 +68,10 @@ func (s *Files) Build(p Loaded) (archive.Members, error) {
 	data := map[string]any{
 		copiedConfig: json.RawMessage(p.Rules.Config.AppendJSON(nil)),
 		copiedBuild: map[string]any{
-			"families": families, "shadow": p.Shadow, "shadow_rules": rulePatterns(p.ShadowRules), "never_asks": p.NeverAsks,
+			"families": engine.Families(), "shadow": p.Shadow, "shadow_rules": rulePatterns(p.ShadowRules), "never_asks": p.NeverAsks,
 		},
 	}
+	var err error
 	if data[copiedSeal], err = seal(library, data); err != nil {
 		return nil, err
 	}

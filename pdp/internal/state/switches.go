@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/internal/switches"
+	"github.com/interlock/interlock/internal/toolglob"
 	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -74,9 +75,9 @@ func (s *Store) loadSwitches(ctx context.Context) (*Switches, error) {
 	all := &Switches{byName: map[string][]int{}}
 	for i, one := range list {
 		switch {
-		case !switches.IsGlob(one.Tool):
+		case !toolglob.Is(one.Tool):
 			all.byName[one.Tool] = append(all.byName[one.Tool], len(all.All))
-		case !one.Enabled || slices.ContainsFunc(list[i:], func(older *pb.Switch) bool { return !older.Enabled && switches.IsGlob(older.Tool) }):
+		case !one.Enabled || slices.ContainsFunc(list[i:], func(older *pb.Switch) bool { return !older.Enabled && toolglob.Is(older.Tool) }):
 			all.globs = append(all.globs, len(all.All))
 		default: // it has nothing to take back
 			continue

@@ -83,15 +83,8 @@ func (s *Suite) variants(row Row) (rows []Row) {
 		variant.Name, variant.Call = row.Name+": "+describe(call), call
 		requires := tool.Settings.Field("requires")
 		// A caller for each call keeps limits and labels from stopping one by chance.
-		call.Principal = &pb.Principal{Id: variant.Name, Roles: texts(requires.Field("roles")), Scopes: texts(requires.Field("scopes"))}
+		call.Principal = &pb.Principal{Id: variant.Name, Roles: requires.Field("roles").Texts(), Scopes: requires.Field("scopes").Texts()}
 		rows = append(rows, variant)
 	}
 	return rows
-}
-
-func texts(list value.Value) (all []string) {
-	for _, text := range list.Values() {
-		all = append(all, text.Str())
-	}
-	return all
 }

@@ -17,7 +17,6 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/point"
@@ -52,11 +51,8 @@ type Suite struct {
 
 // Open loads a policy.
 func Open(files *source.Files, mode engine.Mode, budget time.Duration) (*Suite, error) {
-	p, err := policy.Load(files, disk.New(), nil)
+	p, err := policy.Check(files)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := engine.New(p.Rules, engine.Options{Mode: engine.Reference}); err != nil {
 		return nil, err
 	}
 	return &Suite{Policy: p, files: files, options: point.Options{Mode: mode, Budget: budget, Log: slog.New(slog.DiscardHandler)}}, nil

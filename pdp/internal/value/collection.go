@@ -144,6 +144,19 @@ func (v Value) Values() []Value {
 	}
 }
 
+// Texts returns the [Value.Str] of each of the [Value.Values].
+func (v Value) Texts() (texts []string) {
+	for _, element := range v.Values() {
+		texts = append(texts, element.Str())
+	}
+	return texts
+}
+
+// Holds reports whether a string is among the [Value.Values].
+func (v Value) Holds(text string) bool {
+	return slices.ContainsFunc(v.Values(), func(element Value) bool { return element.Is(text) })
+}
+
 // Entry returns a collection's i-th key and value in the order that Rego
 // iterates: arrays by position, objects and sets sorted.
 func (v Value) Entry(i int) (key, val Value) {

@@ -84,6 +84,14 @@ func (v Value) Kind() Kind { return v.kind }
 // Defined reports whether v holds a value.
 func (v Value) Defined() bool { return v.kind != KindUndefined }
 
+// OrNull returns null in place of undefined.
+func (v Value) OrNull() Value {
+	if !v.Defined() {
+		return Null()
+	}
+	return v
+}
+
 // IsFalse reports whether v is the boolean false.
 func (v Value) IsFalse() bool { return v.kind == KindBool && v.n == 0 }
 

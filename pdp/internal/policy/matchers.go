@@ -9,9 +9,9 @@ import (
 	"github.com/interlock/interlock/pdp/internal/weburl"
 )
 
-// Marks holds the lists that are matched before any rule runs, because a fact
+// Matchers holds the lists that are matched before any rule runs, because a fact
 // depends on them. An empty list is nil.
-type Marks struct {
+type Matchers struct {
 	// Forbids is the same for policies with the same forbidden_dirs.
 	Forbids                  string
 	Forbidden, SensitiveDirs *Folders

@@ -1,19 +1,22 @@
 package facts
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/interlock/interlock/pdp/internal/naming"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// names is the keys that matter at one place in a tool's arguments. Some servers
-// match keys without regard to case, so another spelling of one could reach the
-// tool without having been checked.
-type names struct {
-	exact   map[string]*names
+// An argTree is what a tool's roles and schemas say of one value in its arguments, and of
+// those inside it. A nil tree says nothing.
+type argTree struct {
+	exact   map[string]*argTree
 	folded  map[string]string // to the exact spelling
-	element *names
+	element *argTree
+	kind    naming.Kind // by its schema
+	hasRole bool
 }
 
 func fold(key string) string {
@@ -25,53 +28,67 @@ func fold(key string) string {
 	return strings.ToLower(key)
 }
 
-func knownNames(args []policy.Arg, schemas ...value.Value) *names {
-	root := new(names)
+func newArgTree(args []policy.Arg) *argTree {
+	root := new(argTree)
 	for _, arg := range args {
 		at := root
 		for _, step := range arg.Steps {
 			at = at.step(step)
 		}
-	}
-	for _, schema := range schemas {
-		root.addSchema(schema)
+		at.hasRole = true
 	}
 	return root
 }
 
-func (n *names) step(key string) *names {
+func (n *argTree) step(key string) *argTree {
 	if key == policy.Each {
 		if n.element == nil {
-			n.element = new(names)
+			n.element = new(argTree)
 		}
 		return n.element
 	}
 	if n.exact == nil {
-		n.exact, n.folded = map[string]*names{}, map[string]string{}
+		n.exact, n.folded = map[string]*argTree{}, map[string]string{}
 	}
 	if n.exact[key] == nil {
-		n.exact[key], n.folded[fold(key)] = new(names), key
+		n.exact[key], n.folded[fold(key)] = new(argTree), key
 	}
 	return n.exact[key]
 }
 
-func (n *names) addSchema(schema value.Value) {
+func (n *argTree) child(key string) *argTree {
+	switch {
+	case n == nil:
+		return nil
+	case key == policy.Each:
+		return n.element
+	default:
+		return n.exact[key]
+	}
+}
+
+// addSchema also reads the descriptions, which is slow, if withKinds is set.
+func (n *argTree) addSchema(schema value.Value, withKinds bool) {
+	if withKinds {
+		n.kind = cmp.Or(naming.OfSchema(schema), n.kind)
+	}
 	properties := schema.Field("properties")
 	for i, key := range properties.Keys() {
-		n.step(key.Str()).addSchema(properties.Values()[i])
+		n.step(key.Str()).addSchema(properties.Values()[i], withKinds)
 	}
 	if items := schema.Field("items"); items.Defined() {
-		n.step(policy.Each).addSchema(items)
+		n.step(policy.Each).addSchema(items, withKinds)
 	}
 	for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
 		for _, option := range schema.Field(keyword).Values() {
-			n.addSchema(option)
+			n.addSchema(option, withKinds)
 		}
 	}
 }
 
-// misspelt returns a key in v that differs from a known one only in case.
-func (n *names) misspelt(v value.Value) (key, want string) {
+// misspelt returns a key in v that differs from a known one only in case. Some servers match
+// keys without regard to case, so it could reach the tool without having been checked.
+func (n *argTree) misspelt(v value.Value) (key, want string) {
 	if v.Kind() == value.KindArray && n.element != nil {
 		for _, element := range v.Values() {
 			if key, want = n.element.misspelt(element); key != "" {

@@ -1,0 +1,69 @@
+package facts
+
+import (
+	"cmp"
+
+	"github.com/interlock/interlock/pdp/internal/naming"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+// A suspect is an argument with no role that seems to be a path or a command.
+type suspect struct {
+	name  string
+	kind  naming.Kind
+	value value.Value // a string, or a collection with some
+	// beside is the object that has it.
+	beside value.Value
+	// isDescribed says that the schema says so too.
+	isDescribed bool
+}
+
+// find appends the suspects in a collection, at any depth.
+func (n *argTree) find(found []suspect, v value.Value) []suspect {
+	keys := v.Keys()
+	for i, inner := range v.Values() {
+		if !inner.IsString() && !inner.IsCollection() {
+			continue
+		}
+		if keys == nil {
+			found = n.child(policy.Each).find(found, inner)
+			continue
+		}
+		name := keys[i].Str()
+		own := n.child(name)
+		if own != nil && own.hasRole || inner.Kind() == value.KindArray && own.child(policy.Each) != nil && own.child(policy.Each).hasRole {
+			continue
+		}
+		if kind := own.kindOf(name); kind != naming.Other {
+			found = append(found, suspect{name, kind, inner, v, own.described() == kind})
+		}
+		if inner.IsCollection() {
+			found = own.find(found, inner)
+		}
+	}
+	return found
+}
+
+// kindOf prefers the schema's word to a name that says little.
+func (n *argTree) kindOf(name string) naming.Kind {
+	kind := naming.OfName(name)
+	switch kind {
+	case naming.Other:
+		return cmp.Or(n.described(), naming.OfLooseName(name))
+	case naming.End:
+		return cmp.Or(n.described(), kind)
+	default:
+		return kind
+	}
+}
+
+// described returns what the schema says of a value, or of its elements.
+func (n *argTree) described() naming.Kind {
+	for _, at := range [...]*argTree{n, n.child(policy.Each)} {
+		if at != nil && at.kind != naming.Other {
+			return at.kind
+		}
+	}
+	return naming.Other
+}
