@@ -61,7 +61,7 @@ func (o ConsoleOptions) handler(service *admin.Service, log *slog.Logger) (http.
 	if service == nil {
 		return nil, ErrNoConsole
 	}
-	owners := admin.Tokens{}
+	owners := admin.NewTokens()
 	if o.Owner != "" {
 		if err := owners.Add(admin.Operator{Name: o.Owner, Role: admin.Admin}, o.OwnerToken); err != nil {
 			return nil, fmt.Errorf("the owner's token: %w", err)

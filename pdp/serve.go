@@ -47,7 +47,7 @@ func WithTokenHolder(holder func(ctx context.Context, token string) (string, err
 //
 // A TCP address beyond loopback needs [WithTLS], and [WithClientCA] or [WithTokenCheck].
 func (p *PDP) Serve(ctx context.Context, listener net.Listener, options ...ServeOption) error {
-	tokens, err := adminTokens(admin.Tokens{}, p.config.tokenFile, p.config.log)
+	tokens, err := adminTokens(admin.NewTokens(), p.config.tokenFile, p.config.log)
 	if err != nil {
 		return errors.Join(err, listener.Close())
 	}

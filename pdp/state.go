@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -68,10 +67,7 @@ func adminTokens(fixed admin.Tokens, file string, log *slog.Logger) (func() admi
 	if file == "" {
 		return func() admin.Tokens { return fixed }, nil
 	}
-	return fresh.File(file, log, func() (admin.Tokens, error) {
-		tokens := maps.Clone(fixed)
-		return tokens, tokens.Read(file)
-	})
+	return fresh.File(file, log, func() (admin.Tokens, error) { return fixed.With(file) })
 }
 
 // guardTokenFile has every process with a state keep its tools from a file of admin tokens, if there is one.

@@ -11,11 +11,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/suggest"
@@ -35,7 +34,7 @@ type Reader struct{ lines *lines.Reader }
 
 // NewReader returns a Reader of in.
 func NewReader(in io.Reader) *Reader {
-	return &Reader{lines.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), pb.MaxMessageSize)}
+	return &Reader{lines.NewReader(bom.NewReader(in), pb.MaxMessageSize)}
 }
 
 // Next returns the next call, a *LineError, or io.EOF after the last line.

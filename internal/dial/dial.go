@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"strings"
 	"time"
 
 	"google.golang.org/grpc"
@@ -20,6 +19,7 @@ import (
 	"google.golang.org/grpc/resolver"
 	"google.golang.org/grpc/resolver/manual"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/internal/certs"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -68,10 +68,10 @@ func Open(address string, o Options, maxMessage int) (*Conn, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessage), grpc.MaxRetryRPCBufferSize(2*pb.MaxMessageSize)),
 	)
 	if o.Token != "" {
-		if strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if !bearer.FitsHeader(o.Token) {
 			return nil, errors.New("the token must be one word of ASCII characters")
 		}
-		options = append(options, grpc.WithPerRPCCredentials(bearer{"authorization": "Bearer " + o.Token}))
+		options = append(options, grpc.WithPerRPCCredentials(tokenCredentials{"authorization": "Bearer " + o.Token}))
 	}
 	retries := network == "tcp" || len(places) > 1 // one TCP address may be a load balancer's
 	if retries {
@@ -152,11 +152,11 @@ func (r reloading) ClientHandshake(ctx context.Context, authority string, conn n
 
 func (r reloading) Clone() credentials.TransportCredentials { return r }
 
-type bearer map[string]string
+type tokenCredentials map[string]string
 
-func (b bearer) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
+func (b tokenCredentials) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
 	return b, nil
 }
 
 // RequireTransportSecurity leaves that to secure and dialer.
-func (bearer) RequireTransportSecurity() bool { return false }
+func (tokenCredentials) RequireTransportSecurity() bool { return false }

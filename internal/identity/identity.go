@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/internal/fresh"
 	"github.com/interlock/interlock/internal/share"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -160,7 +161,7 @@ func (auth *Authenticator) Wrap(next http.Handler) http.Handler {
 
 // Knows reports whether a token is among the callers' static ones.
 func (auth *Authenticator) Knows(token string) bool {
-	return auth.tokens != nil && auth.tokens().holder(token) != nil
+	return auth.tokens != nil && auth.tokens().Holder(token) != nil
 }
 
 var errNoToken = errors.New("the request has no bearer token")
@@ -170,18 +171,18 @@ func (auth *Authenticator) authenticate(r *http.Request) (*pb.Principal, error) 
 	if len(headers) > 1 {
 		return nil, errors.New("the request has several Authorization headers")
 	}
-	words := strings.Fields(strings.Join(headers, ""))
-	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+	token, ok := bearer.Parse(r.Header.Get("Authorization"))
+	if !ok {
 		return nil, errNoToken
 	}
-	return auth.Holder(r.Context(), words[1])
+	return auth.Holder(r.Context(), token)
 }
 
 // Holder returns the caller that a token stands for.
 func (auth *Authenticator) Holder(ctx context.Context, token string) (*pb.Principal, error) {
 	var principal *pb.Principal
 	if auth.tokens != nil {
-		principal = auth.tokens().holder(token)
+		principal = auth.tokens().Holder(token)
 	}
 	if principal != nil && auth.reserved != nil && auth.reserved(token) {
 		return nil, fmt.Errorf("the token of %s is also an admin token", principal.GetId())

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/large"
 )
 
@@ -54,7 +55,7 @@ func (r *Reader) Next() ([]byte, error) {
 func (r *Reader) Line() ([]byte, error) {
 	line, err := r.read()
 	large.Sweep(len(line))
-	if line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))); len(line) > 0 {
+	if line = bytes.TrimSpace(bom.TrimBytes(line)); len(line) > 0 {
 		return line, nil
 	}
 	return nil, err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/large"
 )
 
@@ -30,11 +31,9 @@ type document struct {
 
 var documents = sync.Pool{New: func() any { return new(document) }}
 
-const byteOrderMark = "\uFEFF"
-
 func open(source string) *document {
 	d := documents.Get().(*document)
-	rest := strings.TrimPrefix(source, byteOrderMark)
+	rest := bom.Trim(source)
 	d.source, d.skipped, d.edits, d.headings = source, len(source)-len(rest), nil, nil
 	d.buffer = *bytes.NewBuffer(large.Bytes(rest)) // the decoder reads a Buffer in place
 	d.decoder.Reset(&d.buffer, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -53,7 +52,7 @@ func (d *document) close() {
 
 // looksLikeJSON reports whether text has brackets at both ends.
 func looksLikeJSON(text string) bool {
-	text = strings.TrimPrefix(text, byteOrderMark)
+	text = bom.Trim(text)
 	start, end := span(text, 0, space), spanBack(text, len(text), space)
 	return start < end && isOpening(text[start]) && (text[end-1] == '}' || text[end-1] == ']')
 }

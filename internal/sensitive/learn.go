@@ -4,12 +4,14 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"github.com/interlock/interlock/internal/bom"
 )
 
 // SecretsIn returns those in a text that is kept for them, such as a .env file or an
 // environment. There, a value also counts because it looks random, whatever its name.
 func SecretsIn(text string) (secrets []string) {
-	text = strings.TrimPrefix(text, byteOrderMark)
+	text = bom.Trim(text)
 	for _, e := range (&Scanner{Mask: []string{Secret}}).walker().text(text, noKey) {
 		secret := text[e.start:e.end]
 		if lines := strings.Fields(reading(folded).read(secret)); len(secret) > 2*fullLine && len(lines) > 1 {
@@ -35,7 +37,7 @@ func SecretsIn(text string) (secrets []string) {
 // SecretsInFile is SecretsIn for a file's bytes, which may also be one secret and nothing else.
 func SecretsInFile(content []byte) []string {
 	text, _, _ := decodeText(content)
-	word := strings.TrimSpace(strings.TrimPrefix(text, byteOrderMark))
+	word := strings.TrimSpace(bom.Trim(text))
 	if isMixed(word) && classesOf(word)&(space|quote) == 0 && !strings.Contains(strings.TrimRight(word, "="), "=") && !isPath(word) {
 		return append(SecretsIn(text), word)
 	}

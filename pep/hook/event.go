@@ -9,9 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/rawjson"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -31,7 +30,7 @@ type event struct {
 }
 
 func readEvent(in io.Reader) (*event, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), pb.MaxMessageSize+1))
+	text, err := io.ReadAll(io.LimitReader(bom.NewReader(in), pb.MaxMessageSize+1))
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/variables"
 )
@@ -65,10 +64,7 @@ func ReadServers(file string) ([]Server, error) {
 }
 
 func readEntries(text []byte) (map[string]entry, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err == nil {
-		text, err = hujson.Standardize(append(text, '\n')) // it keeps the offsets
-	}
+	text, err := hujson.Standardize(append(bom.Decode(text), '\n')) // it keeps the offsets
 	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}

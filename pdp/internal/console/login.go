@@ -27,7 +27,7 @@ const (
 
 // ways tells the login page what to offer.
 func (c *console) ways(http.ResponseWriter, *http.Request) ([]byte, error) {
-	return json.Marshal(map[string]bool{"token": len(c.Tokens()) > 0, "issuer": c.signIn != nil})
+	return json.Marshal(map[string]bool{"token": len(c.Tokens().Table) > 0, "issuer": c.signIn != nil})
 }
 
 func (c *console) limited(login endpoint) endpoint {

@@ -94,7 +94,7 @@ func (c *console) operator(r *http.Request) (admin.Operator, error) {
 	if c.signIn != nil && login.Credential == seal(secret, c.issuerCredential()) {
 		return admin.Operator{Name: login.Operator, Role: admin.ParseRole(login.Role)}, nil
 	}
-	for hash, holder := range c.Tokens() {
+	for hash, holder := range c.Tokens().Table {
 		if holder.Name == login.Operator && login.Credential == seal(secret, string(hash[:])) {
 			return holder, nil
 		}

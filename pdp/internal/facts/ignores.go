@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/shell"
 )
@@ -51,7 +52,7 @@ func negations(view disk.View, file string) []string {
 			return []string{"*"}, 1
 		}
 		text, _ := os.ReadFile(file) // a search cannot read it either
-		for line := range strings.Lines(strings.TrimPrefix(string(text), "\uFEFF")) {
+		for line := range strings.Lines(bom.Trim(string(text))) {
 			if glob, ok := strings.CutPrefix(strings.TrimSpace(line), "!"); ok {
 				globs, size = append(globs, glob), size+len(line)
 			}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/judge"
@@ -32,7 +33,7 @@ func newTextPlans(p *policy.Policy, e *engine.Engine) (*textPlans, error) {
 	if settings := p.Text.Judge; settings != nil {
 		t.judge = new(settings.Judge)
 		t.judge.Key = strings.TrimSpace(os.Getenv(judge.KeyVariable))
-		if strings.ContainsFunc(t.judge.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if !bearer.FitsHeader(t.judge.Key) {
 			return nil, fmt.Errorf("%s must hold the key alone, but it has a space or a character that is not ASCII", judge.KeyVariable)
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/internal/sensitive"
 )
 
@@ -68,10 +68,7 @@ func (j *Judge) Ask(ctx context.Context, stage, text string) (string, error) {
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return "", errors.New("it did not answer in time")
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return "", withURL.Err
-	}
-	return answer, err
+	return answer, bearer.WithoutURL(err)
 }
 
 func (j *Judge) ask(ctx context.Context, stage, text string, isFixed bool) (string, error) {

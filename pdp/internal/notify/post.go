@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/pdp/internal/actions"
 )
 
@@ -63,13 +64,13 @@ func post(ctx context.Context, address string, header http.Header, body []byte) 
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
-		return nil, nil, errors.Unwrap(err)
+		return nil, nil, bearer.WithoutURL(err)
 	}
 	request.Header = header
 	header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, nil, laterError{error: errors.Unwrap(err)}
+		return nil, nil, laterError{error: bearer.WithoutURL(err)}
 	}
 	defer response.Body.Close()
 	reply, err := io.ReadAll(io.LimitReader(response.Body, maxReply))

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/internal/share"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -92,11 +93,11 @@ func (a *admitter) authenticate(ctx context.Context, service string, from *peer.
 	case a.TokenHolder == nil || isOpen(service):
 		return "", nil
 	}
-	words := strings.Fields(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), " "))
-	if len(words) != 2 || !strings.EqualFold(words[0], "Bearer") {
+	token, ok := bearer.Parse(strings.Join(metadata.ValueFromIncomingContext(ctx, "authorization"), " "))
+	if !ok {
 		return "", status.Error(codes.Unauthenticated, "this decision point needs one token, as authorization: Bearer TOKEN")
 	}
-	holder, err := a.TokenHolder(ctx, words[1])
+	holder, err := a.TokenHolder(ctx, token)
 	if err != nil {
 		a.refusals.note("refused a token", from.Addr, err)
 		return "", status.Error(codes.Unauthenticated, "the token is not valid here; the decision point's log says why")

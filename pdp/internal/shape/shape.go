@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/rawjson"
 )
 
@@ -115,7 +116,7 @@ func (c *check) result(result rawjson.Object) rawjson.Object {
 }
 
 func (c *check) data(text rawjson.Value) (kept rawjson.Value, isJSON bool) {
-	trimmed := rawjson.Value(strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")))
+	trimmed := rawjson.Value(strings.TrimSpace(bom.Trim(string(text))))
 	_, errObject := rawjson.ParseObject(trimmed)
 	if _, errArray := rawjson.ParseArray(trimmed); errObject != nil && errArray != nil {
 		return text, false

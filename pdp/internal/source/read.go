@@ -11,9 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
@@ -241,7 +239,7 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decode adds a file with its text as any editor would show it.
 func decode(content io.Reader, f File, add func(File) error) error {
-	text, err := readBounded(transform.NewReader(content, unicode.BOMOverride(transform.Nop)), f.Name)
+	text, err := readBounded(bom.NewReader(content), f.Name)
 	if err != nil {
 		return err
 	}

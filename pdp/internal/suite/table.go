@@ -10,9 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
@@ -45,7 +43,7 @@ type Row struct {
 func ReadTable(name string, in io.Reader) (Table, error) {
 	t := Table{Name: name}
 	var errs []error
-	for reader := lines.NewReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), pb.MaxMessageSize); ; {
+	for reader := lines.NewReader(bom.NewReader(in), pb.MaxMessageSize); ; {
 		text, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return t, errors.Join(errs...)

@@ -8,9 +8,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -23,10 +22,7 @@ type Tool struct {
 
 // Parse takes an array of tools, the result of tools/list, or the whole response.
 func Parse(text []byte) ([]Tool, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	if err != nil {
-		return nil, err
-	}
+	text = bom.Decode(text)
 	list, err := value.ParseJSON(string(text))
 	if err != nil {
 		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {

@@ -15,9 +15,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/internal/share"
@@ -129,13 +128,11 @@ func (a api) readBody(w http.ResponseWriter, r *http.Request) (body []byte, rele
 	return body, release, err
 }
 
-func asText(body []byte) (_ []byte, err error) {
+func asText(body []byte) ([]byte, error) {
 	if len(body) > 0 && body[0] >= utf8.RuneSelf { // JSON starts with ASCII, so it may be a byte order mark
-		body, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), body)
+		body = bom.Decode(body)
 	}
 	switch {
-	case err != nil:
-		return nil, err
 	case len(bytes.TrimSpace(body)) == 0:
 		return nil, errors.New("the body is empty")
 	case !utf8.Valid(body):

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/interlock/interlock/internal/bom"
 )
 
 // A document is JSON with comments, and with every byte between its values.
@@ -21,7 +23,7 @@ func parse(text []byte) (*document, error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8, which clients expect: save it in that encoding")
 	}
-	body := bytes.TrimPrefix(text, []byte("\ufeff"))
+	body := bom.TrimBytes(text)
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, errors.New("it is empty")
 	}

@@ -14,8 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/interlock/interlock/internal/bom"
 )
 
 const (
@@ -100,7 +99,7 @@ func readKeys(file string, parse func(*pem.Block) (crypto.PublicKey, error)) (ke
 		return nil, fmt.Errorf("the key %s: it is larger than %d MiB", file, maxKeyFile>>20)
 	}
 	var lines strings.Builder // as pasted: with any line ends, and indented
-	for line := range strings.FieldsFuncSeq(string(withoutBOM(text)), func(r rune) bool { return r == '\r' || r == '\n' }) {
+	for line := range strings.FieldsFuncSeq(string(bom.Decode(text)), func(r rune) bool { return r == '\r' || r == '\n' }) {
 		lines.WriteString(strings.TrimSpace(line) + "\n")
 	}
 	unread := strings.Count(lines.String(), "-----BEGIN")
@@ -140,9 +139,4 @@ func newKey(block *pem.Block, parse func(*pem.Block) (crypto.PublicKey, error)) 
 	der, err := x509.MarshalPKIXPublicKey(public)
 	key.ID = fmt.Sprintf("%x", sha256.Sum256(der))
 	return key, err
-}
-
-func withoutBOM(text []byte) []byte {
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text) // it replaces what it cannot decode
-	return decoded
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/bundle"
 	"github.com/open-policy-agent/opa/v1/util"
+
+	"github.com/interlock/interlock/internal/bom"
 )
 
 // SignatureName is the member that holds the signature of all others.
@@ -45,7 +47,7 @@ func (m Members) Sign(key Key, at time.Time) error {
 		var content any = m[name]
 		if bundle.IsStructuredDoc(name) {
 			content = nil
-			if err := util.Unmarshal(withoutBOM(m[name]), &content); err != nil {
+			if err := util.Unmarshal(bom.Decode(m[name]), &content); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 		}
@@ -110,7 +112,7 @@ func (keys Keys) Open(m Members) (*Signature, error) {
 		return nil, ErrUnsigned
 	}
 	var config bundle.SignaturesConfig
-	if err := json.Unmarshal(withoutBOM(text), &config); err != nil {
+	if err := json.Unmarshal(bom.Decode(text), &config); err != nil {
 		return nil, fmt.Errorf("%s: %w", SignatureName, err)
 	}
 	var first error
@@ -143,7 +145,7 @@ func (s *Signature) Check(m Members) error {
 	for _, name := range m.Names() {
 		content := m[name]
 		if bundle.IsStructuredDoc(name) { // its meaning is signed, so it must be read as the policy reads it
-			content = withoutBOM(content)
+			content = bom.Decode(content)
 		}
 		switch _, signed := left[name]; {
 		case name == SignatureName:

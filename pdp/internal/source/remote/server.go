@@ -17,6 +17,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/logging"
 	"github.com/open-policy-agent/opa/v1/plugins/rest"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
@@ -39,7 +40,7 @@ func newServer(address string, anyRoute bool) (s *server, err error) {
 		return nil, errors.New("the policy's URL must be like https://example.com/bundle.tar.gz")
 	case s.url.User != nil:
 		return nil, errors.New("the policy's URL must hold no user or password: put a token in " + tokenVariable)
-	case strings.ContainsFunc(s.token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !bearer.FitsHeader(s.token):
 		return nil, errors.New(tokenVariable + " must hold the token alone, but it has a space or a character that is not ASCII")
 	}
 	if s.name = s.url.Scheme + "://" + s.url.Host + s.url.EscapedPath(); s.url.RawQuery != "" {
@@ -79,14 +80,12 @@ func (s *server) download(ctx context.Context, etag string) (packed []byte, newE
 		return nil
 	})
 	d.SetCache(etag)
-	err = d.Trigger(ctx)
+	err = bearer.WithoutURL(d.Trigger(ctx))
 	if status, ok := errors.AsType[download.HTTPError](err); ok {
 		err = fmt.Errorf("the server answered %d %s", status.StatusCode, http.StatusText(status.StatusCode))
 		if status.StatusCode == http.StatusUnauthorized || status.StatusCode == http.StatusForbidden {
 			err = fmt.Errorf("%w: check %s", err, tokenVariable)
 		}
-	} else if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err // without the URL
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:

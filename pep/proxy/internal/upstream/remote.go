@@ -18,6 +18,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/interlock/interlock/internal/bearer"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -154,10 +155,7 @@ func (r *remote) do(ctx context.Context, method, address string, header http.Hea
 		}
 		response, err = client().Do(request)
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // without the URL, which may hold a key
-	}
-	return response, err
+	return response, bearer.WithoutURL(err)
 }
 
 func (r *remote) notify(m rpc.Message) {

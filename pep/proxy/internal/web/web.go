@@ -2,7 +2,6 @@
 package web
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"log/slog"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/share"
@@ -97,7 +97,7 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "The body did not arrive whole.")
 		return
 	}
-	in := rpc.Take(bytes.TrimPrefix(body, []byte("\uFEFF")), h.Log)
+	in := rpc.Take(bom.TrimBytes(body), h.Log)
 	if !in.IsBatch && in.Refusals != nil {
 		reply(w, http.StatusBadRequest, in.Refusals[0].Text)
 		return
