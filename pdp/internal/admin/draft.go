@@ -117,9 +117,9 @@ func filesOf(draft *pb.Draft, like *source.Files) (*source.Files, error) {
 	if err := checkSize(draft); err != nil {
 		return nil, err
 	}
-	var texts []engine.Source
+	var texts []engine.File
 	for _, f := range draft.GetFiles() {
-		texts = append(texts, engine.Source{Name: f.Name, Text: f.Text})
+		texts = append(texts, engine.File{Name: f.Name, Text: f.Text})
 	}
 	files, err := like.With(texts)
 	if err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// Rules returns the rules of all modules, in the order of their places.
+// Rules returns the rules of all modules, in the order of their locations.
 func Rules(compiled *ast.Compiler) (rules []*ast.Rule) {
 	for _, name := range slices.Sorted(maps.Keys(compiled.Modules)) {
 		rules = append(rules, compiled.Modules[name].Rules...)
@@ -34,10 +34,10 @@ func Name(rule *ast.Rule) string {
 	return string(name)
 }
 
-// Path returns the fixed part of a rule's place under data.
-func Path(rule *ast.Rule) ast.Ref { return place(rule).GroundPrefix() }
+// Path returns the fixed part of a rule's reference under data.
+func Path(rule *ast.Rule) ast.Ref { return fullRef(rule).GroundPrefix() }
 
-func place(rule *ast.Rule) ast.Ref { return rule.Module.Package.Path.Extend(rule.Head.Ref()) }
+func fullRef(rule *ast.Rule) ast.Ref { return rule.Module.Package.Path.Extend(rule.Head.Ref()) }
 
 // RulesAt returns the rules that a reference could evaluate.
 func RulesAt(compiled *ast.Compiler, ref ast.Ref) []*ast.Rule {

@@ -31,12 +31,12 @@ func (b *body) require(tools Scope) {
 	}
 }
 
-func (b *body) result(rule *ast.Rule, place ast.Ref) origins {
+func (b *body) result(rule *ast.Rule, ref ast.Ref) origins {
 	if len(rule.Head.Args) > 0 {
 		return b.eval(rule.Head.Value)
 	}
 	var steps []string
-	for _, key := range place[1:] {
+	for _, key := range ref[1:] {
 		steps = append(steps, stepOf(key))
 	}
 	if rule.Head.RuleKind() == ast.MultiValue {

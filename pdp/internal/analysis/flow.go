@@ -27,7 +27,7 @@ func NewFlow(compiled *ast.Compiler, data value.Value) *Flow {
 // Tools returns the tools for which a rule can have a value. It errs only toward more.
 func (f *Flow) Tools(rule *ast.Rule) Scope { return f.summarise(rule, callInput, nil).defined }
 
-// An Argument is a place in input.args that a rule reads by name.
+// An Argument is a path in input.args that a rule reads by name.
 type Argument struct {
 	// Steps may hold [Any].
 	Steps []string
@@ -47,7 +47,7 @@ func (f *Flow) Arguments(rules []*ast.Rule) (arguments []Argument) {
 	return arguments
 }
 
-// reads holds places in the input, each once for every scope in which it is read.
+// reads holds paths in the input, each once for every scope in which it is read.
 type reads map[read]Scope
 
 type read struct {
@@ -68,7 +68,7 @@ type call struct {
 }
 
 type summary struct {
-	// value has the rule's own value at its place below data, or is a function's result.
+	// value has the rule's own value at its path below data, or is a function's result.
 	value origins
 	reads reads
 	// The tools for which it can be defined, and for which it can be other than false.
@@ -92,7 +92,7 @@ func (f *Flow) summarise(rule *ast.Rule, input origins, arguments []origins) *su
 			b.match(parameter, given)
 		}
 		b.readAll(branch.Body)
-		s.value = append(s.value, b.result(branch, place(rule))...)
+		s.value = append(s.value, b.result(branch, fullRef(rule))...)
 		for r, tools := range b.reads {
 			s.reads.add(r.at, tools.And(b.tools))
 		}

@@ -29,9 +29,9 @@ func (p path) steps() []string { return strings.Split(strings.TrimSuffix(string(
 
 // An origin says where a value, or a part of it, may come from.
 type origin struct {
-	// part is the place in the value. It is empty for the whole.
+	// part is the path in the value. It is empty for the whole.
 	part path
-	// from is the place in the input or in the constant. With neither, nothing is known.
+	// from is the path in the input or in the constant. With neither, nothing is known.
 	from     path
 	isInput  bool
 	constant *value.Value
@@ -81,7 +81,7 @@ func (all origins) at(step string) (inner origins) {
 	return inner
 }
 
-// inside returns a value that has this one at a place.
+// inside returns a value that has this one at a path.
 func (all origins) inside(steps ...string) origins {
 	outer := slices.Clone(all)
 	for i := range outer {

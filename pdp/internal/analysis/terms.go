@@ -87,7 +87,7 @@ func (b *body) toolsAt(ref ast.Ref, scope func(*summary) Scope) Scope {
 	}
 	var scopes []Scope
 	for _, rule := range RulesAt(b.compiled, ref) {
-		depth := len(place(rule))
+		depth := len(fullRef(rule))
 		if rule.Head.RuleKind() == ast.MultiValue {
 			depth++
 		}

@@ -28,7 +28,7 @@ func TestGeneratedPolicies(t *testing.T) {
 	for seed := *firstSeed; compared < *cases && (*goOn || !t.Failed()); seed++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 		source, data := g.policy(), g.document()
-		compiled, reference, err := evaluators(Policy{Modules: []Source{{Name: "p.rego", Text: source}}, Data: parseJSON(t, data)}, Options{Budget: time.Minute})
+		compiled, reference, err := evaluators(Policy{Modules: []File{{Name: "p.rego", Text: source}}, Data: parseJSON(t, data)}, Options{Budget: time.Minute})
 		if err != nil {
 			refused++
 			continue

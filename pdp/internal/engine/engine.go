@@ -19,14 +19,14 @@ type Policy struct {
 	// Config is what the library reads as data.interlock_config.
 	Config value.Value
 	// Modules is the user's Rego, and Data the object that it reads as data.
-	Modules []Source
+	Modules []File
 	Data    value.Value
 	// Kinds holds those that an obligation can mask.
 	Kinds []string
 }
 
-// Source is one file of Rego.
-type Source struct {
+// File is one file of Rego.
+type File struct {
 	Name, Text string
 	// V0 says that it is in the syntax from before OPA 1.0.
 	V0 bool
@@ -65,7 +65,8 @@ type Engine struct {
 
 	// admissible holds the tools for which one of the user's allow rules could hold.
 	admissible analysis.Scope
-	foresight  func() *Evaluator
+	// beforeCall has the deny rules that need no arguments, or is nil.
+	beforeCall func() *Evaluator
 }
 
 // A Stage is one of the three gates, or a kind of call beside tools. Each has
@@ -102,7 +103,7 @@ func New(policy Policy, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, config: policy.Config, user: user}
-	e.foresight = sync.OnceValue(func() *Evaluator { return e.foresee(policy.Modules) })
+	e.beforeCall = sync.OnceValue(func() *Evaluator { return e.compileBeforeCall(policy.Modules) })
 	for at := range e.stages {
 		if s := &e.stages[at]; user != nil && len(user.entries[at]) > 0 {
 			s.user = newRuleset(user.compiled, user.entries[at], user.data, options)

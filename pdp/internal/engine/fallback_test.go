@@ -18,7 +18,7 @@ func evaluators(policy Policy, options Options) (compiled, reference *Evaluator,
 }
 
 func module(rules string) Policy {
-	return Policy{Modules: []Source{{Name: "p.rego", Text: "package interlock\n" + rules}}}
+	return Policy{Modules: []File{{Name: "p.rego", Text: "package interlock\n" + rules}}}
 }
 
 func TestFallbacksAreDetected(t *testing.T) {

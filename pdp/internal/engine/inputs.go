@@ -56,7 +56,7 @@ func (u *userRules) checkInputs(modules map[string]*ast.Module, names []string, 
 	return explain(all)
 }
 
-// ruleAt returns the rule that a place is in, or nil.
+// ruleAt returns the rule that a location is in, or nil.
 func (u *userRules) ruleAt(at *ast.Location) (found *ast.Rule) {
 	if at == nil || u.compiled.Modules[at.File] == nil {
 		return nil

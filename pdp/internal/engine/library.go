@@ -14,20 +14,20 @@ import (
 )
 
 // Library returns the Rego of the rule library, without its tests.
-var Library = sync.OnceValue(func() []Source {
+var Library = sync.OnceValue(func() []File {
 	names, _ := fs.Glob(policies.FS, "*/*.rego") // the pattern is valid
-	var sources []Source
+	var files []File
 	for _, name := range names {
 		if text, err := policies.FS.ReadFile(name); err == nil && !strings.HasSuffix(name, "_test.rego") {
-			sources = append(sources, Source{Name: "library/" + name, Text: string(text)})
+			files = append(files, File{Name: "library/" + name, Text: string(text)})
 		}
 	}
-	return sources
+	return files
 })
 
 // A family is one package of the library, with its METADATA as package policies describes it.
 type family struct {
-	Source
+	File
 	name                  string // below data.interlock_lib
 	stages, skipIf, rules value.Value
 }
@@ -102,12 +102,12 @@ func (f *family) isSkipped(config, settings, fixed value.Value) bool {
 }
 
 // withImports adds to some files the named family's, and those of the families that it imports.
-func withImports(files []Source, name string) []Source {
+func withImports(files []File, name string) []File {
 	for _, f := range families() {
-		if f.name != name || slices.Contains(files, f.Source) {
+		if f.name != name || slices.Contains(files, f.File) {
 			continue
 		}
-		files = append(files, f.Source)
+		files = append(files, f.File)
 		for _, rest := range strings.Split(f.Text, "\nimport data.interlock_lib.")[1:] {
 			imported, _, _ := strings.Cut(rest, "\n")
 			files = withImports(files, imported)
@@ -119,7 +119,7 @@ func withImports(files []Source, name string) []Source {
 var librarySets = []Effect{Deny, Ask, Allow, none, obligation, label}
 
 func loadLibrary(names []string, config value.Value, options Options) (*ruleset, error) {
-	var files []Source
+	var files []File
 	for _, name := range names {
 		files = withImports(files, name)
 	}

@@ -158,7 +158,7 @@ func TestFamiliesAreSkippedOnlyForWhatIsKnown(t *testing.T) {
 // idsIn returns the rule IDs that a family spells out, and the prefixes of those that it computes.
 func idsIn(t *testing.T, f family) (ids, prefixes []string) {
 	t.Helper()
-	modules, err := Parse(f.Source)
+	modules, err := Parse(f.File)
 	noError(t, err)
 	computed := regexp.MustCompile(`^concat\("\.", \["(\w+)", [\w.]+\]\)$`)
 	ast.WalkTerms(modules[f.Name], func(term *ast.Term) bool {
@@ -230,7 +230,7 @@ func TestLibraryReadsOnlyWhatTheSchemasHave(t *testing.T) {
 		}
 		schemas, err := inputSchema(name)
 		noError(t, err)
-		var files []Source
+		var files []File
 		for _, name := range names {
 			files = withImports(files, name)
 		}

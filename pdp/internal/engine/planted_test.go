@@ -30,14 +30,14 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 	} {
 		t.Run(fault.name, func(t *testing.T) {
 			original, errPath := filepath.Abs(filepath.Join("internal", "compiler", fault.file))
-			source, errRead := os.ReadFile(original)
-			if strings.Count(string(source), fault.right) != 1 {
+			file, errRead := os.ReadFile(original)
+			if strings.Count(string(file), fault.right) != 1 {
 				t.Fatalf("%s does not hold %q once: %v", fault.file, fault.right, errRead)
 			}
 			faulty, overlay := filepath.Join(t.TempDir(), "faulty.go"), filepath.Join(t.TempDir(), "overlay.json")
 			replace, errJSON := json.Marshal(map[string]map[string]string{"Replace": {original: faulty}})
 			err := errors.Join(errPath, errJSON, os.WriteFile(overlay, replace, 0o600),
-				os.WriteFile(faulty, []byte(strings.Replace(string(source), fault.right, fault.wrong, 1)), 0o600))
+				os.WriteFile(faulty, []byte(strings.Replace(string(file), fault.right, fault.wrong, 1)), 0o600))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -106,18 +106,18 @@ func TestCompiler() *ast.Compiler {
 }
 
 // Parse returns the modules by their names.
-func Parse(sources ...Source) (map[string]*ast.Module, error) {
+func Parse(files ...File) (map[string]*ast.Module, error) {
 	modules := map[string]*ast.Module{}
-	for _, source := range sources {
+	for _, file := range files {
 		options := ast.ParserOptions{Capabilities: userCapabilities()}
-		if source.V0 {
+		if file.V0 {
 			options = ast.ParserOptions{RegoVersion: ast.RegoV0}
 		}
-		module, err := ast.ParseModuleWithOpts(source.Name, source.Text, options)
+		module, err := ast.ParseModuleWithOpts(file.Name, file.Text, options)
 		if err != nil {
 			return nil, explain(err)
 		}
-		modules[source.Name] = module
+		modules[file.Name] = module
 	}
 	return modules, nil
 }
@@ -129,7 +129,7 @@ func check(c *ast.Compiler, modules map[string]*ast.Module) (*checked, error) {
 	return &checked{Compiler: c}, nil
 }
 
-// explain gives each of OPA's errors a line of its own that starts with its place.
+// explain gives each of OPA's errors a line of its own that starts with its location.
 func explain(err error) error {
 	list, ok := errors.AsType[ast.Errors](err)
 	if !ok {

@@ -21,8 +21,8 @@ type Firing struct {
 	// Set is deny, ask, allow, otherwise, obligation or label.
 	Set     string
 	Element value.Value
-	// Place is the rule's file and line.
-	Place     string
+	// Location is the rule's file and line.
+	Location  string
 	InLibrary bool
 }
 
@@ -45,9 +45,9 @@ func (t *tracer) TraceEvent(event topdown.Event) {
 	}
 	f := Firing{
 		Set: t.entries[at].effect.String(), Element: value.FromTerm(event.Plug(rule.Head.Key)),
-		Place: fmt.Sprintf("%s:%d", rule.Location.File, rule.Location.Row), InLibrary: !t.entries[at].ref.HasPrefix(userPackages[Tool]),
+		Location: fmt.Sprintf("%s:%d", rule.Location.File, rule.Location.Row), InLibrary: !t.entries[at].ref.HasPrefix(userPackages[Tool]),
 	}
-	if !slices.ContainsFunc(t.fired, func(other Firing) bool { return other.Place == f.Place && value.Equal(other.Element, f.Element) }) {
+	if !slices.ContainsFunc(t.fired, func(other Firing) bool { return other.Location == f.Location && value.Equal(other.Element, f.Element) }) {
 		t.fired = append(t.fired, f)
 	}
 }

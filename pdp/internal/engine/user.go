@@ -81,8 +81,8 @@ func compileUser(policy Policy, options Options) (*userRules, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, source := range policy.Modules {
-		for _, rule := range modules[source.Name].Rules {
+	for _, file := range policy.Modules {
+		for _, rule := range modules[file.Name].Rules {
 			if err := checkHead(rule); err != nil {
 				return nil, fmt.Errorf("%v: %w", rule.Location, err)
 			}

@@ -20,7 +20,7 @@ func isAbsent(arg *policy.Arg, v value.Value) bool {
 }
 
 // fillDefaults spells out the default paths at the top of the arguments, so that the tool
-// gets the places that were checked. It must come before all that keeps a pointer into them.
+// gets the paths that were checked. It must come before all that keeps a pointer into them.
 func (g *gathering) fillDefaults() {
 	for i := range g.tool.Args {
 		arg := &g.tool.Args[i]

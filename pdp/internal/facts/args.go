@@ -22,11 +22,11 @@ func (g *gathering) fault(kind, format string, args ...any) {
 }
 
 // visit follows the remaining steps of an argument's key from v, which is
-// stored at a place unless it is all of the arguments.
-func (g *gathering) visit(arg *policy.Arg, v value.Value, place *value.Value, steps []string) {
+// stored in slot unless it is all of the arguments.
+func (g *gathering) visit(arg *policy.Arg, v value.Value, slot *value.Value, steps []string) {
 	switch {
 	case len(steps) == 0 && v.IsString():
-		g.take(arg, place)
+		g.take(arg, slot)
 	case len(steps) > 0 && steps[0] == policy.Each && v.Kind() == value.KindArray:
 		for i := range v.Values() {
 			g.visit(arg, v.Values()[i], &v.Values()[i], steps[1:])

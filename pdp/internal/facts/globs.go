@@ -33,7 +33,8 @@ func alternatives(globs ...string) (all []string) {
 			return nil
 		}
 		at := innerBraces.FindStringIndex(glob)
-		if globs = slices.Clip(globs[1:]); at == nil {
+		globs = slices.Clip(globs[1:])
+		if at == nil {
 			all = append(all, glob)
 			continue
 		}
@@ -72,7 +73,8 @@ func (g *gathering) addGlob(arg *policy.Arg, written string) {
 	slices.Sort(folders)
 	for _, folder := range slices.Compact(folders) {
 		p := g.resolve(search, folder)
-		if g.items++; p.err == nil && g.misread(&p, folder) { // a glob is forwarded as written
+		g.items++
+		if p.err == nil && g.misread(&p, folder) { // a glob is forwarded as written
 			p.err = errors.New("it has .. after a link or a ~")
 		} else if p.err == nil {
 			// The name of a forbidden file is no secret: any listing shows it.

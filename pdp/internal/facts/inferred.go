@@ -85,20 +85,20 @@ func (in *inference) add(s suspect) {
 			return
 		}
 		for _, text := range textsOf(s.value) {
-			in.addPlace(s, text)
+			in.addPathLike(s, text)
 		}
 	}
 }
 
-// addPlace takes a text of an argument that is named like a path, a source or a destination.
-func (in *inference) addPlace(s suspect, text string) {
+// addPathLike takes a text of an argument that is named like a path, a source or a destination.
+func (in *inference) addPathLike(s suspect, text string) {
 	role, name := in.roleOf(s.name), naming.Words(s.name)
 	switch {
 	case s.kind == naming.Path && in.mayBeField(s, role, text):
 		in.addPathIf(in.mayExist, s.name, role, text)
 	case s.kind == naming.Path, dealsWithFiles(in.verbs), naming.IsLocalEnd(in.verbs, name):
 		in.addPath(s.name, role, text)
-	case naming.Origins.In(name):
+	case naming.Sources.In(name):
 		in.addPathIf(isFile, s.name, policy.List, text)
 	}
 }
@@ -140,13 +140,13 @@ func (in *inference) roleOf(argument string) policy.Role {
 	removes := naming.Deletes.In(verbs) || naming.Moves.In(verbs)
 	changes := naming.Writes.In(verbs) || naming.Edits.In(verbs) || naming.Copies.In(verbs) || naming.Moves.In(verbs)
 	switch {
-	case naming.Goals.In(name) && (changes || slices.Contains(name, "output")):
+	case naming.Destinations.In(name) && (changes || slices.Contains(name, "output")):
 		return policy.Write
 	case removes && (naming.Files.In(verbs) || len(verbs) == 1): // delete_branch leaves its folder there
 		return policy.Delete
-	case naming.Copies.In(verbs), naming.Sends.In(verbs) && naming.Origins.In(name):
+	case naming.Copies.In(verbs), naming.Sends.In(verbs) && naming.Sources.In(name):
 		return policy.Read
-	case naming.Origins.In(name) && !removes:
+	case naming.Sources.In(name) && !removes:
 		return policy.List
 	case changes:
 		return policy.Write
@@ -169,7 +169,8 @@ func (in *inference) addPath(argument string, role policy.Role, text string) {
 	} else if strings.HasPrefix(text, "http://") || strings.HasPrefix(text, "https://") {
 		return
 	}
-	if in.items++; text == "" || in.items > MaxItems || !canExist(text) {
+	in.items++
+	if text == "" || in.items > MaxItems || !canExist(text) {
 		return
 	}
 	if _, err := disk.Absolute(text, in.base, in.Home); err != nil {
@@ -243,7 +244,8 @@ func quoted(words []string) string {
 
 // addLine takes a line that is not Bash for words, of which those count that name a file.
 func (in *inference) addLine(s suspect, line string) {
-	if in.items++; in.items > MaxItems {
+	in.items++
+	if in.items > MaxItems {
 		return
 	}
 	env := in.environment()
@@ -255,8 +257,8 @@ func (in *inference) addLine(s suspect, line string) {
 		return
 	}
 	in.shell[before] = roughLine(argument, line)
-	isMark := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`;|&<>(){}=,", r) }
-	for word := range strings.FieldsFuncSeq(line, isMark) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`;|&<>(){}=,", r) }
+	for word := range strings.FieldsFuncSeq(line, isSeparator) {
 		in.addPathIf(in.mayExist, argument, policy.Mention, word)
 	}
 }
@@ -266,7 +268,7 @@ func (in *inference) isShell(s suspect) bool {
 	return naming.Shells.In(in.verbs) || naming.Shells.In([]string{strings.ToLower(s.beside.Field("language").Str())})
 }
 
-// addPathIf keeps only the places that count.
+// addPathIf keeps only the paths that count.
 func (in *inference) addPathIf(counts func(path) bool, argument string, role policy.Role, text string) {
 	known := len(in.paths)
 	in.addPath(argument, role, text)

@@ -9,7 +9,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// readKeys is the keys that the user's rules read at one place in a tool's arguments.
+// readKeys is the keys that the user's rules read at one level of a tool's arguments.
 // Like those in an [argTree], they must come in the one spelling that is checked.
 type readKeys struct {
 	exact  map[string]*readKeys
@@ -51,7 +51,7 @@ func (r *readKeys) step(key string, forTool bool) *readKeys {
 }
 
 // misspelt returns a key in v that differs only in case from one that a rule reads. Declared
-// is what the tool's roles and schemas have at the same place, or nil.
+// is what the tool's roles and schemas have at the same level, or nil.
 func (r *readKeys) misspelt(v value.Value, declared *argTree) (key, want string) {
 	if r == nil {
 		return "", ""

@@ -35,7 +35,8 @@ func (g *gathering) maskFacts() value.Value {
 		if p.err != nil || p.arg.Role != policy.Write && p.arg.Role != policy.Edit {
 			continue
 		}
-		if unseen = unseen || g.tool.Remote; !p.Exists || p.IsDir {
+		unseen = unseen || g.tool.Remote
+		if !p.Exists || p.IsDir {
 			continue
 		}
 		found := disk.Look(g.Disk, "masks", p.Real, func() (comparison, int) {
@@ -45,7 +46,9 @@ func (g *gathering) maskFacts() value.Value {
 			}
 			return comparison{Kind: g.Masks.Overwritten(old, text), Size: len(old)}, 0
 		})
-		if room, unseen = room-found.Size-len(text), unseen || found.Unseen; found.Kind != "" {
+		room -= found.Size + len(text)
+		unseen = unseen || found.Unseen
+		if found.Kind != "" {
 			return value.Array(maskRecord.Object(&maskFields{kind: value.String(found.Kind), certain: value.Bool(true), path: value.String(p.Real)}))
 		}
 	}

@@ -90,25 +90,27 @@ func (g *gathering) record(p path) {
 // lookBelow finds what the call touches inside folders: all that is in one that
 // it reads or deletes, and where that would land in one that it writes.
 func (g *gathering) lookBelow() {
-	var sources []path
+	var copied []path
 	for i := range g.paths {
 		p := &g.paths[i]
 		if p.subtree && p.IsDir {
 			var complete bool
 			p.below, complete = g.Disk.Below(p.Real, MaxItems-g.walked)
-			g.walked, p.incomplete = g.walked+len(p.below), !complete
+			g.walked += len(p.below)
+			p.incomplete = !complete
 		}
 		if p.Exists && !p.apart && (p.arg.Role == policy.Read || p.arg.Role == policy.Delete) {
-			sources = append(sources, *p)
+			copied = append(copied, *p)
 		}
 	}
-	room := 2 * MaxItems // a source can land in two places
+	room := 2 * MaxItems // a source can land at two paths
 	for i := range len(g.paths) {
 		if p := g.paths[i]; p.arg.Role != policy.Write || p.apart || p.err != nil || p.Exists && !p.IsDir {
 			continue
 		}
-		for _, source := range sources {
-			if room -= 1 + len(source.below); room < 0 {
+		for _, source := range copied {
+			room -= 1 + len(source.below)
+			if room < 0 {
 				g.paths[i].incomplete = true
 				break
 			}

@@ -9,7 +9,8 @@ import (
 // addURI gathers the facts of a resource.
 func (g *gathering) addURI(arg *policy.Arg, v *value.Value) {
 	var err error
-	switch g.scheme, err = fileuri.Scheme(v.Str()); g.scheme {
+	g.scheme, err = fileuri.Scheme(v.Str())
+	switch g.scheme {
 	case "file":
 		err = g.addFile(&policy.Arg{Key: arg.Key, Role: policy.Read}, v)
 	case "http", "https":
@@ -27,7 +28,8 @@ func (g *gathering) addFile(arg *policy.Arg, v *value.Value) error {
 		return err
 	}
 	p := g.resolve(arg, file.Path)
-	if g.record(p); p.err != nil {
+	g.record(p)
+	if p.err != nil {
 		return nil //nolint:nilerr // it is among the facts
 	}
 	if file.Dotted || p.Path != file.Path {

@@ -47,7 +47,8 @@ func (g *Gathered) LimitRows(most int64) error {
 			return err
 		}
 		if text != s.arg.Str() {
-			*s.arg, g.Rewritten, g.Restricted = value.String(text), true, true
+			*s.arg = value.String(text)
+			g.Rewritten, g.Restricted = true, true
 		}
 	}
 	return nil
@@ -58,12 +59,15 @@ func (g *Gathered) LimitRows(most int64) error {
 func (g *Gathered) ExcludeForbidden(args value.Value) {
 	r := g.pending()
 	for _, l := range r.lines {
-		*l.arg, g.Rewritten, g.Restricted = value.String(shell.Exclude(l.arg.Str(), l.names)), true, true
+		*l.arg = value.String(shell.Exclude(l.arg.Str(), l.names))
+		g.Rewritten, g.Restricted = true, true
 	}
-	if slices.Sort(r.globs); len(r.globs) > 0 {
+	slices.Sort(r.globs)
+	if len(r.globs) > 0 {
 		g.restrict(args, r.excludeArg, value.Array(slices.Concat(args.Field(r.excludeArg).Values(), value.Strings(slices.Compact(r.globs)).Values())...))
 	}
-	if slices.Sort(r.words); len(r.words) > 0 {
+	slices.Sort(r.words)
+	if len(r.words) > 0 {
 		filter := textOf(args.Field(r.filterArg)) + " " + strings.Join(slices.Compact(r.words), " ")
 		g.restrict(args, r.filterArg, value.String(strings.TrimLeft(filter, " ")))
 	}

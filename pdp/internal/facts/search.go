@@ -34,11 +34,14 @@ func (g *gathering) search(p *path) {
 		r := g.pending()
 		r.filterArg = g.tool.Args[at].Steps[0]
 		lacking := g.filterOut(g.filter(), p, hits)
-		r.words, p.reveals, p.excludable = append(r.words, lacking...), len(lacking) > 0, len(lacking) > 0
+		r.words = append(r.words, lacking...)
+		p.reveals = len(lacking) > 0
+		p.excludable = p.reveals
 		return
 	}
 	p.reveals = len(hits) > 0
-	if p.excludable = p.reveals && at >= 0; !p.excludable {
+	p.excludable = p.reveals && at >= 0
+	if !p.excludable {
 		return
 	}
 	r := g.pending()
@@ -65,7 +68,8 @@ func (g *gathering) searchWord(p *path, named shell.Path, hidden map[shell.Slot]
 	}
 	for _, h := range hits {
 		name := shell.Name{Glob: literal(h.Relative[strings.LastIndexByte(h.Relative, '/')+1:]), IsFolder: h.IsFolder}
-		p.excludable, hidden[named.Slot] = true, append(hidden[named.Slot], name)
+		p.excludable = true
+		hidden[named.Slot] = append(hidden[named.Slot], name)
 	}
 }
 
@@ -95,7 +99,9 @@ func (g *gathering) forbiddenIn(p *path, shallow bool) (hits []hit) {
 			}
 			return searchOutcome{w.hits, w.searched - g.searched, complete}, size
 		})
-		hits, g.searched, p.incomplete = found.Hits, g.searched+found.Searched, p.incomplete || !found.Complete
+		hits = found.Hits
+		g.searched += found.Searched
+		p.incomplete = p.incomplete || !found.Complete
 	}
 	return hits
 }
@@ -131,7 +137,8 @@ func (w *searchWalk) folder(relative string) bool {
 		return true
 	}
 	for _, entry := range entries {
-		if w.searched++; w.searched > maxSearched || len(w.hits) == maxHidden {
+		w.searched++
+		if w.searched > maxSearched || len(w.hits) == maxHidden {
 			return false
 		}
 		suspect := holdsPlain || w.forbidden.MayEndIn(disk.Normal(entry.Name(), w.root.Folds))
@@ -147,7 +154,7 @@ func (w *searchWalk) folder(relative string) bool {
 	return err == nil
 }
 
-// literal returns a glob that matches a path. Globs differ in their marks and
+// literal returns a glob that matches a path. Globs differ in their wildcards and
 // escapes, and in what a character is, so a wildcard stands for all in doubt.
 func literal(path string) string {
 	var glob strings.Builder

@@ -39,7 +39,8 @@ func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.
 		g.shell = append(g.shell, lineRecord.Object(&lineFields{arg: value.String(arg.Key), error: value.String(err.Error())}))
 		return
 	}
-	if g.items += len(parsed.Paths) + len(parsed.Commands); g.items > MaxItems {
+	g.items += len(parsed.Paths) + len(parsed.Commands)
+	if g.items > MaxItems {
 		g.fault("limit", "the call has more than %d paths and commands", MaxItems)
 		return
 	}
@@ -85,10 +86,10 @@ func lineFact(argument string, parsed *shell.Line) value.Value {
 	return lineRecord.Object(&lineFields{arg: value.String(argument), commands: commands, variables: value.Strings(parsed.Variables), unknown: value.Strings(parsed.Unknown)})
 }
 
-// resolveWord returns the places that a word may stand for. Unlike a path
+// resolveWord returns the paths that a word may stand for. Unlike a path
 // argument it is forwarded as written, so a .. after a link has two readings:
 // the kernel's, and that of a program which cleans the path first.
-func (g *gathering) resolveWord(arg *policy.Arg, named shell.Path) (places []path) {
+func (g *gathering) resolveWord(arg *policy.Arg, named shell.Path) (paths []path) {
 	written := named.Word
 	if !filepath.IsAbs(written) {
 		written = named.Folder + string(filepath.Separator) + written
@@ -111,13 +112,14 @@ func (g *gathering) resolveWord(arg *policy.Arg, named shell.Path) (places []pat
 		reads := p.arg.Role == policy.Read && named.Use != shell.Copy
 		p.word, p.apart = !named.Redirection, named.Redirection || reads
 		if reads {
-			if p.subtree = false; p.IsDir {
+			p.subtree = false
+			if p.IsDir {
 				p.arg.Role = policy.List
 			}
 		}
-		places = append(places, p)
+		paths = append(paths, p)
 	}
-	return places
+	return paths
 }
 
 // physical removes each .. from an absolute path as the kernel does. It returns

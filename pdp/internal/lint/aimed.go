@@ -19,7 +19,7 @@ func AimedRules(p *policy.Policy) (map[string][]string, error) {
 	}
 	byTool, seen := map[string][]string{}, map[*ast.Rule]bool{}
 	for _, r := range readRules(e.Checked()) {
-		verb := map[string]string{"deny": "may refuse a call", "ask": "may ask a person", "allow": "may admit a call"}[r.set]
+		verb := setVerbs[r.set]
 		if verb == "" || seen[r.entry] { // an entry comes before what it depends on
 			continue
 		}
@@ -43,3 +43,5 @@ func plainField(rule *ast.Rule, name string) string {
 	text, _ := rule.Head.Key.Get(ast.StringTerm(name)).Value.(ast.String)
 	return string(text)
 }
+
+var setVerbs = map[string]string{"deny": "may refuse a call", "ask": "may ask a person", "allow": "may admit a call"}

@@ -30,13 +30,13 @@ func (b *body) read(expr *ast.Expr) {
 		// OPA has moved out of the not all that it evaluates first, into variables.
 		for _, operand := range operands {
 			if _, moved := operand.Value.(ast.Var); moved {
-				b.doubted = append(b.doubted, b.sources(operand, expr)...)
+				b.doubted = append(b.doubted, b.needed(operand, expr)...)
 			} else {
-				b.defaulted = append(b.defaulted, b.sources(operand, expr)...)
+				b.defaulted = append(b.defaulted, b.needed(operand, expr)...)
 			}
 		}
 		if term, ok := expr.Terms.(*ast.Term); ok {
-			b.defaulted = append(b.defaulted, b.sources(term, expr)...)
+			b.defaulted = append(b.defaulted, b.needed(term, expr)...)
 		}
 		return
 	case expr.IsEquality() && (b.bind(operands[0], operands[1], expr) || b.bind(operands[1], operands[0], expr)):
@@ -45,25 +45,25 @@ func (b *body) read(expr *ast.Expr) {
 	if term, ok := expr.Terms.(*ast.Term); ok {
 		operands = []*ast.Term{term}
 	}
-	var sources []mention
+	var needed []mention
 	for _, operand := range operands {
-		sources = append(sources, b.sources(operand, expr)...)
+		needed = append(needed, b.needed(operand, expr)...)
 	}
-	b.needs = append(b.needs, sources...)
+	b.needs = append(b.needs, needed...)
 	switch {
 	case !expr.IsCall():
-		b.tested = append(b.tested, sources...)
+		b.tested = append(b.tested, needed...)
 	case len(operands) > b.compiled.GetArity(expr.Operator()):
 		if result, ok := operands[len(operands)-1].Value.(ast.Var); ok {
-			b.derived[result] = sources
+			b.derived[result] = needed
 			b.counts[result] = calls(expr, ast.Count)
 		}
 	case calls(expr, ast.GreaterThan, ast.GreaterThanEq, ast.LessThan, ast.LessThanEq) && !slices.ContainsFunc(operands, b.isCount):
-		b.compared = append(b.compared, sources...)
+		b.compared = append(b.compared, needed...)
 	case calls(expr, ast.NotEqual) && !slices.ContainsFunc(operands, isBlank):
-		b.doubted = append(b.doubted, sources...)
+		b.doubted = append(b.doubted, needed...)
 	default:
-		b.tested = append(b.tested, sources...)
+		b.tested = append(b.tested, needed...)
 	}
 }
 
@@ -88,8 +88,8 @@ func (b *body) bind(left, right *ast.Term, expr *ast.Expr) bool {
 	if _, isDerived := b.derived[name]; !isVar || isDerived || b.aliases[name] != nil {
 		return false
 	}
-	b.needs = append(b.needs, b.sources(right, expr)...)
-	b.derived[name], b.aliases[name] = b.sources(right, expr), b.resolve(right)
+	b.needs = append(b.needs, b.needed(right, expr)...)
+	b.derived[name], b.aliases[name] = b.needed(right, expr), b.resolve(right)
 	return true
 }
 
@@ -130,18 +130,18 @@ func (b *body) argument(term *ast.Term) (steps []string, isArgs bool) {
 	return steps, true
 }
 
-// sources returns the arguments without which a term is undefined. One in a list does
+// needed returns the arguments without which a term is undefined. One in a list does
 // not count: a rule on each element has nothing to say of no elements.
-func (b *body) sources(term *ast.Term, expr *ast.Expr) (sources []mention) {
+func (b *body) needed(term *ast.Term, expr *ast.Expr) (needed []mention) {
 	if steps, _ := b.argument(term); len(steps) > 0 && !slices.Contains(steps, policy.Each) {
 		return []mention{{steps, expr.Location}}
 	}
 	if name, ok := term.Value.(ast.Var); ok {
-		for _, source := range b.derived[name] {
-			sources = append(sources, mention{source.steps, expr.Location})
+		for _, one := range b.derived[name] {
+			needed = append(needed, mention{one.steps, expr.Location})
 		}
 	}
-	return sources
+	return needed
 }
 
 // readNames notes the tools, arguments and rules that an expression names, at any depth.
@@ -192,7 +192,8 @@ func (b *body) readPresence(expr *ast.Expr) {
 	steps, known := b.keysOf[keys]
 	if key, ok := expr.Operand(0).Value.(ast.String); ok && known {
 		read := mention{append(slices.Clip(steps), string(key)), expr.Location}
-		if b.args = append(b.args, read); expr.Negated {
+		b.args = append(b.args, read)
+		if expr.Negated {
 			b.defaulted = append(b.defaulted, read)
 		} else {
 			b.needs, b.tested = append(b.needs, read), append(b.tested, read)

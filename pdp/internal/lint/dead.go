@@ -102,8 +102,8 @@ func (l *linter) servers() []string {
 	return servers
 }
 
-// idleShadows warns of a rule under shadow_rules that cannot be shadowed.
-func (l *linter) idleShadows() {
+// unshadowable warns of a rule under shadow_rules that cannot be shadowed.
+func (l *linter) unshadowable() {
 	for _, rule := range l.policy.ShadowRules {
 		if !l.policy.CanShadow(rule) {
 			l.warn("no-effect", l.settings, l.policy.LineOf("shadow_rules"), "%s guards Interlock itself, and still blocks", rule)

@@ -9,16 +9,16 @@ import (
 	"github.com/interlock/interlock/pdp/internal/engine"
 )
 
-var placed = regexp.MustCompile(`(?s)^(?:\d+ errors? occurred:\s*)?(.+?):(\d+): (.*)`)
+var located = regexp.MustCompile(`(?s)^(?:\d+ errors? occurred:\s*)?(.+?):(\d+): (.*)`)
 
-// Place splits a message that starts with a file and a line. The line is 0 if it
+// SplitLocation splits a message that starts with a file and a line. The line is 0 if it
 // does not.
-func Place(message string) (file string, line int, rest string) {
-	m := placed.FindStringSubmatch(message)
+func SplitLocation(message string) (file string, line int, rest string) {
+	m := located.FindStringSubmatch(message)
 	if m == nil {
 		return "", 0, message
 	}
-	line, _ = strconv.Atoi(m[2]) // one out of range is no place
+	line, _ = strconv.Atoi(m[2]) // one out of range is no line
 	return m[1], line, m[3]
 }
 
@@ -42,23 +42,23 @@ func (l *linter) fallbacks() (*engine.Engine, error) {
 	return whole, nil
 }
 
-// fallback warns, and reports whether it could blank the rule in the sources.
-func (l *linter) fallback(reason error, sources []engine.Source) bool {
+// fallback warns, and reports whether it could blank the rule in the files.
+func (l *linter) fallback(reason error, files []engine.File) bool {
 	const cost = "Until it is rewritten, all of your Rego runs on OPA, which gives the same answers more slowly"
-	file, line, why := Place(reason.Error())
-	if at := slices.IndexFunc(sources, func(s engine.Source) bool { return s.Name == file }); at >= 0 {
-		text := sources[at].Text
-		modules, _ := engine.Parse(sources[at]) // the engine has parsed it
+	file, line, why := SplitLocation(reason.Error())
+	if at := slices.IndexFunc(files, func(s engine.File) bool { return s.Name == file }); at >= 0 {
+		text := files[at].Text
+		modules, _ := engine.Parse(files[at]) // the engine has parsed it
 		for _, rule := range slices.Backward(modules[file].Rules) {
 			if rule.Location.Row > line {
 				continue
 			}
 			l.warn("fallback", file, line, "%s falls back to OPA because of %s. %s", nameOf(rule), why, cost)
 			own := string(rule.Location.Text)
-			sources[at].Text = strings.Replace(text, own, strings.Repeat("\n", strings.Count(own, "\n")), 1)
-			return sources[at].Text != text
+			files[at].Text = strings.Replace(text, own, strings.Repeat("\n", strings.Count(own, "\n")), 1)
+			return files[at].Text != text
 		}
 	}
-	l.warn("fallback", sources[0].Name, 0, "a rule falls back to OPA: %v. %s", reason, cost)
+	l.warn("fallback", files[0].Name, 0, "a rule falls back to OPA: %v. %s", reason, cost)
 	return false
 }

@@ -29,7 +29,7 @@ func Invalid(path string, err error) (problems []Problem) {
 			problems = append(problems, Invalid(path, one)...)
 		}
 	} else if err != nil {
-		file, line, message := Place(err.Error())
+		file, line, message := SplitLocation(err.Error())
 		if file == "" {
 			file, message = path, strings.TrimPrefix(message, path+": ")
 		}

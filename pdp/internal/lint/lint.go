@@ -40,7 +40,7 @@ type linter struct {
 	problems []Problem
 }
 
-// Policy returns a policy's problems, in the order of their places. The server may
+// Policy returns a policy's problems, in the order of their locations. The server may
 // be nil. An error means that the Rego does not load.
 func Policy(p *policy.Policy, settingsFile string, server *Server) (_ []Problem, err error) {
 	l := &linter{policy: p, settings: settingsFile, server: server}
@@ -51,7 +51,7 @@ func Policy(p *policy.Policy, settingsFile string, server *Server) (_ []Problem,
 	l.failsOpen(rules)
 	l.unused()
 	l.deadAllows()
-	l.idleShadows()
+	l.unshadowable()
 	if server != nil {
 		l.entries()
 		l.uncovered()

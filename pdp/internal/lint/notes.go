@@ -10,8 +10,8 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// Notes returns the places where a policy is stricter than its text alone shows, because of
-// another place or a default. None is a mistake. A policy that does not load has none.
+// Notes returns the ways in which a policy is stricter than its text alone shows, because of
+// another part of it or a default. None is a mistake. A policy that does not load has none.
 func Notes(files *source.Files) []Problem {
 	p, err := policy.Check(files)
 	if err != nil {

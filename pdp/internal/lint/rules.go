@@ -16,7 +16,7 @@ var (
 
 func setRef(set string) ast.Ref { return ast.MustParseRef("data.interlock." + set) }
 
-// A mention is a tool's name or the steps to an argument, at a place in a rule.
+// A mention is a tool's name or the steps to an argument, at a location in a rule.
 type mention struct {
 	steps []string
 	at    *ast.Location

@@ -43,13 +43,13 @@ func (l *linter) entries() {
 }
 
 func (l *linter) arguments(e policy.Entry, t toollist.Tool) {
-	placed := func(name string) bool {
+	hasRole := func(name string) bool {
 		return slices.ContainsFunc(e.Args, func(arg policy.Arg) bool { return slices.Contains(arg.Steps, name) })
 	}
 	someFit := slices.ContainsFunc(e.Args, func(arg policy.Arg) bool { step, _ := t.Lacks(arg.Steps); return step == "" })
 	for _, arg := range e.Args {
 		step, names := t.Lacks(arg.Steps)
-		names = slices.DeleteFunc(names, placed)
+		names = slices.DeleteFunc(names, hasRole)
 		message := fmt.Sprintf("the tool %q has no argument %q%s", t.Name, arg.Key, suggest.DidYouMean(step, names))
 		switch {
 		case step == "":
@@ -66,9 +66,11 @@ func (l *linter) arguments(e policy.Entry, t toollist.Tool) {
 	}
 }
 
+var defaultOutcomes = map[string]string{"deny": "it is hidden", "ask": "each call asks", "allow": "each call passes"}
+
 // uncovered warns of tools of which the policy says nothing.
 func (l *linter) uncovered() {
-	outcome := map[string]string{"deny": "it is hidden", "ask": "each call asks", "allow": "each call passes"}[l.policy.Default]
+	outcome := defaultOutcomes[l.policy.Default]
 	for _, t := range l.server.Tools {
 		tool := l.resolve(t)
 		known := knownRecord.Object(&knownFields{tool: value.String(tool.Name), settings: tool.Settings, server: value.StringIfAny(l.server.Name)})

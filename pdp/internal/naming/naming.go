@@ -46,7 +46,8 @@ func lastWord(name string) (before, last string) {
 	}
 	isUpper := at == len(name)
 	for at > 0 && 'A' <= name[at-1] && name[at-1] <= 'Z' {
-		if at--; !isUpper {
+		at--
+		if !isUpper {
 			break
 		}
 	}

@@ -70,7 +70,7 @@ func Acts(words []string) bool {
 
 // IsLocalEnd reports whether the names of a tool and of its source or destination say that this is on the disk.
 func IsLocalEnd(tool, argument []string) bool {
-	return Sends.In(tool) && Origins.In(argument) || receives.In(tool) && Goals.In(argument)
+	return Sends.In(tool) && Sources.In(argument) || receives.In(tool) && Destinations.In(argument)
 }
 
 // NamesReport reports whether a tool's name has a word such as log, which it may read or may write.
@@ -88,8 +88,8 @@ func ShowsReport(words []string) bool {
 
 // What the words of an argument's name say of its part in a call.
 var (
-	Origins = Vocabulary(strings.Fields("source sources src from input old"))
-	Goals   = Vocabulary(strings.Fields("destination dest dst to target output out new save"))
+	Sources      = Vocabulary(strings.Fields("source sources src from input old"))
+	Destinations = Vocabulary(strings.Fields("destination dest dst to target output out new save"))
 	// Programs are code in some language, and Contents text to be saved.
 	Programs = Vocabulary(strings.Fields("script code expression function"))
 	Contents = Vocabulary(strings.Fields("content contents text data body"))

@@ -48,7 +48,8 @@ func (t *toolTable) matchingCall(server, name string) matches {
 // forAlias returns a copy that sets nothing which only permits.
 func (e *entry) forAlias() *entry {
 	own := *e
-	own.ofAlias, own.set = true, maps.Clone(e.set)
+	own.ofAlias = true
+	own.set = maps.Clone(e.set)
 	maps.DeleteFunc(own.set, func(key string, _ *yaml.Node) bool { return !e.restricts(key) })
 	return &own
 }

@@ -10,7 +10,7 @@ import (
 // Each is the step that stands for every element of an array.
 const Each = "[]"
 
-// An Arg gives a role to the strings at some place in a call's arguments.
+// An Arg gives a role to the strings at some path in a call's arguments.
 type Arg struct {
 	Key      string   // such as files[].path
 	Steps    []string // such as files, Each, path

@@ -81,7 +81,8 @@ func (r *reader) addAliases(table *toolTable, aliases map[*entry][]located) {
 			case table.aliases[key] != "":
 				problem = "this name is already an alias of " + table.aliases[key]
 			}
-			if table.aliases[key] = e.key[cut:]; problem != "" {
+			table.aliases[key] = e.key[cut:]
+			if problem != "" {
 				r.errs = append(r.errs, alias.errorf("%s", problem))
 			}
 		}

@@ -16,7 +16,7 @@ type Matchers struct {
 	Forbids                  string
 	Forbidden, SensitiveDirs *Folders
 	SensitiveHosts           Hosts
-	// Roots holds the places that are part of any project: the allowed folders, and what is forbidden beside the policy.
+	// Roots holds the paths that are part of any project: the allowed folders, and what is forbidden beside the policy.
 	Roots []string
 }
 

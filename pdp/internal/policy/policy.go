@@ -62,7 +62,7 @@ func Check(files *source.Files) (*Policy, error) {
 func (p *Policy) config(m *folderMaker, private []string, policies []*source.Files) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
 	forbidden, errForbidden := m.list(p.forbiddenDirs)
-	forbids := source.Digest([]engine.Source{{Text: string(forbidden.value().AppendJSON(nil))}})
+	forbids := source.Digest([]engine.File{{Text: string(forbidden.value().AppendJSON(nil))}})
 	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, private))
 	readOnly, errReadOnly := m.list(p.readOnlyDirs)
 	protected, errProtected := m.protected(private, policies)

@@ -123,7 +123,7 @@ func fit(args []Arg, schema value.Value) (kept []Arg, unfit bool) {
 	return kept, unfit
 }
 
-// describes reports whether a schema has room for a string at a place. What the
+// describes reports whether a schema has room for a string at some steps. What the
 // schema leaves open counts as room.
 func describes(schema value.Value, steps []string) (present, typed bool) {
 	for _, step := range steps {

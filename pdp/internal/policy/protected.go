@@ -96,7 +96,7 @@ func (m *folderMaker) addPrivate(l *folderList, given []string) (err error) {
 	return err
 }
 
-// privatePaths adds the places where another process's state may be.
+// privatePaths adds the folders where another process's state may be.
 func privatePaths(home string, given []string) []string {
 	var paths []string
 	add := func(folder string, below ...string) {

@@ -53,7 +53,7 @@ func (p *Policy) SettingFor(rule, server, tool string) (key, location string) {
 		}
 		for _, names := range paths {
 			if at, ok := r.lookUp(root, names); ok {
-				return strings.Join(names, "."), r.place(at.key)
+				return strings.Join(names, "."), r.location(at.key)
 			}
 		}
 		if names[0] != "tools" && setting != "admit" {

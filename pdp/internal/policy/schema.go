@@ -38,10 +38,12 @@ func (r *reader) schema(f field) *schema.Schema {
 // json converts YAML, keeping numbers as they are written. It takes one from
 // room for each value.
 func (r *reader) json(n *yaml.Node, depth int, room *int) value.Value {
-	if *room--; depth > value.MaxDepth {
+	*room--
+	if depth > value.MaxDepth {
 		*room = -1
 	}
-	switch n = unalias(n); {
+	n = unalias(n)
+	switch {
 	case *room < 0 || isNull(n):
 		return value.Null()
 	case n.Kind == yaml.MappingNode:

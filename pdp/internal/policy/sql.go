@@ -31,7 +31,8 @@ func (r *reader) sql(f field, s sqlSettings) sqlSettings {
 		"read_only": func(f field) { s.readOnly = r.boolean(f) },
 		"max_rows": func(f field) {
 			before := len(r.errs)
-			if s.maxRows = r.count(f, "rows"); len(r.errs) == before && (s.maxRows < 1 || s.maxRows > 1e15) {
+			s.maxRows = r.count(f, "rows")
+			if len(r.errs) == before && (s.maxRows < 1 || s.maxRows > 1e15) {
 				r.errorf(f.node, "max_rows must be from 1 to 10^15: leave it out for no cap")
 			}
 		},

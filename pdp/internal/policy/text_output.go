@@ -123,7 +123,8 @@ func (s *Settings) outputs() []*ToolOutput {
 func (s *Settings) Masks() *sensitive.Scanner {
 	all := new(sensitive.Scanner)
 	for _, own := range s.outputs() {
-		all.Mask, all.Patterns = append(all.Mask, s.Text.Output(own).Mask...), append(all.Patterns, own.patterns...)
+		all.Mask = append(all.Mask, s.Text.Output(own).Mask...)
+		all.Patterns = append(all.Patterns, own.patterns...)
 	}
 	slices.Sort(all.Mask)
 	all.Mask = slices.Compact(all.Mask)
@@ -192,7 +193,7 @@ func (r *reader) namedPatterns(f field) (patterns []sensitive.Pattern) {
 		case entry.node.Value == "" || isNull(entry.node):
 			r.errorf(entry.key, "%s must be a regular expression, in single quotes", entry.name)
 		default:
-			patterns = append(patterns, sensitive.Pattern{Name: name, Regexp: r.pattern(located{entry.node.Value, r.place(entry.node)}, "")})
+			patterns = append(patterns, sensitive.Pattern{Name: name, Regexp: r.pattern(located{entry.node.Value, r.location(entry.node)}, "")})
 		}
 	}
 	return patterns

@@ -80,7 +80,9 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 	if asRival {
 		profile.profile = *profile.rival
 	}
-	t.Args, t.Unfit, t.Profiled = profile.args, profile.unfit, profile.mode != "" && !profile.unfit
+	t.Args = profile.args
+	t.Unfit = profile.unfit
+	t.Profiled = profile.mode != "" && !profile.unfit
 	profileMode, mode := profile.mode, ""
 	m := s.applying(server, name)
 	switch {
@@ -99,7 +101,8 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 	e := &m.entry
 	t.Disabled, t.Output, t.Schema, t.Windows = e.disabled, e.output, e.schema, e.windows
 	t.Args, t.Unchecked = m.argsOf(t.Args, inputSchema)
-	t.Rate, t.Approvers = e.rate, 1
+	t.Rate = e.rate
+	t.Approvers = 1
 	if e.twoApprovers {
 		t.Approvers = 2
 	}
@@ -163,7 +166,8 @@ func (s *Settings) isRemote(server string) bool {
 // Resource stands for all of a server's resources. No entry or profile applies.
 func (s *Settings) Resource(server string) Tool {
 	t := s.Prompt("")
-	t.Args, t.Remote = []Arg{{Key: "uri", Steps: []string{"uri"}, Role: URI}}, s.isRemote(server)
+	t.Args = []Arg{{Key: "uri", Steps: []string{"uri"}, Role: URI}}
+	t.Remote = s.isRemote(server)
 	return t
 }
 

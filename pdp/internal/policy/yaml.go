@@ -28,11 +28,11 @@ type field struct {
 	key, node *yaml.Node
 }
 
-// A located is text with the place that it came from.
-type located struct{ text, place string }
+// A located is text with its file and line.
+type located struct{ text, location string }
 
 func (l located) errorf(format string, args ...any) error {
-	return fmt.Errorf("%s: %q: %s", l.place, l.text, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s: %q: %s", l.location, l.text, fmt.Sprintf(format, args...))
 }
 
 var yamlLine = regexp.MustCompile(`^yaml: line (\d+):`)
@@ -91,10 +91,10 @@ func unalias(n *yaml.Node) *yaml.Node {
 	return n
 }
 
-func (r *reader) place(n *yaml.Node) string { return fmt.Sprintf("%s:%d", r.file, n.Line) }
+func (r *reader) location(n *yaml.Node) string { return fmt.Sprintf("%s:%d", r.file, n.Line) }
 
 func (r *reader) errorf(n *yaml.Node, format string, args ...any) {
-	r.errs = append(r.errs, fmt.Errorf("%s: %s", r.place(n), fmt.Sprintf(format, args...)))
+	r.errs = append(r.errs, fmt.Errorf("%s: %s", r.location(n), fmt.Sprintf(format, args...)))
 }
 
 // maxMerges stops a mapping that merges itself.
@@ -116,14 +116,24 @@ func (r *reader) fields(f field) []field {
 			r.errorf(key, "%q is already set on line %d", key.Value, first)
 		} else if key.ShortTag() != "!!merge" {
 			fields = append(fields, field{key.Value, key, node})
-		} else if r.merges++; r.merges <= maxMerges {
-			merged = r.fields(field{name: "<<", node: node})
-		} else if r.merges == maxMerges+1 {
-			r.errorf(key, "too many merges")
+		} else {
+			merged = r.merge(key, node)
 		}
 		lines[key.Value] = key.Line
 	}
 	return append(fields, slices.DeleteFunc(merged, func(m field) bool { return lines[m.name] != 0 })...)
+}
+
+// merge returns the entries that a << brings in.
+func (r *reader) merge(key, node *yaml.Node) []field {
+	r.merges++
+	if r.merges <= maxMerges {
+		return r.fields(field{name: "<<", node: node})
+	}
+	if r.merges == maxMerges+1 {
+		r.errorf(key, "too many merges")
+	}
+	return nil
 }
 
 // keys says how to read each key that a mapping may have.
@@ -188,7 +198,7 @@ func (r *reader) texts(f field) []located {
 		if text := strings.TrimSpace(node.Value); text == "" || isNull(node) && text != "~" {
 			r.errorf(item, "each entry of %s must be a piece of text", f.name)
 		} else {
-			texts = append(texts, located{text, r.place(item)})
+			texts = append(texts, located{text, r.location(item)})
 		}
 	}
 	return texts

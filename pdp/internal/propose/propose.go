@@ -18,7 +18,7 @@ type Entry struct {
 	Args       []policy.Arg
 	// Basis says where the mode comes from.
 	Basis string
-	// Doubts holds what could not be placed. Text from the server is quoted.
+	// Doubts holds what could not be given a role. Text from the server is quoted.
 	Doubts []string
 }
 
@@ -28,7 +28,7 @@ type Entry struct {
 // that has two readings, such as audit_log.
 func For(tool toollist.Tool) Entry {
 	hint := func(name string) string { return tool.Annotations.Field(name).String() }
-	p := placer{tool: naming.Words(tool.Name)}
+	p := assigner{tool: naming.Words(tool.Name)}
 	saysReads := naming.Reads.In(p.tool) || naming.ShowsReport(p.tool)
 	p.reads = saysReads || naming.NamesReport(p.tool) && hint("readOnlyHint") == "true"
 	p.acts = naming.Acts(p.tool) || hint("readOnlyHint") == "false" || hint("destructiveHint") == "true"
@@ -37,22 +37,24 @@ func For(tool toollist.Tool) Entry {
 	e.Mode, e.Args = policy.Profile(tool.Name, tool.Schema)
 	isRemote := func(arg policy.Arg) bool { return arg.Role.Traits().IsPath && p.isRemote(arg.Key) }
 	if e.Mode != "" && !slices.ContainsFunc(e.Args, isRemote) {
-		for _, arg := range p.place().args {
+		for _, arg := range p.assign().args {
 			if !slices.ContainsFunc(e.Args, func(known policy.Arg) bool { return known.Key == arg.Key }) && arg.Role != policy.Content {
-				e.Args, e.Doubts = append(e.Args, arg), append(e.Doubts, fmt.Sprintf("the profile lacks %q, which is taken for the role %s", arg.Key, arg.Role))
+				e.Args = append(e.Args, arg)
+				e.Doubts = append(e.Doubts, fmt.Sprintf("the profile lacks %q, which is taken for the role %s", arg.Key, arg.Role))
 			}
 		}
 		return e
 	}
-	placed := p.place()
-	e.Mode, e.Args, e.Doubts = "ask", placed.args, placed.doubts
+	assigned := p.assign()
+	e.Mode, e.Args, e.Doubts = "ask", assigned.args, assigned.doubts
 	switch {
 	case naming.Acts(p.tool):
 		e.Basis = "its name says that it acts"
 	case p.acts:
 		e.Basis = "the server says that it may change things"
 	case !p.reads:
-		e.Basis, e.Doubts = "its effect is not known", append(e.Doubts, "its name does not say what it does")
+		e.Basis = "its effect is not known"
+		e.Doubts = append(e.Doubts, "its name does not say what it does")
 		if hint("readOnlyHint") == "true" {
 			e.Basis = "only the server says that it is read-only"
 		}
@@ -65,8 +67,8 @@ func For(tool toollist.Tool) Entry {
 	default:
 		e.Mode, e.Basis = "auto", "its name and the server agree that it reads"
 	}
-	if len(placed.free) > 0 {
-		e.Basis += fmt.Sprintf("; no role for %s", quoteAll(placed.free))
+	if len(assigned.free) > 0 {
+		e.Basis += fmt.Sprintf("; no role for %s", quoteAll(assigned.free))
 	}
 	return e
 }

@@ -16,7 +16,7 @@ import (
 // nameable takes milliseconds to compile, which every command would pay at its start.
 var nameable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_$@:/-][\pL\pN_$@:/ -]{0,63}$`) })
 
-// A leaf is a place in the arguments that may hold text.
+// A leaf is a value in the arguments that may hold text.
 type leaf struct {
 	policy.Arg
 	name   string
@@ -43,8 +43,8 @@ func (l leaf) kind() naming.Kind {
 	return named
 }
 
-// A placer gives roles to the arguments of one tool.
-type placer struct {
+// An assigner gives roles to the arguments of one tool.
+type assigner struct {
 	tool   []string // the words of its name
 	leaves []leaf
 	// reads and acts are what its name and its annotations suggest. Both may be set.
@@ -53,8 +53,8 @@ type placer struct {
 
 const maxDepth = 6
 
-// collect finds the leaves below a place. Each of the steps may be absent if optional is set.
-func (p *placer) collect(schema value.Value, steps []string, optional bool, depth int) {
+// collect finds the leaves below some steps. Each of the steps may be absent if optional is set.
+func (p *assigner) collect(schema value.Value, steps []string, optional bool, depth int) {
 	kind, inner := typeOf(schema)
 	switch {
 	case depth < maxDepth && (depth == 0 || kind == "object" && inner.Field("properties").Len() > 0):
@@ -92,7 +92,7 @@ func isNullable(schema value.Value) bool {
 
 // isRemote reports whether a path is in a hosted repository or a bucket. Beside a
 // repository's name alone, only one with no word of its own is.
-func (p *placer) isRemote(key string) bool {
+func (p *assigner) isRemote(key string) bool {
 	has := func(key string) bool {
 		return slices.ContainsFunc(p.leaves, func(l leaf) bool { return l.Key == key && !l.isRepository() })
 	}
@@ -100,17 +100,18 @@ func (p *placer) isRemote(key string) bool {
 	return naming.IsRemote(has) || slices.ContainsFunc(naming.Repositories, has) && !slices.ContainsFunc(naming.Words(key), isOwn)
 }
 
-type placement struct {
+type assignment struct {
 	args   []policy.Arg
 	doubts []string
 	free   []string // the keys of the other text
 }
 
-func (p *placer) place() (out placement) {
+func (p *assigner) assign() (out assignment) {
 	var rest []leaf
 	for _, l := range p.leaves {
 		var doubt string
-		if l.Role, doubt = p.roleOf(l); l.Role != "" && l.odd {
+		l.Role, doubt = p.roleOf(l)
+		if l.Role != "" && l.odd {
 			l.Role, doubt = "", fmt.Sprintf("would take the role %s, but its name or its type rules that out, so it is not checked", l.Role)
 		}
 		if doubt != "" {
@@ -123,12 +124,12 @@ func (p *placer) place() (out placement) {
 		}
 	}
 	// These mean something only beside another role.
-	placed := policy.Tool{Args: out.args}
+	assigned := policy.Tool{Args: out.args}
 	for _, l := range rest {
 		switch name := naming.Words(l.name); {
-		case !l.odd && placed.Has(policy.URL) && slices.Contains(name, "method"):
+		case !l.odd && assigned.Has(policy.URL) && slices.Contains(name, "method"):
 			l.Role = policy.Method
-		case !l.odd && placed.Has(policy.Write, policy.Edit) && naming.Contents.In(name):
+		case !l.odd && assigned.Has(policy.Write, policy.Edit) && naming.Contents.In(name):
 			l.Role = policy.Content
 		case !l.schema.Field("enum").Defined():
 			out.free = append(out.free, l.Key)
@@ -140,7 +141,7 @@ func (p *placer) place() (out placement) {
 	return out
 }
 
-func (p *placer) roleOf(l leaf) (role policy.Role, doubt string) {
+func (p *assigner) roleOf(l leaf) (role policy.Role, doubt string) {
 	name, kind := naming.Words(l.name), l.kind()
 	last := name[max(0, len(name)-1):]
 	isQuery := naming.Vocabulary{"query", "statement"}.In(last)
@@ -173,13 +174,13 @@ func (p *placer) roleOf(l leaf) (role policy.Role, doubt string) {
 	}
 }
 
-func (p *placer) isPath(l leaf) bool {
+func (p *assigner) isPath(l leaf) bool {
 	isEnd := l.kind() == naming.End && len(naming.Words(l.name)) == 1
 	return l.kind() == naming.Path || isEnd && (naming.Files.In(p.tool) || len(p.tool) == 1 && naming.Copies.In(p.tool))
 }
 
 // repositoryRole is for a folder that the tool works in, and that its other paths start from.
-func (p *placer) repositoryRole() policy.Role {
+func (p *assigner) repositoryRole() policy.Role {
 	hasOthers := slices.ContainsFunc(p.leaves, func(l leaf) bool { return p.isPath(l) && !l.isRepository() })
 	switch {
 	case naming.Scans.In(p.tool): // its other paths need not narrow all that it shows
@@ -194,13 +195,13 @@ func (p *placer) repositoryRole() policy.Role {
 // narrowsHistory is true of the optional path in git_log or git_show. Git keeps it inside the
 // repository, and may refuse the absolute form that a role would give it. With no role,
 // it still meets the forbidden files.
-func (p *placer) narrowsHistory(l leaf) bool {
+func (p *assigner) narrowsHistory(l leaf) bool {
 	return l.Optional && !p.acts && naming.ShowsHistory(p.tool) && slices.ContainsFunc(p.leaves, leaf.isRepository)
 }
 
-func (p *placer) pathRole(l leaf) (role policy.Role, doubt string) {
+func (p *assigner) pathRole(l leaf) (role policy.Role, doubt string) {
 	name := naming.Words(l.name)
-	isGoal := naming.Goals.In(name)
+	isGoal := naming.Destinations.In(name)
 	switch {
 	case naming.Deletes.In(p.tool), naming.Moves.In(p.tool) && !isGoal:
 		return policy.Delete, ""
@@ -208,7 +209,7 @@ func (p *placer) pathRole(l leaf) (role policy.Role, doubt string) {
 		return policy.Write, ""
 	case naming.Edits.In(p.tool):
 		return policy.Edit, ""
-	case naming.Origins.In(name), slices.Contains(p.tool, "upload"):
+	case naming.Sources.In(name), slices.Contains(p.tool, "upload"):
 		return policy.Read, ""
 	case naming.Writes.In(p.tool), naming.IsSaved(l.description()):
 		return policy.Write, ""

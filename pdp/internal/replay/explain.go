@@ -87,7 +87,7 @@ func (e Explainer) explain(files *source.Files, call *pb.DecideRequest, run *gat
 		x.Input, x.Fired = input.AppendJSON(nil), nil
 		for _, f := range rules.Trace(input) {
 			field := func(name string) string { return f.Element.Field(name).Str() }
-			one := &pb.FiredRule{Set: f.Set, Rule: cmp.Or(field("rule"), field("type"), f.Element.Str()), Reason: field("reason"), Place: f.Place}
+			one := &pb.FiredRule{Set: f.Set, Rule: cmp.Or(field("rule"), field("type"), f.Element.Str()), Reason: field("reason"), Place: f.Location}
 			if f.InLibrary {
 				one.Setting, one.SetAt = p.Current().Policy.SettingFor(one.Rule, call.GetServer(), call.GetTool())
 			}

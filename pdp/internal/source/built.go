@@ -45,7 +45,8 @@ func (s *Files) Build(p Loaded) (archive.Members, error) {
 	for i, f := range slices.Concat(s.modules, s.data) {
 		// OPA heeds the letter case of these.
 		folder, name := path.Split(filepath.ToSlash(f.Relative))
-		if name = strings.TrimSuffix(name, path.Ext(name)) + strings.ToLower(path.Ext(name)); path.Ext(name) != regoExtension {
+		name = strings.TrimSuffix(name, path.Ext(name)) + strings.ToLower(path.Ext(name))
+		if path.Ext(name) != regoExtension {
 			name = strings.ToLower(name)
 		}
 		if _, taken := members[folder+name]; taken || isCopied(f) {
@@ -61,9 +62,9 @@ func (s *Files) Build(p Loaded) (archive.Members, error) {
 
 	library := []string{policies.Main}
 	members[copiedLibrary+"/main.rego"] = []byte(policies.Main)
-	for _, source := range engine.Library() {
-		library = append(library, source.Text)
-		members[copiedLibrary+strings.TrimPrefix(source.Name, "library")] = []byte(source.Text)
+	for _, f := range engine.Library() {
+		library = append(library, f.Text)
+		members[copiedLibrary+strings.TrimPrefix(f.Name, "library")] = []byte(f.Text)
 	}
 	data := map[string]any{
 		copiedConfig: json.RawMessage(p.Rules.Config.AppendJSON(nil)),
@@ -122,7 +123,7 @@ func seal(library []string, data map[string]any) (string, error) {
 	var copied any = []any{slices.Sorted(slices.Values(library)), data[copiedConfig], data[copiedBuild]}
 	err := util.RoundTrip(&copied) // it orders the keys
 	text, _ := json.Marshal(copied)
-	return Digest([]engine.Source{{Text: string(text)}}), err
+	return Digest([]engine.File{{Text: string(text)}}), err
 }
 
 func isCopied(module File) bool {

@@ -15,7 +15,7 @@ import (
 // Contents is what a policy's files hold.
 type Contents struct {
 	Settings *File // nil if there are none
-	Modules  []engine.Source
+	Modules  []engine.File
 	Data     value.Value
 }
 

@@ -40,10 +40,10 @@ func (s *Files) Sealed() string {
 	return ""
 }
 
-// With returns the policy that the same place would give if it held these files, with no
+// With returns the policy that the same source would give if it held these files, with no
 // signature. Messages call each file by its name here. It refuses a name that the loader
 // would not read, so that nothing else can be written as part of a policy.
-func (s *Files) With(texts []engine.Source) (*Files, error) {
+func (s *Files) With(texts []engine.File) (*Files, error) {
 	next := new(*s)
 	next.settings, next.modules, next.data, next.read = nil, nil, nil, nil
 	next.packed, next.keys, next.signer, next.remote = nil, nil, "", nil
@@ -71,7 +71,8 @@ func (s *Files) With(texts []engine.Source) (*Files, error) {
 		if err := decode(strings.NewReader(t.Text), File{Name: t.Name, Relative: relative}, add); err != nil {
 			return nil, err
 		}
-		if seen = append(seen, folded); s.folder != "" && s.packed == nil {
+		seen = append(seen, folded)
+		if s.folder != "" && s.packed == nil {
 			next.read = append(next.read, filepath.Join(s.folder, relative))
 		}
 	}

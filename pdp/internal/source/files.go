@@ -77,7 +77,7 @@ func ReadSigned(path *string, keys archive.Keys) (*Files, error) {
 var scheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+]+://`)
 
 // IsURL tells the address of a bundle server from a path.
-func IsURL(place string) bool { return scheme.MatchString(place) }
+func IsURL(location string) bool { return scheme.MatchString(location) }
 
 // FromArchive reads a downloaded bundle. Address must hold no secret.
 func FromArchive(packed []byte, address string, keys archive.Keys, remote Remote) (*Files, error) {
@@ -98,7 +98,7 @@ func (s *Files) Accept() {
 	}
 }
 
-// Source names the place that the files came from.
+// Source returns the absolute path or the URL that the files came from.
 func (s *Files) Source() string {
 	if s.absolute == "" {
 		return "(embedded)"
@@ -112,7 +112,7 @@ func (s *Files) CanReread() bool {
 	return s.remote != nil || err == nil && (info.IsDir() || info.Mode().IsRegular())
 }
 
-// Reread returns what is at the same place now.
+// Reread returns what their source holds now.
 func (s *Files) Reread() (*Files, error) {
 	if s.remote != nil {
 		return s.remote.Latest()
@@ -173,9 +173,9 @@ func (s *Files) all() []File {
 }
 
 // Texts returns each file by its name within the policy.
-func (s *Files) Texts() (texts []engine.Source) {
+func (s *Files) Texts() (texts []engine.File) {
 	for _, f := range s.all() {
-		texts = append(texts, engine.Source{Name: filepath.ToSlash(f.Relative), Text: f.Text})
+		texts = append(texts, engine.File{Name: filepath.ToSlash(f.Relative), Text: f.Text})
 	}
 	return texts
 }
@@ -186,10 +186,10 @@ func (s *Files) Digest() string {
 	if s.settings != nil {
 		texts[0].Name = "settings"
 	}
-	sources, _ := s.rego() // if that fails, the files do not load
-	for i, source := range sources {
-		if source.V0 {
-			texts = append(texts, engine.Source{Name: "v0", Text: s.modules[i].Relative})
+	modules, _ := s.rego() // if that fails, the files do not load
+	for i, module := range modules {
+		if module.V0 {
+			texts = append(texts, engine.File{Name: "v0", Text: s.modules[i].Relative})
 		}
 	}
 	return Digest(texts)
@@ -197,15 +197,15 @@ func (s *Files) Digest() string {
 
 // Revision also covers the library and the profiles.
 func (s *Files) Revision() string {
-	texts := append(slices.Clip(engine.Library()), engine.Source{Text: s.Digest()})
+	texts := append(slices.Clip(engine.Library()), engine.File{Text: s.Digest()})
 	for name, text := range bundles.Profiles() {
-		texts = append(texts, engine.Source{Name: name, Text: text})
+		texts = append(texts, engine.File{Name: name, Text: text})
 	}
 	return Digest(texts)
 }
 
 // Digest returns a short hash of some texts and their names.
-func Digest(texts []engine.Source) string {
+func Digest(texts []engine.File) string {
 	hash := sha256.New()
 	for _, t := range texts {
 		fmt.Fprintf(hash, "%q %d\n%s", t.Name, len(t.Text), t.Text)

@@ -28,15 +28,15 @@ func (s *Files) addManifest(f File) error {
 	return nil
 }
 
-// sources returns the Rego, each file with its version.
-func (s *Files) rego() (sources []engine.Source, err error) {
+// rego returns the Rego, each file with its version.
+func (s *Files) rego() (modules []engine.File, err error) {
 	manifest := bundle.Manifest{RegoVersion: s.versions.All, FileRegoVersions: s.versions.ByFile}
 	for _, module := range s.modules {
 		version, err := manifest.RegoVersionForFile("/" + filepath.ToSlash(module.Relative))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", filepath.Join(s.path, manifestName), err)
 		}
-		sources = append(sources, engine.Source{Name: module.Name, Text: module.Text, V0: version == ast.RegoV0})
+		modules = append(modules, engine.File{Name: module.Name, Text: module.Text, V0: version == ast.RegoV0})
 	}
-	return sources, nil
+	return modules, nil
 }

@@ -74,7 +74,7 @@ func (s *Files) finish() error {
 	return s.unbuild()
 }
 
-// adder returns what takes the file at a place in the policy, or nil if such a
+// adder returns what takes the file at a path in the policy, or nil if such a
 // file is no part of a policy.
 func (s *Files) adder(relative string) func(File) error {
 	name, top := strings.ToLower(filepath.Base(relative)), filepath.Dir(relative) == "."

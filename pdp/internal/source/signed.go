@@ -116,12 +116,12 @@ func (s *Files) Restore(kept []byte) (*Files, error) {
 	return restored, nil
 }
 
-// moveTo makes files that were read by another path to the same place those of this path.
-func (s *Files) moveTo(place *Files) {
+// moveTo makes files that were read by another path to the same source those of this path.
+func (s *Files) moveTo(other *Files) {
 	for i, path := range s.read {
-		s.read[i] = filepath.Join(place.absolute, strings.TrimPrefix(path, s.absolute))
+		s.read[i] = filepath.Join(other.absolute, strings.TrimPrefix(path, s.absolute))
 	}
-	s.path, s.absolute, s.folder = place.path, place.absolute, place.folder
+	s.path, s.absolute, s.folder = other.path, other.absolute, other.folder
 }
 
 func (s *Files) checkSigner() error {

@@ -51,17 +51,20 @@ func (k *Kit) Fit(ctx context.Context, folder string, tools []toollist.Tool) (mo
 			e.Mode = preset.Default
 			doubt(tool.Name, "its name is too long or has hidden characters, so it has no entry and gets "+e.Mode)
 		case closed:
-			e.Mode, leftOut = "", append(leftOut, fmt.Sprintf("%q", tool.Name))
+			e.Mode = ""
+			leftOut = append(leftOut, fmt.Sprintf("%q", tool.Name))
 			for _, line := range e.Lines() {
 				lines = append(lines, "# "+line)
 			}
 		default:
-			added, lines = append(added, e), append(lines, e.Lines()...)
+			added = append(added, e)
+			lines = append(lines, e.Lines()...)
 			for _, text := range e.Doubts {
 				doubt(tool.Name, text)
 			}
 		}
-		if seen[tool.Name] = true; e.Mode == "" {
+		seen[tool.Name] = true
+		if e.Mode == "" {
 			e.Mode = pb.EffectDeny
 		}
 		modes[e.Mode]++

@@ -90,7 +90,8 @@ func readTar(r io.Reader) (Members, error) {
 		if err != nil {
 			return nil, err
 		}
-		if room -= header.Size; room < 0 {
+		room -= header.Size
+		if room < 0 {
 			return nil, ErrTooLarge
 		}
 		name := clean(header.Name)

@@ -104,7 +104,8 @@ func readKeys(file string, parse func(*pem.Block) (crypto.PublicKey, error)) (ke
 	}
 	unread := strings.Count(lines.String(), "-----BEGIN")
 	for block, rest := pem.Decode([]byte(lines.String())); block != nil; block, rest = pem.Decode(rest) {
-		if unread--; block.Type == "EC PARAMETERS" {
+		unread--
+		if block.Type == "EC PARAMETERS" {
 			continue
 		}
 		key, err := newKey(block, parse)

@@ -12,12 +12,12 @@ import (
 	"github.com/interlock/interlock/pdp/internal/source/archive"
 )
 
-// A lastGood is the place of a bundle's copy, without an extension. Processes share it.
+// A lastGood is the path of a bundle's copy, without an extension. Processes share it.
 // Beside the archive is a note with its ETag, whose time is when a start last asked the server.
 type lastGood string
 
-func lastGoodIn(state, source string) lastGood {
-	return lastGood(filepath.Join(state, "bundles", fmt.Sprintf("%.12x", sha256.Sum256([]byte(source)))))
+func lastGoodIn(state, address string) lastGood {
+	return lastGood(filepath.Join(state, "bundles", fmt.Sprintf("%.12x", sha256.Sum256([]byte(address)))))
 }
 
 func (c lastGood) archive() string { return string(c) + ".tar.gz" }
@@ -49,8 +49,8 @@ func (c lastGood) askedWithin(d time.Duration) bool {
 	return err == nil && time.Since(info.ModTime()).Abs() < d
 }
 
-// markAsked comes before the request, so that only one process waits for a dead server.
-func (c lastGood) markAsked() {
+// recordRequest comes before the request, so that only one process waits for a dead server.
+func (c lastGood) recordRequest() {
 	if err := os.Chtimes(c.note(), time.Time{}, time.Now()); errors.Is(err, os.ErrNotExist) {
 		_ = os.WriteFile(c.note(), nil, 0o600) // at worst, the next process asks too
 	}

@@ -78,7 +78,9 @@ func Open(ctx context.Context, address string, options Options) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, wait, lack := &Feed{options: options, server: s}, downloadTime, errors.New("no copy is kept while the state is in memory")
+	f := &Feed{options: options, server: s}
+	wait := downloadTime
+	lack := errors.New("no copy is kept while the state is in memory")
 	if options.Brief {
 		wait = briefTime
 	}
@@ -89,10 +91,11 @@ func Open(ctx context.Context, address string, options Options) (*Feed, error) {
 				return f, nil
 			}
 			wait = startTime
-			f.copy.markAsked()
+			f.copy.recordRequest()
 		}
 	}
-	if f.outage = f.fetch(ctx, wait); f.latest.files == nil && lack != nil {
+	f.outage = f.fetch(ctx, wait)
+	if f.latest.files == nil && lack != nil {
 		return nil, fmt.Errorf("%w; %w", cmp.Or(f.outage, f.refusal), lack)
 	}
 	return f, nil
@@ -149,7 +152,8 @@ func (f *Feed) keepLatest() {
 	if f.good == f.latest {
 		return
 	}
-	if f.good = f.latest; f.copy == "" {
+	f.good = f.latest
+	if f.copy == "" {
 		return
 	}
 	if err := f.copy.write(f.good.files.Packed(), f.good.etag); err != nil {
@@ -177,7 +181,8 @@ func (f *Feed) fetch(ctx context.Context, wait time.Duration) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	// Under a new signature or ETag, nothing is loaded anew, and so nothing accepted.
-	if f.latest, f.refusal = next, err; err == nil && f.good.files != nil && f.good.files.Digest() == next.files.Digest() {
+	f.latest, f.refusal = next, err
+	if err == nil && f.good.files != nil && f.good.files.Digest() == next.files.Digest() {
 		f.keepLatest()
 	}
 	return nil

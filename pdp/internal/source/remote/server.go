@@ -43,7 +43,8 @@ func newServer(address string, anyRoute bool) (s *server, err error) {
 	case !bearer.FitsHeader(s.token):
 		return nil, errors.New(tokenVariable + " must hold the token alone, but it has a space or a character that is not ASCII")
 	}
-	if s.name = s.url.Scheme + "://" + s.url.Host + s.url.EscapedPath(); s.url.RawQuery != "" {
+	s.name = s.url.Scheme + "://" + s.url.Host + s.url.EscapedPath()
+	if s.url.RawQuery != "" {
 		s.name += fmt.Sprintf("#%.4x", sha256.Sum256([]byte(s.url.RawQuery)))
 	}
 	if err := s.checkRoute(s.url); err != nil {

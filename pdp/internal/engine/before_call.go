@@ -9,14 +9,14 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// foreseen holds the fields of the input that are known before a call is made.
-var foreseen = []string{"tool", "server", "settings", "principal", "stage", "kind"}
+// knownBeforeCall holds the fields of the input that do not depend on the arguments or the time.
+var knownBeforeCall = []string{"tool", "server", "settings", "principal", "stage", "kind"}
 
 // SureDenials returns the IDs of the user's rules that deny every call of one tool
 // by one caller. Known holds the fields tool, server, settings, principal, stage and
 // kind. A rule that may read any other does not count, and nor does an error.
 func (e *Engine) SureDenials(known value.Value) (rules []string) {
-	evaluator := e.foresight()
+	evaluator := e.beforeCall()
 	if evaluator == nil {
 		return nil
 	}
@@ -33,9 +33,9 @@ func (e *Engine) SureDenials(known value.Value) (rules []string) {
 	return slices.Compact(slices.Sorted(slices.Values(rules)))
 }
 
-// foresee prepares the user's deny rules that read only foreseen fields. It
+// compileBeforeCall prepares the user's deny rules that read only [knownBeforeCall]. It
 // returns nil if there are none.
-func (e *Engine) foresee(sources []Source) *Evaluator {
+func (e *Engine) compileBeforeCall(files []File) *Evaluator {
 	user := e.stages[Tool].user
 	if user == nil {
 		return nil
@@ -48,7 +48,7 @@ func (e *Engine) foresee(sources []Source) *Evaluator {
 	if len(doubtful) == len(all) {
 		return nil
 	}
-	modules, err := Parse(sources...)
+	modules, err := Parse(files...)
 	if err != nil {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (e *Engine) foresee(sources []Source) *Evaluator {
 	return &Evaluator{runners: []runner{quiet.compile(newRuleset(compiled, []entry{{ref: deny, effect: Deny, isUsers: true}}, e.user.data, e.options), nil)}}
 }
 
-// callReaders finds the rules that may read more than the foreseen fields,
+// callReaders finds the rules that may read more than [knownBeforeCall],
 // themselves or through others.
 type callReaders struct {
 	compiled *ast.Compiler
@@ -79,7 +79,7 @@ func (r callReaders) call(rule *ast.Rule) bool {
 	}
 	ast.WalkRefs(rule, func(ref ast.Ref) bool {
 		if ref.HasPrefix(ast.InputRootRef) {
-			reads = reads || len(ref) == 1 || !slices.ContainsFunc(foreseen, func(field string) bool { return ref[1].Equal(ast.StringTerm(field)) })
+			reads = reads || len(ref) == 1 || !slices.ContainsFunc(knownBeforeCall, func(field string) bool { return ref[1].Equal(ast.StringTerm(field)) })
 		} else { // OPA has refused recursion
 			reads = reads || slices.ContainsFunc(analysis.RulesAt(r.compiled, ref), r.call)
 		}
