@@ -21,18 +21,20 @@ import (
 
 // TestCases runs the files in testdata, whose format testdata/README.md gives.
 func TestCases(t *testing.T) {
+	t.Parallel()
 	names, err := filepath.Glob("testdata/*.txtar")
 	if err != nil || len(names) == 0 {
 		t.Fatalf("no case files: %v", err)
 	}
 	for _, name := range names {
 		t.Run(strings.TrimSuffix(filepath.Base(name), ".txtar"), func(t *testing.T) {
+			t.Parallel()
 			archive, err := txtar.ParseFile(name)
 			must(t, err)
-			dir := enterTempDir(t)
+			dir := realTempDir(t)
 			expand := strings.NewReplacer("$DIR", dir).Replace
 			for _, file := range archive.Files {
-				create(t, expand(file.Name), expand(string(file.Data)))
+				create(t, inside(dir, expand(file.Name)), expand(string(file.Data)))
 			}
 			for _, engine := range engines {
 				t.Run(string(engine), func(t *testing.T) {
@@ -41,9 +43,9 @@ func TestCases(t *testing.T) {
 						switch path, isPolicy := strings.CutPrefix(line, "policy "); {
 						case line == "" || line[0] == '#':
 						case isPolicy:
-							p = open(t, path, engine)
+							p = open(t, inside(dir, path), engine, pdp.WithFolders(dir, filepath.Join(dir, "home")))
 						default:
-							for _, problem := range parseCase(t, line).run(t, p, dir) {
+							for _, problem := range parseCase(t, dir, line).run(t, p, dir) {
 								t.Errorf("\n%s:%d: %s\n\t%s", name, i+1, line, problem)
 							}
 						}
@@ -52,6 +54,14 @@ func TestCases(t *testing.T) {
 			}
 		})
 	}
+}
+
+// inside keeps the end of a name as it is.
+func inside(dir, name string) string {
+	if name == embedded || filepath.IsAbs(name) {
+		return name
+	}
+	return dir + "/" + name
 }
 
 // A decisionCase is one line of a case file.
@@ -65,7 +75,7 @@ type decisionCase struct {
 	forward  string // the rewritten arguments, "unchanged", or empty for either
 }
 
-func parseCase(t *testing.T, line string) decisionCase {
+func parseCase(t *testing.T, dir, line string) decisionCase {
 	t.Helper()
 	var c decisionCase
 	line, c.reason, _ = strings.Cut(line, " because ")
@@ -98,7 +108,7 @@ func parseCase(t *testing.T, line string) decisionCase {
 		case "risk":
 			c.risk = setting
 		case "schema":
-			schema, err := os.ReadFile(setting)
+			schema, err := os.ReadFile(inside(dir, setting))
 			must(t, err)
 			c.request.InputSchemaJson = string(schema)
 		default:

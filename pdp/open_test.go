@@ -116,3 +116,20 @@ func TestRevisionIsNamedByContent(t *testing.T) {
 		}
 	}
 }
+
+func TestFoldersMustBeAbsolute(t *testing.T) {
+	t.Parallel()
+	for _, folders := range [][2]string{{"work", t.TempDir()}, {t.TempDir(), ""}} {
+		if _, err := pdp.OpenDefault(pdp.WithMemoryState(), pdp.WithFolders(folders[0], folders[1])); err == nil || !strings.Contains(err.Error(), "must be absolute") {
+			t.Errorf("%q: got %v", folders, err)
+		}
+	}
+}
+
+func TestAnotherHomeLeavesTheProcessesStatePrivate(t *testing.T) {
+	dir := enterTempDir(t)
+	create(t, "rules.yaml", "admit: profiled\nallowed_dirs: [.]")
+	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithFolders(dir, dir+"/other"))
+	expect(t, p, call("read_file", `{"path": "home/.local/state/interlock/state.db"}`), "deny path.forbidden")
+	expect(t, p, call("read_file", `{"path": "home/notes"}`), "allow tool.auto")
+}

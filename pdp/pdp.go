@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/interlock/interlock/internal/tracing"
+	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/notify"
 	"github.com/interlock/interlock/pdp/internal/point"
@@ -57,6 +59,7 @@ type config struct {
 	engine Engine
 	budget time.Duration
 	log    *slog.Logger
+	disk   *disk.Disk // nil for this process's folders
 
 	channels         []notify.Channel
 	state, tokenFile string
@@ -86,6 +89,13 @@ func WithBudget(d time.Duration) Option { return func(c *config) { c.budget = d 
 // [slog.Default].
 func WithLogger(log *slog.Logger) Option { return func(c *config) { c.log = log } }
 
+// WithFolders sets the working folder of calls that name none, and the home folder that ~ stands
+// for in calls and settings. Both must be absolute. The defaults are those of the process, which
+// still hold for the paths of the policy and the state.
+func WithFolders(working, home string) Option {
+	return func(c *config) { c.disk = disk.At(filepath.Clean(working), filepath.Clean(home)) }
+}
+
 // Open loads a policy from a settings file, a Rego file, a folder or an OPA
 // bundle. If it is missing, empty or broken, the error names the file, the line and the
 // cause. Later changes to it take effect by themselves, unless they are broken.
@@ -106,8 +116,13 @@ func newConfig(options []Option) (config, point.Options, error) {
 	if !known {
 		return c, point.Options{}, fmt.Errorf("the engine must be %s or %s, not %q", EngineCompiled, EngineOPA, c.engine)
 	}
-	folder, err := c.stateLocation()
-	return c, point.Options{Mode: mode, Budget: c.budget, Log: c.log, State: folder, Private: append(c.private, c.tokenFile), Channels: c.channels}, err
+	if c.disk != nil && (!filepath.IsAbs(c.disk.Cwd) || !filepath.IsAbs(c.disk.Home)) {
+		return c, point.Options{}, fmt.Errorf("the working and home folders must be absolute, not %q and %q", c.disk.Cwd, c.disk.Home)
+	}
+	location, err := c.stateLocation()
+	return c, point.Options{
+		Mode: mode, Budget: c.budget, Log: c.log, Disk: c.disk, State: location, Private: append(c.private, c.tokenFile), Channels: c.channels,
+	}, err
 }
 
 func open(path *string, options []Option) (_ *PDP, err error) {

@@ -23,12 +23,18 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func realTempDir(t *testing.T) string {
+	t.Helper()
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	return dir
+}
+
 // enterTempDir makes a new folder the working one, with the home folder in it
 // as home, and returns its real path.
 func enterTempDir(t *testing.T) string {
 	t.Helper()
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	dir := realTempDir(t)
 	t.Chdir(dir)
 	t.Setenv("HOME", filepath.Join(dir, "home"))
 	t.Setenv("XDG_STATE_HOME", "")

@@ -4,7 +4,6 @@ package policy
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
@@ -40,8 +39,7 @@ func Load(files *source.Files, d *disk.Disk, private []string, beside ...*source
 	if empty && len(contents.Modules) == 0 {
 		return nil, fmt.Errorf("%s: the policy is empty: it has no settings (rules.yaml) and no Rego (*.rego)", files.Name())
 	}
-	home, _ := os.UserHomeDir() // without one, an entry that needs it is an error
-	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: files.Folder(), home: home}, private, append([]*source.Files{files}, beside...))
+	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: files.Folder(), home: d.Home}, private, append([]*source.Files{files}, beside...))
 	p.Rules.Kinds = p.kinds()
 	p.rego = &compiled{rules: p.Rules}
 	return p, err

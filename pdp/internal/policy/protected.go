@@ -35,8 +35,7 @@ var hostConfigs = []string{
 // leads to can have any name.
 func (m *folderMaker) linkedConfigs() []string {
 	var linked []string
-	cwd, _ := os.Getwd() // if it is not known, there is nothing to add
-	for _, folder := range []string{m.home, cwd} {
+	for _, folder := range []string{m.home, m.disk.Cwd} {
 		for _, glob := range hostConfigs {
 			path := filepath.Join(folder, strings.TrimPrefix(glob, "**/"))
 			if !filepath.IsAbs(path) {
@@ -104,7 +103,10 @@ func privatePaths(home string, given []string) []string {
 			paths = append(paths, filepath.Join(append([]string{absolute}, below...)...))
 		}
 	}
-	add(home, ".local", "state", "interlock")
+	processHome, _ := os.UserHomeDir() // without one, no state is there
+	for _, folder := range slices.Compact([]string{home, processHome}) {
+		add(folder, ".local", "state", "interlock")
+	}
 	add(os.Getenv("XDG_STATE_HOME"), "interlock")
 	if state := os.Getenv("INTERLOCK_STATE"); !strings.Contains(state, "://") {
 		add(state)
