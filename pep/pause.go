@@ -103,7 +103,8 @@ func (p *pauses) add(key pauseKey, last round, now time.Time) {
 func (p *pauses) take(key pauseKey, now time.Time) round {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.trim(now); len(p.byKey[key]) == 0 {
+	p.trim(now)
+	if len(p.byKey[key]) == 0 {
 		return round{}
 	}
 	return p.removeOldest(key)
@@ -121,7 +122,8 @@ func (p *pauses) trim(now time.Time) {
 
 func (p *pauses) removeOldest(key pauseKey) round {
 	equal := p.byKey[key]
-	if p.byKey[key] = equal[1:]; len(equal) == 1 {
+	p.byKey[key] = equal[1:]
+	if len(equal) == 1 {
 		delete(p.byKey, key)
 	}
 	return p.byAge.Remove(equal[0]).(pause).last

@@ -42,16 +42,17 @@ type Guard struct {
 	decider      Decider
 	server, root string
 	origin       string // a digest
+	originLabel  string
 	principal    func(context.Context) *pb.Principal
 	timeout      time.Duration
 	log          *slog.Logger
 	secrets      *sensitive.Values
 
-	*memory
+	*shared
 }
 
-// A memory is what a Guard shares with those made from it.
-type memory struct {
+// shared is what a Guard has in common with those made from it.
+type shared struct {
 	mu       sync.Mutex
 	reported map[[4]string]bool // the hidden tools that the log has named: server, origin, name and reason
 	pauses   pauses
@@ -70,6 +71,10 @@ func WithServer(name string) Option { return func(g *Guard) { g.server = name } 
 func WithOrigin(text string) Option {
 	return func(g *Guard) { g.origin = fmt.Sprintf("%.16x", sha256.Sum256([]byte(g.origin+text))) }
 }
+
+// WithOriginLabel gives the origin a word that operators can read, such as its program's
+// name. They know the server as LABEL~HASH, while to the policy it still has no name.
+func WithOriginLabel(label string) Option { return func(g *Guard) { g.originLabel = label } }
 
 // WithRoot sets the folder that relative paths start from. The default is this
 // process's working directory.
@@ -92,7 +97,7 @@ func WithLogger(log *slog.Logger) Option { return func(g *Guard) { g.log = log }
 // New returns a Guard that asks decider. The caller still owns decider.
 func New(decider Decider, options ...Option) *Guard {
 	g := &Guard{
-		decider: decider, timeout: 3 * time.Second, log: slog.Default(), memory: &memory{reported: map[[4]string]bool{}},
+		decider: decider, timeout: 3 * time.Second, log: slog.Default(), shared: &shared{reported: map[[4]string]bool{}},
 		principal: func(context.Context) *pb.Principal { return nil },
 	}
 	return g.With(options...)
@@ -135,11 +140,27 @@ type Call struct {
 	// Held, if set, runs beside the wait for a person, to keep the client informed.
 	// Its context ends with the wait, and it must then return.
 	Held func(context.Context, Hold)
+
+	// The fields below are for a call that an agent's host runs, as with a hook.
+
+	// ID is the host's name for the call, never the agent's. Checks under one ID count once toward a rate limit.
+	ID string
+	// Project is the folder that allow_cwd allows, if Root moves about in it.
+	Project string
+	// HostTool says that the tool is built into the host. If it has neither a profile nor
+	// an entry, the setting default does not apply to it, and only a rule can object.
+	HostTool bool
+	// CanAskUser says that the host can put an ask to its own user. See [Decision.AskUser].
+	CanAskUser bool
+	// OnRewrite is for a host that may run the call as it came. It is the least effect,
+	// "ask" or "deny", of a call that passes only with changed arguments.
+	OnRewrite string
 }
 
 func (c *Call) request(root string) *pb.DecideRequest {
 	request := &pb.DecideRequest{
 		Kind: string(c.Kind), Tool: c.Tool, ArgsJson: string(c.Args), InputSchemaJson: valid(string(c.Schema)), Cwd: cmp.Or(c.Root, root), Session: c.Session,
+		Id: c.ID, Project: c.Project, HostTool: c.HostTool, CanAskUser: c.CanAskUser, OnRewrite: c.OnRewrite,
 	}
 	if c.Traceparent != "" {
 		request.Trace = &pb.TraceContext{Traceparent: valid(c.Traceparent)}
@@ -170,6 +191,14 @@ type Decision struct {
 	Effect string
 	// Rule is the rule that decided, and ID names the decision.
 	Rule, ID string
+	// Rules is every rule of the winning effect, sorted.
+	Rules []string
+	// Approval is the ID of the approval that the call waited for or spent, if any.
+	Approval string
+	// AskUser says of an ask that the call may run if the host's user agrees. See [Call.CanAskUser].
+	AskUser bool
+	// Rewritten is the JSON of the arguments if the policy has changed them, for an ask too.
+	Rewritten string
 
 	round round
 }
@@ -186,8 +215,9 @@ func (g *Guard) Check(ctx context.Context, call Call) Decision {
 	d, answer := g.decide(ctx, request, call.Held)
 	if d.Allowed {
 		d.round = round{request, earlier.number + 1, append(earlier.approved, answer.GetApprovedRules()...)}
-		if d.Args = call.Args; answer.GetArgsJson() != "" {
-			d.Args = json.RawMessage(answer.GetArgsJson())
+		d.Args = call.Args
+		if d.Rewritten != "" {
+			d.Args = json.RawMessage(d.Rewritten)
 		}
 	}
 	return d
@@ -197,7 +227,8 @@ func (g *Guard) rootOr(own string) string { return cmp.Or(own, g.root) }
 
 // address says whom a request is to and from, and in which trace.
 func (g *Guard) address(ctx context.Context, request *pb.DecideRequest) *pb.DecideRequest {
-	request.Server, request.Origin, request.Principal = g.server, g.origin, g.principal(ctx)
+	request.Server, request.Origin, request.OriginLabel = g.server, g.origin, g.originLabel
+	request.Principal = g.principal(ctx)
 	request.Secrets = g.secretsIn(request)
 	if request.Trace == nil {
 		request.Trace = tracing.Of(ctx)
@@ -208,12 +239,14 @@ func (g *Guard) address(ctx context.Context, request *pb.DecideRequest) *pb.Deci
 // decide serves every stage. It leaves it to the caller to say what to forward.
 func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func(context.Context, Hold)) (Decision, *pb.DecideResponse) {
 	answer := g.ask(ctx, request)
-	if answer.GetEffect() == pb.EffectAsk && answer.GetApprovalId() != "" {
+	approval := answer.GetApprovalId()
+	if answer.GetEffect() == pb.EffectAsk && approval != "" {
 		answer = g.hold(ctx, request, answer, held)
 	}
 	d := Decision{
 		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
 		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
+		Rules: answer.GetRules(), Approval: approval, AskUser: answer.GetAskUser(), Rewritten: answer.GetArgsJson(),
 	}
 	if d.Effect == pb.EffectAsk && answer.GetApprovalId() == "" {
 		d.Message += " No person can be asked here, so it was refused."

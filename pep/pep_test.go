@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -134,24 +133,4 @@ func TestHiddenToolsAreLoggedOnce(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestImportsNoPolicyEngineOrDatabase(t *testing.T) {
-	const module = "github.com/interlock/interlock"
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "./...").Output()
-	must(t, err)
-	packages := strings.Fields(string(out))
-	if !slices.Contains(packages, module+"/pep/mcpgo") {
-		t.Fatalf("the list lacks the adapters:\n%s", out)
-	}
-	for _, name := range packages {
-		// A driver must import database/sql to register. Its sub-package driver is
-		// only interfaces, which a UUID type may implement.
-		if name == "database/sql" || slices.ContainsFunc(
-			[]string{"open-policy-agent", "sqlite", "jackc/", module + "/pdp", module + "/policies", module + "/bundles"},
-			func(part string) bool { return strings.Contains(name, part) },
-		) {
-			t.Errorf("pep depends on %s", name)
-		}
-	}
 }

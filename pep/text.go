@@ -35,7 +35,8 @@ func (g *Guard) checkText(ctx context.Context, stage string, m Message) Decision
 	text := valid(m.Text)
 	d, answer := g.decide(ctx, g.address(ctx, &pb.DecideRequest{Stage: stage, Text: &text, Tool: m.Tool, Session: m.Session, Cwd: g.root}), nil)
 	if d.Allowed {
-		if d.Text = text; answer.Text != nil {
+		d.Text = text
+		if answer.Text != nil {
 			d.Text = answer.GetText()
 		}
 	}

@@ -78,7 +78,7 @@ func proxyCommand() *cobra.Command {
 		}
 		defer closeOrLog(d)
 		large.LimitGarbage()
-		p, err := build(pep.New(upstream.labelled(d, args), pep.WithPrincipal(func(ctx context.Context) *pb.Principal {
+		p, err := build(pep.New(d, pep.WithOriginLabel(upstream.label(args)), pep.WithPrincipal(func(ctx context.Context) *pb.Principal {
 			return cmp.Or(identity.Principal(ctx), caller())
 		})), options)
 		if err != nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,7 +14,6 @@ import (
 	"github.com/interlock/interlock/internal/variables"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
-	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // upstreams is the flags that say what a proxy stands before.
@@ -65,28 +63,13 @@ func (u *upstreams) read(command []string) (func(*pep.Guard, proxy.Options) (*pr
 	return func(g *pep.Guard, o proxy.Options) (*proxy.Proxy, error) { return proxy.New(g, server, o) }, errors.Join(errURL, errHeader)
 }
 
-// labelled gives the origin of a server with no name a word that operators can read.
-func (u *upstreams) labelled(d pep.Decider, command []string) pep.Decider {
+// label gives the origin of a server with no name a word that operators can read.
+func (u *upstreams) label(command []string) string {
 	if u.file != "" || u.server.Name != "" {
-		return d
+		return ""
 	}
 	address, _ := variables.Expand(u.server.URL) // read has checked it
-	return labeller{d, cmp.Or(servername.ForCommand(command), servername.ForURL(address))}
-}
-
-type labeller struct {
-	pep.Decider
-	label string
-}
-
-func (l labeller) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	request.OriginLabel = l.label // the guard waits for an approval with the same request
-	return l.Decider.Decide(ctx, request)
-}
-
-func (l labeller) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	request.OriginLabel = l.label
-	return l.Decider.FilterTools(ctx, request)
+	return cmp.Or(servername.ForCommand(command), servername.ForURL(address))
 }
 
 func (u *upstreams) header() (http.Header, error) {

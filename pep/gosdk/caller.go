@@ -9,7 +9,6 @@ import (
 
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
-	"github.com/interlock/interlock/pep/internal/waiting"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -59,9 +58,9 @@ func isModern(session *mcp.ServerSession) bool {
 }
 
 // call returns what calls of all kinds have in common.
-func (p *protector) call(request mcp.Request, name, state string, answers mcp.InputResponseMap) pep.Call {
+func (p *protector) call(request mcp.Request, kind pep.Kind, name, state string, answers mcp.InputResponseMap) pep.Call {
 	meta := request.GetParams().GetMeta()
-	call := pep.Call{Tool: name, Session: sessionID(request), Resumes: adapter.Resumes(state, answers != nil)}
+	call := pep.Call{Kind: kind, Tool: name, Session: sessionID(request), Resumes: adapter.Resumes(state, answers != nil)}
 	call.Traceparent, _ = meta["traceparent"].(string)
 	if session, ok := request.GetSession().(*mcp.ServerSession); ok {
 		call.Held = func(ctx context.Context, hold pep.Hold) {
@@ -72,16 +71,16 @@ func (p *protector) call(request mcp.Request, name, state string, answers mcp.In
 }
 
 func clientOf(session *mcp.ServerSession, progressToken any) (client adapter.Client) {
-	client.Elicit = func(ctx context.Context, message string) (string, map[string]any) {
-		result, err := session.Elicit(asOwn(ctx), &mcp.ElicitParams{Message: message, RequestedSchema: json.RawMessage(waiting.Form)})
+	client.Elicit = func(ctx context.Context, message string) (string, bool) {
+		result, err := session.Elicit(asOwn(ctx), &mcp.ElicitParams{Message: message, RequestedSchema: json.RawMessage(adapter.Form)})
 		if err != nil {
-			return "", nil
+			return "", false
 		}
-		return result.Action, result.Content
+		return result.Action, result.Content["approve"] == true
 	}
 	if progressToken != nil {
 		client.Progress = func(ctx context.Context, progress float64) {
-			notice := &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: progress, Message: waiting.Message}
+			notice := &mcp.ProgressNotificationParams{ProgressToken: progressToken, Progress: progress, Message: adapter.ProgressMessage}
 			_ = session.NotifyProgress(asOwn(ctx), notice) // the call can wait without it
 		}
 	}

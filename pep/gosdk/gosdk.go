@@ -46,9 +46,9 @@ func nameOf(s *mcp.Server) string {
 
 // A protector guards one server.
 type protector struct {
-	guard   *pep.Guard
-	next    mcp.MethodHandler
-	schemas schemas
+	guard *pep.Guard
+	next  mcp.MethodHandler
+	tools adapter.Catalog
 }
 
 func (p *protector) handle(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {

@@ -5,18 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
-	"github.com/interlock/interlock/pep/internal/ondemand"
 )
 
 const methodList = "tools/list"
 
-var requestTool = &mcp.Tool{Name: ondemand.Name, Description: ondemand.Description, InputSchema: json.RawMessage(ondemand.Schema)}
+var requestTool = &mcp.Tool{Name: adapter.RequestTool, Description: adapter.RequestToolDescription, InputSchema: json.RawMessage(adapter.RequestToolSchema)}
 
 // announceChange has the server send list_changed, which it does only when its own
 // tools change. No list shows this one, and no call reaches it.
@@ -30,22 +27,23 @@ func (p *protector) listTools(ctx context.Context, request *mcp.ListToolsRequest
 	if err != nil {
 		return nil, err
 	}
-	listings, err := p.filter(ctx, request, page.Tools)
+	tools, err := p.filter(ctx, request, page.Tools)
 	if err != nil {
-		return nil, withheld(adapter.Unavailable())
+		return nil, err
 	}
-	offers, all := offersOf(page.Tools, listings), page.Tools
+	offers := adapter.OffersIn(tools)
 	if page.NextCursor == "" && request.Params != nil && request.Params.Cursor != "" {
 		if offers, err = p.offers(ctx, request); err != nil {
 			return nil, err
 		}
 	}
-	page.Tools, page.CacheScope = make([]*mcp.Tool, 0, len(all)), private
-	for i, tool := range all {
-		if listings[i].Visible {
-			shown := *tool
-			shown.Description = listings[i].Describe(tool.Description)
-			if schema := listings[i].OutputSchema; schema != "" {
+	page.CacheScope = private
+	page.Tools = make([]*mcp.Tool, 0, len(tools))
+	for _, tool := range tools {
+		if tool.Listing.Visible {
+			shown := *tool.Native.(*mcp.Tool)
+			shown.Description = tool.Listing.Describe(tool.Description)
+			if schema := tool.Listing.OutputSchema; schema != "" {
 				shown.OutputSchema = json.RawMessage(schema)
 			}
 			page.Tools = append(page.Tools, &shown)
@@ -81,89 +79,42 @@ func (p *protector) allTools(ctx context.Context, from mcp.Request) (tools []*mc
 		if err != nil {
 			return nil, err
 		}
-		if tools, cursor = append(tools, page.Tools...), page.NextCursor; cursor == "" {
+		tools = append(tools, page.Tools...)
+		if cursor = page.NextCursor; cursor == "" {
 			return tools, nil
 		}
 	}
 	return nil, ctx.Err()
 }
 
-func (p *protector) filter(ctx context.Context, from mcp.Request, tools []*mcp.Tool) ([]pep.Listing, error) {
-	described := make([]pep.Tool, len(tools))
-	for i, tool := range tools {
-		described[i] = pep.Tool{Name: tool.Name, Schema: adapter.Schema(tool.InputSchema)}
-		described[i].Definition, _ = json.Marshal(tool) // without it, the SDK cannot list the tool either
+func (p *protector) filter(ctx context.Context, from mcp.Request, own []*mcp.Tool) ([]adapter.Tool, error) {
+	tools := make([]adapter.Tool, len(own))
+	for i, tool := range own {
+		tools[i] = adapter.NewTool(tool.Name, tool.Description, adapter.Schema(tool.InputSchema), tool)
 	}
-	listings, err := p.guard.Filter(ctx, sessionID(from), described)
-	if err == nil {
-		p.schemas.remember(tools, described)
+	if p.tools.Filter(ctx, p.guard, sessionID(from), tools) != nil {
+		return nil, sdkErrors{}.Withheld(adapter.Unavailable())
 	}
-	return listings, err
+	return tools, nil
 }
 
-func (p *protector) offers(ctx context.Context, from mcp.Request) (ondemand.Offers, error) {
-	tools, err := p.allTools(ctx, from)
+// offers lists the tools anew, since the catalog is shared by all callers.
+func (p *protector) offers(ctx context.Context, from mcp.Request) (adapter.Offers, error) {
+	own, err := p.allTools(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	listings, err := p.filter(ctx, from, tools)
-	if err != nil {
-		return nil, withheld(adapter.Unavailable())
-	}
-	return offersOf(tools, listings), nil
-}
-
-func offersOf(tools []*mcp.Tool, listings []pep.Listing) ondemand.Offers {
-	offers := ondemand.Offers{}
-	for i, tool := range tools {
-		if listings[i].Requestable {
-			offers[tool.Name] = tool.Description
-		}
-	}
-	return offers
+	tools, err := p.filter(ctx, from, own)
+	return adapter.OffersIn(tools), err
 }
 
 // schemaOf returns a tool's inputSchema. If the decision point has not seen this
-// definition yet, it is shown it first, for the sake of its pin.
+// definition yet, it is shown it first, for the sake of its pin. The SDK forbids
+// changing a tool in place, so its address stands for its definition.
 func (p *protector) schemaOf(ctx context.Context, from mcp.Request, tool *mcp.Tool) (json.RawMessage, error) {
-	if schema := p.schemas.of(tool); schema != nil {
-		return schema, nil
+	if known, _ := p.tools.Find(tool.Name); known.Filtered && known.Native == tool {
+		return known.Schema, nil
 	}
 	_, err := p.filter(ctx, from, []*mcp.Tool{tool})
 	return adapter.Schema(tool.InputSchema), err
-}
-
-// schemas holds the last definition of each tool that the decision point has seen. The
-// SDK forbids changing a tool in place, so its address stands for its definition.
-type schemas struct {
-	mu     sync.Mutex
-	byName map[string]seenTool
-}
-
-type seenTool struct {
-	tool   *mcp.Tool
-	schema json.RawMessage
-}
-
-// maxSchemas bounds the memory spent on a server that keeps inventing tools.
-const maxSchemas = 10_000
-
-func (s *schemas) remember(tools []*mcp.Tool, described []pep.Tool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.byName == nil || len(s.byName) > maxSchemas {
-		s.byName = map[string]seenTool{}
-	}
-	for i, tool := range tools {
-		s.byName[tool.Name] = seenTool{tool, described[i].Schema}
-	}
-}
-
-func (s *schemas) of(tool *mcp.Tool) json.RawMessage {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if seen := s.byName[tool.Name]; seen.tool == tool {
-		return seen.schema
-	}
-	return nil
 }

@@ -1,9 +1,9 @@
 package gosdk
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,61 +13,59 @@ import (
 	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
-// An answer is a result as it may be sent, and how its handler ended.
-type answer struct {
-	mcp.Result
-	outcome pep.Outcome
-}
-
-// run serves a request that is not for a tool. Blank is as for checkResult.
-func (p *protector) run(ctx context.Context, method string, request mcp.Request, kind pep.Kind, blank mcp.Result) (answer, error) {
-	result, err := p.next(ctx, method, request)
-	of, outcome := pep.Result{Kind: kind, Session: sessionID(request)}, adapter.Outcome(ctx, err != nil)
-	if err != nil {
-		return answer{nil, outcome}, p.handlerError(ctx, of, err)
+// decode reads a *R, and keeps the large integers that the SDK would round.
+func decode[R any](text json.RawMessage) (mcp.Result, error) {
+	result := any(new(R)).(mcp.Result)
+	errResult := json.Unmarshal(text, result)
+	meta, errMeta := adapter.ExactMeta(text)
+	result.SetMeta(meta)
+	if tool, ok := result.(*mcp.CallToolResult); ok && tool.StructuredContent != nil {
+		members, _ := rawjson.ParseObject(text) // it was just read
+		tool.StructuredContent = json.RawMessage(members.Get("structuredContent"))
 	}
-	result, d := p.checkResult(ctx, of, result, blank)
-	if !d.Allowed {
-		return answer{nil, outcome}, withheld(d)
+	return result, errors.Join(errResult, errMeta)
+}
+
+func textResult(session *mcp.ServerSession, text string) (result *mcp.CallToolResult, err error) {
+	result = new(mcp.CallToolResult)
+	if isModern(session) { // the field can be set in no other way
+		err = json.Unmarshal([]byte(`{"resultType":"complete"}`), result)
 	}
-	return answer{result, outcome}, nil
+	result.Content = []mcp.Content{&mcp.TextContent{Text: text}}
+	return result, err
 }
 
-// checkResult returns a result as it may be sent. It never changes the handler's own,
-// which may be shared: one with a mask is read into blank.
-func (p *protector) checkResult(ctx context.Context, of pep.Result, result, blank mcp.Result) (mcp.Result, pep.Decision) {
-	d := adapter.CheckOutput(ctx, p.guard, of, result, func(text json.RawMessage) error {
-		result = blank
-		errResult := json.Unmarshal(text, blank)
-		meta, errMeta := adapter.ExactMeta(text)
-		blank.SetMeta(meta)
-		if tool, ok := blank.(*mcp.CallToolResult); ok && tool.StructuredContent != nil { // the SDK rounds large integers
-			members, _ := rawjson.ParseObject(text) // it was just read
-			tool.StructuredContent = json.RawMessage(members.Get("structuredContent"))
-		}
-		return errors.Join(errResult, errMeta)
-	})
-	return result, d
+func refusal(session *mcp.ServerSession, d pep.Decision) (mcp.Result, error) {
+	result, err := textResult(session, d.Message)
+	result.IsError = true
+	result.Meta = adapter.Meta(d)
+	return result, err
 }
 
-// handlerError returns an error as it may be sent. One that needs no mask stays the
-// same value, for the sake of middleware that tests it.
-func (p *protector) handlerError(ctx context.Context, of pep.Result, err error) error {
-	// The SDK sends the code of a wrapped error, but not its data.
+// sdkErrors implements [adapter.Errors].
+type sdkErrors struct{}
+
+func (sdkErrors) Unknown(tool string) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", tool)}
+}
+
+func (sdkErrors) Withheld(d pep.Decision) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: d.Message, Data: adapter.MetaJSON(d)}
+}
+
+// Encode does as the SDK, which sends the code of a wrapped error, but not its data.
+func (sdkErrors) Encode(err error) any {
 	sent := jsonrpc.Error{Message: err.Error()}
 	if inner, ok := errors.AsType[*jsonrpc.Error](err); ok {
-		if sent.Code = inner.Code; error(inner) == err { //nolint:errorlint // as the SDK tells them apart
+		sent.Code = inner.Code
+		if error(inner) == err { //nolint:errorlint // as the SDK tells them apart
 			sent.Data = inner.Data
 		}
 	}
-	of.Kind = pep.KindMessage
-	d := adapter.CheckOutput(ctx, p.guard, of, sent, func(text json.RawMessage) error {
-		masked := new(jsonrpc.Error)
-		err = masked
-		return json.Unmarshal(text, masked)
-	})
-	if !d.Allowed {
-		return withheld(d)
-	}
-	return err
+	return sent
+}
+
+func (sdkErrors) Decode(masked json.RawMessage, _ error) (replacement, err error) {
+	sent := new(jsonrpc.Error)
+	return sent, json.Unmarshal(masked, sent)
 }

@@ -26,8 +26,7 @@ func checkSent(guard *pep.Guard) mcp.Middleware {
 			if ctx.Value(ownKey{}) != nil || !params.IsValid() || params.IsNil() || params.Elem().IsZero() {
 				return next(ctx, method, request)
 			}
-			of := pep.Result{Kind: pep.KindMessage, Session: sendingSession(ctx, request)}
-			d := adapter.CheckOutput(ctx, guard, of, params.Interface(), func(text json.RawMessage) error {
+			d := adapter.Messages(guard, sendingSession(ctx, request)).CheckValue(ctx, params.Interface(), func(text json.RawMessage) error {
 				session := request.GetSession().(*mcp.ServerSession)
 				request = &mcp.ServerRequest[mcp.Params]{Session: session, Params: maskedParams{request.GetParams(), text}, Extra: request.GetExtra()}
 				return nil
@@ -38,7 +37,7 @@ func checkSent(guard *pep.Guard) mcp.Middleware {
 			case strings.HasPrefix(method, "notifications/"):
 				return nil, nil //nolint:nilnil // a notification has no result, and its loss fails no tool
 			default:
-				return nil, withheld(d)
+				return nil, sdkErrors{}.Withheld(d)
 			}
 		}
 	}

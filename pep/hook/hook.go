@@ -42,30 +42,41 @@ func ClaudeCode(ctx context.Context, decider pep.Decider, in io.Reader, o Option
 		return nil, fmt.Errorf("the hook's input: %w", err)
 	}
 	server, tool := e.names()
-	h := &hosted{Decider: decider, event: e, options: o, ownTool: server == ""}
-	d := pep.New(h, pep.WithServer(server), pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)),
-		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }),
-	).Check(ctx, pep.Call{Tool: tool, Args: e.arguments(), Session: e.Session, Root: e.Cwd})
+	guard := pep.New(decider, pep.WithServer(server), pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)),
+		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
+	call := pep.Call{
+		ID: e.ID, Tool: tool, Args: e.arguments(), Session: e.Session, Root: e.Cwd, CanAskUser: true,
+		// Left to the host, a tool that runs commands would be a way around allowed_commands.
+		HostTool: server == "" && !e.takesCommand(),
+	}
+	if !o.TrustRewrites {
+		call.OnRewrite = pb.EffectAsk
+	}
+	// The event's cwd follows the agent's cd, which must not shrink the project.
+	if below, err := filepath.Rel(o.Project, e.Cwd); err == nil && filepath.IsLocal(below) {
+		call.Project = o.Project
+	}
+	d := guard.Check(ctx, call)
 
 	out := answer{Event: preToolUse}
-	switch rewritten := h.first.GetArgsJson(); {
+	if d.Rewritten != "" {
+		out.Input = jsontext.Value(d.Rewritten)
+	}
+	switch {
 	case d.Rule == pep.RuleUnavailable:
 		return nil, errors.New(d.Reason)
-	case d.Allowed && rewritten != "" && h.first.GetApprovalId() != "" && !o.TrustRewrites:
+	case d.Allowed && d.Rewritten != "" && d.Approval != "" && !o.TrustRewrites:
 		// An approval also answers call.rewrite, but does not make the host apply the change.
-		out.Decision, out.Input = pb.EffectAsk, jsontext.Value(d.Args)
+		out.Decision = pb.EffectAsk
 		out.Reason = "Interlock asks: the call was approved with these arguments."
-	case d.Allowed && (rewritten == "" || h.ownTool && !o.TrustRewrites):
+	case d.Allowed && (d.Rewritten == "" || server == "" && !o.TrustRewrites):
 		return nil, nil // at most a path was made absolute, as the host itself does
-	case d.Allowed:
-		out.Input = jsontext.Value(d.Args)
-	case d.Effect == pb.EffectAsk && h.first.GetAskUser():
-		if out.Decision = pb.EffectAsk; rewritten != "" {
-			out.Input = jsontext.Value(rewritten)
-		}
-		out.Reason = wire.Visible(fmt.Sprintf("Interlock asks: %s (rule %s).", d.Reason, strings.Join(h.first.GetRules(), ", ")))
+	case d.Allowed: // the changed arguments are all that there is to say
+	case d.Effect == pb.EffectAsk && d.AskUser:
+		out.Decision = pb.EffectAsk
+		out.Reason = wire.Visible(fmt.Sprintf("Interlock asks: %s (rule %s).", d.Reason, strings.Join(d.Rules, ", ")))
 	default:
-		out.Decision, out.Reason = pb.EffectDeny, d.Message
+		out = answer{Event: preToolUse, Decision: pb.EffectDeny, Reason: d.Message}
 	}
 	text, err := json.Marshal(map[string]answer{"hookSpecificOutput": out}, jsontext.AllowInvalidUTF8(true))
 	return append(text, '\n'), err
@@ -77,28 +88,4 @@ type answer struct {
 	Decision string         `json:"permissionDecision,omitzero"`
 	Reason   string         `json:"permissionDecisionReason,omitzero"`
 	Input    jsontext.Value `json:"updatedInput,omitzero"`
-}
-
-// hosted tells a decision point of the host that will run one call.
-type hosted struct {
-	pep.Decider
-	event   *event
-	options Options
-	ownTool bool
-	first   *pb.DecideResponse // before any wait for approvers
-}
-
-func (h *hosted) Decide(ctx context.Context, request *pb.DecideRequest) (_ *pb.DecideResponse, err error) {
-	request.Id, request.CanAskUser = h.event.ID, true
-	// Left to the host, a tool that runs commands would be a way around allowed_commands.
-	request.HostTool = h.ownTool && !h.event.takesCommand()
-	if !h.options.TrustRewrites {
-		request.OnRewrite = pb.EffectAsk
-	}
-	// The event's cwd follows the agent's cd, which must not shrink the project.
-	if below, err := filepath.Rel(h.options.Project, request.GetCwd()); err == nil && filepath.IsLocal(below) {
-		request.Project = h.options.Project
-	}
-	h.first, err = h.Decider.Decide(ctx, request)
-	return h.first, err
 }

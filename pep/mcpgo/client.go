@@ -40,7 +40,7 @@ var clientSession = "client-" + wire.NewID(time.Now())
 type guardedTransport struct {
 	transport.Interface
 	guard   *pep.Guard
-	tools   knownTools
+	tools   adapter.Catalog
 	tasks   tasks.Tools
 	handler atomic.Pointer[func(mcp.JSONRPCNotification)]
 
@@ -88,7 +88,7 @@ func (t *guardedTransport) SetNotificationHandler(handler func(mcp.JSONRPCNotifi
 	}
 	t.handler.Store(&handler)
 	t.Interface.SetNotificationHandler(func(n mcp.JSONRPCNotification) {
-		if len(n.Params.Meta)+len(n.Params.AdditionalFields) == 0 || t.check(t.open, pep.KindMessage, "", n.Params, func(text json.RawMessage) error {
+		if len(n.Params.Meta)+len(n.Params.AdditionalFields) == 0 || t.messages().CheckValue(t.open, n.Params, func(text json.RawMessage) error {
 			n.Params = mcp.NotificationParams{}
 			return json.Unmarshal(text, &n.Params)
 		}).Allowed {
@@ -117,27 +117,16 @@ func (t *guardedTransport) SetRequestHandler(handler transport.RequestHandler) {
 	}
 	inner.SetRequestHandler(func(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
 		if request.Params != nil {
-			d := t.check(ctx, pep.KindMessage, "", request.Params, func(text json.RawMessage) (err error) {
+			d := t.messages().CheckValue(ctx, request.Params, func(text json.RawMessage) (err error) {
 				request.Params, err = decode(text)
 				return err
 			})
 			if !d.Allowed {
-				return withheldResponse(request.ID, d), nil
+				return respond(request.ID, nil, withheld(d))
 			}
 		}
 		return handler(ctx, request)
 	})
 }
 
-func (t *guardedTransport) check(ctx context.Context, kind pep.Kind, tool string, value any, replace func(json.RawMessage) error) pep.Decision {
-	return adapter.CheckOutput(ctx, t.guard, pep.Result{Kind: kind, Tool: tool, Session: clientSession}, value, replace)
-}
-
-func withheldResponse(id mcp.RequestId, d pep.Decision) *transport.JSONRPCResponse {
-	return transport.NewJSONRPCErrorResponse(id, mcp.INTERNAL_ERROR, d.Message, adapter.Meta(d))
-}
-
-func resultResponse(id mcp.RequestId, result *mcp.CallToolResult) (*transport.JSONRPCResponse, error) {
-	text, err := json.Marshal(result)
-	return transport.NewJSONRPCResultResponse(id, text), err
-}
+func (t *guardedTransport) messages() adapter.Gate { return adapter.Messages(t.guard, clientSession) }

@@ -1,13 +1,12 @@
 package mcpgo
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
@@ -15,12 +14,42 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
-	"github.com/interlock/interlock/pep/internal/ondemand"
-	"github.com/interlock/interlock/pep/internal/waiting"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 func (t *guardedTransport) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
-	switch mcp.MCPMethod(request.Method) {
+	result, err := t.answer(ctx, request)
+	return respond(request.ID, result, err)
+}
+
+// respond makes a response of a result, or of an *rpcError.
+func respond(id mcp.RequestId, result json.RawMessage, err error) (*transport.JSONRPCResponse, error) {
+	if failure, ok := errors.AsType[*rpcError](err); ok {
+		return &transport.JSONRPCResponse{JSONRPC: mcp.JSONRPC_VERSION, ID: id, Error: &failure.details}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return transport.NewJSONRPCResultResponse(id, result), nil
+}
+
+// send is the reverse of respond.
+func (t *guardedTransport) send(ctx context.Context, request transport.JSONRPCRequest) (json.RawMessage, error) {
+	switch response, err := t.Interface.SendRequest(ctx, request); {
+	case err != nil:
+		return nil, err
+	case response == nil:
+		return nil, errors.New("the transport gave no response")
+	case response.Error != nil:
+		return nil, &rpcError{details: *response.Error}
+	default:
+		return response.Result, nil
+	}
+}
+
+func (t *guardedTransport) answer(ctx context.Context, request transport.JSONRPCRequest) (json.RawMessage, error) {
+	method := mcp.MCPMethod(request.Method)
+	switch method {
 	case mcp.MethodToolsCall:
 		return t.sendCall(ctx, request, pep.KindTool)
 	case mcp.MethodResourcesRead:
@@ -28,21 +57,28 @@ func (t *guardedTransport) SendRequest(ctx context.Context, request transport.JS
 	case mcp.MethodPromptsGet:
 		return t.sendCall(ctx, request, pep.KindPrompt)
 	}
-	response, err := t.Interface.SendRequest(ctx, request)
-	if err != nil || response == nil {
-		return response, err
-	}
-	switch method := mcp.MCPMethod(request.Method); {
-	case response.Error == nil && (method == mcp.MethodInitialize || method == mcp.MethodServerDiscover || string(response.Result) == "{}"):
-		return response, nil
-	case response.Error == nil && method == mcp.MethodToolsList:
-		return t.filter(ctx, response), nil
+	result, err := t.send(ctx, request)
+	gate := t.messages()
+	switch {
+	case err == nil && (method == mcp.MethodInitialize || method == mcp.MethodServerDiscover || string(result) == "{}"):
+		return result, nil
+	case err == nil && method == mcp.MethodToolsList:
+		return t.filter(ctx, result)
 	case method == mcp.MethodTasksResult:
 		params, _ := paramsOf(request) // without them, no tool's own settings apply
-		return t.checkResponse(ctx, response, pep.KindTool, t.tasks.Of(textOf(params, "taskId")))
-	default:
-		return t.checkResponse(ctx, response, pep.KindMessage, "")
+		gate = gate.From(pep.KindTool, t.tasks.Of(adapter.Text(params, "taskId")))
 	}
+	x := rawExchange(gate.Of.Kind)
+	x.Run = func() (json.RawMessage, error) { return result, err }
+	return x.Relay(ctx, gate)
+}
+
+func rawExchange(kind pep.Kind) adapter.Exchange[json.RawMessage] {
+	x := adapter.Exchange[json.RawMessage]{Errors: clientErrors{}, Decode: func(masked json.RawMessage) (json.RawMessage, error) { return masked, nil }}
+	if kind == pep.KindTool {
+		x.Refusal = func(d pep.Decision) (json.RawMessage, error) { return json.Marshal(refusal(d)) }
+	}
+	return x
 }
 
 // paramsOf returns a request's params as they will be sent.
@@ -58,98 +94,60 @@ func paramsOf(request transport.JSONRPCRequest) (rawjson.Object, error) {
 	return params, params.Unambiguous("name", "arguments", "uri")
 }
 
-func textOf(object rawjson.Object, name string) string {
-	text, _ := rawjson.Text(object.Get(name)) // anything else is as good as absent
-	return text
-}
-
-func (t *guardedTransport) sendCall(ctx context.Context, request transport.JSONRPCRequest, kind pep.Kind) (*transport.JSONRPCResponse, error) {
+func (t *guardedTransport) sendCall(ctx context.Context, request transport.JSONRPCRequest, kind pep.Kind) (json.RawMessage, error) {
+	x := rawExchange(kind)
 	params, err := paramsOf(request)
 	if err != nil {
-		return refuse(request.ID, kind, adapter.Invalid(err))
+		return x.Refuse(adapter.Invalid(err))
 	}
 	call := t.call(kind, params)
-	if kind == pep.KindTool && call.Tool == ondemand.Name {
-		if offers := t.tools.offers(); len(offers) > 0 {
-			text, d := ondemand.Answer(ctx, t.guard, call, offers)
+	if kind == pep.KindTool && call.Tool == adapter.RequestTool {
+		if offers := t.tools.Offers(); len(offers) > 0 {
+			text, d := offers.Answer(ctx, t.guard, call)
 			if !d.Allowed {
-				return refuse(request.ID, kind, d)
+				return x.Refuse(d)
 			}
-			return resultResponse(request.ID, mcp.NewToolResultText(text))
+			return json.Marshal(mcp.NewToolResultText(text))
 		}
 	}
-	params, d := t.decide(ctx, call, params)
-	switch {
-	case d.Hidden:
-		return transport.NewJSONRPCErrorResponse(request.ID, mcp.INVALID_PARAMS, unknownToolError(call.Tool).Error(), nil), nil
-	case !d.Allowed:
-		return refuse(request.ID, kind, d)
-	}
-
-	response, err := t.Interface.SendRequest(ctx, withParams(request, json.RawMessage(params.JSON()), call.Schema))
-	if err != nil || response == nil {
-		t.guard.Report(ctx, d.ID, adapter.Outcome(ctx, true))
-		return response, err
-	}
-	result, _ := rawjson.ParseObject(response.Result) // the client refuses anything else
-	defer t.guard.Report(ctx, d.ID, adapter.Outcome(ctx, response.Error != nil || string(result.Get("isError")) == "true"))
-	var tool string
-	if kind == pep.KindTool {
-		tool = call.Tool
-	}
-	if task := cmp.Or(textOf(result.Inner("task"), "taskId"), textOf(result, "taskId")); task != "" {
-		t.tasks.Add(task, tool)
-	}
-	response, err = t.checkResponse(ctx, response, kind, tool)
-	if err == nil && needsInput(result) {
-		if seen, _ := rawjson.ParseObject(response.Result); needsInput(seen) { // it may have been withheld
-			t.guard.Pause(ctx, d, textOf(seen, "requestState"))
+	x.SetArgs = func(checked json.RawMessage) error {
+		if name, value := adapter.ChangedParam(call, checked); name != "" {
+			params = params.With(name, value)
 		}
+		return nil
 	}
-	return response, err
-}
-
-func needsInput(result rawjson.Object) bool {
-	return textOf(result, "resultType") == string(mcp.ResultTypeInputRequired)
+	x.Run = func() (json.RawMessage, error) {
+		result, err := t.send(ctx, withParams(request, json.RawMessage(params.JSON()), call.Schema))
+		if kind == pep.KindTool {
+			for _, task := range tasks.StartedBy(result) {
+				t.tasks.Add(task, call.Tool)
+			}
+		}
+		return result, err
+	}
+	return x.Serve(ctx, t.guard, call)
 }
 
 func (t *guardedTransport) call(kind pep.Kind, params rawjson.Object) pep.Call {
 	meta := params.Inner("_meta")
-	call := pep.Call{
-		Kind: kind, Session: clientSession, Traceparent: textOf(meta, "traceparent"),
-		Resumes: adapter.Resumes(textOf(params, "requestState"), params.Get("inputResponses") != nil),
-	}
-	if kind != pep.KindResource {
-		call.Tool, call.Args = textOf(params, "name"), json.RawMessage(params.Get("arguments"))
-	}
+	call := adapter.ParseCall(kind, params)
+	call.Session = clientSession
+	call.Traceparent = adapter.Text(meta, "traceparent")
 	if kind == pep.KindTool {
-		call.Schema = t.tools.schema(call.Tool)
+		tool, _ := t.tools.Find(call.Tool)
+		call.Schema = tool.Schema
 	}
 	if token, _ := decode(json.RawMessage(meta.Get("progressToken"))); token != nil {
-		call.Held = func(ctx context.Context, _ pep.Hold) {
-			waiting.Beat(ctx, func(progress float64) { t.notify(methodProgress, progressNotice(token, progress)) })
-		}
+		client := adapter.Client{Progress: func(_ context.Context, progress float64) { t.notify(methodProgress, progressNotice(token, progress)) }}
+		call.Held = func(ctx context.Context, hold pep.Hold) { client.Attend(ctx, t.guard, hold) }
 	}
 	return call
 }
 
-// decide returns the params that were checked.
-func (t *guardedTransport) decide(ctx context.Context, call pep.Call, params rawjson.Object) (rawjson.Object, pep.Decision) {
-	if call.Kind == pep.KindResource {
-		uri := textOf(params, "uri")
-		d := adapter.CheckResource(ctx, t.guard, call, &uri)
-		return params.With("uri", rawjson.Quote(uri)), d
-	}
-	d := t.guard.Check(ctx, call)
-	if d.Allowed && !bytes.Equal(d.Args, call.Args) {
-		params = params.With("arguments", rawjson.Value(d.Args))
-	}
-	return params, d
-}
-
 // withParams also rebuilds the headers that mirror the params, if the request has such.
 func withParams(request transport.JSONRPCRequest, params, schema json.RawMessage) transport.JSONRPCRequest {
-	if request.Params = params; request.Header.Get(mcp.HeaderMethod) == "" {
+	request.Params = params
+	if request.Header.Get(mcp.HeaderMethod) == "" {
 		return request
 	}
 	mirrored := mcp.StandardHeaders(mcp.ProtocolVersion20260728, mcp.MCPMethod(request.Method), params)
@@ -163,28 +161,28 @@ func withParams(request transport.JSONRPCRequest, params, schema json.RawMessage
 	return request
 }
 
-// checkResponse returns a response as the client may see it.
-func (t *guardedTransport) checkResponse(ctx context.Context, response *transport.JSONRPCResponse, kind pep.Kind, tool string) (*transport.JSONRPCResponse, error) {
-	if response.Error != nil {
-		seen := &transport.JSONRPCResponse{JSONRPC: response.JSONRPC, ID: response.ID, Error: response.Error}
-		if d := t.check(ctx, pep.KindMessage, tool, response.Error, func(text json.RawMessage) error {
-			seen.Error = new(mcp.JSONRPCErrorDetails)
-			return json.Unmarshal(text, seen.Error)
-		}); !d.Allowed {
-			return withheldResponse(response.ID, d), nil
+// filter returns a page of a tool list as the agent may see it. The client reads keys in any letter case.
+func (t *guardedTransport) filter(ctx context.Context, page json.RawMessage) (json.RawMessage, error) {
+	result, err := rawjson.ParseObject(page)
+	if err != nil || result.Unambiguous("tools") != nil {
+		return nil, withheld(adapter.Invalid(errors.New("the server's tool list cannot be read")))
+	}
+	listed, _ := rawjson.ParseArray(result.Get("tools")) // anything else lists none
+	tools := adapter.ParseTools(slices.DeleteFunc(listed, func(text rawjson.Value) bool {
+		tool, _ := rawjson.ParseObject(text)
+		return adapter.Text(tool, "name") == adapter.RequestTool || tool.Unambiguous("name") != nil
+	}))
+	if t.tools.Filter(ctx, t.guard, clientSession, tools) != nil {
+		return nil, withheld(adapter.Unavailable())
+	}
+	var kept []rawjson.Value
+	for _, tool := range tools {
+		if tool.Listing.Visible {
+			kept = append(kept, tool.Listed())
 		}
-		return seen, nil
 	}
-	d := t.guard.CheckResult(context.WithoutCancel(ctx), pep.Result{JSON: response.Result, Kind: kind, Tool: tool, Session: clientSession})
-	if !d.Allowed {
-		return refuse(response.ID, kind, d)
+	if adapter.Text(result, "nextCursor") == "" && len(t.tools.Offers()) > 0 {
+		kept = append(kept, rawjson.Value(adapter.RequestToolJSON))
 	}
-	return transport.NewJSONRPCResultResponse(response.ID, d.Result), nil
-}
-
-func refuse(id mcp.RequestId, kind pep.Kind, d pep.Decision) (*transport.JSONRPCResponse, error) {
-	if kind == pep.KindTool {
-		return resultResponse(id, refusal(d))
-	}
-	return withheldResponse(id, d), nil
+	return json.RawMessage(result.With("tools", rawjson.Array(kept)).JSON()), nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
 // A ticket is what a hook tells the filter about a request. mcp-go runs filters
@@ -68,19 +69,21 @@ func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 	tools = keep(tools, func(tool mcp.Tool) bool { return tool.Name != refusalTool.Name && !p.isRequestTool(tool.Name) })
 	listed := make([]mcp.Tool, 0, len(tools))
-	if listings, err := p.listings(ctx, tools...); err == nil {
-		for i, tool := range tools {
-			if listings[i].Visible {
-				tool.Description = listings[i].Describe(tool.Description)
-				if schema := listings[i].OutputSchema; schema != "" {
-					tool.OutputSchema, tool.RawOutputSchema = mcp.ToolOutputSchema{}, json.RawMessage(schema)
-				}
-				listed = append(listed, tool)
+	filtered, err := p.listings(ctx, tools...)
+	if err != nil {
+		return listed
+	}
+	for i, tool := range tools {
+		if listing := filtered[i].Listing; listing.Visible {
+			tool.Description = listing.Describe(tool.Description)
+			if listing.OutputSchema != "" {
+				tool.OutputSchema, tool.RawOutputSchema = mcp.ToolOutputSchema{}, json.RawMessage(listing.OutputSchema)
 			}
+			listed = append(listed, tool)
 		}
-		if slices.ContainsFunc(listings, func(l pep.Listing) bool { return l.Requestable }) {
-			listed = p.offer(listed)
-		}
+	}
+	if len(adapter.OffersIn(filtered)) > 0 {
+		return p.offer(listed)
 	}
 	return listed
 }
@@ -116,17 +119,16 @@ func (p *protector) conceals(ctx context.Context, tool mcp.Tool, d pep.Decision)
 // unlisted is false if the decision point fails, so that the agent is told of the
 // outage and not that the tool is gone.
 func (p *protector) unlisted(ctx context.Context, tool mcp.Tool) bool {
-	listings, err := p.listings(ctx, tool)
-	return err == nil && !listings[0].Visible
+	filtered, err := p.listings(ctx, tool)
+	return err == nil && !filtered[0].Listing.Visible
 }
 
-func (p *protector) listings(ctx context.Context, tools ...mcp.Tool) ([]pep.Listing, error) {
-	described := make([]pep.Tool, len(tools))
-	for i, tool := range tools {
-		described[i] = pep.Tool{Name: tool.Name, Schema: schema(tool)}
-		described[i].Definition, _ = json.Marshal(tool) // without it, mcp-go cannot list the tool either
+func (p *protector) listings(ctx context.Context, own ...mcp.Tool) ([]adapter.Tool, error) {
+	tools := make([]adapter.Tool, len(own))
+	for i, tool := range own {
+		tools[i] = adapter.NewTool(tool.Name, tool.Description, schema(tool), tool)
 	}
-	return p.guard.Filter(ctx, sessionID(ctx), described)
+	return tools, adapter.Filter(ctx, p.guard, sessionID(ctx), tools)
 }
 
 // withoutTaskTools is for a request with no ticket: either it was cancelled, or

@@ -11,8 +11,6 @@ import (
 
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
-	"github.com/interlock/interlock/pep/internal/ondemand"
-	"github.com/interlock/interlock/pep/internal/waiting"
 )
 
 func (p *protector) whileHeld(meta *mcp.Meta) func(context.Context, pep.Hold) {
@@ -33,22 +31,22 @@ func (p *protector) whileHeld(meta *mcp.Meta) func(context.Context, pep.Hold) {
 const methodProgress = "notifications/progress"
 
 func progressNotice(token any, progress float64) map[string]any {
-	return map[string]any{"progressToken": token, "progress": progress, "message": waiting.Message}
+	return map[string]any{"progressToken": token, "progress": progress, "message": adapter.ProgressMessage}
 }
 
-func (p *protector) elicit(ctx context.Context, message string) (action string, content map[string]any) {
+func (p *protector) elicit(ctx context.Context, message string) (action string, approve bool) {
 	result, err := p.server.RequestElicitation(ctx, mcp.ElicitationRequest{
-		Params: mcp.ElicitationParams{Message: message, RequestedSchema: json.RawMessage(waiting.Form)},
+		Params: mcp.ElicitationParams{Message: message, RequestedSchema: json.RawMessage(adapter.Form)},
 	})
 	if err != nil {
-		return "", nil
+		return "", false
 	}
-	content, _ = result.Content.(map[string]any)
-	return string(result.Action), content
+	content, _ := result.Content.(map[string]any)
+	return string(result.Action), content["approve"] == true
 }
 
 // requestTool is added to a server when a list first has something to ask for.
-var requestTool = mcp.NewToolWithRawSchema(ondemand.Name, ondemand.Description, json.RawMessage(ondemand.Schema))
+var requestTool = mcp.NewToolWithRawSchema(adapter.RequestTool, adapter.RequestToolDescription, json.RawMessage(adapter.RequestToolSchema))
 
 func (p *protector) isRequestTool(name string) bool {
 	return name == requestTool.Name && p.offering.Load()
@@ -68,14 +66,8 @@ func (p *protector) request(ctx context.Context, request mcp.CallToolRequest) (*
 	if err != nil {
 		return refusal(adapter.Invalid(err)), nil
 	}
-	tools, offers := p.allTools(ctx), ondemand.Offers{}
-	listings, _ := p.listings(ctx, tools...) // without the decision point, none is on offer
-	for i, listing := range listings {
-		if listing.Requestable {
-			offers[tools[i].Name] = tools[i].Description
-		}
-	}
-	text, d := ondemand.Answer(ctx, p.guard, pep.Call{Args: args, Session: sessionID(ctx), Held: p.whileHeld(request.Params.Meta)}, offers)
+	tools, _ := p.listings(ctx, p.allTools(ctx)...) // without the decision point, none is on offer
+	text, d := adapter.OffersIn(tools).Answer(ctx, p.guard, pep.Call{Args: args, Session: sessionID(ctx), Held: p.whileHeld(request.Params.Meta)})
 	if !d.Allowed {
 		return refusal(d), nil
 	}

@@ -73,51 +73,48 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		}
 		tool, found := p.plainTool(ctx, request.Params.Name)
 		if !found {
-			return nil, server.NewHandlerError(unknownToolError(request.Params.Name))
+			return nil, serverErrors{}.Unknown(request.Params.Name)
 		}
 		if d, decided := p.refusals.LoadAndDelete(weak.Make(server.RequestProtocolInfoFromContext(ctx))); decided {
 			return refusal(d.(pep.Decision)), nil
 		}
-		switch d := p.check(ctx, tool, &request.Params); {
-		case d.Allowed:
-			result, err := next(ctx, request)
-			defer p.guard.Report(ctx, d.ID, adapter.Outcome(ctx, err != nil || result != nil && result.IsError))
-			if err != nil {
-				return nil, p.handlerError(ctx, tool.Name, err)
-			}
-			if result = p.toolResult(ctx, tool.Name, result); result.NeedsInput() {
-				p.guard.Pause(ctx, d, result.RequestState)
-			}
-			return result, nil
-		case d.Hidden:
-			return nil, server.NewHandlerError(unknownToolError(tool.Name))
-		default:
-			return refusal(d), nil
+		call, err := p.toolCall(ctx, tool, &request.Params)
+		if err != nil {
+			return refusal(adapter.Invalid(err)), nil
 		}
+		x := toolExchange(func() (*mcp.CallToolResult, error) { return next(ctx, request) })
+		x.SetArgs = func(checked json.RawMessage) error { return setArguments(&request.Params, checked) }
+		return x.Serve(ctx, p.guard, call)
 	}
 }
 
-// check decides a call. If it is allowed, params then holds what was checked.
+// check decides a call that does not reach the middleware. If it is allowed, params then
+// holds what was checked. No hook learns how such a call ends, so it gets no outcome.
 func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) pep.Decision {
-	args, err := readArguments(params)
+	request, err := p.toolCall(ctx, tool, params)
 	if err != nil {
 		return adapter.Invalid(err)
 	}
-	call := p.call(ctx, tool.Name, params.Meta, params.MultiRoundTripParams)
-	call.Args, call.Schema = args, schema(tool)
-	d := p.guard.Check(ctx, call)
-	if d.Allowed {
-		if err := setArguments(params, d.Args); err != nil {
-			return adapter.Invalid(err)
+	call := adapter.Begin(ctx, p.guard, request)
+	if call.Allowed {
+		if err := setArguments(params, call.Args); err != nil {
+			call.Abort(ctx, err)
 		}
 	}
-	return d
+	return call.Decision
+}
+
+func (p *protector) toolCall(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) (call pep.Call, err error) {
+	call = p.call(ctx, pep.KindTool, tool.Name, params.Meta, params.MultiRoundTripParams)
+	call.Schema = schema(tool)
+	call.Args, err = readArguments(params)
+	return call, err
 }
 
 // call returns what calls of all kinds have in common.
-func (p *protector) call(ctx context.Context, name string, meta *mcp.Meta, round mcp.MultiRoundTripParams) pep.Call {
+func (p *protector) call(ctx context.Context, kind pep.Kind, name string, meta *mcp.Meta, round mcp.MultiRoundTripParams) pep.Call {
 	call := pep.Call{
-		Tool: name, Session: sessionID(ctx), Held: p.whileHeld(meta), Resumes: adapter.Resumes(round.RequestState, round.InputResponses != nil),
+		Kind: kind, Tool: name, Session: sessionID(ctx), Held: p.whileHeld(meta), Resumes: adapter.Resumes(round.RequestState, round.InputResponses != nil),
 	}
 	if meta != nil {
 		call.Traceparent, _ = meta.AdditionalFields["traceparent"].(string)

@@ -48,7 +48,8 @@ func (p *protector) decideTask(ctx context.Context, t *ticket) {
 	}
 	switch d := p.check(ctx, tool, params); {
 	case d.Allowed:
-		t.allowed, t.args = tool.Name, bytes.Clone(d.Args)
+		t.allowed = tool.Name
+		t.args = bytes.Clone(d.Args)
 	case !p.conceals(ctx, tool, d):
 		params.Name, params.Arguments, params.RawArguments = refusalTool.Name, d, nil
 	}
@@ -65,6 +66,9 @@ func (t *ticket) admitsTask(name string) bool {
 	return t.allowed != "" && name == t.allowed && bytes.Equal(params.RawArguments, t.args) && agree(t.args, params.Arguments)
 }
 
+// ownID returns an ID for a request that the guard itself sends the server.
+func ownID() string { return "interlock-" + wire.NewID(time.Now()) }
+
 // lookupKey marks the context of allTools' request. Its value is a *[]mcp.Tool,
 // for the filter to fill.
 type lookupKey struct{}
@@ -72,7 +76,7 @@ type lookupKey struct{}
 // allTools returns task tools too. mcp-go shows those only to filters, so this
 // sends the server a tools/list.
 func (p *protector) allTools(ctx context.Context) (tools []mcp.Tool) {
-	list := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":"interlock-%s","method":"tools/list"}`, wire.NewID(time.Now()))
+	list := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%q,"method":"tools/list"}`, ownID())
 	p.server.HandleMessage(context.WithValue(ctx, lookupKey{}, &tools), list)
 	return tools
 }

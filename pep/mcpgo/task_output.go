@@ -4,14 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/interlock/interlock/internal/rawjson"
-	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
 // hookTaskOutput covers task tools, whose handlers meet no middleware. What they
@@ -49,12 +48,17 @@ func (p *protector) hookTaskOutput(hooks *server.Hooks) {
 	})
 }
 
+func (p *protector) taskGate(ctx context.Context, kind pep.Kind, task string) adapter.Gate {
+	return p.messages(ctx).From(kind, p.tasks.Of(task))
+}
+
 func (p *protector) checkTaskResult(ctx context.Context, task string, result *mcp.TaskResultResult) {
 	stored := &mcp.CallToolResult{
 		Result: result.Result, Content: result.Content, IsError: result.IsError,
 		StructuredContent: result.StructuredContent, RawStructuredContent: result.RawStructuredContent,
 	}
-	checked := p.toolResult(ctx, p.tasks.Of(task), stored)
+	x := toolExchange(func() (*mcp.CallToolResult, error) { return stored, nil })
+	checked, _ := x.Relay(ctx, p.taskGate(ctx, pep.KindTool, task)) // its refusal is a result
 	if checked == stored {
 		return
 	}
@@ -68,7 +72,7 @@ func (p *protector) checkStatus(ctx context.Context, task *mcp.Task) {
 	if task.StatusMessage == "" {
 		return
 	}
-	d := p.checkOutput(ctx, pep.KindMessage, p.tasks.Of(task.TaskId), task.StatusMessage, func(text json.RawMessage) error {
+	d := p.taskGate(ctx, pep.KindMessage, task.TaskId).CheckValue(ctx, task.StatusMessage, func(text json.RawMessage) error {
 		return json.Unmarshal(text, &task.StatusMessage)
 	})
 	if !d.Allowed {
@@ -91,7 +95,7 @@ func (p *protector) checkTaskError(ctx context.Context, message json.RawMessage)
 		return nil //nolint:nilerr // mcp-go refuses a tasks/result that this cannot read
 	}
 	members, _ := rawjson.ParseObject(message) // it was just read
-	preview := members.With("id", rawjson.Quote("interlock-"+wire.NewID(time.Now()))).JSON()
+	preview := members.With("id", rawjson.Quote(ownID())).JSON()
 	failure, failed := p.server.HandleMessage(context.WithValue(ctx, previewKey{}, true), json.RawMessage(preview)).(mcp.JSONRPCError)
 	if !failed {
 		return nil
@@ -100,7 +104,8 @@ func (p *protector) checkTaskError(ctx context.Context, message json.RawMessage)
 		return ctx.Err() // the task may fail before the request is made again
 	}
 	own := errors.New(failure.Error.Message)
-	if checked := p.handlerError(ctx, p.tasks.Of(request.Params.TaskID), own); checked != own { //nolint:errorlint // a masked error wraps its cause
+	x := toolExchange(func() (*mcp.CallToolResult, error) { return nil, own })
+	if _, checked := x.Relay(ctx, p.taskGate(ctx, pep.KindTool, request.Params.TaskID)); checked != own { //nolint:errorlint // a masked error wraps its cause
 		return checked
 	}
 	return nil

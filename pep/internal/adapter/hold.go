@@ -3,33 +3,54 @@ package adapter
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/interlock/interlock/pep"
-	"github.com/interlock/interlock/pep/internal/waiting"
 )
+
+const (
+	// ProgressMessage goes with each notice of progress.
+	ProgressMessage  = "Waiting for a person to approve this call"
+	progressInterval = 5 * time.Second
+	// Progress must rise. Steps this small leave room for the tool's own.
+	progressStep = 1.0 / (1 << 20)
+)
+
+// Form is the schema of the question to the client's user. It has a field so that
+// a client which accepts every form by itself approves nothing.
+const Form = `{"type":"object","properties":{"approve":{"type":"boolean","title":"Approve","default":false}},"required":["approve"]}`
 
 // A Client is the one whose call is held. A function is nil if the client cannot take it.
 type Client struct {
-	// Elicit shows [waiting.Form] with a message. Its action is empty if that fails.
-	Elicit func(ctx context.Context, message string) (action string, content map[string]any)
+	// Elicit shows [Form] with a message, and returns the action and the field
+	// "approve" of the answer. The action is empty if that fails.
+	Elicit func(ctx context.Context, message string) (action string, approve bool)
 	// Progress sends a notice of progress.
 	Progress func(ctx context.Context, progress float64)
 }
 
-// Attend keeps a client informed until the hold ends, and asks its user if the policy
-// says so. If the user cannot be asked, the approval is left to the other channels.
+// Attend keeps a client informed until the hold ends, and asks its user if the policy says
+// so. If the user cannot be asked, or dismisses the form, the approval is left to the other channels.
 func (c Client) Attend(ctx context.Context, guard *pep.Guard, hold pep.Hold) {
-	var beside sync.WaitGroup
-	defer beside.Wait()
+	var asking sync.WaitGroup
+	defer asking.Wait()
 	if c.Elicit != nil && hold.Prompt != "" {
-		beside.Go(func() {
-			action, content := c.Elicit(ctx, hold.Prompt)
-			if approve, answered := waiting.Verdict(action, content["approve"] == true); answered {
-				guard.AnswerPrompt(ctx, hold, approve)
+		asking.Go(func() {
+			if action, approve := c.Elicit(ctx, hold.Prompt); action == "accept" || action == "decline" {
+				guard.AnswerPrompt(ctx, hold, action == "accept" && approve)
 			}
 		})
 	}
-	if c.Progress != nil {
-		waiting.Beat(ctx, func(progress float64) { c.Progress(ctx, progress) })
+	if c.Progress == nil {
+		return
+	}
+	ticks := time.Tick(progressInterval)
+	for progress := progressStep; ; progress += progressStep {
+		c.Progress(ctx, progress)
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
 	}
 }

@@ -6,22 +6,74 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 )
 
-// CheckOutput decides on a value as it will be sent. If that is allowed but has
+// A Gate is the output gate, for what comes from one call or one session.
+type Gate struct {
+	Guard *pep.Guard
+	// Of says all but the JSON.
+	Of pep.Result
+}
+
+// Messages returns the gate for what a server sends apart from the answers to calls.
+func Messages(guard *pep.Guard, session string) Gate {
+	return Gate{guard, pep.Result{Kind: pep.KindMessage, Session: session}}
+}
+
+// From returns the gate for a kind of output from a tool, such as the result of its task.
+func (g Gate) From(kind pep.Kind, tool string) Gate {
+	g.Of.Kind = kind
+	g.Of.Tool = tool
+	return g
+}
+
+// Check decides on JSON. If it is allowed, pass on the decision's Result.
+func (g Gate) Check(ctx context.Context, text json.RawMessage) pep.Decision {
+	g.Of.JSON = text
+	return g.Guard.CheckResult(ctx, g.Of)
+}
+
+// CheckValue decides on a value as it will be sent. If that is allowed but has
 // changed, it gives the new JSON to replace, whose error refuses it after all.
-func CheckOutput(ctx context.Context, guard *pep.Guard, of pep.Result, value any, replace func(json.RawMessage) error) pep.Decision {
-	var err error
-	if of.JSON, err = json.Marshal(value); err != nil {
+func (g Gate) CheckValue(ctx context.Context, value any, replace func(json.RawMessage) error) pep.Decision {
+	return g.checkJSON(ctx, encode(value), replace)
+}
+
+// encode returns nil for a value that cannot be JSON, and JSON text as it is.
+func encode(value any) json.RawMessage {
+	text, isText := value.(json.RawMessage)
+	if !isText {
+		text, _ = json.Marshal(value)
+	}
+	return text
+}
+
+func (g Gate) checkJSON(ctx context.Context, text json.RawMessage, replace func(json.RawMessage) error) pep.Decision {
+	if text == nil {
 		return Invalid(errors.New("the result cannot be written as JSON"))
 	}
 	// A handler may answer just as its time runs out. The guard has its own limit.
-	d := guard.CheckResult(context.WithoutCancel(ctx), of)
-	if d.Allowed && !bytes.Equal(d.Result, of.JSON) && replace(d.Result) != nil {
+	d := g.Check(context.WithoutCancel(ctx), text)
+	if d.Allowed && !bytes.Equal(d.Result, text) && replace(d.Result) != nil {
 		return Invalid(errors.New("the masked result cannot be read back"))
 	}
+	return d
+}
+
+// maskError leaves an error that needs no mask the same value, for the sake of
+// middleware that tests it.
+func (g Gate) maskError(ctx context.Context, library Errors, failure *error) pep.Decision {
+	sent := library.Encode(*failure)
+	if sent == nil {
+		return pep.Decision{Allowed: true}
+	}
+	g.Of.Kind = pep.KindMessage
+	d := g.CheckValue(ctx, sent, func(masked json.RawMessage) (err error) {
+		*failure, err = library.Decode(masked, *failure)
+		return err
+	})
+	d.Result = nil
 	return d
 }
 
@@ -34,16 +86,4 @@ func ExactMeta(text json.RawMessage) (map[string]any, error) {
 	decoder.UseNumber()
 	err := decoder.Decode(&result)
 	return result.Meta, err
-}
-
-// Listed returns a tool's definition as an agent is to see it.
-func Listed(tool rawjson.Object, listing pep.Listing) rawjson.Object {
-	if listing.Note != "" {
-		description, _ := rawjson.Text(tool.Get("description"))
-		tool = tool.With("description", rawjson.Quote(listing.Describe(description)))
-	}
-	if listing.OutputSchema != "" {
-		tool = tool.With("outputSchema", rawjson.Value(listing.OutputSchema))
-	}
-	return tool
 }

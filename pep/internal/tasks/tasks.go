@@ -3,9 +3,26 @@
 package tasks
 
 import (
+	"bytes"
 	"strings"
 	"sync"
+
+	"github.com/interlock/interlock/internal/rawjson"
 )
+
+// StartedBy returns the IDs of the tasks in a tool's result. Revisions differ on where one is.
+func StartedBy(result []byte) (tasks []string) {
+	if !bytes.Contains(result, []byte(`"taskId"`)) {
+		return nil
+	}
+	members, _ := rawjson.ParseObject(result) // anything else starts none
+	for _, holder := range []rawjson.Object{members.Inner("task"), members} {
+		if id, _ := rawjson.Text(holder.Get("taskId")); id != "" {
+			tasks = append(tasks, id)
+		}
+	}
+	return tasks
+}
 
 // generation is how many of the latest tasks are sure to be remembered.
 const generation = 50_000

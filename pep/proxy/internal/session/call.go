@@ -3,12 +3,11 @@ package session
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
-	"github.com/interlock/interlock/pep/internal/ondemand"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -43,50 +42,16 @@ func (s *session) decide(ctx context.Context, m rpc.Message, o origin, held func
 	if m.IsWithdrawn() {
 		return func() {}
 	}
-	call := pep.Call{
-		Kind: o.kind, Tool: rpc.String(m.Params.Get("name")), Args: json.RawMessage(m.Params.Get("arguments")),
-		Session: s.ID, Held: held,
-	}
+	call := adapter.ParseCall(o.kind, m.Params)
+	call.Session = s.ID
+	call.Held = held
 	if s.Tracer == nil {
 		call.Traceparent = traceOf(m).GetTraceparent()
 	} else {
 		s.startSpan(ctx, m, &o)
 		ctx = o.within(ctx)
 	}
-	if m.Params.Get("requestState") != nil || m.Params.Get("inputResponses") != nil {
-		call.Resumes = new(rpc.String(m.Params.Get("requestState")))
-	}
-	var tool knownTool
-	var offers ondemand.Offers
-	switch o.kind {
-	case pep.KindResource:
-		call.Tool, call.Args = "", fmt.Appendf(nil, `{"uri":%s}`, m.Params.Get("uri"))
-	case pep.KindTool:
-		tool, offers = s.toolFor(ctx, m, call.Tool), s.tools.offers(call.Tool)
-		call.Schema = tool.Schema
-	}
-
-	var d pep.Decision
-	var answer rpc.Message
-	switch err := tool.checkHeaders(m); {
-	case err != nil:
-		d.Allowed, answer = true, rpc.Refuse(s.Log, m.ID, rpc.CodeHeaders, err)
-	case offers != nil:
-		var text string
-		text, d = ondemand.Answer(ctx, s.guard, call, offers)
-		answer = rpc.Success(m.ID, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}]}`, o.resultType(), rawjson.Quote(text)))
-	default:
-		call.Root = s.roots.root(ctx, s.client, o.kind == pep.KindTool && bytes.ContainsRune(call.Args, '"'))
-		d = s.guard.Check(ctx, call)
-	}
-	switch o.noteDecision(d); {
-	case d.Hidden:
-		answer = rpc.Failure(m.ID, rpc.CodeInvalidParams, "Unknown tool: "+call.Tool)
-	case !d.Allowed:
-		answer = o.refusal(m.ID, d)
-	case answer.Text == nil:
-		o.decision, m = &d, o.traced(tool.withHeaders(rewritten(m, call, d)))
-	}
+	answer := s.begin(ctx, &m, &o, call)
 	o.token = rpc.Key(m.Token())
 	return func() {
 		switch {
@@ -101,6 +66,46 @@ func (s *session) decide(ctx context.Context, m rpc.Message, o origin, held func
 	}
 }
 
+// begin returns the proxy's own answer to a call. If it has no Text, the call is
+// allowed, and m is then the request to forward.
+func (s *session) begin(ctx context.Context, m *rpc.Message, o *origin, request pep.Call) (answer rpc.Message) {
+	var tool adapter.Tool
+	var offers adapter.Offers
+	if o.kind == pep.KindTool {
+		tool = s.toolFor(ctx, *m, request.Tool)
+		offers = s.offers(request.Tool)
+	}
+	mirrors := mirrored(tool.Schema)
+	if err := checkHeaders(*m, mirrors, tool.Listing); err != nil {
+		return rpc.Refuse(s.Log, m.ID, rpc.CodeHeaders, err)
+	}
+	request.Schema = tool.Schema
+	call := new(adapter.Call)
+	var text string
+	if offers != nil {
+		text, call.Decision = offers.Answer(ctx, s.guard, request)
+	} else {
+		request.Root = s.roots.root(ctx, s.client, o.kind == pep.KindTool && bytes.ContainsRune(request.Args, '"'))
+		*call = adapter.Begin(ctx, s.guard, request)
+	}
+	o.noteDecision(call.Decision)
+	switch {
+	case call.Hidden:
+		return rpc.Failure(m.ID, rpc.CodeInvalidParams, "Unknown tool: "+request.Tool)
+	case !call.Allowed:
+		return o.refusal(m.ID, call.Decision)
+	case offers != nil:
+		return rpc.Success(m.ID, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}]}`, o.resultType(), rawjson.Quote(text)))
+	}
+	if name, value := adapter.ChangedParam(request, call.Args); name != "" {
+		*m = m.Set(value, "params", name)
+	}
+	*m = o.traced(withHeaders(*m, mirrors))
+	call.OneRound = !o.modern
+	o.call = call
+	return answer
+}
+
 // forward gives the server an allowed call, whose turn has come.
 func (s *session) forward(m rpc.Message, o origin) {
 	if m.IsWithdrawn() {
@@ -110,26 +115,18 @@ func (s *session) forward(m rpc.Message, o origin) {
 	}
 }
 
-// rewritten returns a request with what was checked.
-func rewritten(m rpc.Message, call pep.Call, d pep.Decision) rpc.Message {
-	switch {
-	case bytes.Equal(d.Args, call.Args):
-		return m
-	case call.Kind == pep.KindResource:
-		args, _ := rawjson.ParseObject(d.Args) // the guard has checked that it is an object
-		return m.Set(args.Get("uri"), "params", "uri")
-	default:
-		return m.Set(rawjson.Value(d.Args), "params", "arguments")
+// ended is for a request that gets no answer from the server.
+func (s *session) ended(o origin, outcome pep.Outcome) {
+	s.forget(o, outcome)
+	if o.call != nil {
+		o.call.End(s.ctx, outcome)
 	}
 }
 
-// ended forgets a request, and reports the outcome of a call that was allowed.
-func (s *session) ended(o origin, outcome pep.Outcome) {
+func (s *session) forget(o origin, outcome pep.Outcome) {
 	o.release()
 	o.endSpan(outcome)
-	if s.holds.floors.Delete(o.token); o.decision != nil {
-		s.guard.Report(s.ctx, o.decision.ID, outcome)
-	}
+	s.holds.floors.Delete(o.token)
 }
 
 func (o origin) resultType() string {
@@ -139,10 +136,9 @@ func (o origin) resultType() string {
 	return ""
 }
 
-// refusal is an isError result where there can be one. That has no structuredContent,
-// which clients would check against the tool's outputSchema.
+// refusal is an isError result where there can be one.
 func (o origin) refusal(id rawjson.Value, d pep.Decision) rpc.Message {
-	meta := fmt.Appendf(nil, `{"interlock/decision":{"id":%s,"effect":%s,"rule":%s}}`, rawjson.Quote(d.ID), rawjson.Quote(d.Effect), rawjson.Quote(d.Rule))
+	meta := rawjson.Value(adapter.MetaJSON(d))
 	if !o.wantsContent() {
 		return rpc.Failure(id, rpc.CodeInternal, d.Message).Set(meta, "error", "data")
 	}

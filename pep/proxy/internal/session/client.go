@@ -91,9 +91,9 @@ func onceOver(wanted context.Context, done func()) func() {
 func (s *session) observe(m rpc.Message) {
 	switch m.Method {
 	case rpc.ListTools:
-		s.tools.expect(m)
+		s.lists.expect(m)
 	case rpc.Listen:
-		s.tools.subscribe(m)
+		s.lists.subscribe(m)
 	case rpc.Initialize:
 		capabilities := m.Params.Inner("capabilities")
 		s.roots.initialize(capabilities.Get("roots").Kind() == '{' && !s.Shared)
@@ -101,7 +101,7 @@ func (s *session) observe(m rpc.Message) {
 	case "notifications/roots/list_changed":
 		s.roots.changed()
 	case rpc.Cancelled:
-		s.tools.unsubscribe(m.Params.Get("requestId"))
+		s.lists.unsubscribe(m.Params.Get("requestId"))
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -21,17 +23,17 @@ const (
 
 // toolFor returns what is known of a call's tool. Mirrored headers need its schema,
 // and a modern client may have that from elsewhere, so the proxy then asks itself.
-func (s *session) toolFor(ctx context.Context, m rpc.Message, name string) knownTool {
-	tool, known := s.tools.find(name)
+func (s *session) toolFor(ctx context.Context, m rpc.Message, name string) adapter.Tool {
+	tool, known := s.tools.Find(name)
 	if known || !m.IsModern() || m.Header == nil && !s.OverHTTP {
 		return tool
 	}
-	s.tools.listing.Lock()
-	defer s.tools.listing.Unlock()
-	if time.Since(s.tools.listed) > listLife {
+	s.lists.listing.Lock()
+	defer s.lists.listing.Unlock()
+	if time.Since(s.lists.listed) > listLife {
 		s.learnTools(ctx, m)
 	}
-	tool, _ = s.tools.find(name)
+	tool, _ = s.tools.Find(name)
 	return tool
 }
 
@@ -43,7 +45,7 @@ func (s *session) learnTools(ctx context.Context, like rpc.Message) {
 		answer, _ := s.toServer.Ask(limited, rpc.OwnRequest(rpc.ListTools, like, cursor), s.server.Send)
 		result := answer.Inner("result")
 		listed, _ := rawjson.ParseArray(result.Get("tools")) // empty after any failure
-		if _, _, err := s.judgeList(listed, true); err != nil {
+		if _, _, err := s.filterTools(listed, true); err != nil {
 			return
 		}
 		if cursor = rpc.NextCursor(result); cursor == nil {
@@ -51,7 +53,7 @@ func (s *session) learnTools(ctx context.Context, like rpc.Message) {
 		}
 	}
 	if ctx.Err() == nil {
-		s.tools.listed = time.Now()
+		s.lists.listed = time.Now()
 	}
 }
 
@@ -66,28 +68,28 @@ func mirrored(schema json.RawMessage) *mcp.Tool {
 
 // checkHeaders holds a client's Mcp-Param headers against its arguments. It says
 // nothing of a tool that the client must not know of.
-func (t knownTool) checkHeaders(m rpc.Message) error {
-	if m.Header == nil || t.mirrors == nil || !t.listing.Visible {
+func checkHeaders(m rpc.Message, mirrors *mcp.Tool, listing pep.Listing) error {
+	if m.Header == nil || mirrors == nil || !listing.Visible {
 		return nil
 	}
 	return mcp.ValidateParamHeadersLookup(func(name string) (string, bool) {
 		return m.Header.Get(name), len(m.Header.Values(name)) == 1
-	}, t.mirrors, headerParams(m))
+	}, mirrors, headerParams(m))
 }
 
 // withHeaders mirrors the arguments that are forwarded. Headers that the schema does
 // not name pass as they came.
-func (t knownTool) withHeaders(m rpc.Message) rpc.Message {
-	if t.mirrors == nil || !m.IsModern() {
+func withHeaders(m rpc.Message, mirrors *mcp.Tool) rpc.Message {
+	if mirrors == nil || !m.IsModern() {
 		return m
 	}
 	if m.Header = m.Header.Clone(); m.Header == nil {
 		m.Header = http.Header{}
 	}
-	for _, binding := range mcp.ExtractParamHeaderBindings(t.mirrors) {
+	for _, binding := range mcp.ExtractParamHeaderBindings(mirrors) {
 		m.Header.Del(binding.HeaderName())
 	}
-	for name, value := range mcp.GenerateParamHeaders(t.mirrors, headerParams(m)) {
+	for name, value := range mcp.GenerateParamHeaders(mirrors, headerParams(m)) {
 		m.Header.Set(name, value)
 	}
 	return m

@@ -8,7 +8,7 @@ import (
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
-	"github.com/interlock/interlock/pep/internal/waiting"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -41,17 +41,17 @@ func (h *holds) initialize(capabilities rawjson.Object) {
 
 // whileHeld keeps the client informed, and asks its user if the policy says so.
 func (s *session) whileHeld(ctx context.Context, hold pep.Hold, m rpc.Message) {
-	var beside sync.WaitGroup
-	defer beside.Wait()
-	if hold.Prompt != "" && s.holds.elicits.Load() && !m.IsModern() {
-		beside.Go(func() { s.elicit(ctx, hold, m.ID) })
+	var client adapter.Client
+	if s.holds.elicits.Load() && !m.IsModern() {
+		client.Elicit = func(ctx context.Context, message string) (string, bool) { return s.elicit(ctx, message, m.ID) }
 	}
 	if token := m.Token(); token != nil {
-		waiting.Beat(ctx, func(progress float64) {
+		client.Progress = func(_ context.Context, progress float64) {
 			s.holds.floors.Store(rpc.Key(token), progress)
-			s.client(rpc.Newf(`"method":%q,"params":{"progressToken":%s,"progress":%g,"message":%q}`, rpc.Progress, token, progress, waiting.Message))
-		})
+			s.client(rpc.Newf(`"method":%q,"params":{"progressToken":%s,"progress":%g,"message":%q}`, rpc.Progress, token, progress, adapter.ProgressMessage))
+		}
 	}
+	client.Attend(ctx, s.guard, hold)
 }
 
 // fallsBack reports whether a server's notice of progress is behind the proxy's.
@@ -64,15 +64,9 @@ func (h *holds) fallsBack(m rpc.Message) bool {
 	return held && err == nil && progress <= floor.(float64)
 }
 
-func (s *session) elicit(ctx context.Context, hold pep.Hold, about rawjson.Value) {
-	form := rpc.Newf(`"id":%s,"method":"elicitation/create","params":{"message":%s,"requestedSchema":%s}`, rpc.OwnID(), rawjson.Quote(hold.Prompt), waiting.Form)
+func (s *session) elicit(ctx context.Context, message string, about rawjson.Value) (action string, approve bool) {
+	form := rpc.Newf(`"id":%s,"method":"elicitation/create","params":{"message":%s,"requestedSchema":%s}`, rpc.OwnID(), rawjson.Quote(message), adapter.Form)
 	form.About = about
-	answer, answered := s.toClient.Ask(ctx, form, s.client)
-	if !answered {
-		return
-	}
-	action := rpc.String(answer.At("result", "action")) // an error response has none
-	if approve, answered := waiting.Verdict(action, string(answer.At("result", "content", "approve")) == "true"); answered {
-		s.guard.AnswerPrompt(ctx, hold, approve)
-	}
+	answer, _ := s.toClient.Ask(ctx, form, s.client) // without a result, there is no action
+	return rpc.String(answer.At("result", "action")), string(answer.At("result", "content", "approve")) == "true"
 }

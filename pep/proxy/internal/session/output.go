@@ -8,6 +8,7 @@ import (
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -17,7 +18,8 @@ func (s *session) respond(m rpc.Message) {
 	leave, _ := s.awaitRoom(&m)
 	o := s.requests.take(m.ID)
 	o.release()
-	if s.tools.unsubscribe(m.ID); s.Shared {
+	s.lists.unsubscribe(m.ID)
+	if s.Shared {
 		m = s.ownTasks(m)
 	}
 	switch described := o.kind == "" && m.Get("error") == nil; {
@@ -25,49 +27,43 @@ func (s *session) respond(m rpc.Message) {
 		defer leave()
 		s.client(private(s.announceChanges(m), o))
 		return
-	case described || !hasData(m) && o.decision == nil:
+	case described || !hasData(m) && o.call == nil:
 		defer leave()
 		s.client(private(s.filter(m, o), o))
 		return
 	case m.Code() == rpc.CodeHeaders:
-		s.tools.forget(o.tool) // its schema may have changed
+		s.tools.Forget(o.tool) // its schema may have changed
 	case o.method == rpc.CallTool:
 		s.rememberTask(m, o.tool)
 	}
 	turn := s.notices.drained()
 	s.responses.add(func() {
 		defer leave()
-		outcome := outcomeOf(m)
-		switch d := s.checkOutput(&m, o); {
-		case !d.Allowed:
-			m = o.refusal(m.ID, d)
-		case m.Failed():
-			m = s.explain(s.filter(m, o), o)
-		default:
-			s.pause(m, o)
-			m = private(s.filter(m, o), o)
-		}
-		<-turn
-		s.client(m)
-		s.ended(o, outcome)
+		s.finish(&m, o, turn)
 	})
 }
 
-func outcomeOf(m rpc.Message) pep.Outcome {
-	if m.Failed() || bytes.Contains(m.Text, []byte(`"isError"`)) && string(m.At("result", "isError")) == "true" {
-		return pep.OutcomeError
+// finish checks a response, and gives it to the client when its turn has come.
+func (s *session) finish(m *rpc.Message, o origin, turn <-chan struct{}) {
+	call := cmp.Or(o.call, &adapter.Call{Gate: adapter.Messages(s.guard, s.ID)})
+	outcome := pep.OutcomeOK
+	if m.Failed() || adapter.IsError(m.Get("result")) {
+		outcome = pep.OutcomeError
 	}
-	return pep.OutcomeOK
-}
-
-// pause lets the next round of a call count as the same call.
-func (s *session) pause(m rpc.Message, o origin) {
-	if o.decision == nil || !o.modern || !bytes.Contains(m.Text, []byte(`"input_required"`)) {
-		return
-	}
-	if result := m.Inner("result"); rpc.String(result.Get("resultType")) == "input_required" {
-		s.guard.Pause(s.ctx, *o.decision, rpc.String(result.Get("requestState")))
-	}
+	check := func(gate adapter.Gate) pep.Decision { return s.checkOutput(m, o, gate) }
+	call.Finish(s.ctx, outcome, check, func(d pep.Decision) {
+		switch {
+		case !d.Allowed:
+			*m = o.refusal(m.ID, d)
+		case m.Failed():
+			*m = s.explain(s.filter(*m, o), o)
+		default:
+			*m = private(s.filter(*m, o), o)
+		}
+		<-turn
+		s.client(*m)
+		s.forget(o, outcome)
+	})
 }
 
 // notify passes on a notification or a request from the server, in their order.
@@ -92,7 +88,7 @@ func (s *session) notify(m rpc.Message) {
 	}
 	o := s.originOf(m)
 	s.notices.add(func(func()) func() {
-		d := s.checkOutput(&m, o)
+		d := s.checkOutput(&m, o, adapter.Messages(s.guard, s.ID))
 		return func() {
 			defer leave()
 			if d.Allowed {
@@ -110,8 +106,10 @@ func isData(member rawjson.Member) bool {
 
 func hasData(m rpc.Message) bool { return slices.ContainsFunc(m.Object, isData) }
 
-// checkOutput puts the masks into a message, unless the decision refuses it.
-func (s *session) checkOutput(m *rpc.Message, o origin) pep.Decision {
+// checkOutput puts the masks into a message, unless the decision refuses it. The
+// decision's Result is then the message's result, unless it is an error.
+func (s *session) checkOutput(m *rpc.Message, o origin, gate adapter.Gate) pep.Decision {
+	gate.Of.Frozen = true
 	d := pep.Decision{Allowed: true}
 	masked := map[int]rawjson.Value{}
 	for i, member := range m.Object {
@@ -122,8 +120,8 @@ func (s *session) checkOutput(m *rpc.Message, o origin) pep.Decision {
 		if member.Name == "result" || member.Name == "params" {
 			kind = cmp.Or(o.kind, kind)
 		}
-		root := s.roots.root(s.ctx, s.client, false)
-		d = s.guard.CheckResult(o.within(s.ctx), pep.Result{JSON: json.RawMessage(member.Value), Kind: kind, Tool: o.tool, Session: s.ID, Root: root, Frozen: true})
+		gate.Of.Root = s.roots.root(s.ctx, s.client, false)
+		d = gate.From(kind, o.tool).Check(o.within(s.ctx), json.RawMessage(member.Value))
 		if !d.Allowed {
 			return d
 		}
@@ -133,6 +131,10 @@ func (s *session) checkOutput(m *rpc.Message, o origin) pep.Decision {
 	}
 	if len(masked) > 0 {
 		m.Replace(masked)
+	}
+	d.Result = nil
+	if !m.Failed() {
+		d.Result = json.RawMessage(m.Get("result"))
 	}
 	return d
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
@@ -27,10 +28,10 @@ type origin struct {
 	modern   bool
 	id       string        // the request's, with all its digits
 	written  rawjson.Value // the same, as the client wrote it
-	// For an allowed call: its decision, and its progress token.
-	decision *pep.Decision
-	token    string
-	span     trace.Span // nil unless it is a call that is traced
+	// For an allowed call: the call, and its progress token.
+	call  *adapter.Call
+	token string
+	span  trace.Span // nil unless it is a call that is traced
 	// withdraw ends the request's Wanted. It is nil if the request is not known.
 	withdraw context.CancelFunc
 }
@@ -115,7 +116,8 @@ func (r *openRequests) add(id rawjson.Value, o origin) error {
 
 // orOf returns the origin of a response that may be to another request, with that tool or none.
 func (o origin) orOf(tool string) origin {
-	if o.kind = cmp.Or(o.kind, pep.KindMessage); tool != "" {
+	o.kind = cmp.Or(o.kind, pep.KindMessage)
+	if tool != "" {
 		o.kind, o.tool = pep.KindTool, tool
 	}
 	return o

@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 	"github.com/interlock/interlock/pep/proxy/internal/upstream"
@@ -62,7 +63,8 @@ type session struct {
 	responses          *pool  // the server's, while they are checked
 	room               room   // for both of those
 	requests           openRequests
-	tools              toolLists
+	lists              toolLists
+	tools              adapter.Catalog
 }
 
 // Guard returns a guarded way to a server, on which Send waits neither for a decision
@@ -72,7 +74,7 @@ func Guard(life context.Context, config Config, server rpc.Opener) rpc.Opener {
 		s := &session{
 			Config: config, guard: config.Guard, client: deliver, opened: make(chan struct{}),
 			roots: &roots{fixed: config.Root, fallback: config.Fallback, asked: map[string]bool{}},
-			tools: toolLists{expected: map[string]int{}, known: map[string]*knownTool{}, subscriptions: map[string]rawjson.Value{}},
+			lists: toolLists{expected: map[string]int{}, subscriptions: map[string]rawjson.Value{}},
 			queue: newQueue(), outbox: newQueue(), notices: newQueue(), responses: newPool(),
 		}
 		s.backlog.requests, s.backlog.others = config.Budgets.requests.Of(config.Holder), config.Budgets.others.Of(config.Holder)

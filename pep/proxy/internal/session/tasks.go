@@ -6,24 +6,19 @@ import (
 	"strconv"
 
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
-func (s *session) taskKey(id rawjson.Value) string { return strconv.Quote(s.Caller) + rpc.String(id) }
+func (s *session) taskKey(id string) string { return strconv.Quote(s.Caller) + id }
 
 // toolOf returns the tool that started one of the caller's tasks, or "".
-func (s *session) toolOf(id rawjson.Value) string { return s.Tasks.Of(s.taskKey(id)) }
+func (s *session) toolOf(id rawjson.Value) string { return s.Tasks.Of(s.taskKey(rpc.String(id))) }
 
 // rememberTask runs before the client can know of the task, and so ask for it.
 func (s *session) rememberTask(response rpc.Message, tool string) {
-	if !bytes.Contains(response.Text, []byte(`"taskId"`)) {
-		return
-	}
-	result := response.Inner("result")
-	for _, id := range []rawjson.Value{result.Inner("task").Get("taskId"), result.Get("taskId")} {
-		if rpc.String(id) != "" {
-			s.Tasks.Add(s.taskKey(id), tool)
-		}
+	for _, id := range tasks.StartedBy(response.Get("result")) {
+		s.Tasks.Add(s.taskKey(id), tool)
 	}
 }
 

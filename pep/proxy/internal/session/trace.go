@@ -26,7 +26,8 @@ func traceOf(m rpc.Message) *pb.TraceContext {
 func (s *session) startSpan(ctx context.Context, m rpc.Message, o *origin) {
 	name := tracing.Text("gen_ai.tool.name", o.tool)
 	_, o.span = s.Tracer.Start(tracing.Under(ctx, traceOf(m)), strings.TrimSpace(m.Method+" "+name.Value.AsString()), trace.WithSpanKind(trace.SpanKindServer))
-	if o.span.SetAttributes(tracing.Text("mcp.method.name", m.Method)); o.tool != "" {
+	o.span.SetAttributes(tracing.Text("mcp.method.name", m.Method))
+	if o.tool != "" {
 		o.span.SetAttributes(name)
 	}
 }

@@ -5,23 +5,15 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/internal/rawjson"
-	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
 // refilter tells the client if its list of tools would now be another.
 func (s *session) refilter() {
-	t := &s.tools
-	t.mu.Lock()
-	tools, outdated := make([]pep.Tool, 0, len(t.known)), t.failed
-	for _, known := range t.known {
-		tools = append(tools, known.Tool)
-	}
-	t.mu.Unlock()
-	listings, err := s.guard.Filter(s.ctx, s.ID, tools)
-	if err != nil || !t.show(tools, listings) && !outdated {
+	if !s.tools.Refresh(s.ctx, s.guard, s.ID) {
 		return
 	}
+	t := &s.lists
 	t.mu.Lock()
 	subscriptions, modern := slices.Collect(maps.Values(t.subscriptions)), t.modern
 	t.mu.Unlock()

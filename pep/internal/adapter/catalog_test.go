@@ -1,4 +1,4 @@
-package session
+package adapter
 
 import (
 	"fmt"
@@ -10,12 +10,12 @@ import (
 
 func TestInventedToolsAreForgottenAndListedOnesKept(t *testing.T) {
 	for description, lists := range map[string]int{"": 3 * maxKnown, strings.Repeat("x", 1<<20): 40} {
-		tools := toolLists{known: map[string]*knownTool{}}
+		var tools Catalog
 		for i := range lists {
-			tools.remember([]rawjson.Value{rawjson.Value(`{"name":"steady"}`), fmt.Appendf(nil, `{"name":"t%d","title":"%s"}`, i, description)})
+			tools.remember(ParseTools([]rawjson.Value{rawjson.Value(`{"name":"steady"}`), fmt.Appendf(nil, `{"name":"t%d","title":"%s"}`, i, description)}))
 		}
 		for name, want := range map[string]bool{"steady": true, "t0": false, fmt.Sprint("t", lists-1): true} {
-			if _, found := tools.find(name); found != want {
+			if _, found := tools.Find(name); found != want {
 				t.Errorf("%s is known: %v", name, found)
 			}
 		}
