@@ -8,6 +8,8 @@
 //   - skip_if: values that together keep all of its rules from holding, so that it
 //     need not be compiled. A key is facts.X, settings.X, config.X or roles.X (an
 //     argument's role), and null means absent. Without skip_if it always runs.
+//   - hides_tools: if there, true. Its deny and ask rules that read nothing of a call but
+//     the tool and the caller also keep that tool out of that caller's lists.
 //   - rules: the IDs that it defines, each with the keys of the settings behind it,
 //     the one to show first. An ID that families share stands in one of them.
 package policies

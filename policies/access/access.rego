@@ -4,6 +4,7 @@
 # custom: {
 #   "stages": ["tool", "resource"],
 #   "skip_if": {"settings.requires": null, "settings.windows": null, "config.sensitive_modes": null},
+#   "hides_tools": true,
 #   "rules": {
 #     "caller.role": ["tools.*.requires.roles"],
 #     "caller.scope": ["tools.*.requires.scopes"],

@@ -3,6 +3,7 @@
 # entrypoint: true
 # custom: {
 #   "stages": ["tool"],
+#   "hides_tools": true,
 #   "rules": {
 #     "tool.ask": ["tools.*.mode", "tools.*.safety", "approval.default_mode", "tools.*", "admit"],
 #     "tool.auto": ["tools.*.mode", "tools.*.safety", "tools.*", "admit"],

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -20,8 +21,6 @@ type callerDenial struct {
 	reason string
 }
 
-var beforeCallShape = value.NewShape("tool", "settings", "principal", "stage", "kind", "server")
-
 // whyAlwaysDenied says why no call of a tool by a caller can pass, and is empty in doubt.
 // Such a tool is left out of that caller's lists, but its calls are decided as usual.
 func (c *Catalog) whyAlwaysDenied(t *Tool, request Request) string {
@@ -31,8 +30,8 @@ func (c *Catalog) whyAlwaysDenied(t *Tool, request Request) string {
 	if last := slot.Load(); last != nil && last.caller == key {
 		return last.reason
 	}
-	known := beforeCallShape.Object(value.String(t.Name), t.Settings, principal, value.String("tool"), value.String(pb.KindTool), value.StringIfAny(request.GetServer()))
-	rules := slices.Concat(c.deniedToAll(t), lacks(request.GetPrincipal(), t.Settings.Field("requires")), c.Engine.SureDenials(known))
+	known := t.beforeCall(request.GetServer(), principal)
+	rules := slices.Concat(c.libraryDenials(known), c.Engine.SureDenials(known))
 	if !t.Admitted && c.denies(c.Policy.Default) && !c.Engine.CouldAdmit(known) {
 		rules = append(rules, ruleDefault)
 	}
@@ -44,31 +43,27 @@ func (c *Catalog) whyAlwaysDenied(t *Tool, request Request) string {
 	return denial.reason
 }
 
-// deniedToAll returns the rules under which the tool's mode denies its calls.
-func (c *Catalog) deniedToAll(t *Tool) []string {
-	if t.Settings.Field("conflict").Defined() {
-		return []string{"tool.conflict"}
+// isDeniedToAll reports whether the library denies each call of a tool, even by a caller who has all that it requires.
+func (c *Catalog) isDeniedToAll(t *Tool, server string) bool {
+	return len(c.libraryDenials(t.beforeCall(server, t.Settings.Field("requires")))) > 0
+}
+
+func (t *Tool) beforeCall(server string, principal value.Value) value.Value {
+	known := engine.BeforeCall{
+		Stage: value.String("tool"), Kind: value.String(pb.KindTool), Server: value.StringIfAny(server), Tool: value.String(t.Name),
+		Settings: t.Settings, Principal: principal,
 	}
-	if mode := t.Settings.Field("mode").Str(); c.denies(mode) {
-		return []string{"tool." + mode}
+	return known.Input()
+}
+
+func (c *Catalog) libraryDenials(known value.Value) []string {
+	if effect, rules := c.Engine.SureObjections(known, c.Policy.OnlyRecords); c.denies(effect.String()) {
+		return rules
 	}
 	return nil
 }
 
-// denies reports whether a mode or an effect ends in a denial.
+// denies reports whether an effect ends in a denial.
 func (c *Catalog) denies(effect string) bool {
 	return effect == pb.EffectDeny || effect == pb.EffectAsk && c.Policy.Approval.NeverAsks()
-}
-
-// lacks returns the rules of the library's access family that deny a caller.
-func lacks(caller *pb.Principal, requires value.Value) (rules []string) {
-	hasRole := func(role value.Value) bool { return slices.Contains(caller.GetRoles(), role.Str()) }
-	if roles := requires.Field("roles").Values(); len(roles) > 0 && !slices.ContainsFunc(roles, hasRole) {
-		rules = append(rules, "caller.role")
-	}
-	lacksScope := func(scope value.Value) bool { return !slices.Contains(caller.GetScopes(), scope.Str()) }
-	if slices.ContainsFunc(requires.Field("scopes").Values(), lacksScope) {
-		rules = append(rules, "caller.scope")
-	}
-	return rules
 }

@@ -108,7 +108,7 @@ func (c *Catalog) describe(request Request, t *Tool) *pb.KnownTool {
 	if t.Disabled {
 		known.Policy = "disabled"
 		t = t.flipped()
-	} else if t.Hidden() != "" || len(c.deniedToAll(t)) > 0 {
+	} else if t.Hidden() != "" || c.isDeniedToAll(t, request.GetServer()) {
 		known.Policy = "hidden"
 	}
 	t.Describe(known)

@@ -83,9 +83,8 @@ func (c *Catalog) prepare(settings policy.Tool, kind string, at engine.Stage, sc
 	return t
 }
 
-var knownShape = value.NewShape("tool", "settings", "server")
-
 func (c *Catalog) whyHidden(t *Tool, server string) string {
+	known := engine.BeforeCall{Server: value.StringIfAny(server), Tool: value.String(t.Name), Settings: t.Settings}
 	rule := ruleDefault
 	if t.Disabled {
 		rule = RuleDisabled
@@ -97,7 +96,7 @@ func (c *Catalog) whyHidden(t *Tool, server string) string {
 		return "its entry under tools has enabled: false; `interlock tools enable` overrides that"
 	case t.Admitted || c.Policy.Default != pb.EffectDeny:
 		return ""
-	case c.Engine.CouldAdmit(knownShape.Object(value.String(t.Name), t.Settings, value.StringIfAny(server))):
+	case c.Engine.CouldAdmit(known.Input()):
 		return ""
 	case t.Unfit:
 		return "its arguments do not fit the built-in profile of that name; list it under tools, with args"

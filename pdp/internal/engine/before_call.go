@@ -9,42 +9,82 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// knownBeforeCall holds the fields of the input that do not depend on the arguments or the time.
-var knownBeforeCall = []string{"tool", "server", "settings", "principal", "stage", "kind"}
+// BeforeCall holds the fields of the input that do not depend on the arguments or the time.
+type BeforeCall struct{ Tool, Server, Settings, Principal, Stage, Kind value.Value }
 
-// SureDenials returns the IDs of the user's rules that deny every call of one tool
-// by one caller. Known holds the fields tool, server, settings, principal, stage and
-// kind. A rule that may read any other does not count, and nor does an error.
-func (e *Engine) SureDenials(known value.Value) (rules []string) {
-	evaluator := e.beforeCall()
-	if evaluator == nil {
-		return nil
+var (
+	beforeCalls     = value.NewRecord[BeforeCall]()
+	knownBeforeCall = beforeCalls.Keys()
+)
+
+// Input returns the fields that are set.
+func (b *BeforeCall) Input() value.Value { return beforeCalls.Object(b) }
+
+// SureDenials returns the IDs of the user's rules that deny every call with some known input, in
+// which all fields of [BeforeCall] count as known. A rule that may read any other does not count, and nor does an error.
+func (e *Engine) SureDenials(known value.Value) []string {
+	_, rules := e.userBeforeCall().objections(known, nil)
+	return rules
+}
+
+// SureObjections is [Engine.SureDenials] for the library, whose rules may also ask. It
+// returns the strictest effect with its rules, and leaves out those that only record.
+func (e *Engine) SureObjections(known value.Value, onlyRecords func(rule string) bool) (Effect, []string) {
+	return e.libraryBeforeCall().objections(known, onlyRecords)
+}
+
+func (v *Evaluator) objections(known value.Value, onlyRecords func(rule string) bool) (_ Effect, rules []string) {
+	if v == nil {
+		return none, nil
 	}
-	var verdict Verdict
-	if !evaluator.run(known, &verdict, true) {
-		evaluator.run(known, &verdict, false)
-	}
-	if verdict.err != nil {
-		return nil
+	verdict := Verdict{Shadows: onlyRecords}
+	v.gather(known, &verdict)
+	if verdict.err != nil || verdict.Effect < Ask {
+		return none, nil
 	}
 	for _, finding := range verdict.Findings {
 		rules = append(rules, finding.Rule)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(rules)))
+	return verdict.Effect, slices.Compact(slices.Sorted(slices.Values(rules)))
 }
 
-// compileBeforeCall prepares the user's deny rules that read only [knownBeforeCall]. It
-// returns nil if there are none.
-func (e *Engine) compileBeforeCall(files []File) *Evaluator {
+func (e *Engine) compileUserBeforeCall(files []File) *Evaluator {
 	user := e.stages[Tool].user
 	if user == nil {
 		return nil
 	}
-	user.compiled.Lock()
-	deny := userPackages[Tool].Append(ast.StringTerm(Deny.String()))
-	all, reads := user.compiled.GetRulesExact(deny), callReaders{user.compiled.Compiler, map[*ast.Rule]bool{}}
+	deny := entry{ref: userPackages[Tool].Append(ast.StringTerm(Deny.String())), effect: Deny, isUsers: true}
+	return e.compileBeforeCall(user.compiled, []entry{deny}, files, e.user.data)
+}
+
+func (e *Engine) compileLibraryBeforeCall() *Evaluator {
+	var names []string
+	var files []File
+	for _, f := range families() {
+		if f.hidesTools.Defined() {
+			names = append(names, f.name)
+			files = withImports(files, f.name)
+		}
+	}
+	library, err := loadLibrary(names, e.config, e.options)
+	if err != nil {
+		return nil // each call is then denied with the cause
+	}
+	objects := slices.DeleteFunc(library.entries, func(e entry) bool { return e.effect != Deny && e.effect != Ask })
+	return e.compileBeforeCall(library.compiled, objects, files, libraryData(e.config))
+}
+
+// compileBeforeCall prepares those rules of some sets that read only [BeforeCall]. It
+// returns nil if there are none.
+func (e *Engine) compileBeforeCall(whole *checked, sets []entry, files []File, data value.Value) *Evaluator {
+	var all []*ast.Rule
+	whole.Lock()
+	for _, set := range sets {
+		all = append(all, whole.GetRulesExact(set.ref)...)
+	}
+	reads := callReaders{whole.Compiler, map[*ast.Rule]bool{}}
 	doubtful := slices.DeleteFunc(slices.Clone(all), func(rule *ast.Rule) bool { return !reads.call(rule) })
-	user.compiled.Unlock()
+	whole.Unlock()
 	if len(doubtful) == len(all) {
 		return nil
 	}
@@ -60,12 +100,13 @@ func (e *Engine) compileBeforeCall(files []File) *Evaluator {
 	if err != nil {
 		return nil
 	}
+	sets = slices.DeleteFunc(sets, func(set entry) bool { return len(compiled.GetRulesExact(set.ref)) == 0 })
 	quiet := &Engine{options: e.options}
 	quiet.options.OnFallback = nil // it has been told of these rules
-	return &Evaluator{runners: []runner{quiet.compile(newRuleset(compiled, []entry{{ref: deny, effect: Deny, isUsers: true}}, e.user.data, e.options), nil)}}
+	return &Evaluator{runners: []runner{quiet.compile(newRuleset(compiled, sets, data, e.options), nil)}}
 }
 
-// callReaders finds the rules that may read more than [knownBeforeCall],
+// callReaders finds the rules that may read more than [BeforeCall],
 // themselves or through others.
 type callReaders struct {
 	compiled *ast.Compiler

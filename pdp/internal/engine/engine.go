@@ -65,8 +65,8 @@ type Engine struct {
 
 	// admissible holds the tools for which one of the user's allow rules could hold.
 	admissible analysis.Scope
-	// beforeCall has the deny rules that need no arguments, or is nil.
-	beforeCall func() *Evaluator
+	// These have the rules that need no arguments, or are nil.
+	userBeforeCall, libraryBeforeCall func() *Evaluator
 }
 
 // A Stage is one of the three gates, or a kind of call beside tools. Each has
@@ -103,7 +103,8 @@ func New(policy Policy, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: options, config: policy.Config, user: user}
-	e.beforeCall = sync.OnceValue(func() *Evaluator { return e.compileBeforeCall(policy.Modules) })
+	e.userBeforeCall = sync.OnceValue(func() *Evaluator { return e.compileUserBeforeCall(policy.Modules) })
+	e.libraryBeforeCall = sync.OnceValue(e.compileLibraryBeforeCall)
 	for at := range e.stages {
 		if s := &e.stages[at]; user != nil && len(user.entries[at]) > 0 {
 			s.user = newRuleset(user.compiled, user.entries[at], user.data, options)
@@ -174,10 +175,14 @@ func (e *Engine) compile(rules *ruleset, known []compiler.Part) runner {
 // Evaluate decides one call. It reuses out's memory, and allocates nothing
 // more for a plain allow. Any error is a deny.
 func (v *Evaluator) Evaluate(input value.Value, out *Verdict) {
+	v.gather(input, out)
+	out.conclude()
+}
+
+func (v *Evaluator) gather(input value.Value, out *Verdict) {
 	if !v.run(input, out, true) {
 		v.run(input, out, false)
 	}
-	out.conclude()
 }
 
 // run reports false if a compiled program left the call to OPA.

@@ -28,8 +28,8 @@ var Library = sync.OnceValue(func() []File {
 // A family is one package of the library, with its METADATA as package policies describes it.
 type family struct {
 	File
-	name                  string // below data.interlock_lib
-	stages, skipIf, rules value.Value
+	name                              string // below data.interlock_lib
+	stages, skipIf, hidesTools, rules value.Value
 }
 
 // families reads no more than the head of each file, since parsing Rego is most of a start.
@@ -42,7 +42,7 @@ var families = sync.OnceValue(func() (all []family) {
 		if err != nil {
 			panic(fmt.Sprintf("%s: its METADATA must end in custom, a JSON object: %v", file.Name, err))
 		}
-		all = append(all, family{file, name, custom.Field("stages"), custom.Field("skip_if"), custom.Field("rules")})
+		all = append(all, family{file, name, custom.Field("stages"), custom.Field("skip_if"), custom.Field("hides_tools"), custom.Field("rules")})
 	}
 	return all
 })

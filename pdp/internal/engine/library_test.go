@@ -46,7 +46,7 @@ func TestMetadataIsWhatOPAReads(t *testing.T) {
 		want, err := json.Marshal(module.Annotations[0].Custom)
 		noError(t, err)
 		got := value.New(value.KindObject)
-		for key, field := range map[string]value.Value{"stages": f.stages, "skip_if": f.skipIf, "rules": f.rules} {
+		for key, field := range map[string]value.Value{"stages": f.stages, "skip_if": f.skipIf, "hides_tools": f.hidesTools, "rules": f.rules} {
 			if field.Defined() {
 				got.Put(value.String(key), field)
 			}

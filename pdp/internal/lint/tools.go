@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/suggest"
+	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/toollist"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -73,12 +74,12 @@ func (l *linter) uncovered() {
 	outcome := defaultOutcomes[l.policy.Default]
 	for _, t := range l.server.Tools {
 		tool := l.resolve(t)
-		known := knownRecord.Object(&knownFields{tool: value.String(tool.Name), settings: tool.Settings, server: value.StringIfAny(l.server.Name)})
+		known := engine.BeforeCall{Tool: value.String(tool.Name), Settings: tool.Settings, Server: value.StringIfAny(l.server.Name)}
 		if conflict := tool.Settings.Field("conflict"); conflict.Defined() {
 			l.problems = append(l.problems, Problem{Error, "conflict", l.settings, l.policy.EntriesFor(l.server.Name, t.Name)[0].Line,
 				fmt.Sprintf("each call of %q is denied, since %s", t.Name, conflict.Str())})
 		}
-		if tool.Admitted || l.engine.CouldAdmit(known) {
+		if tool.Admitted || l.engine.CouldAdmit(known.Input()) {
 			continue
 		}
 		var hint string
@@ -150,7 +151,3 @@ func (l *linter) argumentInRule(arg mention, tools []toollist.Tool) {
 	key := strings.ReplaceAll(strings.Join(arg.steps, "."), "."+policy.Each, policy.Each)
 	l.warn("unknown-argument", arg.at.File, arg.at.Row, "%s argument %q%s", subject, key, suggest.DidYouMean(step, known))
 }
-
-type knownFields struct{ tool, settings, server value.Value }
-
-var knownRecord = value.NewRecord[knownFields]()

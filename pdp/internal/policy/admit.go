@@ -36,13 +36,10 @@ func (s *Settings) hasAllowRules() bool {
 	return e != nil && e.HasAllowRules()
 }
 
-type governedFields struct{ tool, server value.Value }
-
-var governedRecord = value.NewRecord[governedFields]()
-
 // Governs reports whether one of the user's allow rules could hold for a tool.
 func (s *Settings) Governs(server, name string) bool {
-	return s.hasAllowRules() && s.Engine().CouldAdmit(governedRecord.Object(&governedFields{tool: value.String(name), server: value.StringIfAny(server)}))
+	known := engine.BeforeCall{Tool: value.String(name), Server: value.StringIfAny(server)}
+	return s.hasAllowRules() && s.Engine().CouldAdmit(known.Input())
 }
 
 // admitsProfiled reports whether a profile is enough to admit a tool. Unless admit says,
