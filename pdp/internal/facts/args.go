@@ -67,7 +67,7 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
-type urlFields struct{ key, scheme, host, port, arg, error value.Value }
+type urlFields struct{ arg, scheme, key, host, port, error value.Value }
 
 var urlRecord = value.NewRecord[urlFields]()
 
