@@ -17,7 +17,7 @@ func TestRecord(t *testing.T) {
 	for want, fields := range map[string]*sample{
 		`{}`:                     {},
 		`{"cwd_key":1,"urls":2}`: {URLs: two, cwdKey: one},
-		`{"urls":1,"last":2}`:    {URLs: one, last: two},
+		`{"urls":1,"is_dir":2}`:  {URLs: one, isDir: two},
 		`{"cwd_key":1,"last":2}`: {cwdKey: one, last: two},
 	} {
 		if got := string(record.Object(fields).AppendJSON(nil)); got != want {
