@@ -24,11 +24,10 @@ type action func(ctx context.Context, admin *pdp.Admin, args []string) error
 
 // operating returns a command whose subcommands are clients of the admin API.
 func operating(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd := group(name, short, commands...)
 	cmd.PersistentFlags().String("state", "", stateUsage)
 	cmd.PersistentFlags().String("pdp", "", "go through the decision point at "+pdpUsage+" and $INTERLOCK_ADMIN_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("state", "pdp")
-	cmd.AddCommand(commands...)
 	return cmd
 }
 
@@ -44,7 +43,8 @@ func (do action) run(cmd *cobra.Command, args []string) error {
 		err = errors.New(wire.Visible(refusal.GRPCStatus().Message()))
 	}
 	if err != nil && ctx.Err() != nil {
-		if err = interrupted; endless(cmd) {
+		err = interrupted
+		if endless(cmd) {
 			err = nil
 		}
 	}

@@ -80,7 +80,11 @@ func printRecord(r *pb.AuditRecord) error {
 		add("", r.Action)
 	}
 	add("", wire.Name(r.CallKind, r.Server, r.Tool))
-	add(cmp.Or(map[string]string{"difference": "candidate="}[r.Kind], "would="), r.Shadow)
+	if r.Kind == "difference" {
+		add("candidate=", r.Shadow)
+	} else {
+		add("would=", r.Shadow)
+	}
 	add("rule=", strings.Join(r.Rules, ","))
 	add("found=", strings.Join(r.Findings, ","))
 	add("caller=", r.Caller)

@@ -11,10 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/benchmark"
 	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/internal/timing"
-	"github.com/interlock/interlock/pdp"
-	"github.com/interlock/interlock/pdp/authoring"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -36,14 +35,14 @@ func benchCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		report, err := measure(*policy, calls, *each)
+		report, err := benchmark.Run(*policy, calls, *each)
 		if err != nil {
 			return err
 		}
 		if *asJSON {
 			return json.NewEncoder(os.Stdout).Encode(report)
 		}
-		return report.print(os.Stdout)
+		return printBenchmark(report)
 	}
 	return cmd
 }
@@ -69,42 +68,8 @@ func readCalls(args []string) ([]*pb.DecideRequest, error) {
 	}
 }
 
-type benchReport struct {
-	Calls     int            `json:"calls"`
-	Effects   map[string]int `json:"effects"`
-	Fallbacks int            `json:"fallbacks"`
-	Compiled  timing.Summary `json:"compiled"`
-	OPA       timing.Summary `json:"opa"`
-	Decide    timing.Summary `json:"decide"`
-}
-
-func measure(policy string, calls []*pb.DecideRequest, each time.Duration) (*benchReport, error) {
-	compiled, err := authoring.NewWorkload(policy, pdp.EngineCompiled, calls)
-	if err != nil {
-		return nil, err
-	}
-	opa, err := authoring.NewWorkload(policy, pdp.EngineOPA, calls)
-	if err != nil {
-		return nil, err
-	}
-	report := &benchReport{Calls: len(calls), Effects: map[string]int{}}
-	for i := range calls {
-		outcome := compiled.Evaluate(i)
-		if outcome.Rule == "engine.budget" { // OPA runs without a budget here
-			return nil, fmt.Errorf("call %d: the rules run out of time", i+1)
-		}
-		if report.Effects[outcome.Effect]++; outcome.OnOPA {
-			report.Fallbacks++
-		}
-	}
-	times := timing.Compare(len(calls), each,
-		func(i int) { compiled.Evaluate(i) }, func(i int) { opa.Evaluate(i) }, func(i int) { compiled.Decide(i) })
-	report.Compiled, report.OPA, report.Decide = times[0], times[1], times[2]
-	return report, nil
-}
-
-func (r *benchReport) print(out io.Writer) error {
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+func printBenchmark(r *benchmark.Report) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	fmt.Fprintf(table, "%d calls: %d allow, %d ask, %d deny; %d fell back to OPA\n\n",
 		r.Calls, r.Effects[pb.EffectAllow], r.Effects[pb.EffectAsk], r.Effects[pb.EffectDeny], r.Fallbacks)
 	fmt.Fprintln(table, "\tp50\tp99\tincludes")

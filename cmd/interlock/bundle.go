@@ -11,14 +11,9 @@ import (
 )
 
 func bundleCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "bundle", Short: "Build, sign and verify OPA bundles", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }, // else a misspelt verify would succeed
-	}
-	cmd.AddCommand(buildBundleCommand(),
+	return group("bundle", "Build, sign and verify OPA bundles", buildBundleCommand(),
 		keyedCommand("sign BUNDLE --key FILE", "Sign an archive in place", "the private key's PEM `FILE`", "Signed", authoring.SignBundle),
 		keyedCommand("verify BUNDLE --key FILE", "Check that a bundle is as it was signed, and that it loads", "a PEM `FILE` of public keys", "Verified", authoring.VerifyBundle))
-	return cmd
 }
 
 func buildBundleCommand() *cobra.Command {

@@ -15,6 +15,7 @@ import (
 	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/fresh"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp"
@@ -27,13 +28,13 @@ func consoleCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	var state string
-	web, console, flags := new(httpOptions), consoleFlags(cmd), cmd.Flags()
+	web, console, flags := new(httpapi.Server), consoleFlags(cmd), cmd.Flags()
 	address := flags.String("http", "127.0.0.1:8182", "serve at `HOST:PORT`")
 	flags.Func("state", stateUsage, nonEmpty(&state))
 	flags.StringSliceVar(&web.Hosts, "allow-host", nil, "also answer requests for the host `NAME`")
 	flags.Func("public-url", "the `URL` at which browsers reach a reverse proxy before this server", nonEmpty(&web.PublicURL))
-	flags.Func("tls-cert", "serve HTTPS with the certificate chain in `FILE`", nonEmpty(&web.certificate))
-	flags.Func("tls-key", "the `FILE` with that certificate's key", nonEmpty(&web.key))
+	flags.Func("tls-cert", "serve HTTPS with the certificate chain in `FILE`", nonEmpty(&web.Certificate))
+	flags.Func("tls-key", "the `FILE` with that certificate's key", nonEmpty(&web.Key))
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, stop := untilSignal(cmd)
@@ -71,19 +72,19 @@ func consoleFlags(cmd *cobra.Command) *consoleOptions {
 type opener func(pdp.ConsoleOptions) (http.Handler, error)
 
 // serve offers nothing but the console.
-func (o *consoleOptions) serve(ctx context.Context, web *httpOptions, address string, open opener) error {
+func (o *consoleOptions) serve(ctx context.Context, web *httpapi.Server, address string, open opener) error {
 	web.Closed = true
 	if err := o.mount(web, open, true); err != nil {
 		return err
 	}
-	return web.serve(ctx, address, http.NotFoundHandler())
+	return web.Serve(ctx, address, http.NotFoundHandler())
 }
 
 // onTerminal reports whether a person reads the output, and not a log.
 func onTerminal() bool { return isatty.IsTerminal(os.Stdout.Fd()) }
 
 // mount adds the console to a server. With no other way to log in, it makes a link, if it may print one.
-func (o *consoleOptions) mount(web *httpOptions, open opener, mayPrint bool) (err error) {
+func (o *consoleOptions) mount(web *httpapi.Server, open opener, mayPrint bool) (err error) {
 	forTeam := o.announce == nil && o.Tokens+o.OIDC.Issuer+os.Getenv("INTERLOCK_ADMIN_TOKEN") != ""
 	if !forTeam && mayPrint {
 		o.Owner, o.OwnerToken = accountName(), rand.Text()
@@ -92,7 +93,7 @@ func (o *consoleOptions) mount(web *httpOptions, open opener, mayPrint bool) (er
 	if web.Console, err = open(o.ConsoleOptions); errors.Is(err, pdp.ErrNoConsole) {
 		return nil // decisions are offered all the same, and the log has said why the state is in memory
 	}
-	web.listening = func(url string) {
+	web.Listening = func(url string) {
 		url = strings.TrimSuffix(cmp.Or(web.PublicURL, strings.Replace(url, "//[::]:", "//localhost:", 1)), "/") + identity.ConsolePath
 		switch link := url + "#token=" + o.OwnerToken; {
 		case forTeam:
@@ -110,7 +111,7 @@ func (o *consoleOptions) mount(web *httpOptions, open opener, mayPrint bool) (er
 
 // checkApart refuses a token that an agent has too, which would let it approve its own calls.
 // If a file gains one later, it admits no caller.
-func (o *consoleOptions) checkApart(web *httpOptions) error {
+func (o *consoleOptions) checkApart(web *httpapi.Server) error {
 	if web.Tokens == "" {
 		return nil
 	}

@@ -33,7 +33,7 @@ func decideCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	source := sourceFlags(cmd).withState()
-	source.options = []pdp.Option{pdp.WithMemoryState()}
+	source.add(pdp.WithMemoryState())
 	cmd.Flags().Lookup("state").Usage = "use the shared state in `FOLDER` (default: limits and labels in memory, for this run)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := source.decider()

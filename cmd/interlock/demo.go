@@ -1,21 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/demo"
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/pdp"
 )
 
@@ -50,20 +46,8 @@ func serveDemoConsole(ctx context.Context, p *pdp.PDP, dir string) error {
 		link = strings.Replace(link, "#", "?window=15m#", 1)
 		fmt.Printf("Scripted agents are at work, and their calls wait for your approval. No tool really runs.\n\n  %s\n\nCtrl-C ends the demo.\n", link)
 		if onTerminal() {
-			go browse(link, dir)
+			go demo.Browse(link, dir)
 		}
 	}}
-	return console.serve(ctx, new(httpOptions), "127.0.0.1:0", p.Console)
-}
-
-// browse tries to open a link. It goes through a private file, since anyone can read a command line.
-func browse(link, dir string) {
-	page := filepath.Join(dir, "console.html")
-	opener := cmp.Or(map[string]string{"darwin": "open", "windows": "explorer"}[runtime.GOOS], "xdg-open")
-	if opener == "xdg-open" && os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "" {
-		return
-	}
-	if os.WriteFile(page, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0; url=%s">`, link), 0o600) == nil {
-		_ = exec.Command(opener, page).Run() // the link has been printed too
-	}
+	return console.serve(ctx, new(httpapi.Server), "127.0.0.1:0", p.Console)
 }

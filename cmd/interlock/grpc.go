@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
@@ -18,13 +19,13 @@ import (
 // grpcOptions is the flags that say where gRPC is offered. On TCP it has the tokens
 // and the certificate of HTTP.
 type grpcOptions struct {
-	web       *httpOptions
+	web       *httpapi.Server
 	addresses []string
 	hasTCP    bool
 	clientCA  string
 }
 
-func grpcFlags(cmd *cobra.Command, web *httpOptions) *grpcOptions {
+func grpcFlags(cmd *cobra.Command, web *httpapi.Server) *grpcOptions {
 	o := &grpcOptions{web: web}
 	cmd.Flags().Func("listen", "offer gRPC at `ADDRESS`: unix:///PATH or HOST:PORT; repeat it for more", func(address string) error {
 		network, _, err := wire.ParseAddress(address)
@@ -39,7 +40,7 @@ func isSocket(address string) bool { return strings.HasPrefix(address, "unix:") 
 
 // check refuses in the words of the flags, and before a port is open, what Serve would.
 func (o *grpcOptions) check() error {
-	if o.clientCA != "" && (!o.hasTCP || o.web.key == "") {
+	if o.clientCA != "" && (!o.hasTCP || o.web.Key == "") {
 		return errors.New("--client-ca needs --listen HOST:PORT, --tls-cert and --tls-key")
 	}
 	for _, address := range o.addresses {
@@ -50,7 +51,7 @@ func (o *grpcOptions) check() error {
 		case err != nil:
 			return fmt.Errorf("cannot listen on %s: %w", address, err)
 		case at.IP.IsLoopback():
-		case o.web.key == "":
+		case o.web.Key == "":
 			return fmt.Errorf("%s can be reached from other machines, so it needs TLS: add --tls-cert and --tls-key, or listen on 127.0.0.1:%d", address, at.Port)
 		case o.clientCA+o.web.Tokens+o.web.Issuer == "":
 			return fmt.Errorf("%s can be reached from other machines, so clients must authenticate: add --client-ca, --tokens or --oidc-issuer", address)
@@ -62,7 +63,7 @@ func (o *grpcOptions) check() error {
 func (o *grpcOptions) serve(ctx context.Context, address string, p *pdp.PDP) error {
 	var options []pdp.ServeOption
 	if !isSocket(address) {
-		options = append(options, pdp.WithTLS(o.web.certificate, o.web.key), pdp.WithClientCA(o.clientCA))
+		options = append(options, pdp.WithTLS(o.web.Certificate, o.web.Key), pdp.WithClientCA(o.clientCA))
 	}
 	if !isSocket(address) && o.web.Tokens+o.web.Issuer != "" {
 		auth, err := identity.New(o.web.Options)

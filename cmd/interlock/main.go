@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/process"
 	_ "github.com/interlock/interlock/cmd/interlock/internal/quickstart" // it postpones the first garbage collection
 	"github.com/interlock/interlock/internal/large"
 )
@@ -27,7 +28,7 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 func run() int {
 	large.OwnProcess()
-	exposed := keepPrivate()
+	exposed := process.KeepPrivate()
 	root := &cobra.Command{
 		Use:           "interlock",
 		Short:         "Allow, deny or ask before an AI agent's tool call runs",
@@ -52,6 +53,13 @@ func run() int {
 		return 2
 	}
 	return 0
+}
+
+// group returns a command that only has subcommands. It runs, or a misspelt one would succeed.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
 }
 
 // untilSignal returns a context that ends when the program is asked to stop.

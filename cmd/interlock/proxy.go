@@ -12,8 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
+	"github.com/interlock/interlock/cmd/interlock/internal/process"
+	"github.com/interlock/interlock/cmd/interlock/internal/telemetry"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/internal/large"
+	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -56,22 +59,25 @@ func proxyCommand() *cobra.Command {
 			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens")
 		}
 		if address == "" {
-			options.Session = cmp.Or(options.Session, clientSession())
+			options.Session = cmp.Or(options.Session, process.ClientSession())
 		}
 		build, err := upstream.read(args)
 		if err != nil {
 			return err
 		}
-		source.hide(append(web.private(), upstream.private()...)...)
+		source.hide(append(credentialFiles(web), upstream.private()...)...)
 		routes := http.NewServeMux()
 		if *metrics {
-			routes.Handle("GET /metrics", source.measure())
+			registry, handler := telemetry.Metrics()
+			source.add(pdp.WithMetrics(registry))
+			routes.Handle("GET /metrics", handler)
 		}
 		var flush func()
-		if options.Tracing, flush, err = source.trace("interlock-proxy"); err != nil {
+		if options.Tracing, flush, err = telemetry.Traces(cmd.Context(), "interlock-proxy", version()); err != nil {
 			return err
 		}
 		defer flush()
+		source.add(pdp.WithTracing(options.Tracing))
 		d, err := source.decider()
 		if err != nil {
 			return err
@@ -90,7 +96,7 @@ func proxyCommand() *cobra.Command {
 			for _, path := range []string{"/mcp", "/mcp/{$}", "/sse"} {
 				routes.Handle(path, p)
 			}
-			return web.serve(ctx, address, routes)
+			return web.Serve(ctx, address, routes)
 		}
 		status, err := p.Stdio(ctx, os.Stdin, os.Stdout)
 		if err != nil {

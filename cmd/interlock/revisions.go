@@ -47,8 +47,7 @@ func listRevisionsCommand(source *string) *cobra.Command {
 			case *asJSON:
 				err = printJSON(map[string]any{"id": r.Id, "source": r.Source, "loaded": r.Loaded.AsTime(), "newest": r.Newest, "in_force": r.InForce})
 			default:
-				standing := map[[2]bool]string{{true, true}: "in force", {true, false}: "in force by rollback", {false, true}: "rolled back", {}: "-"}
-				err = printRow(table, r.Id, r.Loaded.AsTime().Local().Format(time.DateTime), standing[[2]bool{r.InForce, r.Newest}], r.Source)
+				err = printRow(table, r.Id, r.Loaded.AsTime().Local().Format(time.DateTime), describeRevision(r), r.Source)
 			}
 		}
 		if err != nil {
@@ -57,6 +56,19 @@ func listRevisionsCommand(source *string) *cobra.Command {
 		return table.Flush()
 	}).run
 	return cmd
+}
+
+func describeRevision(r *pb.Revision) string {
+	switch {
+	case r.InForce && r.Newest:
+		return "in force"
+	case r.InForce:
+		return "in force by rollback"
+	case r.Newest:
+		return "rolled back"
+	default:
+		return "-"
+	}
 }
 
 func diffCommand(source *string) *cobra.Command {

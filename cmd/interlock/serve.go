@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/httpapi"
+	"github.com/interlock/interlock/cmd/interlock/internal/telemetry"
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/pdp"
 )
@@ -28,7 +29,7 @@ func serveCommand() *cobra.Command {
 	cmd.Flags().Func("http", "offer the console, AuthZEN, /v1/decide and /metrics at `HOST:PORT`", nonEmpty(&address))
 	cmd.MarkFlagsOneRequired("listen", "http")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if address == "" && !rpc.hasTCP && web.Tokens+web.Issuer+web.key != "" {
+		if address == "" && !rpc.hasTCP && web.Tokens+web.Issuer+web.Key != "" {
 			return errors.New("--tokens, --oidc-issuer and --tls-cert guard only TCP; for the socket's admin API, use --admin-tokens")
 		}
 		if err := rpc.check(); err != nil {
@@ -39,14 +40,14 @@ func serveCommand() *cobra.Command {
 		}
 		ready, stop := untilSignal(cmd)
 		defer stop()
-		source.options = append(source.options, pdp.WithAdminTokens(console.Tokens))
-		source.hide(web.private()...)
-		metrics := source.measure()
-		_, flush, err := source.trace("interlock")
+		source.hide(credentialFiles(web)...)
+		registry, metrics := telemetry.Metrics()
+		traces, flush, err := telemetry.Traces(cmd.Context(), "interlock", version())
 		if err != nil {
 			return err
 		}
 		defer flush()
+		source.add(pdp.WithAdminTokens(console.Tokens), pdp.WithMetrics(registry), pdp.WithTracing(traces))
 		p, err := source.open()
 		if err != nil {
 			return err
@@ -69,7 +70,7 @@ func serveCommand() *cobra.Command {
 			routes := httpapi.New(p)
 			routes.Handle("GET /metrics", metrics)
 			httpapi.Probes(ready, routes)
-			servers.Go(func() error { return web.serve(ctx, address, routes) })
+			servers.Go(func() error { return web.Serve(ctx, address, routes) })
 		}
 		return servers.Wait()
 	}

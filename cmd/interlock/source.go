@@ -46,11 +46,21 @@ func localFlags(cmd *cobra.Command) *source {
 func sourceFlags(cmd *cobra.Command) *source {
 	s := localFlags(cmd)
 	cmd.Flags().StringVar(&s.address, "pdp", "", "ask the decision point at "+pdpUsage+" and $INTERLOCK_PDP_TOKEN")
-	cmd.MarkFlagsMutuallyExclusive("policy", "pdp")
-	cmd.MarkFlagsMutuallyExclusive("policy-key", "pdp")
-	cmd.MarkFlagsMutuallyExclusive("engine", "pdp")
+	s.notWithPDP("policy", "policy-key", "engine")
 	return s
 }
+
+// notWithPDP is for the flags that mean nothing to a decision point in another process.
+func (s *source) notWithPDP(flags ...string) {
+	for _, flag := range flags {
+		if s.cmd.Flags().Lookup("pdp") != nil {
+			s.cmd.MarkFlagsMutuallyExclusive(flag, "pdp")
+		}
+	}
+}
+
+// add must come before open.
+func (s *source) add(options ...pdp.Option) { s.options = append(s.options, options...) }
 
 const stateUsage = "the `FOLDER`, or the postgres:// URL, of approvals, limits and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
 
@@ -60,12 +70,10 @@ func (s *source) withState() *source {
 		if folder == "" {
 			return errors.New("the path is empty")
 		}
-		s.options = append(s.options, pdp.WithState(folder))
+		s.add(pdp.WithState(folder))
 		return nil
 	})
-	if s.cmd.Flags().Lookup("pdp") != nil {
-		s.cmd.MarkFlagsMutuallyExclusive("state", "pdp")
-	}
+	s.notWithPDP("state")
 	return s
 }
 
@@ -78,9 +86,7 @@ func (s *source) polling() *source {
 		}
 		return nil
 	})
-	if s.cmd.Flags().Lookup("pdp") != nil {
-		s.cmd.MarkFlagsMutuallyExclusive("poll", "pdp")
-	}
+	s.notWithPDP("poll")
 	return s
 }
 
@@ -88,18 +94,16 @@ func (s *source) polling() *source {
 func (s *source) lasting() *source {
 	s.hangups = make(chan os.Signal, 1)
 	s.cmd.Flags().Func("candidate", "also decide under the policy at `PATH` or URL, and record where it differs", func(path string) error {
-		s.options = append(s.options, pdp.WithCandidate(path))
+		s.add(pdp.WithCandidate(path))
 		return nil
 	})
-	if s.cmd.Flags().Lookup("pdp") != nil {
-		s.cmd.MarkFlagsMutuallyExclusive("candidate", "pdp")
-	}
+	s.notWithPDP("candidate")
 	return s.polling()
 }
 
 // hide keeps guarded tools from files with credentials. It must come before open.
 func (s *source) hide(files ...string) {
-	s.options = append(s.options, pdp.WithPrivateFiles(files...))
+	s.add(pdp.WithPrivateFiles(files...))
 	if s.cmd.Flags().Changed("pdp") && len(files) > 0 {
 		slog.Warn("the decision point does not know that these hold credentials: keep them out of its allowed_dirs", "files", files)
 	}

@@ -34,7 +34,5 @@ func stateCommand() *cobra.Command {
 		}
 		return err
 	}
-	cmd := &cobra.Command{Use: "state", Short: "Move the state", Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
-	cmd.AddCommand(migrate)
-	return cmd
+	return group("state", "Move the state", migrate)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/junit"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pdp/authoring"
@@ -23,12 +24,12 @@ func testCommand() *cobra.Command {
 		Example: "  interlock test --coverage --junit report.xml\n  interlock test rules.yaml --drill",
 	}
 	var options authoring.TestOptions
-	var junit string
+	var junitFile string
 	path, flags := draftFlag(cmd, "a settings file, a folder or an OPA bundle at `PATH`"), cmd.Flags()
 	flags.BoolVar(&options.Drill, "drill", false, "run the built-in table of risky calls and their harmless neighbours instead")
 	flags.BoolVar(&options.Coverage, "coverage", false, "show the lines of Rego and the tools' entries that no test reaches")
 	least := flags.Float64("min-coverage", 0, "fail if the tests reach less than this `PERCENT` of them")
-	flags.Func("junit", "also write the results as JUnit XML to a `FILE`", nonEmpty(&junit))
+	flags.Func("junit", "also write the results as JUnit XML to a `FILE`", nonEmpty(&junitFile))
 	flags.StringVar((*string)(&options.Engine), "engine", string(pdp.EngineCompiled), "the `NAME` of the engine: compiled or opa")
 	verbose := flags.BoolP("verbose", "v", false, "list the tests that pass too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -65,8 +66,8 @@ func testCommand() *cobra.Command {
 			})
 		}
 		printResults(report, *verbose)
-		if junit != "" {
-			if err := os.WriteFile(junit, junitReport(report.Results), 0o644); err != nil {
+		if junitFile != "" {
+			if err := os.WriteFile(junitFile, junit.Report(report.Results), 0o644); err != nil {
 				return err
 			}
 		}

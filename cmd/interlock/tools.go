@@ -58,7 +58,10 @@ func listToolsCommand() *cobra.Command {
 }
 
 func describeSwitch(s *pb.Switch) string {
-	text := map[bool]string{true: "enabled", false: "disabled"}[s.Enabled] + " by " + s.Operator
+	text := "disabled by " + s.Operator
+	if s.Enabled {
+		text = "enabled by " + s.Operator
+	}
 	if s.Caller != nil {
 		text += " for " + cmp.Or(*s.Caller, "anonymous callers")
 	}

@@ -1,19 +1,16 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/wrap"
 	"github.com/interlock/interlock/internal/wire"
-	"github.com/interlock/interlock/pdp"
 )
 
 func wrapCommand() *cobra.Command {
@@ -33,7 +30,7 @@ func wrapCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the change, and write nothing")
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp", "undo")
 	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
-		if options.Source, err = absoluteSource(policy, key, address); err != nil {
+		if options.Source, err = wrap.SourceFlags(policy, key, address); err != nil {
 			return err
 		}
 		if options.Command == "" {
@@ -61,46 +58,6 @@ func ownPath() (string, error) {
 		return "", err
 	}
 	return filepath.Abs(path)
-}
-
-// absoluteSource returns flags that hold in any working folder. It loads the
-// policy, since a broken one would stop every server.
-func absoluteSource(policy, key, address string) ([]string, error) {
-	switch {
-	case policy != "":
-		return policyFlags(policy, key)
-	case key != "":
-		return nil, errors.New("--policy-key needs --policy")
-	case address != "":
-		network, places, err := wire.ParseReplicas(address)
-		for i := 0; i < len(places) && network == "unix" && err == nil; i++ {
-			places[i], err = filepath.Abs(places[i])
-			places[i] = "unix://" + places[i]
-		}
-		return []string{"--pdp", strings.Join(places, ",")}, err
-	default:
-		return nil, nil
-	}
-}
-
-func policyFlags(policy, key string) ([]string, error) {
-	options := []pdp.Option{pdp.WithMemoryState(), pdp.WithoutReload()}
-	if key != "" {
-		options = append(options, pdp.WithPolicyKey(key))
-	}
-	p, err := pdp.Open(policy, options...)
-	if err != nil {
-		return nil, err
-	}
-	defer closeOrLog(p)
-	if !strings.Contains(policy, "://") {
-		policy, err = filepath.Abs(policy)
-	}
-	if err != nil || key == "" {
-		return []string{"--policy", policy}, err
-	}
-	key, err = filepath.Abs(key)
-	return []string{"--policy", policy, "--policy-key", key}, err
 }
 
 func printWrapped(path string, result wrap.Result) {

@@ -4,10 +4,13 @@ import (
 	"context"
 	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 
 	"github.com/interlock/interlock/pdp"
@@ -50,4 +53,21 @@ func Live(ctx context.Context, watch func(p *pdp.PDP, dir string) error) (err er
 		agents.Go(func() { t.insist(ctx, m) })
 	}
 	return watch(p, dir)
+}
+
+// Browse tries to open a link. It goes through a private file, since anyone can read a command line.
+func Browse(link, dir string) {
+	page := filepath.Join(dir, "console.html")
+	opener := "xdg-open"
+	switch {
+	case runtime.GOOS == "darwin":
+		opener = "open"
+	case runtime.GOOS == "windows":
+		opener = "explorer"
+	case os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "":
+		return
+	}
+	if os.WriteFile(page, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0; url=%s">`, link), 0o600) == nil {
+		_ = exec.Command(opener, page).Run() // the link has been printed too
+	}
 }

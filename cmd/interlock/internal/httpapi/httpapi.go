@@ -1,6 +1,7 @@
 // Package httpapi offers decisions over HTTP: as the JSON of `interlock decide`,
 // and by OpenID AuthZEN. Its clients are enforcement points, and it believes what
 // they say of a caller.
+// [Server] puts that API, or any other handler, on TCP.
 package httpapi
 
 import (

@@ -83,12 +83,16 @@ func rewrite(text []byte, earlier [][]byte, o Options) ([]byte, []Change, error)
 		}
 		wasRemote := s.isRemote()
 		err := do(o)
-		if reason, ok := errors.AsType[leftAlone](err); ok {
+		switch reason, skipped := errors.AsType[leftAlone](err); {
+		case skipped:
 			change.Before, change.Note = "", string(reason)
-		} else if err != nil {
+		case err != nil:
 			return nil, nil, fmt.Errorf("line %d: the server %.80q: %w", doc.line(s.value), s.name, err)
-		} else if change.After = s.describe(o); wasRemote {
+		case wasRemote:
 			change.Note = "the proxy does no OAuth sign-in: if this server needs one, it will refuse the proxy"
+			fallthrough
+		default:
+			change.After = s.describe(o)
 		}
 		changes = append(changes, change)
 	}

@@ -1,4 +1,5 @@
-package main
+// Package telemetry sets up the metrics and the traces of a command that serves.
+package telemetry
 
 import (
 	"cmp"
@@ -20,33 +21,28 @@ import (
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/trace"
-
-	"github.com/interlock/interlock/pdp"
 )
 
-// measure returns the handler of /metrics. It must come before open.
-func (s *source) measure() http.Handler {
+// Metrics returns a registry that has those of the process, and its handler.
+func Metrics() (*prometheus.Registry, http.Handler) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	s.options = append(s.options, pdp.WithMetrics(registry))
-	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
+	return registry, promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 8})
 }
 
-// trace returns a nil provider unless the OTEL_ variables ask for traces. It must come before open.
-func (s *source) trace(service string) (_ trace.TracerProvider, flush func(), err error) {
-	ctx := s.cmd.Context()
+// Traces returns a nil provider unless the OTEL_ variables ask for traces.
+func Traces(ctx context.Context, service, version string) (_ trace.TracerProvider, flush func(), err error) {
 	exporter, err := spanExporter(ctx)
 	if exporter == nil || err != nil {
 		return nil, func() {}, err
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { slog.Warn("traces may be lost", "because", err) }))
-	self, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version())),
+	self, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", service), attribute.String("service.version", version)),
 		resource.WithTelemetrySDK(), resource.WithHost(), resource.WithFromEnv())
 	if err != nil {
 		return nil, nil, fmt.Errorf("OTEL_RESOURCE_ATTRIBUTES: %w", err)
 	}
 	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(self))
-	s.options = append(s.options, pdp.WithTracing(provider))
 	return provider, func() {
 		ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()

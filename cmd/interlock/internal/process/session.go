@@ -1,4 +1,5 @@
-package main
+// Package process is what the command asks of the operating system about itself and its parent.
+package process
 
 import (
 	"crypto/sha256"
@@ -6,9 +7,9 @@ import (
 	"os"
 )
 
-// clientSession names a session after the process that started this one, so that a client's
+// ClientSession names a session after the process that started this one, so that a client's
 // proxies share their labels. It is empty if that process cannot be told from a later one with its ID.
-func clientSession() string {
+func ClientSession() string {
 	parent := os.Getppid()
 	start, errStart := startOf(parent)
 	host, errHost := os.Hostname()

@@ -1,4 +1,5 @@
-package main
+// Package junit writes the results of a policy's tests as JUnit XML.
+package junit
 
 import (
 	"encoding/xml"
@@ -7,39 +8,39 @@ import (
 	"github.com/interlock/interlock/pdp/authoring"
 )
 
-type junitCounts struct {
+type counts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Skipped  int `xml:"skipped,attr"`
 }
 
-type junitSuites struct {
+type testSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
-	junitCounts
-	Suites []*junitSuite `xml:"testsuite"`
+	counts
+	Suites []*testSuite `xml:"testsuite"`
 }
 
-type junitSuite struct {
+type testSuite struct {
 	Name string `xml:"name,attr"`
-	junitCounts
-	Cases []junitCase `xml:"testcase"`
+	counts
+	Cases []testCase `xml:"testcase"`
 }
 
-type junitCase struct {
-	Name    string       `xml:"name,attr"`
-	Class   string       `xml:"classname,attr"`
-	File    string       `xml:"file,attr"`
-	Line    int          `xml:"line,attr,omitempty"`
-	Failure *junitDetail `xml:"failure"`
-	Skipped *junitDetail `xml:"skipped"`
+type testCase struct {
+	Name    string   `xml:"name,attr"`
+	Class   string   `xml:"classname,attr"`
+	File    string   `xml:"file,attr"`
+	Line    int      `xml:"line,attr,omitempty"`
+	Failure *message `xml:"failure"`
+	Skipped *message `xml:"skipped"`
 }
 
-type junitDetail struct {
+type message struct {
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
 
-func (c *junitCounts) add(outcome string) {
+func (c *counts) add(outcome string) {
 	c.Tests++
 	switch outcome {
 	case "fail":
@@ -49,19 +50,19 @@ func (c *junitCounts) add(outcome string) {
 	}
 }
 
-// junitReport has a suite for each file. A name has its line, since readers of the
+// Report has a suite for each file. A name has its line, since readers of the
 // format take tests with equal names for one.
-func junitReport(results []authoring.TestResult) []byte {
-	var all junitSuites
+func Report(results []authoring.TestResult) []byte {
+	var all testSuites
 	for _, r := range results {
 		if len(all.Suites) == 0 || all.Suites[len(all.Suites)-1].Name != r.File {
-			all.Suites = append(all.Suites, &junitSuite{Name: r.File})
+			all.Suites = append(all.Suites, &testSuite{Name: r.File})
 		}
-		one := junitCase{Name: r.Name, Class: r.File, File: r.File, Line: r.Line}
+		one := testCase{Name: r.Name, Class: r.File, File: r.File, Line: r.Line}
 		if r.Line > 0 {
 			one.Name = fmt.Sprintf("%s (line %d)", r.Name, r.Line)
 		}
-		switch detail := (&junitDetail{r.Detail, r.Detail}); r.Outcome {
+		switch detail := (&message{r.Detail, r.Detail}); r.Outcome {
 		case "fail":
 			one.Failure = detail
 		case "skip":

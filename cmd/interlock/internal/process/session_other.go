@@ -1,6 +1,6 @@
 //go:build !linux && !darwin && !windows
 
-package main
+package process
 
 import "errors"
 
