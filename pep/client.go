@@ -24,10 +24,10 @@ type Client struct {
 
 // Decide judges one call.
 func (c *Client) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
-	c.revive(ctx)
+	c.reconnect(ctx)
 	if ctx.Err() == nil && request.GetStage() == "" {
 		var release func()
-		ctx, release = linger(ctx)
+		ctx, release = delayCancel(ctx)
 		defer release()
 	}
 	answer, err := c.service.Decide(ctx, c.named(request))
@@ -54,7 +54,7 @@ func answering(call *pb.DecideRequest, answer *pb.DecideResponse) *pb.DecideResp
 
 // FilterTools says which of a server's tools to show to an agent.
 func (c *Client) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
-	c.revive(ctx)
+	c.reconnect(ctx)
 	return c.service.FilterTools(ctx, request)
 }
 
@@ -63,7 +63,7 @@ func (c *Client) FilterTools(ctx context.Context, request *pb.FilterToolsRequest
 // returns nil once the client is closed.
 func (c *Client) WatchTools(ctx context.Context, request *pb.WatchToolsRequest, changed func()) error {
 	for {
-		c.revive(ctx)
+		c.reconnect(ctx)
 		var worked bool
 		stream, err := c.service.WatchTools(ctx, request)
 		for err == nil {
@@ -88,7 +88,7 @@ const rewatchTime = 50 * time.Millisecond
 // AwaitApproval waits for a person's answer, and decides the call again. If ctx
 // ends first, the approval is withdrawn. If the replica is lost, another takes the wait over.
 func (c *Client) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
-	ctx, release := linger(ctx)
+	ctx, release := delayCancel(ctx)
 	defer release()
 	response, err := c.service.AwaitApproval(ctx, &pb.AwaitApprovalRequest{ApprovalId: request.GetApprovalId(), Call: c.named(request.GetCall())})
 	answering(request.GetCall(), response.GetDecision())
@@ -105,42 +105,42 @@ func (c *Client) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeReq
 	return c.service.ReportOutcome(ctx, request)
 }
 
-// lingerTime is how long after its start a question is safe from cancellation.
-const lingerTime = 250 * time.Millisecond
+// cancelDelay is how long after its start a question is safe from cancellation.
+const cancelDelay = 250 * time.Millisecond
 
-// linger puts off an early cancellation, but not a deadline. An approval can be
+// delayCancel puts off an early cancellation, but not a deadline. An approval can be
 // withdrawn only if its ID comes back, and the wait for it reaches the decision point.
-func linger(ctx context.Context) (context.Context, func()) {
-	safe := time.Now().Add(lingerTime)
-	var lingering context.Context
+func delayCancel(ctx context.Context) (context.Context, func()) {
+	safe := time.Now().Add(cancelDelay)
+	var delayed context.Context
 	var cancel context.CancelFunc
 	if deadline, ok := ctx.Deadline(); ok {
-		lingering, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
+		delayed, cancel = context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	} else {
-		lingering, cancel = context.WithCancel(context.WithoutCancel(ctx))
+		delayed, cancel = context.WithCancel(context.WithoutCancel(ctx))
 	}
 	stop := context.AfterFunc(ctx, func() {
 		if errors.Is(ctx.Err(), context.Canceled) {
 			time.AfterFunc(time.Until(safe), cancel)
 		}
 	})
-	return lingering, func() {
+	return delayed, func() {
 		stop()
 		cancel()
 	}
 }
 
-// reviveTime is how long a call waits for a lost connection to come back.
-const reviveTime = 100 * time.Millisecond
+// reconnectTime is how long a call waits for a lost connection to come back.
+const reconnectTime = 100 * time.Millisecond
 
-// revive tries a lost connection now. Left alone, gRPC would fail every call until
+// reconnect tries a lost connection now. Left alone, gRPC would fail every call until
 // its next attempt.
-func (c *Client) revive(ctx context.Context) {
+func (c *Client) reconnect(ctx context.Context) {
 	if c.conn.GetState() != connectivity.TransientFailure {
 		return
 	}
 	c.conn.ResetConnectBackoff()
-	ctx, cancel := context.WithTimeout(ctx, reviveTime)
+	ctx, cancel := context.WithTimeout(ctx, reconnectTime)
 	defer cancel()
 	c.conn.WaitForStateChange(ctx, connectivity.TransientFailure)
 }

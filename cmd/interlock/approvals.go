@@ -34,7 +34,8 @@ func listApprovalsCommand() *cobra.Command {
 			if *asJSON {
 				return printApprovalJSON(a)
 			}
-			if rows++; rows == 1 {
+			rows++
+			if rows == 1 {
 				fmt.Fprintln(table, "ID\tSTATE\tCALLER\tTOOL\tRISK\tRULES\tARGUMENTS")
 			}
 			return printRow(table, a.Id, stateOf(a), cmp.Or(a.Caller, "-"), subject(a), a.Risk, strings.Join(a.Rules, ","), brief(a.ArgsJson))
@@ -72,7 +73,8 @@ func answerCommand(approve bool) *cobra.Command {
 		cmd.Flags().DurationVar(&grant, "for", 0, "also answer the same rules for this caller's further calls of the tool, for a `TIME`, such as 10m")
 	}
 	cmd.RunE = action(func(ctx context.Context, admin *pdp.Admin, args []string) error {
-		if request.Id = args[0]; cmd.Flags().Changed("for") {
+		request.Id = args[0]
+		if cmd.Flags().Changed("for") {
 			request.Grant = durationpb.New(grant)
 		}
 		return answer(ctx, admin, request)

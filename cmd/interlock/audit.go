@@ -90,7 +90,8 @@ func printRecord(r *pb.AuditRecord) error {
 	add("caller=", r.Caller)
 	add("by=", strings.Join(r.Approvers, ","))
 	add("outcome=", r.Outcome)
-	if add("", brief(r.Args)); r.Effect == "" {
+	add("", brief(r.Args))
+	if r.Effect == "" {
 		add("revision=", r.Revision)
 		add("", r.Reason)
 	}

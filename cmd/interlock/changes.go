@@ -77,7 +77,8 @@ func listChanges(ctx context.Context, admin *pdp.Admin, all bool) (changes []*pb
 // describeChange returns whole lines. The server's text is in them as text.
 func describeChange(c *pb.ToolChange) string {
 	title := toolName(c.Server, c.Tool)
-	if title += ", changed " + c.Seen.AsTime().Local().Format(time.DateTime); c.Withdrawn {
+	title += ", changed " + c.Seen.AsTime().Local().Format(time.DateTime)
+	if c.Withdrawn {
 		title += " and no longer listed"
 	}
 	lines := jsondiff.Lines([]byte(c.PinnedJson), []byte(c.ChangedJson))

@@ -48,7 +48,7 @@ func checkCommand() *cobra.Command {
 		for _, p := range slices.Concat(problems, authoring.Notes(policy)) {
 			counts[p.Severity]++
 			if !*asJSON {
-				fmt.Printf("%s: %s: %s [%s]\n", place(p.File, p.Line), p.Severity, indented(p.Message), p.Code)
+				fmt.Printf("%s: %s: %s [%s]\n", location(p.File, p.Line), p.Severity, indented(p.Message), p.Code)
 			} else if err := json.NewEncoder(os.Stdout).Encode(p); err != nil {
 				return err
 			}
@@ -66,7 +66,7 @@ func checkCommand() *cobra.Command {
 	return cmd
 }
 
-func place(file string, line int) string {
+func location(file string, line int) string {
 	if line == 0 {
 		return wire.Visible(file)
 	}

@@ -89,7 +89,9 @@ func (o *consoleOptions) mount(web *httpapi.Server, open opener, mayPrint bool) 
 	if !forTeam && mayPrint {
 		o.Owner, o.OwnerToken = accountName(), rand.Text()
 	}
-	o.Hosts, o.PublicURL, o.OIDC.ClientSecret = web.Hosts, web.PublicURL, strings.TrimSpace(os.Getenv("INTERLOCK_CONSOLE_SECRET"))
+	o.Hosts = web.Hosts
+	o.PublicURL = web.PublicURL
+	o.OIDC.ClientSecret = strings.TrimSpace(os.Getenv("INTERLOCK_CONSOLE_SECRET"))
 	if web.Console, err = open(o.ConsoleOptions); errors.Is(err, pdp.ErrNoConsole) {
 		return nil // decisions are offered all the same, and the log has said why the state is in memory
 	}

@@ -114,12 +114,12 @@ func printExplanation(x *authoring.Explanation) error {
 	}
 	if r := x.Record; r != nil {
 		line("Call      %s %s", cmp.Or(wire.Name(r.CallKind, r.Server, r.Tool), r.Stage), brief(r.Args))
-		line("Recorded  %s by %s: %s", ruling(r.Effect, r.Shadow), strings.Join(r.Rules, ", "), r.Reason)
+		line("Recorded  %s by %s: %s", describeEffect(r.Effect, r.Shadow), strings.Join(r.Rules, ", "), r.Reason)
 		line("          at %s, under revision %s", r.Time.AsTime().Local().Format(time.DateTime), r.Revision)
 	}
 	if d := x.Decision; d != nil {
 		would := cmp.Or(d.Shadow, d)
-		line("Decision  %s by %s: %s", ruling(d.Effect, d.Shadow.GetEffect()), strings.Join(would.Rules, ", "), would.Reason)
+		line("Decision  %s by %s: %s", describeEffect(d.Effect, d.Shadow.GetEffect()), strings.Join(would.Rules, ", "), would.Reason)
 		line("          under revision %s, before limits and approvals", d.Revision)
 		if d.ArgsJson != "" {
 			line("Forwards  %s", d.ArgsJson)
@@ -133,7 +133,8 @@ func printExplanation(x *authoring.Explanation) error {
 	}
 	for _, f := range x.Fired {
 		line("  %s %s", f.Set, strings.TrimSuffix(f.Rule+": "+f.Reason, ": "))
-		if line("    rule     %s", f.Place); f.Setting != "" {
+		line("    rule     %s", f.Place)
+		if f.Setting != "" {
 			line("    setting  %s, %s", f.Setting, cmp.Or(f.SetAt, "not set"))
 		}
 	}
@@ -153,7 +154,7 @@ func printExplanation(x *authoring.Explanation) error {
 	return err
 }
 
-func ruling(effect, shadow string) string {
+func describeEffect(effect, shadow string) string {
 	if shadow == "" || shadow == effect {
 		return effect
 	}

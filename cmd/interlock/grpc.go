@@ -29,7 +29,8 @@ func grpcFlags(cmd *cobra.Command, web *httpapi.Server) *grpcOptions {
 	o := &grpcOptions{web: web}
 	cmd.Flags().Func("listen", "offer gRPC at `ADDRESS`: unix:///PATH or HOST:PORT; repeat it for more", func(address string) error {
 		network, _, err := wire.ParseAddress(address)
-		o.addresses, o.hasTCP = append(o.addresses, address), o.hasTCP || network == "tcp"
+		o.addresses = append(o.addresses, address)
+		o.hasTCP = o.hasTCP || network == "tcp"
 		return err
 	})
 	cmd.Flags().Func("client-ca", "for gRPC on TCP, admit only clients with a certificate from an authority in `FILE`", nonEmpty(&o.clientCA))

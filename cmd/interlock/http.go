@@ -29,7 +29,8 @@ func httpFlags(cmd *cobra.Command) *httpapi.Server {
 // nonEmpty sets a flag that an unset shell variable must not turn off.
 func nonEmpty(field *string) func(string) error {
 	return func(text string) error {
-		if *field = text; text == "" {
+		*field = text
+		if text == "" {
 			return errors.New("it is empty")
 		}
 		return nil

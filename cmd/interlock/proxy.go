@@ -30,7 +30,7 @@ func proxyCommand() *cobra.Command {
 			"  interlock proxy --policy rules.yaml --servers mcp.json --listen 127.0.0.1:8080",
 	}
 	cmd.Flags().SetInterspersed(false)
-	source, upstream, caller, web := sourceFlags(cmd).withState().lasting(), upstreamFlags(cmd), callerFlags(cmd), httpFlags(cmd)
+	source, upstream, caller, web := sourceFlags(cmd).withState().longRunning(), upstreamFlags(cmd), callerFlags(cmd), httpFlags(cmd)
 	var options proxy.Options
 	var address string
 	drain := drainFlag(cmd)

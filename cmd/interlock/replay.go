@@ -37,10 +37,12 @@ func replayCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		erase := func() {}
 		if isatty.IsTerminal(os.Stderr.Fd()) {
-			options.Progress, erase = progressBar(), func() { fmt.Fprint(os.Stderr, "\r\x1b[K") }
+			options.Progress = progressBar()
+			erase = func() { fmt.Fprint(os.Stderr, "\r\x1b[K") }
 		}
 		report, err := authoring.Replay(cmd.Context(), policy, options)
-		if erase(); err != nil {
+		erase()
+		if err != nil {
 			return err
 		}
 		if *strict && report.Total == 0 && options.Server+options.Revision != "" { // a misspelt name must not pass
@@ -83,7 +85,7 @@ func printReplayJSON(report *authoring.Replayed) error {
 func printReplay(report *authoring.Replayed) {
 	for _, c := range report.Changes {
 		fmt.Println(wire.Visible(fmt.Sprintf("%d × %s: %s by %s → %s by %s", c.Count, cmp.Or(c.Tool, "others"),
-			ruling(c.Before.Effect, c.Before.Shadow), cmp.Or(c.Before.Rule, "any"), ruling(c.After.Effect, c.After.Shadow), cmp.Or(c.After.Rule, "any"))))
+			describeEffect(c.Before.Effect, c.Before.Shadow), cmp.Or(c.Before.Rule, "any"), describeEffect(c.After.Effect, c.After.Shadow), cmp.Or(c.After.Rule, "any"))))
 		fmt.Println(wire.Visible("  " + c.Examples[0].Reason))
 		for _, e := range c.Examples {
 			fmt.Println(wire.Visible("  " + e.ID + " " + brief(e.Args)))

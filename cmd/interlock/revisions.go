@@ -24,7 +24,8 @@ func revisionsCommand() *cobra.Command {
 	cmd := operating("revisions", "List, compare and roll back the policies that have been loaded",
 		listRevisionsCommand(&source), diffCommand(&source), rollbackCommand(&source))
 	cmd.PersistentFlags().Func("policy", "only those of the policy at this `PATH` or URL", func(path string) (err error) {
-		if source = path; !strings.Contains(path, "://") {
+		source = path
+		if !strings.Contains(path, "://") {
 			source, err = filepath.Abs(path)
 		}
 		return err

@@ -22,7 +22,7 @@ func serveCommand() *cobra.Command {
 			"  interlock serve --policy rules.yaml --http 127.0.0.1:8181",
 		Args: cobra.NoArgs,
 	}
-	source, web, console, drain := localFlags(cmd).withState().lasting(), httpFlags(cmd), consoleFlags(cmd), drainFlag(cmd)
+	source, web, console, drain := localFlags(cmd).withState().longRunning(), httpFlags(cmd), consoleFlags(cmd), drainFlag(cmd)
 	rpc := grpcFlags(cmd, web)
 	web.Open = httpapi.OpenPaths()
 	var address string

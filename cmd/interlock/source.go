@@ -23,7 +23,7 @@ type source struct {
 	key                     string
 	interval                time.Duration // 0 for a command that asks a policy's URL at each start
 	options                 []pdp.Option
-	hangups                 chan os.Signal // nil unless the command is lasting
+	hangups                 chan os.Signal // nil unless the command is long-running
 }
 
 const policyUsage = "a settings file, a folder or an OPA bundle at `PATH` (default: the embedded policy)"
@@ -90,8 +90,8 @@ func (s *source) polling() *source {
 	return s
 }
 
-// lasting is for a command that runs on. It adds the flag of a candidate, and SIGHUP then reloads.
-func (s *source) lasting() *source {
+// longRunning is for a command that runs on. It adds the flag of a candidate, and SIGHUP then reloads.
+func (s *source) longRunning() *source {
 	s.hangups = make(chan os.Signal, 1)
 	s.cmd.Flags().Func("candidate", "also decide under the policy at `PATH` or URL, and record where it differs", func(path string) error {
 		s.add(pdp.WithCandidate(path))

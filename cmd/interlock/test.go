@@ -82,7 +82,7 @@ func testCommand() *cobra.Command {
 func printResults(report *authoring.TestReport, verbose bool) {
 	for _, r := range report.Results {
 		if r.Outcome != "pass" || verbose {
-			fmt.Printf("%s %s: %s\n", strings.ToUpper(r.Outcome), place(r.File, r.Line), wire.Visible(r.Name))
+			fmt.Printf("%s %s: %s\n", strings.ToUpper(r.Outcome), location(r.File, r.Line), wire.Visible(r.Name))
 		}
 		if r.Detail != "" {
 			fmt.Printf("    %s\n", indented(r.Detail))

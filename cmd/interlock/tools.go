@@ -40,7 +40,8 @@ func listToolsCommand() *cobra.Command {
 		for _, t := range known.GetTools() {
 			name, texts := toolName(t.Server, t.Tool), make([]string, len(t.Switches))
 			for i, s := range t.Switches {
-				if texts[i] = describeSwitch(s); s.Tool != t.Tool {
+				texts[i] = describeSwitch(s)
+				if s.Tool != t.Tool {
 					texts[i] += " as " + toolName(s.GetServer(), s.Tool)
 				}
 			}
@@ -145,7 +146,8 @@ func describeReach(typed string, s *pb.Switch, tools []*pb.KnownTool) string {
 		if !switches.Names(s, t.Server, t.Tool, t.Aliases) {
 			continue
 		}
-		switch matched++; {
+		matched++
+		switch {
 		case t.Policy == "hidden":
 			hidden = append(hidden, toolName(t.Server, t.Tool))
 		case !t.Enabled:

@@ -86,7 +86,8 @@ func (w *watcher) changed(a *pb.Approval) {
 			fmt.Printf("\nThat one has ended (%s).\n", a.State)
 		}
 	case !pending:
-		if delete(w.passed, a.Id); at >= 0 {
+		delete(w.passed, a.Id)
+		if at >= 0 {
 			w.waiting = slices.Delete(w.waiting, at, at+1)
 		}
 	case at < 0 && !w.passed[a.Id]:
@@ -123,5 +124,6 @@ func (w *watcher) typed(ctx context.Context, line string) {
 			return
 		}
 	}
-	w.passed[w.shown.Id], w.shown = true, nil
+	w.passed[w.shown.Id] = true
+	w.shown = nil
 }

@@ -84,7 +84,8 @@ func (s *Source) current() ([]tls.Certificate, *x509.CertPool) {
 	defer s.mu.Unlock()
 	switch changed, err := s.read(); {
 	case err == nil:
-		if s.failure = ""; changed {
+		s.failure = ""
+		if changed {
 			s.log.Info("reloaded the TLS files", "certificate", s.files.Certificate, "ca", s.files.CA)
 		}
 	case err.Error() != s.failure:

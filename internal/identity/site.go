@@ -36,7 +36,8 @@ func newSite(o Options) (s site, err error) {
 		if u == nil || u.Scheme != "http" && u.Scheme != "https" {
 			return s, fmt.Errorf("the public URL %q must be a scheme and a host, such as https://mcp.example.com", o.PublicURL)
 		}
-		s.public, s.hosts = u.String(), append(s.hosts, hostname(u.Host))
+		s.public = u.String()
+		s.hosts = append(s.hosts, hostname(u.Host))
 	}
 	return s, nil
 }
@@ -130,7 +131,8 @@ func (s *site) admit(w http.ResponseWriter, r *http.Request) bool {
 		return false
 	}
 	h := w.Header()
-	if h.Add("Vary", "Origin"); listed {
+	h.Add("Vary", "Origin")
+	if listed {
 		h.Set("Access-Control-Allow-Origin", sent[0])
 		h.Set("Access-Control-Expose-Headers", "Mcp-Session-Id, Mcp-Protocol-Version, WWW-Authenticate, X-Request-ID")
 	}

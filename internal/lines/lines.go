@@ -66,7 +66,8 @@ func (r *Reader) read() ([]byte, error) {
 	var parts [][]byte
 	for size := 0; ; {
 		part, err := r.in.ReadSlice('\n')
-		if size += len(bytes.TrimRight(part, "\r\n")); size > r.limit {
+		size += len(bytes.TrimRight(part, "\r\n"))
+		if size > r.limit {
 			return nil, r.skip(append(parts, part), err)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

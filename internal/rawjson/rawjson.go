@@ -136,7 +136,8 @@ func (o Object) With(name string, value Value) Object {
 func (o Object) Detach(values map[int]Value) Object {
 	detached := make(Object, len(o))
 	for i, member := range o {
-		if detached[i] = (Member{member.Name, values[i], member.key.Clone()}); values[i] == nil {
+		detached[i] = Member{member.Name, values[i], member.key.Clone()}
+		if values[i] == nil {
 			detached[i].Value = member.Value.Clone()
 		}
 	}

@@ -64,7 +64,7 @@ func (p *protector) call(request mcp.Request, kind pep.Kind, name, state string,
 	call.Traceparent, _ = meta["traceparent"].(string)
 	if session, ok := request.GetSession().(*mcp.ServerSession); ok {
 		call.Held = func(ctx context.Context, hold pep.Hold) {
-			clientOf(session, meta["progressToken"]).Attend(ctx, p.guard, hold)
+			clientOf(session, meta["progressToken"]).WhileHeld(ctx, p.guard, hold)
 		}
 	}
 	return call

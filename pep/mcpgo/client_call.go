@@ -139,7 +139,7 @@ func (t *guardedTransport) call(kind pep.Kind, params rawjson.Object) pep.Call {
 	}
 	if token, _ := decode(json.RawMessage(meta.Get("progressToken"))); token != nil {
 		client := adapter.Client{Progress: func(_ context.Context, progress float64) { t.notify(methodProgress, progressNotice(token, progress)) }}
-		call.Held = func(ctx context.Context, hold pep.Hold) { client.Attend(ctx, t.guard, hold) }
+		call.Held = func(ctx context.Context, hold pep.Hold) { client.WhileHeld(ctx, t.guard, hold) }
 	}
 	return call
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
-// A ticket is what a hook tells the filter about a request. mcp-go runs filters
+// A hookState is what a hook tells the filter about a request. mcp-go runs filters
 // for lists and for calls alike, and does not say which.
-type ticket struct {
+type hookState struct {
 	// call is nil for a list. The filter sees it as the last hook left it.
 	call *mcp.CallToolRequest
 	// allowed is the task tool that the guard allowed, if any, with args.
@@ -27,26 +27,26 @@ type ticket struct {
 }
 
 func (p *protector) beforeList(ctx context.Context, _ any, _ *mcp.ListToolsRequest) {
-	p.issue(ctx, new(ticket))
+	p.keepState(ctx, new(hookState))
 }
 
 func (p *protector) beforeCall(ctx context.Context, _ any, request *mcp.CallToolRequest) {
 	if server.ServerFromContext(ctx) != p.server { // servers can share hooks
 		return
 	}
-	t := &ticket{call: request}
+	state := &hookState{call: request}
 	if p.skipsMiddleware(ctx, request) {
-		p.decideTask(ctx, t)
+		p.decideTask(ctx, state)
 	}
-	p.issue(ctx, t)
+	p.keepState(ctx, state)
 }
 
-// issue keeps a ticket until its request ends. A hook cannot add to the context,
+// keepState keeps a hookState until its request ends. A hook cannot add to the context,
 // but the protocol information already there is allocated for each request.
-func (p *protector) issue(ctx context.Context, t *ticket) {
+func (p *protector) keepState(ctx context.Context, state *hookState) {
 	key := server.RequestProtocolInfoFromContext(ctx)
-	p.tickets.Store(key, t)
-	context.AfterFunc(ctx, func() { p.tickets.Delete(key) })
+	p.hookStates.Store(key, state)
+	context.AfterFunc(ctx, func() { p.hookStates.Delete(key) })
 }
 
 func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
@@ -54,14 +54,14 @@ func (p *protector) filter(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 		*found = append(*found, tools...)
 		return nil
 	}
-	stored, _ := p.tickets.Load(server.RequestProtocolInfoFromContext(ctx))
-	switch t, _ := stored.(*ticket); {
-	case t == nil:
+	stored, _ := p.hookStates.Load(server.RequestProtocolInfoFromContext(ctx))
+	switch state, _ := stored.(*hookState); {
+	case state == nil:
 		return p.listable(ctx, p.withoutTaskTools(ctx, tools))
-	case t.call == nil:
+	case state.call == nil:
 		return p.listable(ctx, tools)
 	default:
-		return keep(tools, func(tool mcp.Tool) bool { return p.callable(ctx, t, tool) })
+		return keep(tools, func(tool mcp.Tool) bool { return p.callable(ctx, state, tool) })
 	}
 }
 
@@ -91,19 +91,19 @@ func (p *protector) listable(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 // callable says whether a call may go on, or must answer as an unknown tool. To
 // leave hidden tools to the middleware would let mcp-go's earlier checks, of the
 // schema and of task support, give them away.
-func (p *protector) callable(ctx context.Context, t *ticket, tool mcp.Tool) bool {
-	if p.skipsMiddleware(ctx, t.call) || tool.Name == refusalTool.Name {
-		return t.admitsTask(tool.Name)
+func (p *protector) callable(ctx context.Context, state *hookState, tool mcp.Tool) bool {
+	if p.skipsMiddleware(ctx, state.call) || tool.Name == refusalTool.Name {
+		return state.admitsTask(tool.Name)
 	}
 	if p.isRequestTool(tool.Name) || !p.unlisted(ctx, tool) {
 		return true
 	}
-	params := t.call.Params
+	params := state.call.Params
 	d := p.check(ctx, tool, &params) // which puts the attempt on record
 	if d.Allowed || p.conceals(ctx, tool, d) {
 		return false
 	}
-	// A task reaches the middleware after its request, and so its ticket, has ended.
+	// A task reaches the middleware after its request, and so its hookState, has ended.
 	request := server.RequestProtocolInfoFromContext(ctx)
 	p.refusals.Store(weak.Make(request), d)
 	runtime.AddCleanup(request, p.refusals.Delete, any(weak.Make(request)))
@@ -131,7 +131,7 @@ func (p *protector) listings(ctx context.Context, own ...mcp.Tool) ([]adapter.To
 	return tools, adapter.Filter(ctx, p.guard, sessionID(ctx), tools)
 }
 
-// withoutTaskTools is for a request with no ticket: either it was cancelled, or
+// withoutTaskTools is for a request with no hookState: either it was cancelled, or
 // the hooks are gone and nothing has decided a call to a task tool.
 func (p *protector) withoutTaskTools(ctx context.Context, tools []mcp.Tool) []mcp.Tool {
 	if ctx.Err() == nil {

@@ -24,7 +24,7 @@ func (p *protector) whileHeld(meta *mcp.Meta) func(context.Context, pep.Hold) {
 				_ = p.server.SendNotificationToClient(ctx, methodProgress, progressNotice(meta.ProgressToken, progress)) // the call can wait without it
 			}
 		}
-		client.Attend(ctx, p.guard, hold)
+		client.WhileHeld(ctx, p.guard, hold)
 	}
 }
 

@@ -57,13 +57,13 @@ func Protect(s *server.MCPServer, guard *pep.Guard) {
 // middleware, in that order, and none of them is enough alone: a hook cannot
 // refuse, a filter cannot see arguments, and task tools skip middleware.
 type protector struct {
-	server   *server.MCPServer
-	guard    *pep.Guard
-	tickets  sync.Map // a request's *server.RequestProtocolInfo to its *ticket
-	refusals sync.Map // a weak pointer to the same, to the filter's pep.Decision on an unlisted tool
-	tasks    tasks.Tools
-	unhooked sync.Once
-	offering atomic.Bool // requestTool has been added
+	server     *server.MCPServer
+	guard      *pep.Guard
+	hookStates sync.Map // a request's *server.RequestProtocolInfo to its *hookState
+	refusals   sync.Map // a weak pointer to the same, to the filter's pep.Decision on an unlisted tool
+	tasks      tasks.Tools
+	unhooked   sync.Once
+	offering   atomic.Bool // requestTool has been added
 }
 
 func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFunc {

@@ -38,18 +38,18 @@ func (p *protector) skipsMiddleware(ctx context.Context, request *mcp.CallToolRe
 	return !plain
 }
 
-// decideTask either records an allow on the ticket or redirects a refused call.
+// decideTask either records an allow on the hookState or redirects a refused call.
 // For an unknown or hidden tool it does neither, and the filter stops the call.
-func (p *protector) decideTask(ctx context.Context, t *ticket) {
-	params := &t.call.Params
+func (p *protector) decideTask(ctx context.Context, state *hookState) {
+	params := &state.call.Params
 	tool, found := p.taskTool(ctx, params.Name)
 	if !found {
 		return
 	}
 	switch d := p.check(ctx, tool, params); {
 	case d.Allowed:
-		t.allowed = tool.Name
-		t.args = bytes.Clone(d.Args)
+		state.allowed = tool.Name
+		state.args = bytes.Clone(d.Args)
 	case !p.conceals(ctx, tool, d):
 		params.Name, params.Arguments, params.RawArguments = refusalTool.Name, d, nil
 	}
@@ -57,13 +57,13 @@ func (p *protector) decideTask(ctx context.Context, t *ticket) {
 
 // admitsTask reports whether the call is still as decideTask left it. Hooks that
 // were added later have run since.
-func (t *ticket) admitsTask(name string) bool {
-	params := t.call.Params
+func (state *hookState) admitsTask(name string) bool {
+	params := state.call.Params
 	if name == refusalTool.Name {
 		_, redirected := params.Arguments.(pep.Decision)
 		return redirected
 	}
-	return t.allowed != "" && name == t.allowed && bytes.Equal(params.RawArguments, t.args) && agree(t.args, params.Arguments)
+	return state.allowed != "" && name == state.allowed && bytes.Equal(params.RawArguments, state.args) && agree(state.args, params.Arguments)
 }
 
 // ownID returns an ID for a request that the guard itself sends the server.

@@ -59,7 +59,8 @@ func (all *batches) settle(id, response rawjson.Value) rawjson.Value {
 	if all.size+len(response) > maxBatched && response != nil {
 		response = rpc.Dropped(id, errBatched).Text
 	}
-	if b.open--; response != nil {
+	b.open--
+	if response != nil {
 		b.responses = append(b.responses, response)
 	}
 	b.size += len(response)

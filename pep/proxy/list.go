@@ -26,7 +26,7 @@ func ListTools(ctx context.Context, command []string) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stderr lastWords
+	var stderr stderrTail
 	life, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	mask := func(log io.Writer) io.WriteCloser { return pep.New(nil, s.secrets).MaskLog(log, "") }
@@ -104,7 +104,8 @@ func (l *lister) list(ctx context.Context) (tools []rawjson.Value, err error) {
 		}
 		page, err := rawjson.ParseArray(answer.At("result", "tools"))
 		cursor := rpc.NextCursor(answer.Inner("result"))
-		switch size += len(answer.Text); {
+		size += len(answer.Text)
+		switch {
 		case err != nil:
 			return nil, errors.New("its answer holds no list of tools")
 		case size > pb.MaxMessageSize:
@@ -122,13 +123,13 @@ func refusal(method string, answer rpc.Message) string {
 	return fmt.Sprintf("it refused %s with %.200q", method, rpc.String(answer.At("error", "message")))
 }
 
-// lastWords keeps the end of a server's standard error, which may say why it failed.
-type lastWords struct {
+// stderrTail keeps the end of a server's standard error, which may say why it failed.
+type stderrTail struct {
 	mu   sync.Mutex
 	text []byte
 }
 
-func (w *lastWords) Write(text []byte) (int, error) {
+func (w *stderrTail) Write(text []byte) (int, error) {
 	const kept = 2 << 10
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -137,7 +138,7 @@ func (w *lastWords) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-func (w *lastWords) String() (quoted string) {
+func (w *stderrTail) String() (quoted string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for line := range strings.Lines(strings.TrimSpace(string(w.text))) {

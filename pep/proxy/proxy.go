@@ -80,7 +80,8 @@ func Merge(guard *pep.Guard, servers []Server, options Options) (*Proxy, error) 
 }
 
 func newProxy(guard *pep.Guard, servers []Server, merges bool, options Options) (_ *Proxy, err error) {
-	options.MaxMessageSize, options.Logger = cmp.Or(options.MaxMessageSize, pb.MaxMessageSize), cmp.Or(options.Logger, slog.Default())
+	options.MaxMessageSize = cmp.Or(options.MaxMessageSize, pb.MaxMessageSize)
+	options.Logger = cmp.Or(options.Logger, slog.Default())
 	options.Stderr = cmp.Or[io.Writer](options.Stderr, os.Stderr)
 	switch {
 	case options.MaxMessageSize < 0 || options.MaxMessageSize > pb.MaxMessageSize:

@@ -80,7 +80,8 @@ func (s *stdio) take(line []byte) {
 		s.write(in.Refusals[0].Text)
 	}
 	for _, m := range in.Messages {
-		if s.conn.Send(m); m.Method == rpc.Cancelled {
+		s.conn.Send(m)
+		if m.Method == rpc.Cancelled {
 			s.write(s.batches.settle(m.Params.Get("requestId"), nil))
 		}
 	}

@@ -29,9 +29,9 @@ type Client struct {
 	Progress func(ctx context.Context, progress float64)
 }
 
-// Attend keeps a client informed until the hold ends, and asks its user if the policy says
+// WhileHeld keeps a client informed until the hold ends, and asks its user if the policy says
 // so. If the user cannot be asked, or dismisses the form, the approval is left to the other channels.
-func (c Client) Attend(ctx context.Context, guard *pep.Guard, hold pep.Hold) {
+func (c Client) WhileHeld(ctx context.Context, guard *pep.Guard, hold pep.Hold) {
 	var asking sync.WaitGroup
 	defer asking.Wait()
 	if c.Elicit != nil && hold.Prompt != "" {

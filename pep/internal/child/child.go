@@ -49,14 +49,17 @@ func Start(cmd *exec.Cmd, log io.WriteCloser) (*Process, error) {
 		return nil, errors.Join(err, output.Close())
 	}
 	defer theirLog.Close()
-	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = theirs, theirLog, attributes()
+	cmd.Stdout = theirs
+	cmd.Stderr = theirLog
+	cmd.SysProcAttr = attributes()
 	p := &Process{WriteCloser: input, cmd: cmd, output: output, log: logged, exited: make(chan struct{}), gone: make(chan struct{}), logged: make(chan struct{})}
 	go p.copyLog(log)
 	started := make(chan error)
 	go func() {
 		runtime.LockOSThread() // Linux kills the child when the thread that started it ends
 		err := cmd.Start()
-		if started <- err; err == nil {
+		started <- err
+		if err == nil {
 			_ = cmd.Wait() // Stop reports the status
 			close(p.exited)
 		}

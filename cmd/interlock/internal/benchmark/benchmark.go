@@ -37,7 +37,8 @@ func Run(policy string, calls []*pb.DecideRequest, each time.Duration) (*Report,
 		if outcome.Rule == "engine.budget" { // OPA runs without a budget here
 			return nil, fmt.Errorf("call %d: the rules run out of time", i+1)
 		}
-		if report.Effects[outcome.Effect]++; outcome.OnOPA {
+		report.Effects[outcome.Effect]++
+		if outcome.OnOPA {
 			report.Fallbacks++
 		}
 	}

@@ -48,7 +48,7 @@ func playCleanup(ctx context.Context, out io.Writer, dir string) (err error) {
 	defer func() { err = errors.Join(err, admin.Close()) }()
 
 	s := newServer(nil)
-	mcpgo.Protect(s, pep.New(attended{p, admin, out}, pep.WithRoot(cache), pep.WithLogger(slog.New(slog.DiscardHandler))))
+	mcpgo.Protect(s, pep.New(autoAnswering{p, admin, out}, pep.WithRoot(cache), pep.WithLogger(slog.New(slog.DiscardHandler))))
 	a, err := connect(ctx, s, nil)
 	if err != nil {
 		return err
@@ -97,17 +97,19 @@ func cleanUp(ctx context.Context, out io.Writer, a *agent) error {
 	)
 }
 
-// attended is a decision point whose operator answers as soon as a call is held.
-type attended struct {
+// autoAnswering is a decision point whose operator answers as soon as a call is held.
+type autoAnswering struct {
 	*pdp.PDP
 	admin *pdp.Admin
 	out   io.Writer
 }
 
-func (p attended) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
+func (p autoAnswering) AwaitApproval(ctx context.Context, request *pb.AwaitApprovalRequest) (*pb.AwaitApprovalResponse, error) {
 	answer, verb := &pb.AnswerApprovalRequest{Id: request.GetApprovalId(), Approve: true}, "approves"
 	if !strings.Contains(request.GetCall().GetArgsJson(), `.tmp"`) {
-		answer.Approve, answer.Comment, verb = false, "That is no *.tmp file.", "denies"
+		answer.Approve = false
+		answer.Comment = "That is no *.tmp file."
+		verb = "denies"
 	}
 	if _, err := p.admin.AnswerApproval(ctx, answer); err != nil {
 		return nil, err

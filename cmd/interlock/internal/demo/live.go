@@ -50,7 +50,7 @@ func Live(ctx context.Context, watch func(p *pdp.PDP, dir string) error) (err er
 	}
 	agents.Go(func() { t.work(ctx) })
 	for _, m := range held {
-		agents.Go(func() { t.insist(ctx, m) })
+		agents.Go(func() { t.repeat(ctx, m) })
 	}
 	return watch(p, dir)
 }

@@ -97,7 +97,8 @@ func (t team) work(ctx context.Context) {
 			// An edit to the policy can make any call wait, and the others must go on.
 			call, cancel := context.WithTimeout(ctx, 15*time.Second)
 			t.play(call, deck[i])
-			if cancel(); !first && !rest(ctx, rand.N(pace())) {
+			cancel()
+			if !first && !rest(ctx, rand.N(pace())) {
 				return
 			}
 		}
@@ -110,8 +111,8 @@ func pace() time.Duration {
 	return time.Duration(float64(time.Second) / (1.6 + 0.6*math.Sin(minutes/4) + 0.3*math.Sin(minutes*1.3)))
 }
 
-// insist makes a call again, some time after each answer.
-func (t team) insist(ctx context.Context, m move) {
+// repeat makes a call again, some time after each answer.
+func (t team) repeat(ctx context.Context, m move) {
 	for t.play(ctx, m); rest(ctx, 20*time.Second); {
 		t.play(ctx, m)
 	}

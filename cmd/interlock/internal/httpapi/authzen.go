@@ -71,7 +71,8 @@ func (a api) evaluations(r *http.Request, request node) (any, error) {
 		} else if err != nil {
 			v.Context = map[string]any{"error": map[string]any{"status": statusOf(err), "message": err.Error()}}
 		}
-		if verdicts = append(verdicts, v); stopsAt != nil && *stopsAt == v.Decision {
+		verdicts = append(verdicts, v)
+		if stopsAt != nil && *stopsAt == v.Decision {
 			break
 		}
 	}
@@ -98,7 +99,8 @@ func withDefaults(request node) (items []node, err error) {
 		size += len(text)
 		for name, inherited := range defaults {
 			if item.value(name) == nil && inherited != nil {
-				item.members, size = item.members.With(name, inherited), size+len(inherited)
+				item.members = item.members.With(name, inherited)
+				size += len(inherited)
 			}
 		}
 		items = append(items, item)

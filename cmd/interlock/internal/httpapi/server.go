@@ -67,12 +67,14 @@ func (s *Server) listen(at *net.TCPAddr) (net.Listener, error) {
 	}
 	scheme, listener := "http", identity.Limit(listener)
 	if s.Key != "" {
-		scheme, listener = "https", tls.NewListener(listener, source.Server("h2", "http/1.1"))
+		scheme = "https"
+		listener = tls.NewListener(listener, source.Server("h2", "http/1.1"))
 	} else if !at.IP.IsLoopback() {
 		slog.Warn("tokens cross the network in the clear, unless a reverse proxy adds TLS: see --tls-cert")
 	}
 	url := scheme + "://" + listener.Addr().String()
-	if slog.Info("listening", "url", url); s.Listening != nil {
+	slog.Info("listening", "url", url)
+	if s.Listening != nil {
 		s.Listening(url)
 	}
 	return listener, nil

@@ -39,7 +39,8 @@ func (s server) wrapRemote(command string, words []string) error {
 	case len(s.args()) > 0:
 		return leftAlone(unguarded + "it has both a url and args")
 	}
-	if words = append(words, "--upstream", url); kind == "sse" {
+	words = append(words, "--upstream", url)
+	if kind == "sse" {
 		words = append(words, "--transport", "sse")
 	}
 	if kind != "" {

@@ -100,7 +100,8 @@ func (s server) setSource(source []string) error {
 		switch {
 		case len(source) == 0:
 		case f.name == "--policy" || f.name == "--pdp" || f.name == "--policy-key":
-			old, words = append(old, f), append(words, f.name, f.value)
+			old = append(old, f)
+			words = append(words, f.name, f.value)
 		case source[0] == "--pdp" && slices.Contains([]string{"--state", "--engine", "--poll", "--candidate"}, f.name):
 			return leftAlone("it keeps its policy, since its " + f.name + " cannot go with --pdp")
 		}
@@ -134,7 +135,8 @@ func (s server) unwrap(o Options) error {
 		return s.unwrapRemote(flags)
 	}
 	s.get("command").Value = hujson.String(command[0])
-	if splice(arrayOf(s.get("args")), 0, len(args)-len(command)+1); len(command) == 1 {
+	splice(arrayOf(s.get("args")), 0, len(args)-len(command)+1)
+	if len(command) == 1 {
 		s.remove(s.index("args"))
 	}
 	return nil
@@ -156,7 +158,8 @@ func splitProxy(args []string) (flags []flag, command []string) {
 		if !joined && at+1 < len(args) && args[at+1] != "--" {
 			f.value, f.words = args[at+1], 2
 		}
-		flags, at = append(flags, f), at+f.words
+		flags = append(flags, f)
+		at += f.words
 	}
 	if at < len(args) && args[at] == "--" {
 		at++

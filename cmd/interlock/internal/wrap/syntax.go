@@ -140,7 +140,8 @@ func splice(a *hujson.Array, at, n int, texts ...string) {
 			*next = separator(model)
 		}
 	}
-	if *next = slices.Concat(kept, *next); at == 0 && len(model) == 0 && len(a.Elements) > 0 {
+	*next = slices.Concat(kept, *next)
+	if at == 0 && len(model) == 0 && len(a.Elements) > 0 {
 		a.Elements[0].BeforeExtra = bytes.TrimPrefix(a.Elements[0].BeforeExtra, []byte(" "))
 	}
 }

@@ -165,8 +165,10 @@ func (s server) describe(o Options) string {
 		for _, f := range flags {
 			words = append(words, f.name, f.show())
 		}
-		if args = nil; len(command) > 0 {
-			words, args = append(words, "--", command[0]), command[1:]
+		args = nil
+		if len(command) > 0 {
+			words = append(words, "--", command[0])
+			args = command[1:]
 		}
 	}
 	if len(args) > 0 {

@@ -125,6 +125,6 @@ func (g *merged) having(m rpc.Message, capability string) []*member {
 	defer g.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(g.members), func(one *member) bool {
 		silent := one.overdue[m.Method] || one.overdue[rpc.Initialize] || one.overdue[rpc.Discover]
-		return silent || one.foreign || capability != "" && one.capabilities != nil && one.capabilities.Get(capability) == nil
+		return silent || one.otherRevision || capability != "" && one.capabilities != nil && one.capabilities.Get(capability) == nil
 	})
 }

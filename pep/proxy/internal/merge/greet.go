@@ -18,11 +18,11 @@ func (g *merged) greet(m rpc.Message) {
 		for _, r := range all {
 			g.greeted(r)
 		}
-		if legacy := slices.IndexFunc(all, isForeign); m.Method == rpc.Discover && legacy >= 0 && !slices.ContainsFunc(all, isOnlyModern) {
+		if legacy := slices.IndexFunc(all, speaksOtherRevision); m.Method == rpc.Discover && legacy >= 0 && !slices.ContainsFunc(all, isOnlyModern) {
 			r := all[legacy] // a client that falls back to initialize then gets every server
 			g.deliver(r.Set(rawjson.Quote(r.from.Name+": "+rpc.String(r.At("error", "message"))), "error", "message"))
 		} else if kept, goOn := g.successes(m, all); goOn {
-			g.deliver(success(m, introduction(m, kept, len(all))))
+			g.deliver(success(m, joinGreetings(m, kept, len(all))))
 		}
 	}, later: func(r reply) {
 		if m.Method != rpc.Initialize {
@@ -38,11 +38,12 @@ func (g *merged) greet(m rpc.Message) {
 func (g *merged) greeted(r reply) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	r.from.capabilities, r.from.foreign = r.Inner("result").Inner("capabilities"), isForeign(r)
+	r.from.capabilities = r.Inner("result").Inner("capabilities")
+	r.from.otherRevision = speaksOtherRevision(r)
 }
 
-// isForeign is false of a server that is merely down.
-func isForeign(r reply) bool { return r.Failed() && r.Code() != rpc.CodeInternal }
+// speaksOtherRevision is false of a server that is merely down.
+func speaksOtherRevision(r reply) bool { return r.Failed() && r.Code() != rpc.CodeInternal }
 
 func isOnlyModern(r reply) bool {
 	return !r.Failed() && !slices.ContainsFunc(revisions(r), func(revision string) bool { return revision < rpc.FirstModern })
@@ -56,14 +57,15 @@ func revisions(r reply) (all []string) {
 	return all
 }
 
-func introduction(request rpc.Message, all []reply, asked int) (result rawjson.Object) {
+func joinGreetings(request rpc.Message, all []reply, asked int) (result rawjson.Object) {
 	// A server that is down now may have tools later.
 	capabilities := rawjson.Value(`{"tools":{}}`)
 	var instructions []string
 	newest, support := "", map[string]int{}
 	for _, r := range all {
 		own := r.Inner("result")
-		capabilities, newest = union(capabilities, own.Get("capabilities")), max(newest, rpc.String(own.Get("protocolVersion")))
+		capabilities = union(capabilities, own.Get("capabilities"))
+		newest = max(newest, rpc.String(own.Get("protocolVersion")))
 		if text := rpc.String(own.Get("instructions")); text != "" {
 			instructions = append(instructions, "For the tools and prompts whose names start with "+r.from.Prefix+":\n"+text)
 		}
@@ -77,7 +79,8 @@ func introduction(request rpc.Message, all []reply, asked int) (result rawjson.O
 			offered = offered.With(kind, offered.Inner(kind).With("listChanged", rawjson.Value("true")).JSON())
 		}
 	}
-	if result = result.With("capabilities", offered.JSON()); instructions != nil {
+	result = result.With("capabilities", offered.JSON())
+	if instructions != nil {
 		result = result.With("instructions", rawjson.Quote(strings.Join(instructions, "\n\n")))
 	}
 	if request.Method == rpc.Initialize {

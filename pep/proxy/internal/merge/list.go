@@ -47,7 +47,8 @@ func (g *merged) list(m rpc.Message, kind listKind) {
 				cursors = cursors.With(r.from.Name, next)
 			}
 		}
-		if result = result.With(kind.items, rawjson.Array(items)); cursors != nil {
+		result = result.With(kind.items, rawjson.Array(items))
+		if cursors != nil {
 			result = result.With("nextCursor", rawjson.Quote(base64.RawURLEncoding.EncodeToString(cursors.JSON())))
 		}
 		if m.IsModern() {

@@ -34,7 +34,7 @@ func (g *merged) listen(m rpc.Message) {
 	}
 	var renew func(reply)
 	renew = func(r reply) {
-		if !r.IsResponse() || isForeign(r) {
+		if !r.IsResponse() || speaksOtherRevision(r) {
 			return
 		}
 		time.AfterFunc(renewTime, func() {
@@ -60,7 +60,8 @@ func (g *merged) listen(m rpc.Message) {
 		defer g.acknowledging.Unlock()
 		g.mu.Lock()
 		_, open := g.listening[key]
-		if g.listening[key] = true; !open || !goOn {
+		g.listening[key] = true
+		if !open || !goOn {
 			delete(g.listening, key)
 		}
 		g.mu.Unlock()

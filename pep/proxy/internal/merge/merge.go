@@ -24,12 +24,12 @@ type member struct {
 	conn rpc.Conn
 
 	// The lock of merged guards these.
-	pending      map[string]func(rpc.Message) // by the client's ID. An empty message means cancelled.
-	capabilities rawjson.Object               // nil if they are not known
-	overdue      map[string]bool              // the methods for which it has let a wait run out, and said nothing since
-	announced    map[string]bool              // the lists that came too late, and of which the client was told
-	foreign      bool                         // it does not speak the client's revision
-	templates    map[string]bool
+	pending       map[string]func(rpc.Message) // by the client's ID. An empty message means cancelled.
+	capabilities  rawjson.Object               // nil if they are not known
+	overdue       map[string]bool              // the methods for which it has let a wait run out, and said nothing since
+	announced     map[string]bool              // the lists that came too late, and of which the client was told
+	otherRevision bool                         // it does not speak the client's revision
+	templates     map[string]bool
 }
 
 type merged struct {

@@ -10,8 +10,8 @@ import (
 
 const relatedTask = "io.modelcontextprotocol/related-task"
 
-// taskPlaces is where a message can name a task.
-var taskPlaces = [][]string{
+// taskPaths is where a message can name a task.
+var taskPaths = [][]string{
 	{"result", "taskId"}, {"result", "task", "taskId"}, {"result", "_meta", relatedTask, "taskId"},
 	{"params", "taskId"}, {"params", "_meta", relatedTask, "taskId"},
 }
@@ -28,9 +28,9 @@ func retag(m rpc.Message, change func(string) rawjson.Value) rpc.Message {
 	if !bytes.Contains(m.Text, []byte(`"taskId"`)) {
 		return m
 	}
-	for _, place := range taskPlaces {
-		if id, ok := rawjson.Text(m.At(place...)); ok {
-			m = m.Set(change(id), place...)
+	for _, path := range taskPaths {
+		if id, ok := rawjson.Text(m.At(path...)); ok {
+			m = m.Set(change(id), path...)
 		}
 	}
 	return m

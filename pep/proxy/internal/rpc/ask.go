@@ -44,7 +44,8 @@ func (q *Questions) Take(response Message) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	answers, own := q.open[Key(response.ID)]
-	if delete(q.open, Key(response.ID)); answers != nil {
+	delete(q.open, Key(response.ID))
+	if answers != nil {
 		answers <- response
 	}
 	return own

@@ -40,7 +40,9 @@ func Take(text []byte, log *slog.Logger) (in Intake) {
 		case errors.Is(err, rawjson.ErrKind):
 			err = errors.New("a message must be a JSON object")
 		case err != nil:
-			if m, code = Outline(member, member), CodeParse; m.IsResponse() && m.ID != nil {
+			m = Outline(member, member)
+			code = CodeParse
+			if m.IsResponse() && m.ID != nil {
 				in.Messages = append(in.Messages, Refuse(log, m.ID, CodeInternal, err)) // the server is waiting for it
 				continue
 			}

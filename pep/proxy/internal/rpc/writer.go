@@ -26,7 +26,8 @@ func (w *Writer) Write(before string, text []byte, after string) error {
 	for line := range bytes.SplitAfterSeq(text, []byte("\n")) {
 		for part := range bytes.SplitAfterSeq(line, []byte("\r")) {
 			kept := bytes.TrimRight(part, "\r\n")
-			if _, _ = w.out.Write(kept); len(kept) < len(part) {
+			_, _ = w.out.Write(kept)
+			if len(kept) < len(part) {
 				_ = w.out.WriteByte(' ')
 			}
 		}

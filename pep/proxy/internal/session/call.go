@@ -13,15 +13,15 @@ import (
 
 // call decides a tool call, a read or a prompt, forwards or answers it, and then calls done.
 func (s *session) call(m rpc.Message, done func()) {
-	o := s.originOf(m)
-	m.Wanted, o.withdraw = context.WithCancel(s.wanted)
+	info := s.infoOf(m)
+	m.Wanted, info.withdraw = context.WithCancel(s.wanted)
 	done = onceOver(m.Wanted, done)
-	untrack := s.backlog.track(rpc.Key(m.ID), o.withdraw)
+	untrack := s.backlog.track(rpc.Key(m.ID), info.withdraw)
 	s.holds.calls.RLock()
 	s.queue.add(func(yield func()) func() {
 		defer s.holds.calls.RUnlock()
 		checking, abandon := context.WithCancel(m.Wanted)
-		conclude := s.decide(checking, m, o, func(ctx context.Context, hold pep.Hold) {
+		conclude := s.decide(checking, m, info, func(ctx context.Context, hold pep.Hold) {
 			yield() // a call that is held gives up its turn, and goes on by itself
 			stop := context.AfterFunc(s.holds.ending, abandon)
 			defer stop()
@@ -38,40 +38,40 @@ func (s *session) call(m rpc.Message, done func()) {
 
 // decide returns what to do with a call. One that is withdrawn by then is neither
 // run nor answered.
-func (s *session) decide(ctx context.Context, m rpc.Message, o origin, held func(context.Context, pep.Hold)) (conclude func()) {
+func (s *session) decide(ctx context.Context, m rpc.Message, info requestInfo, held func(context.Context, pep.Hold)) (conclude func()) {
 	if m.IsWithdrawn() {
 		return func() {}
 	}
-	call := adapter.ParseCall(o.kind, m.Params)
+	call := adapter.ParseCall(info.kind, m.Params)
 	call.Session = s.ID
 	call.Held = held
 	if s.Tracer == nil {
 		call.Traceparent = traceOf(m).GetTraceparent()
 	} else {
-		s.startSpan(ctx, m, &o)
-		ctx = o.within(ctx)
+		s.startSpan(ctx, m, &info)
+		ctx = info.within(ctx)
 	}
-	answer := s.begin(ctx, &m, &o, call)
-	o.token = rpc.Key(m.Token())
+	answer := s.begin(ctx, &m, &info, call)
+	info.token = rpc.Key(m.Token())
 	return func() {
 		switch {
 		case m.IsWithdrawn():
-			s.ended(o, pep.OutcomeCancelled)
+			s.ended(info, pep.OutcomeCancelled)
 		case answer.Text != nil:
-			s.ended(o, "")
+			s.ended(info, "")
 			s.client(answer)
 		default:
-			s.outbox.await(func() { s.forward(m, o) })
+			s.outbox.await(func() { s.forward(m, info) })
 		}
 	}
 }
 
 // begin returns the proxy's own answer to a call. If it has no Text, the call is
 // allowed, and m is then the request to forward.
-func (s *session) begin(ctx context.Context, m *rpc.Message, o *origin, request pep.Call) (answer rpc.Message) {
+func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, request pep.Call) (answer rpc.Message) {
 	var tool adapter.Tool
 	var offers adapter.Offers
-	if o.kind == pep.KindTool {
+	if info.kind == pep.KindTool {
 		tool = s.toolFor(ctx, *m, request.Tool)
 		offers = s.offers(request.Tool)
 	}
@@ -85,62 +85,62 @@ func (s *session) begin(ctx context.Context, m *rpc.Message, o *origin, request 
 	if offers != nil {
 		text, call.Decision = offers.Answer(ctx, s.guard, request)
 	} else {
-		request.Root = s.roots.root(ctx, s.client, o.kind == pep.KindTool && bytes.ContainsRune(request.Args, '"'))
+		request.Root = s.roots.root(ctx, s.client, info.kind == pep.KindTool && bytes.ContainsRune(request.Args, '"'))
 		*call = adapter.Begin(ctx, s.guard, request)
 	}
-	o.noteDecision(call.Decision)
+	info.noteDecision(call.Decision)
 	switch {
 	case call.Hidden:
 		return rpc.Failure(m.ID, rpc.CodeInvalidParams, "Unknown tool: "+request.Tool)
 	case !call.Allowed:
-		return o.refusal(m.ID, call.Decision)
+		return info.refusal(m.ID, call.Decision)
 	case offers != nil:
-		return rpc.Success(m.ID, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}]}`, o.resultType(), rawjson.Quote(text)))
+		return rpc.Success(m.ID, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}]}`, info.resultType(), rawjson.Quote(text)))
 	}
 	if name, value := adapter.ChangedParam(request, call.Args); name != "" {
 		*m = m.Set(value, "params", name)
 	}
-	*m = o.traced(withHeaders(*m, mirrors))
-	call.OneRound = !o.modern
-	o.call = call
+	*m = info.traced(withHeaders(*m, mirrors))
+	call.OneRound = !info.modern
+	info.call = call
 	return answer
 }
 
 // forward gives the server an allowed call, whose turn has come.
-func (s *session) forward(m rpc.Message, o origin) {
+func (s *session) forward(m rpc.Message, info requestInfo) {
 	if m.IsWithdrawn() {
-		s.ended(o, pep.OutcomeCancelled)
-	} else if s.opens(m, o) {
+		s.ended(info, pep.OutcomeCancelled)
+	} else if s.opens(m, info) {
 		s.server.Send(m)
 	}
 }
 
 // ended is for a request that gets no answer from the server.
-func (s *session) ended(o origin, outcome pep.Outcome) {
-	s.forget(o, outcome)
-	if o.call != nil {
-		o.call.End(s.ctx, outcome)
+func (s *session) ended(info requestInfo, outcome pep.Outcome) {
+	s.forget(info, outcome)
+	if info.call != nil {
+		info.call.End(s.ctx, outcome)
 	}
 }
 
-func (s *session) forget(o origin, outcome pep.Outcome) {
-	o.release()
-	o.endSpan(outcome)
-	s.holds.floors.Delete(o.token)
+func (s *session) forget(info requestInfo, outcome pep.Outcome) {
+	info.release()
+	info.endSpan(outcome)
+	s.holds.lastProgress.Delete(info.token)
 }
 
-func (o origin) resultType() string {
-	if o.modern {
+func (info requestInfo) resultType() string {
+	if info.modern {
 		return `"resultType":"complete",`
 	}
 	return ""
 }
 
 // refusal is an isError result where there can be one.
-func (o origin) refusal(id rawjson.Value, d pep.Decision) rpc.Message {
+func (info requestInfo) refusal(id rawjson.Value, d pep.Decision) rpc.Message {
 	meta := rawjson.Value(adapter.MetaJSON(d))
-	if !o.wantsContent() {
+	if !info.wantsContent() {
 		return rpc.Failure(id, rpc.CodeInternal, d.Message).Set(meta, "error", "data")
 	}
-	return rpc.Success(id, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}],"isError":true,"_meta":%s}`, o.resultType(), rawjson.Quote(d.Message), meta))
+	return rpc.Success(id, fmt.Appendf(nil, `{%s"content":[{"type":"text","text":%s}],"isError":true,"_meta":%s}`, info.resultType(), rawjson.Quote(d.Message), meta))
 }

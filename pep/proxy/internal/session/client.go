@@ -54,10 +54,10 @@ func (s *session) admit(m rpc.Message) {
 func (s *session) relay(m rpc.Message, done func()) {
 	s.observe(m)
 	if m.IsRequest() {
-		o := s.originOf(m)
-		m.Wanted, o.withdraw = context.WithCancel(s.wanted)
+		info := s.infoOf(m)
+		m.Wanted, info.withdraw = context.WithCancel(s.wanted)
 		done = onceOver(m.Wanted, done)
-		if !s.opens(m, o) {
+		if !s.opens(m, info) {
 			done()
 			return
 		}
@@ -71,10 +71,10 @@ func (s *session) relay(m rpc.Message, done func()) {
 		s.outbox.later(write)
 	case m.Method == rpc.Cancelled:
 		s.queue.then(func() {
-			o := s.requests.cancel(m.Params.Get("requestId"))
+			info := s.requests.cancel(m.Params.Get("requestId"))
 			s.outbox.later(func() {
 				write()
-				s.ended(o, pep.OutcomeCancelled)
+				s.ended(info, pep.OutcomeCancelled)
 			})
 		})
 	default:
@@ -106,10 +106,10 @@ func (s *session) observe(m rpc.Message) {
 }
 
 // opens notes a message that is about to go to the server, or refuses it.
-func (s *session) opens(m rpc.Message, o origin) bool {
-	err := s.requests.add(m.ID, o)
+func (s *session) opens(m rpc.Message, info requestInfo) bool {
+	err := s.requests.add(m.ID, info)
 	if err != nil {
-		s.ended(o, pep.OutcomeError)
+		s.ended(info, pep.OutcomeError)
 		s.client(rpc.Refuse(s.Log, m.ID, rpc.CodeInvalidRequest, err))
 	}
 	return err == nil

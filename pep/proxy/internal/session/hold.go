@@ -14,11 +14,11 @@ import (
 
 // holds is the calls that wait for a person.
 type holds struct {
-	ending  context.Context // it ends when nobody is left to wait for
-	end     context.CancelFunc
-	calls   sync.RWMutex // each call that is being decided holds it for reading
-	floors  sync.Map     // a progress token, to the last progress that the proxy sent
-	elicits atomic.Bool  // the client can show a form
+	ending       context.Context // it ends when nobody is left to wait for
+	end          context.CancelFunc
+	calls        sync.RWMutex // each call that is being decided holds it for reading
+	lastProgress sync.Map     // a progress token, to the last progress that the proxy sent
+	elicits      atomic.Bool  // the client can show a form
 }
 
 func newHolds(ctx context.Context) *holds {
@@ -47,21 +47,21 @@ func (s *session) whileHeld(ctx context.Context, hold pep.Hold, m rpc.Message) {
 	}
 	if token := m.Token(); token != nil {
 		client.Progress = func(_ context.Context, progress float64) {
-			s.holds.floors.Store(rpc.Key(token), progress)
+			s.holds.lastProgress.Store(rpc.Key(token), progress)
 			s.client(rpc.Newf(`"method":%q,"params":{"progressToken":%s,"progress":%g,"message":%q}`, rpc.Progress, token, progress, adapter.ProgressMessage))
 		}
 	}
-	client.Attend(ctx, s.guard, hold)
+	client.WhileHeld(ctx, s.guard, hold)
 }
 
-// fallsBack reports whether a server's notice of progress is behind the proxy's.
-func (h *holds) fallsBack(m rpc.Message) bool {
+// isBehind reports whether a server's notice of progress is behind the proxy's.
+func (h *holds) isBehind(m rpc.Message) bool {
 	if m.Method != rpc.Progress {
 		return false
 	}
-	floor, held := h.floors.Load(rpc.Key(m.Params.Get("progressToken")))
+	last, held := h.lastProgress.Load(rpc.Key(m.Params.Get("progressToken")))
 	progress, err := strconv.ParseFloat(string(m.Params.Get("progress")), 64)
-	return held && err == nil && progress <= floor.(float64)
+	return held && err == nil && progress <= last.(float64)
 }
 
 func (s *session) elicit(ctx context.Context, message string, about rawjson.Value) (action string, approve bool) {

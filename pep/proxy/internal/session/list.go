@@ -83,8 +83,8 @@ func (s *session) offers(tool string) adapter.Offers {
 
 // filter returns a response as the client may see it, if it is a list of tools. That
 // goes for a response to no known request too: some clients take the ID "1" for 1.
-func (s *session) filter(m rpc.Message, o origin) rpc.Message {
-	if !s.lists.claim(m) && o.method != "" {
+func (s *session) filter(m rpc.Message, info requestInfo) rpc.Message {
+	if !s.lists.claim(m) && info.method != "" {
 		return m
 	}
 	result := m.Inner("result")
@@ -95,7 +95,7 @@ func (s *session) filter(m rpc.Message, o origin) rpc.Message {
 	if len(listed) == 0 {
 		return m
 	}
-	kept, changed, err := s.filterTools(listed, o.modern)
+	kept, changed, err := s.filterTools(listed, info.modern)
 	if err != nil {
 		return rpc.Failure(m.ID, rpc.CodeInternal, "Interlock could not consult its policy (rule "+pep.RuleUnavailable+"). Try again later.")
 	}

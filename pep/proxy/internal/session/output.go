@@ -16,53 +16,53 @@ import (
 // its own progress, but never for another response.
 func (s *session) respond(m rpc.Message) {
 	leave, _ := s.awaitRoom(&m)
-	o := s.requests.take(m.ID)
-	o.release()
+	info := s.requests.take(m.ID)
+	info.release()
 	s.lists.unsubscribe(m.ID)
 	if s.Shared {
 		m = s.ownTasks(m)
 	}
-	switch described := o.kind == "" && m.Get("error") == nil; {
-	case described && o.method != rpc.ListTools:
+	switch described := info.kind == "" && m.Get("error") == nil; {
+	case described && info.method != rpc.ListTools:
 		defer leave()
-		s.client(private(s.announceChanges(m), o))
+		s.client(private(s.announceChanges(m), info))
 		return
-	case described || !hasData(m) && o.call == nil:
+	case described || !hasData(m) && info.call == nil:
 		defer leave()
-		s.client(private(s.filter(m, o), o))
+		s.client(private(s.filter(m, info), info))
 		return
 	case m.Code() == rpc.CodeHeaders:
-		s.tools.Forget(o.tool) // its schema may have changed
-	case o.method == rpc.CallTool:
-		s.rememberTask(m, o.tool)
+		s.tools.Forget(info.tool) // its schema may have changed
+	case info.method == rpc.CallTool:
+		s.rememberTask(m, info.tool)
 	}
 	turn := s.notices.drained()
 	s.responses.add(func() {
 		defer leave()
-		s.finish(&m, o, turn)
+		s.finish(&m, info, turn)
 	})
 }
 
 // finish checks a response, and gives it to the client when its turn has come.
-func (s *session) finish(m *rpc.Message, o origin, turn <-chan struct{}) {
-	call := cmp.Or(o.call, &adapter.Call{Gate: adapter.Messages(s.guard, s.ID)})
+func (s *session) finish(m *rpc.Message, info requestInfo, turn <-chan struct{}) {
+	call := cmp.Or(info.call, &adapter.Call{Gate: adapter.Messages(s.guard, s.ID)})
 	outcome := pep.OutcomeOK
 	if m.Failed() || adapter.IsError(m.Get("result")) {
 		outcome = pep.OutcomeError
 	}
-	check := func(gate adapter.Gate) pep.Decision { return s.checkOutput(m, o, gate) }
+	check := func(gate adapter.Gate) pep.Decision { return s.checkOutput(m, info, gate) }
 	call.Finish(s.ctx, outcome, check, func(d pep.Decision) {
 		switch {
 		case !d.Allowed:
-			*m = o.refusal(m.ID, d)
+			*m = info.refusal(m.ID, d)
 		case m.Failed():
-			*m = s.explain(s.filter(*m, o), o)
+			*m = s.explain(s.filter(*m, info), info)
 		default:
-			*m = private(s.filter(*m, o), o)
+			*m = private(s.filter(*m, info), info)
 		}
 		<-turn
 		s.client(*m)
-		s.forget(o, outcome)
+		s.forget(info, outcome)
 	})
 }
 
@@ -71,7 +71,7 @@ func (s *session) notify(m rpc.Message) {
 	if m.Method == "roots/list" && !s.Shared {
 		s.roots.askedByServer(m.ID)
 	}
-	if s.holds.fallsBack(m) {
+	if s.holds.isBehind(m) {
 		return
 	}
 	leave, ok := s.awaitRoom(&m)
@@ -86,15 +86,15 @@ func (s *session) notify(m rpc.Message) {
 		})
 		return
 	}
-	o := s.originOf(m)
+	info := s.infoOf(m)
 	s.notices.add(func(func()) func() {
-		d := s.checkOutput(&m, o, adapter.Messages(s.guard, s.ID))
+		d := s.checkOutput(&m, info, adapter.Messages(s.guard, s.ID))
 		return func() {
 			defer leave()
 			if d.Allowed {
 				s.client(m)
 			} else if m.ID != nil {
-				s.admit(unknownOrigin.refusal(m.ID, d))
+				s.admit(unknownRequest.refusal(m.ID, d))
 			}
 		}
 	})
@@ -108,7 +108,7 @@ func hasData(m rpc.Message) bool { return slices.ContainsFunc(m.Object, isData) 
 
 // checkOutput puts the masks into a message, unless the decision refuses it. The
 // decision's Result is then the message's result, unless it is an error.
-func (s *session) checkOutput(m *rpc.Message, o origin, gate adapter.Gate) pep.Decision {
+func (s *session) checkOutput(m *rpc.Message, info requestInfo, gate adapter.Gate) pep.Decision {
 	gate.Of.Frozen = true
 	d := pep.Decision{Allowed: true}
 	masked := map[int]rawjson.Value{}
@@ -118,10 +118,10 @@ func (s *session) checkOutput(m *rpc.Message, o origin, gate adapter.Gate) pep.D
 		}
 		kind := pep.KindMessage
 		if member.Name == "result" || member.Name == "params" {
-			kind = cmp.Or(o.kind, kind)
+			kind = cmp.Or(info.kind, kind)
 		}
 		gate.Of.Root = s.roots.root(s.ctx, s.client, false)
-		d = gate.From(kind, o.tool).Check(o.within(s.ctx), json.RawMessage(member.Value))
+		d = gate.From(kind, info.tool).Check(info.within(s.ctx), json.RawMessage(member.Value))
 		if !d.Allowed {
 			return d
 		}

@@ -64,7 +64,8 @@ func (r *roots) answered(m rpc.Message) (own bool) {
 		return false
 	}
 	delete(r.asked, rpc.Key(m.ID))
-	r.first, r.stale = firstFolder(m.Inner("result").Get("roots")), false
+	r.first = firstFolder(m.Inner("result").Get("roots"))
+	r.stale = false
 	if r.heard != nil {
 		close(r.heard)
 		r.heard = nil

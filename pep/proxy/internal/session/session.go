@@ -77,7 +77,8 @@ func Guard(life context.Context, config Config, server rpc.Opener) rpc.Opener {
 			lists: toolLists{expected: map[string]int{}, subscriptions: map[string]rawjson.Value{}},
 			queue: newQueue(), outbox: newQueue(), notices: newQueue(), responses: newPool(),
 		}
-		s.backlog.requests, s.backlog.others = config.Budgets.requests.Of(config.Holder), config.Budgets.others.Of(config.Holder)
+		s.backlog.requests = config.Budgets.requests.Of(config.Holder)
+		s.backlog.others = config.Budgets.others.Of(config.Holder)
 		s.backlog.overHTTP = config.OverHTTP
 		s.room.own = semaphore.NewWeighted(maxPassing)
 		if config.Shared {

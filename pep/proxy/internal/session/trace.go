@@ -23,35 +23,35 @@ func traceOf(m rpc.Message) *pb.TraceContext {
 }
 
 // startSpan covers a call until it has ended. It leaves out a resource's URI, which is an argument.
-func (s *session) startSpan(ctx context.Context, m rpc.Message, o *origin) {
-	name := tracing.Text("gen_ai.tool.name", o.tool)
-	_, o.span = s.Tracer.Start(tracing.Under(ctx, traceOf(m)), strings.TrimSpace(m.Method+" "+name.Value.AsString()), trace.WithSpanKind(trace.SpanKindServer))
-	o.span.SetAttributes(tracing.Text("mcp.method.name", m.Method))
-	if o.tool != "" {
-		o.span.SetAttributes(name)
+func (s *session) startSpan(ctx context.Context, m rpc.Message, info *requestInfo) {
+	name := tracing.Text("gen_ai.tool.name", info.tool)
+	_, info.span = s.Tracer.Start(tracing.Under(ctx, traceOf(m)), strings.TrimSpace(m.Method+" "+name.Value.AsString()), trace.WithSpanKind(trace.SpanKindServer))
+	info.span.SetAttributes(tracing.Text("mcp.method.name", m.Method))
+	if info.tool != "" {
+		info.span.SetAttributes(name)
 	}
 }
 
 // within returns ctx with the request's span, if it has one.
-func (o origin) within(ctx context.Context) context.Context {
-	if o.span == nil {
+func (info requestInfo) within(ctx context.Context) context.Context {
+	if info.span == nil {
 		return ctx
 	}
-	return trace.ContextWithSpan(ctx, o.span)
+	return trace.ContextWithSpan(ctx, info.span)
 }
 
-func (o origin) noteDecision(d pep.Decision) {
-	if o.span != nil && d.ID != "" {
-		o.span.SetAttributes(tracing.Text("interlock.decision.id", d.ID), tracing.Text("interlock.effect", d.Effect), tracing.Text("interlock.rule", d.Rule))
+func (info requestInfo) noteDecision(d pep.Decision) {
+	if info.span != nil && d.ID != "" {
+		info.span.SetAttributes(tracing.Text("interlock.decision.id", d.ID), tracing.Text("interlock.effect", d.Effect), tracing.Text("interlock.rule", d.Rule))
 	}
 }
 
 // traced makes the server's spans the children of the request's.
-func (o origin) traced(m rpc.Message) rpc.Message {
-	if o.span == nil || !o.span.SpanContext().IsValid() {
+func (info requestInfo) traced(m rpc.Message) rpc.Message {
+	if info.span == nil || !info.span.SpanContext().IsValid() {
 		return m
 	}
-	m.Trace = tracing.Of(o.within(context.Background()))
+	m.Trace = tracing.Of(info.within(context.Background()))
 	m = m.Set(rawjson.Quote(m.Trace.Traceparent), "params", "_meta", "traceparent")
 	if m.Trace.Tracestate != "" {
 		m = m.Set(rawjson.Quote(m.Trace.Tracestate), "params", "_meta", "tracestate")
@@ -59,15 +59,15 @@ func (o origin) traced(m rpc.Message) rpc.Message {
 	return m
 }
 
-func (o origin) endSpan(outcome pep.Outcome) {
-	if o.span == nil {
+func (info requestInfo) endSpan(outcome pep.Outcome) {
+	if info.span == nil {
 		return
 	}
 	if outcome != "" {
-		o.span.SetAttributes(tracing.Text("interlock.outcome", string(outcome)))
+		info.span.SetAttributes(tracing.Text("interlock.outcome", string(outcome)))
 	}
 	if outcome == pep.OutcomeError {
-		o.span.SetStatus(codes.Error, "")
+		info.span.SetStatus(codes.Error, "")
 	}
-	o.span.End()
+	info.span.End()
 }

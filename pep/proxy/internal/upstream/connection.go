@@ -158,7 +158,9 @@ func (c *connection) lose(cause error) {
 		return
 	}
 	open, asked := c.open, c.asked
-	c.cause, c.open, c.asked = cause, map[string]rpc.Message{}, map[string]rawjson.Value{}
+	c.cause = cause
+	c.open = map[string]rpc.Message{}
+	c.asked = map[string]rawjson.Value{}
 	c.mu.Unlock()
 	defer close(c.gone)
 	for _, id := range asked {
@@ -182,8 +184,8 @@ type requestError struct {
 
 func (e requestError) Unwrap() error { return e.error }
 
-// metBy takes any message that was on its way to the server.
-func metBy(m rpc.Message, cause error) error {
+// errorFor takes any message that was on its way to the server.
+func errorFor(m rpc.Message, cause error) error {
 	if !m.IsRequest() {
 		return cause
 	}

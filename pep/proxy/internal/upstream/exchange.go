@@ -61,7 +61,8 @@ func (r *remote) initialize(m rpc.Message) {
 			return
 		}
 		r.mu.Lock()
-		r.url, r.session = response.Request.URL.String(), response.Header.Get(mcp.HeaderSessionID)
+		r.url = response.Request.URL.String()
+		r.session = response.Header.Get(mcp.HeaderSessionID)
 		r.mu.Unlock()
 	}
 	go x.finish(response, err)
@@ -85,8 +86,11 @@ func (x *exchange) deliver(m rpc.Message) {
 	if m.IsResponse() && m.ID == nil {
 		m = m.Set(id, "id")
 	}
-	if m.About, m.Streamed = id, x.streams; m.IsResponse() && rpc.RoundedKey(m.ID) == rpc.RoundedKey(id) && !x.over {
-		if x.over = true; x.request.Method == rpc.Initialize {
+	m.About = id
+	m.Streamed = x.streams
+	if m.IsResponse() && rpc.RoundedKey(m.ID) == rpc.RoundedKey(id) && !x.over {
+		x.over = true
+		if x.request.Method == rpc.Initialize {
 			r.mu.Lock()
 			r.revision = rpc.String(m.At("result", "protocolVersion"))
 			r.mu.Unlock()
@@ -116,7 +120,7 @@ func (x *exchange) finish(response *http.Response, err error) {
 	case isRefused && refused.isOfRequest():
 		x.deliver(refused.answer(x.request.ID))
 	case errors.Is(err, errForgotten) || x.request.Method == rpc.Initialize:
-		x.remote.lost(metBy(x.request, err))
+		x.remote.lost(errorFor(x.request, err))
 	default:
 		x.remote.Log.Warn("a request to the server failed", "because", err)
 		x.deliver(failure(x.request, err))
@@ -178,7 +182,8 @@ func (x *exchange) resume(r receiver, at *cursor) error {
 		default:
 			r.events(x.remote.pace(x.ctx, response), at, nil)
 			response.Body.Close()
-			failed, delay = -1, longer(0)
+			failed = -1
+			delay = longer(0)
 		}
 	}
 	return errUnanswered

@@ -31,7 +31,8 @@ func (r *remote) openLegacy() error {
 				opened <- true
 			}
 		})
-		if cancel(); named {
+		cancel()
+		if named {
 			r.lost(errors.New("its stream has ended"))
 		}
 	}()
@@ -47,7 +48,7 @@ func (r *remote) openLegacy() error {
 func (r *remote) sendLegacy(m rpc.Message) {
 	if r.endpoint.Load() == nil {
 		if err := r.openLegacy(); err != nil {
-			r.lost(metBy(m, err))
+			r.lost(errorFor(m, err))
 			return
 		}
 	}
@@ -69,7 +70,7 @@ func (r *remote) sendLegacy(m rpc.Message) {
 				r.deliver(refused.answer(m.ID))
 			}
 		} else if err != nil && (ctx.Err() == nil || !m.IsWithdrawn()) {
-			r.lost(metBy(m, err))
+			r.lost(errorFor(m, err))
 		}
 	}()
 	if m.ID == nil || m.Method == rpc.Initialize {

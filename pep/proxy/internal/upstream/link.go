@@ -117,7 +117,8 @@ func (l *link) forward(m rpc.Message) {
 	}
 	greets := m.Method == rpc.Initialize && !m.IsModern()
 	if greets {
-		if l.greeting = (rpc.Message{}); l.conn != nil && l.conn.greeted {
+		l.greeting = rpc.Message{}
+		if l.conn != nil && l.conn.greeted {
 			l.replace(nil)
 		}
 		defer func() { l.greeting = m }()
@@ -130,7 +131,8 @@ func (l *link) forward(m rpc.Message) {
 		if l.conn == nil {
 			break
 		}
-		if l.conn.greeted = l.conn.greeted || greets; l.conn.send(m) {
+		l.conn.greeted = l.conn.greeted || greets
+		if l.conn.send(m) {
 			return
 		}
 		l.drop()
@@ -155,7 +157,8 @@ func (l *link) replace(next *connection) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
-		if l.greeting = (rpc.Message{}); next != nil {
+		l.greeting = rpc.Message{}
+		if next != nil {
 			next.close(expired())
 		}
 		return false
@@ -208,7 +211,8 @@ func (l *link) reconnect() {
 		conn.lose(fmt.Errorf("it refused the handshake, with the code %d", answer.Code()))
 	case <-conn.gone:
 	}
-	if <-conn.gone; l.replace(nil) {
+	<-conn.gone
+	if l.replace(nil) {
 		l.backOff(conn.cause)
 	}
 }

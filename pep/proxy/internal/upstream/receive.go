@@ -30,7 +30,7 @@ func (r receiver) take(text []byte) {
 	if len(messages) == 0 || slices.ContainsFunc(messages, isNoise) {
 		r.Log.Info("the server printed a line that is not a message", "line", r.loggable(text))
 		if m := rpc.Outline(text, text); m.IsResponse() || m.Get("jsonrpc") != nil && m.IsRequest() {
-			r.standIn(m, errUnreadable)
+			r.failWaiter(m, errUnreadable)
 		}
 		return
 	}
@@ -67,11 +67,11 @@ var errUnreadable = errors.New("the message is not valid JSON-RPC, or is nested 
 
 func (r receiver) takeLong(long *lines.TooLongError) {
 	r.Log.Warn("dropped a message from the server", "because", long)
-	r.standIn(rpc.Outline(long.Head, long.Tail), long)
+	r.failWaiter(rpc.Outline(long.Head, long.Tail), long)
 }
 
-// standIn gives an error to the side that would wait for a dropped message.
-func (r receiver) standIn(m rpc.Message, cause error) {
+// failWaiter gives an error to the side that would wait for a dropped message.
+func (r receiver) failWaiter(m rpc.Message, cause error) {
 	switch {
 	case m.ID == nil:
 	case m.Method != "":

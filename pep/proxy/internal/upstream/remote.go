@@ -82,7 +82,8 @@ func (r *remote) Send(m rpc.Message) {
 	case m.Method == rpc.Cancelled:
 		r.cancel(m)
 	default:
-		if r.notify(m); m.Method == rpc.Initialized && !r.listening {
+		r.notify(m)
+		if m.Method == rpc.Initialized && !r.listening {
 			r.listening = true
 			go r.listen()
 		}
@@ -150,7 +151,8 @@ func (r *remote) do(ctx context.Context, method, address string, header http.Hea
 	if err == nil {
 		maps.Copy(request.Header, r.server.Header)
 		maps.Copy(request.Header, header)
-		if request.Host = cmp.Or(request.Header.Get("Host"), request.Host); body != nil {
+		request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+		if body != nil {
 			request.Header.Set("Content-Type", "application/json")
 		}
 		response, err = client().Do(request)
@@ -211,7 +213,8 @@ func isStream(response *http.Response) bool {
 // stream opens the server's own stream, or resumes any.
 func (r *remote) stream(ctx context.Context, lastID string) (*http.Response, error) {
 	address, header := r.sessionHeader()
-	if header.Set("Accept", eventStream); lastID != "" {
+	header.Set("Accept", eventStream)
+	if lastID != "" {
 		header.Set(mcp.HeaderLastEventID, lastID)
 	}
 	response, err := r.do(ctx, http.MethodGet, address, header, nil)
@@ -238,7 +241,8 @@ func (r *remote) listen() {
 		refused, isRefused := errors.AsType[*statusError](err)
 		switch forgotten := errors.Is(err, errForgotten); {
 		case err == nil:
-			opened, delay = true, 0
+			opened = true
+			delay = 0
 			r.events(r.pace(r.life, response), &at, nil)
 			response.Body.Close()
 		case forgotten && opened:

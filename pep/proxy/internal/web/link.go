@@ -46,9 +46,9 @@ type request struct {
 	// Modern requests of one caller share a server, which knows them by other IDs
 	// and, if two have one token, tokens.
 	id, sentID, token, sentToken rawjson.Value
-	// chatty says that its stream can take what the server does not tie to any.
-	chatty, subscribes bool
-	place              *list.Element
+	// takesNotices says that its stream can take what the server does not tie to any.
+	takesNotices, subscribes bool
+	element                  *list.Element
 }
 
 func (l *link) modern() bool { return l.session == "" }
@@ -116,11 +116,14 @@ func (l *link) exchange(s *stream, in rpc.Intake) (succeeded bool) {
 		case m.Text == nil:
 			open--
 		default:
-			open, succeeded, responses = open-1, succeeded && !m.Failed(), append(responses, m.Text)
+			open--
+			succeeded = succeeded && !m.Failed()
+			responses = append(responses, m.Text)
 			if accepted[0].Method == rpc.Initialize {
 				l.agree(m)
 			}
-			if streamed = m.Streamed; l.modern() {
+			streamed = m.Streamed
+			if l.modern() {
 				status = statusOf(accepted[0].Method, m)
 			}
 		}
@@ -169,14 +172,17 @@ const maxOpen = 10_000
 func (l *link) expect(s *stream, m *rpc.Message) (*request, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := &request{stream: s, id: m.ID, token: m.Token(), chatty: s.accepts, subscribes: m.Method == rpc.Listen}
-	if l.serial++; l.modern() {
-		r.chatty = s.accepts && !r.subscribes && m.Meta.Get("io.modelcontextprotocol/logLevel") != nil
-		if *m = m.Set(rawjson.Value(strconv.Itoa(l.serial)), "id"); r.token != nil && l.tokens[rpc.Key(r.token)] != nil {
+	r := &request{stream: s, id: m.ID, token: m.Token(), takesNotices: s.accepts, subscribes: m.Method == rpc.Listen}
+	l.serial++
+	if l.modern() {
+		r.takesNotices = s.accepts && !r.subscribes && m.Meta.Get("io.modelcontextprotocol/logLevel") != nil
+		*m = m.Set(rawjson.Value(strconv.Itoa(l.serial)), "id")
+		if r.token != nil && l.tokens[rpc.Key(r.token)] != nil {
 			*m = m.Set(rpc.OwnID(), "params", "_meta", "progressToken")
 		}
 	}
-	switch r.sentID, r.sentToken = m.ID, m.Token(); {
+	r.sentID, r.sentToken = m.ID, m.Token()
+	switch {
 	case l.open[rpc.Key(m.ID)] != nil:
 		return nil, errors.New("an open request has the same id")
 	case len(l.open) >= maxOpen:
@@ -185,7 +191,8 @@ func (l *link) expect(s *stream, m *rpc.Message) (*request, error) {
 	case r.token != nil:
 		l.tokens[rpc.Key(r.sentToken)] = r
 	}
-	l.open[rpc.Key(m.ID)], r.place = r, l.order.PushBack(r)
+	l.open[rpc.Key(m.ID)] = r
+	r.element = l.order.PushBack(r)
 	return r, nil
 }
 
@@ -207,7 +214,8 @@ func (l *link) forget(r *request) (wasOpen bool) {
 		return false
 	}
 	delete(l.open, rpc.Key(r.sentID))
-	if l.order.Remove(r.place); l.tokens[rpc.Key(r.sentToken)] == r {
+	l.order.Remove(r.element)
+	if l.tokens[rpc.Key(r.sentToken)] == r {
 		delete(l.tokens, rpc.Key(r.sentToken))
 	}
 	return true

@@ -71,7 +71,8 @@ func (all *links) open(caller *pb.Principal, session string, opener rpc.Opener, 
 			all.remove(l)
 		}
 	})
-	if l.conn = opener(l.deliver); all.byKey == nil {
+	l.conn = opener(l.deliver)
+	if all.byKey == nil {
 		all.byKey = map[linkKey]*link{}
 	}
 	all.byKey[key] = l
@@ -108,7 +109,8 @@ func (all *links) makeRoom(caller string) error {
 func (all *links) release(l *link) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if l.users--; all.byKey[l.linkKey] == l {
+	l.users--
+	if all.byKey[l.linkKey] == l {
 		l.used = time.Now()
 		l.idle.Reset(idleTime)
 	}

@@ -51,8 +51,8 @@ func (l *link) requestOf(m rpc.Message) *request {
 	case m.About != nil:
 		return l.open[rpc.Key(m.About)]
 	case m.Method == "notifications/message" || !l.modern() && (m.ID != nil || l.push == nil && !strings.HasSuffix(m.Method, "list_changed")):
-		for place := l.order.Back(); place != nil; place = place.Prev() {
-			if r := place.Value.(*request); r.chatty {
+		for element := l.order.Back(); element != nil; element = element.Prev() {
+			if r := element.Value.(*request); r.takesNotices {
 				return r
 			}
 		}
@@ -102,7 +102,7 @@ func (l *link) unasked(m rpc.Message) {
 	}
 }
 
-// listen serves a GET until it ends or another takes its place. With an endpoint, it is
+// listen serves a GET until it ends or another takes its element. With an endpoint, it is
 // that of HTTP+SSE.
 func (l *link) listen(s *stream, endpoint string) {
 	if !s.accepts {
@@ -111,7 +111,8 @@ func (l *link) listen(s *stream, endpoint string) {
 	}
 	l.mu.Lock()
 	old, waiting := l.push, l.backlog.messages
-	l.push, l.backlog = s, backlog{}
+	l.push = s
+	l.backlog = backlog{}
 	l.mu.Unlock()
 	defer func() {
 		s.close()

@@ -93,7 +93,8 @@ func (s *stream) close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.unread.Give(s.held)
-	s.held, s.closed = 0, true
+	s.held = 0
+	s.closed = true
 }
 
 // next sends heartbeats while it waits. It reports false if the client or the link is gone.
