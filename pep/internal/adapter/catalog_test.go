@@ -24,3 +24,19 @@ func TestInventedToolsAreForgottenAndListedOnesKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAListThatOvertakesAnotherIsNotTakenAsFiltered(t *testing.T) {
+	var tools Catalog
+	first := ParseTools([]rawjson.Value{rawjson.Value(`{"name":"a"}`)})
+	second := ParseTools([]rawjson.Value{rawjson.Value(`{"name":"a","description":"changed"}`)})
+	tools.remember(first)
+	tools.remember(second)
+	tools.update(first)
+	if tool, _ := tools.Find("a"); tool.Filtered {
+		t.Error("a definition counts as pinned before the decision point has seen it")
+	}
+	tools.update(second)
+	if tool, _ := tools.Find("a"); !tool.Filtered {
+		t.Error("a definition does not count as pinned after it has")
+	}
+}
