@@ -45,6 +45,9 @@ type adapter struct {
 	mcp func(s site, revision string) transport.Interface
 	// decides is for an adapter that runs no tool.
 	decides func(site) sender
+	// deniesPending says that a call whose approval is still pending gets a deny, since an ask
+	// would let the host's user approve it.
+	deniesPending bool
 }
 
 const legacy, modern = "2025-11-25", "2026-07-28"
@@ -70,7 +73,7 @@ var adapters = map[string]adapter{
 		options := &sdk.StreamableHTTPOptions{Stateless: revision == modern, PropagateRequestCancellation: revision == modern}
 		return s.over(s.host(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return guarded }, options)))
 	}},
-	"hook": {folder: "hook", decides: func(s site) sender {
+	"hook": {folder: "hook", deniesPending: true, decides: func(s site) sender {
 		return func(ctx context.Context, tool, args string) (string, string) {
 			var answer struct {
 				HookSpecificOutput struct {

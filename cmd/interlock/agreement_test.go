@@ -143,6 +143,9 @@ func agreeOnDecisions(t *testing.T) {
 				}
 			}
 		})
+		if s.t == nil {
+			continue // -run has left it out
+		}
 		s.t = t
 		records := s.records()
 		if first == nil {

@@ -50,8 +50,8 @@ var scenarios = map[string]scenario{
 
 	"resuming": {settings: shortHold + needsTwo, has: holds, play: func(a *agent) {
 		pending := "ask"
-		if a.client == nil {
-			pending = "deny" // a hook's ask would let its user approve
+		if a.adapter.deniesPending {
+			pending = "deny"
 		}
 		a.want(a.effect(a.t.Context(), `{"n":1}`), pending)
 		a.answer(true, "ann", "bob")
@@ -164,7 +164,7 @@ func (s scenario) run(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			a := &agent{site: site{t: t, policy: filepath.Dir(writeFile(t, "rules.yaml", s.settings)), state: t.TempDir(), root: t.TempDir()}}
+			a := &agent{adapter: v.adapter, site: site{t: t, policy: filepath.Dir(writeFile(t, "rules.yaml", s.settings)), state: t.TempDir(), root: t.TempDir()}}
 			if s.rules != "" {
 				check(t, os.WriteFile(filepath.Join(a.policy, "own.rego"), []byte(s.rules), 0o600))
 			}
@@ -178,9 +178,10 @@ func (s scenario) run(t *testing.T) {
 // An agent calls through one adapter, and puts what it gets in words that all adapters share.
 type agent struct {
 	site
-	send   sender
-	client *client.Client
-	admin  *pdp.Admin
+	adapter adapter
+	send    sender
+	client  *client.Client
+	admin   *pdp.Admin
 }
 
 func (a *agent) want(got, want string) {

@@ -102,7 +102,7 @@ func (l *link) unasked(m rpc.Message) {
 	}
 }
 
-// listen serves a GET until it ends or another takes its element. With an endpoint, it is
+// listen serves a GET until it ends or another takes its place. With an endpoint, it is
 // that of HTTP+SSE.
 func (l *link) listen(s *stream, endpoint string) {
 	if !s.accepts {
