@@ -150,3 +150,14 @@ func TestLibraryListsEachKindOfFault(t *testing.T) {
 		t.Errorf("the METADATA of policies/arguments (+) differs from the faults (-):\n%s", diff)
 	}
 }
+
+// A role whose facts no rule read would promise a check and have no effect.
+func TestLibraryReadsTheFactsOfEachRole(t *testing.T) {
+	for _, role := range policy.Roles {
+		for _, fact := range role.Facts {
+			if !slices.ContainsFunc(engine.Library(), func(f engine.File) bool { return strings.Contains(f.Text, "input.facts."+fact) }) {
+				t.Errorf("no rule reads input.facts.%s, which the role %s fills", fact, role.Role)
+			}
+		}
+	}
+}
