@@ -139,6 +139,4 @@ func loadLibrary(names []string, config value.Value, options Options) (*ruleset,
 	return newRuleset(compiled, entries, libraryData(config), options), nil
 }
 
-func libraryData(config value.Value) value.Value {
-	return value.Value{}.With(value.String("interlock_config"), config)
-}
+func libraryData(config value.Value) value.Value { return value.Object("interlock_config", config) }

@@ -74,7 +74,7 @@ func TestFor(t *testing.T) {
 		if err != nil || errAnnotations != nil {
 			t.Fatal(test.name, err, errAnnotations)
 		}
-		schema := value.NewShape("properties", "required").Object(properties, value.Array(properties.Keys()...))
+		schema := value.Object("properties", properties).With(value.String("required"), value.Array(properties.Keys()...))
 		e := For(toollist.Tool{Name: test.name, Schema: schema, Annotations: annotations})
 		lines, doubts := e.Lines(), strings.Join(e.Doubts, "\n")
 		if !strings.HasPrefix(lines[len(lines)-1], test.name+": "+test.want+" #") || !strings.Contains(doubts, test.doubt) || (doubts == "") != (test.doubt == "") {

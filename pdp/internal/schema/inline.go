@@ -48,7 +48,7 @@ func (in *inliner) inline(v value.Value) value.Value {
 	if !target.Defined() {
 		return copied
 	}
-	return value.NewShape("allOf").Object(value.Array(copied, target))
+	return value.Object("allOf", value.Array(copied, target))
 }
 
 func (in *inliner) lookUp(ref string) value.Value {

@@ -33,7 +33,7 @@ var (
 
 	anyKind = &sensitive.Scanner{Report: sensitive.Kinds()}
 
-	aMask = value.NewShape("type", "pattern").Object(value.String("string"), value.String(sensitive.MaskPattern))
+	aMask = value.Object("pattern", value.String(sensitive.MaskPattern)).With(value.String("type"), value.String("string"))
 )
 
 func (c Changes) admit(schema value.Value) (_ value.Value, changed bool) {
@@ -62,7 +62,7 @@ func (c Changes) admit(schema value.Value) (_ value.Value, changed bool) {
 		changed = changed || innerChanged
 	}
 	if c.refusesMask(schema) {
-		return value.NewShape("anyOf").Object(value.Array(loose, aMask)), true
+		return value.Object("anyOf", value.Array(loose, aMask)), true
 	}
 	return loose, changed
 }

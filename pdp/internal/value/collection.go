@@ -2,7 +2,6 @@ package value
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -67,51 +66,6 @@ func Strings(texts []string) Value {
 		array.Append(String(text))
 	}
 	return array
-}
-
-// A Shape is the keys of many small objects, so that they need not each build
-// their own.
-type Shape []Value
-
-// NewShape returns the shape with the given distinct keys.
-func NewShape(keys ...string) Shape {
-	shape := make(Shape, len(keys))
-	for i, key := range keys {
-		first, _ := shapeKeys.LoadOrStore(key, key)
-		shape[i] = String(first.(string))
-	}
-	return shape
-}
-
-var shapeKeys sync.Map
-
-// Key returns name in the memory that shapes have it in, if any do. [Value.Field]
-// then finds it by its address.
-func Key(name string) string {
-	if first, ok := shapeKeys.Load(name); ok {
-		return first.(string)
-	}
-	return name
-}
-
-// Object returns an object with one value for each of the shape's keys.
-// Undefined values at the end are left out, and so are others, at the cost of a
-// copy of the keys.
-func (s Shape) Object(vals ...Value) Value {
-	for len(vals) > 0 && !vals[len(vals)-1].Defined() {
-		vals = vals[:len(vals)-1]
-	}
-	c := holding(vals)
-	c.keys = slices.Clip(s[:len(vals)])
-	if gap := slices.IndexFunc(vals, func(v Value) bool { return !v.Defined() }); gap >= 0 {
-		c.keys, c.vals = append(make([]Value, 0, len(vals)-1), s[:gap]...), c.vals[:gap]
-		for i := gap + 1; i < len(vals); i++ {
-			if vals[i].Defined() {
-				c.keys, c.vals = append(c.keys, s[i]), append(c.vals, vals[i])
-			}
-		}
-	}
-	return c.as(KindObject)
 }
 
 // Len returns the number of entries in a collection, and 0 for other values.
@@ -274,6 +228,9 @@ func (x *index) add(key Value, at int) {
 	h := hash(key)
 	x.others[h] = append(x.others[h], int32(at))
 }
+
+// Object returns an object with one key.
+func Object(key string, val Value) Value { return Value{}.With(String(key), val) }
 
 // With returns a copy of an object in which key holds val. Any other value is
 // taken for the empty object.

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unsafe"
 )
@@ -14,18 +15,31 @@ import (
 // snake case: cwdKey gives cwd_key, and URLs gives urls.
 //
 // Put first the fields that rules read most, and last those that are often undefined.
-type Record[T any] struct{ shape Shape }
+type Record[T any] struct{ keys []Value }
 
 // NewRecord panics unless T is a struct of Values.
 func NewRecord[T any]() Record[T] {
-	var keys []string
+	var keys []Value
 	for field := range reflect.TypeFor[T]().Fields() {
 		if field.Type != reflect.TypeFor[Value]() {
 			panic(fmt.Sprintf("the field %s of %v is not a Value", field.Name, reflect.TypeFor[T]()))
 		}
-		keys = append(keys, snakeCase(field.Name))
+		key := snakeCase(field.Name)
+		first, _ := recordKeys.LoadOrStore(key, key)
+		keys = append(keys, String(first.(string)))
 	}
-	return Record[T]{NewShape(keys...)}
+	return Record[T]{keys}
+}
+
+var recordKeys sync.Map
+
+// Key returns name in the memory that records have it in, if any do. [Value.Field]
+// then finds it by its address.
+func Key(name string) string {
+	if first, ok := recordKeys.Load(name); ok {
+		return first.(string)
+	}
+	return name
 }
 
 func snakeCase(name string) string {
@@ -39,17 +53,28 @@ func snakeCase(name string) string {
 	return key.String()
 }
 
-// Object returns an object with the fields that are defined. It does not keep the pointer.
+// Object returns an object with the fields that are defined. One that is undefined before
+// another costs a copy of the keys. It does not keep the pointer.
 func (r Record[T]) Object(fields *T) Value {
-	return r.shape.Object(unsafe.Slice((*Value)(unsafe.Pointer(fields)), len(r.shape))...)
+	return object(r.keys, unsafe.Slice((*Value)(unsafe.Pointer(fields)), len(r.keys)))
+}
+
+func object(keys, vals []Value) Value {
+	for len(vals) > 0 && !vals[len(vals)-1].Defined() {
+		vals = vals[:len(vals)-1]
+	}
+	c := holding(vals)
+	c.keys = slices.Clip(keys[:len(vals)])
+	if gap := slices.IndexFunc(vals, func(v Value) bool { return !v.Defined() }); gap >= 0 {
+		c.keys, c.vals = append(make([]Value, 0, len(vals)-1), keys[:gap]...), c.vals[:gap]
+		for i := gap + 1; i < len(vals); i++ {
+			if vals[i].Defined() {
+				c.keys, c.vals = append(c.keys, keys[i]), append(c.vals, vals[i])
+			}
+		}
+	}
+	return c.as(KindObject)
 }
 
 // Keys returns all the keys that an object can have, sorted.
-func (r Record[T]) Keys() []string {
-	keys := make([]string, len(r.shape))
-	for i, key := range r.shape {
-		keys[i] = key.Str()
-	}
-	slices.Sort(keys)
-	return keys
-}
+func (r Record[T]) Keys() []string { return slices.Sorted(slices.Values(Array(r.keys...).Texts())) }

@@ -46,7 +46,7 @@ func compareBuiltin(t *testing.T, name string, constant int) {
 	}
 	var program *Program
 	combine(make([]value.Value, 0, arity), func(args []value.Value) {
-		input := value.NewShape("args").Object(value.Array(args...))
+		input := value.Object("args", value.Array(args...))
 		if program == nil || constant != 0 {
 			plan.data = input
 			if program, err = plan.Compile(Options{Budget: time.Minute}); err != nil {
