@@ -1,4 +1,4 @@
-# This file has been linted, but no image has been built from it: see docs/install.md.
+# This file has been linted, but no image has been built from it: see docs/operate/deploy.md.
 FROM golang:1.26-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./

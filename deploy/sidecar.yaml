@@ -1,6 +1,6 @@
 # Interlock as a proxy beside an MCP server. The Service reaches only the proxy, since the
 # server listens on loopback. A Kubernetes API server has accepted this file, but no cluster
-# has run it: see docs/install.md.
+# has run it: see docs/operate/deploy.md.
 #
 # It needs your two images, and a Secret named interlock with these keys:
 #   tokens   a line for each caller: CALLER TOKEN
@@ -61,7 +61,7 @@ spec:
             periodSeconds: 2
           resources:
             requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 1Gi} # above the peaks in docs/failures.md
+            limits: {memory: 1Gi} # above the peaks in docs/reference/performance.md
           securityContext: &restricted
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -29,21 +29,12 @@ func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 func run() int {
 	large.OwnProcess()
 	exposed := process.KeepPrivate()
-	root := &cobra.Command{
-		Use:           "interlock",
-		Short:         "Allow, deny or ask before an AI agent's tool call runs",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-		PersistentPreRun: func(*cobra.Command, []string) { // once the log has its format
-			if exposed != nil {
-				slog.Warn("other processes of this user can read this one's environment", "because", exposed)
-			}
-		},
+	root, fail := rootCommand()
+	root.PersistentPreRun = func(*cobra.Command, []string) { // once the log has its format
+		if exposed != nil {
+			slog.Warn("other processes of this user can read this one's environment", "because", exposed)
+		}
 	}
-	fail := logFlags(root)
-	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
-	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), stateCommand(), consoleCommand())
-	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand(), versionCommand())
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return int(status)
@@ -60,6 +51,21 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(commands...)
 	return cmd
+}
+
+// rootCommand also returns what reports an error in the log's format.
+func rootCommand() (root *cobra.Command, fail func(error)) {
+	root = &cobra.Command{
+		Use:           "interlock",
+		Short:         "Allow, deny or ask before an AI agent's tool call runs",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	fail = logFlags(root)
+	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
+	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), stateCommand(), consoleCommand())
+	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand(), versionCommand())
+	return root, fail
 }
 
 // untilSignal returns a context that ends when the program is asked to stop.

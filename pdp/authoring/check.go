@@ -30,7 +30,7 @@ func (l ToolList) parse() ([]toollist.Tool, error) {
 type Problem struct {
 	// Severity is "error" or "warning", or "note" from [Notes].
 	Severity string `json:"severity"`
-	// Code is one of those in docs/authoring.md, such as "invalid" or "fail-open".
+	// Code is one of those in docs/policy/testing.md, such as "invalid" or "fail-open".
 	Code string `json:"code"`
 	File string `json:"file"`
 	// Line is 0 for the file as a whole.
