@@ -27,7 +27,7 @@ func (p *protector) callTool(ctx context.Context, method string, request *mcp.Ca
 	}
 	at := slices.IndexFunc(tools, func(tool *mcp.Tool) bool { return tool.Name == params.Name })
 	if at < 0 {
-		return nil, sdkErrors{}.Unknown(params.Name)
+		return nil, sdkErrors.Unknown(params.Name)
 	}
 	if call.Schema, err = p.schemaOf(ctx, request, tools[at]); err != nil {
 		return refusal(request.Session, adapter.Unavailable())
@@ -48,7 +48,7 @@ func (p *protector) askForTool(ctx context.Context, request *mcp.CallToolRequest
 		return nil, err
 	}
 	if len(offers) == 0 {
-		return nil, sdkErrors{}.Unknown(requestTool.Name)
+		return nil, sdkErrors.Unknown(requestTool.Name)
 	}
 	text, d := offers.Answer(ctx, p.guard, call)
 	if !d.Allowed {
@@ -85,7 +85,7 @@ func (p *protector) complete(ctx context.Context, method string, request *mcp.Co
 
 // exchange runs a request with other params, for a result that is a *R.
 func exchange[R any, P mcp.Params](ctx context.Context, next mcp.MethodHandler, method string, request *mcp.ServerRequest[P], params P) adapter.Exchange[mcp.Result] {
-	return adapter.Exchange[mcp.Result]{Decode: decode[R], Errors: sdkErrors{}, Run: func() (mcp.Result, error) {
+	return adapter.Exchange[mcp.Result]{Decode: decode[R], Errors: sdkErrors, Run: func() (mcp.Result, error) {
 		return next(ctx, method, &mcp.ServerRequest[P]{Session: request.Session, Params: params, Extra: request.Extra})
 	}}
 }

@@ -93,7 +93,7 @@ func (p *protector) filter(ctx context.Context, from mcp.Request, own []*mcp.Too
 		tools[i] = adapter.NewTool(tool.Name, tool.Description, adapter.Schema(tool.InputSchema), tool)
 	}
 	if p.tools.Filter(ctx, p.guard, sessionID(from), tools) != nil {
-		return nil, sdkErrors{}.Withheld(adapter.Unavailable())
+		return nil, sdkErrors.Withheld(adapter.Unavailable())
 	}
 	return tools, nil
 }

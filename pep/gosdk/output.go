@@ -42,19 +42,22 @@ func refusal(session *mcp.ServerSession, d pep.Decision) (mcp.Result, error) {
 	return result, err
 }
 
-// sdkErrors implements [adapter.Errors].
-type sdkErrors struct{}
-
-func (sdkErrors) Unknown(tool string) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", tool)}
+var sdkErrors = &adapter.Errors{
+	Unknown: func(tool string) error {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", tool)}
+	},
+	Withheld: func(d pep.Decision) error {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: d.Message, Data: adapter.MetaJSON(d)}
+	},
+	Encode: encodeError,
+	Decode: func(masked json.RawMessage, _ error) (replacement, err error) {
+		sent := new(jsonrpc.Error)
+		return sent, json.Unmarshal(masked, sent)
+	},
 }
 
-func (sdkErrors) Withheld(d pep.Decision) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: d.Message, Data: adapter.MetaJSON(d)}
-}
-
-// Encode does as the SDK, which sends the code of a wrapped error, but not its data.
-func (sdkErrors) Encode(err error) any {
+// encodeError does as the SDK, which sends the code of a wrapped error, but not its data.
+func encodeError(err error) any {
 	sent := jsonrpc.Error{Message: err.Error()}
 	if inner, ok := errors.AsType[*jsonrpc.Error](err); ok {
 		sent.Code = inner.Code
@@ -63,9 +66,4 @@ func (sdkErrors) Encode(err error) any {
 		}
 	}
 	return sent
-}
-
-func (sdkErrors) Decode(masked json.RawMessage, _ error) (replacement, err error) {
-	sent := new(jsonrpc.Error)
-	return sent, json.Unmarshal(masked, sent)
 }

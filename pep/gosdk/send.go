@@ -37,7 +37,7 @@ func checkSent(guard *pep.Guard) mcp.Middleware {
 			case strings.HasPrefix(method, "notifications/"):
 				return nil, nil //nolint:nilnil // a notification has no result, and its loss fails no tool
 			default:
-				return nil, sdkErrors{}.Withheld(d)
+				return nil, sdkErrors.Withheld(d)
 			}
 		}
 	}

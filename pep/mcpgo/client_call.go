@@ -74,7 +74,7 @@ func (t *guardedTransport) answer(ctx context.Context, request transport.JSONRPC
 }
 
 func rawExchange(kind pep.Kind) adapter.Exchange[json.RawMessage] {
-	x := adapter.Exchange[json.RawMessage]{Errors: clientErrors{}, Decode: func(masked json.RawMessage) (json.RawMessage, error) { return masked, nil }}
+	x := adapter.Exchange[json.RawMessage]{Errors: clientErrors, Decode: func(masked json.RawMessage) (json.RawMessage, error) { return masked, nil }}
 	if kind == pep.KindTool {
 		x.Refusal = func(d pep.Decision) (json.RawMessage, error) { return json.Marshal(refusal(d)) }
 	}

@@ -13,14 +13,16 @@ import (
 	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
-// serverErrors implements [adapter.Errors] for handlers.
-type serverErrors struct{}
+// serverErrors is for handlers.
+var serverErrors = &adapter.Errors{
+	Unknown:  func(tool string) error { return server.NewHandlerError(unknownToolError(tool)) },
+	Withheld: func(d pep.Decision) error { return server.NewHandlerError(withheld(d)) },
+	Encode:   func(err error) any { return detailsOf(err) },
+	Decode:   decodeHandlerError,
+}
 
-func (serverErrors) Unknown(tool string) error { return server.NewHandlerError(unknownToolError(tool)) }
-
-func (serverErrors) Withheld(d pep.Decision) error { return server.NewHandlerError(withheld(d)) }
-
-func (serverErrors) Encode(err error) any {
+// detailsOf returns what mcp-go would send for a handler's error.
+func detailsOf(err error) mcp.JSONRPCErrorDetails {
 	// Only an error from NewHandlerError sets its own code and data, and its type
 	// has no exported name.
 	exposed := reflect.New(reflect.TypeOf(server.NewHandlerError(unknownToolError(""))))
@@ -32,39 +34,34 @@ func (serverErrors) Encode(err error) any {
 	return mcp.NewJSONRPCErrorDetails(mcp.INTERNAL_ERROR, err.Error(), nil)
 }
 
-// Decode keeps the original's code, and the data as text.
-func (e serverErrors) Decode(masked json.RawMessage, original error) (replacement, err error) {
+// decodeHandlerError keeps the original's code, and the data as text.
+func decodeHandlerError(masked json.RawMessage, original error) (replacement, err error) {
 	var sent struct {
 		Message string
 		Data    json.RawMessage
 	}
 	err = json.Unmarshal(masked, &sent)
-	details := mcp.JSONRPCErrorDetails{Code: e.Encode(original).(mcp.JSONRPCErrorDetails).Code, Message: sent.Message}
+	details := mcp.JSONRPCErrorDetails{Code: detailsOf(original).Code, Message: sent.Message}
 	if sent.Data != nil {
 		details.Data = sent.Data
 	}
 	return server.NewHandlerError(&rpcError{details: details, cause: original}), err
 }
 
-// clientErrors implements [adapter.Errors] for a transport, where an error response is an *rpcError.
-type clientErrors struct{}
-
-func (clientErrors) Unknown(tool string) error {
-	return &rpcError{details: unknownToolError(tool).JSONRPCError().Error}
-}
-
-func (clientErrors) Withheld(d pep.Decision) error { return withheld(d) }
-
-func (clientErrors) Encode(err error) any {
-	if response, ok := errors.AsType[*rpcError](err); ok {
-		return response.details
-	}
-	return nil
-}
-
-func (clientErrors) Decode(masked json.RawMessage, _ error) (replacement, err error) {
-	response := new(rpcError)
-	return response, json.Unmarshal(masked, &response.details)
+// clientErrors is for a transport, where an error response is an *rpcError.
+var clientErrors = &adapter.Errors{
+	Unknown:  func(tool string) error { return &rpcError{details: unknownToolError(tool).JSONRPCError().Error} },
+	Withheld: func(d pep.Decision) error { return withheld(d) },
+	Encode: func(err error) any {
+		if response, ok := errors.AsType[*rpcError](err); ok {
+			return response.details
+		}
+		return nil
+	},
+	Decode: func(masked json.RawMessage, _ error) (replacement, err error) {
+		response := new(rpcError)
+		return response, json.Unmarshal(masked, &response.details)
+	},
 }
 
 // An rpcError is a JSON-RPC error.

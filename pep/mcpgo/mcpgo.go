@@ -73,7 +73,7 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		}
 		tool, found := p.plainTool(ctx, request.Params.Name)
 		if !found {
-			return nil, serverErrors{}.Unknown(request.Params.Name)
+			return nil, serverErrors.Unknown(request.Params.Name)
 		}
 		if d, decided := p.refusals.LoadAndDelete(weak.Make(server.RequestProtocolInfoFromContext(ctx))); decided {
 			return refusal(d.(pep.Decision)), nil

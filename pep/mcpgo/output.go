@@ -18,7 +18,7 @@ func (p *protector) messages(ctx context.Context) adapter.Gate {
 
 func toolExchange(run func() (*mcp.CallToolResult, error)) adapter.Exchange[*mcp.CallToolResult] {
 	return adapter.Exchange[*mcp.CallToolResult]{
-		Run: run, Decode: decodeToolResult, Errors: serverErrors{},
+		Run: run, Decode: decodeToolResult, Errors: serverErrors,
 		Refusal: func(d pep.Decision) (*mcp.CallToolResult, error) { return refusal(d), nil },
 	}
 }

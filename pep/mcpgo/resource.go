@@ -18,7 +18,7 @@ func (p *protector) resourceMiddleware(next server.ResourceHandlerFunc) server.R
 			return next(context.WithValue(ctx, rereadKey{p}, nil), request)
 		}
 		uri := request.Params.URI
-		x := adapter.Exchange[*mcp.ReadResourceResult]{Decode: decodeResource, Errors: serverErrors{}, Run: func() (*mcp.ReadResourceResult, error) {
+		x := adapter.Exchange[*mcp.ReadResourceResult]{Decode: decodeResource, Errors: serverErrors, Run: func() (*mcp.ReadResourceResult, error) {
 			if uri != request.Params.URI {
 				return p.reread(ctx, request, uri)
 			}
@@ -79,7 +79,7 @@ func (p *protector) promptMiddleware(next server.PromptHandlerFunc) server.Promp
 	return func(ctx context.Context, request mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
 		params := &request.Params
 		x := adapter.Exchange[*mcp.GetPromptResult]{
-			Decode: decodePrompt, Errors: serverErrors{}, Run: func() (*mcp.GetPromptResult, error) { return next(ctx, request) },
+			Decode: decodePrompt, Errors: serverErrors, Run: func() (*mcp.GetPromptResult, error) { return next(ctx, request) },
 		}
 		call := p.call(ctx, pep.KindPrompt, params.Name, params.Meta, params.MultiRoundTripParams)
 		call.Args, x.SetArgs = adapter.PromptArgs(&params.Arguments)

@@ -17,20 +17,20 @@ type Exchange[R any] struct {
 	Decode func(json.RawMessage) (R, error)
 	// Refusal returns an isError result. It is nil unless the request is for a tool.
 	Refusal func(pep.Decision) (R, error)
-	Errors  Errors
+	Errors  *Errors
 }
 
-// Errors translates a library's errors.
-type Errors interface {
+// Errors translates a library's errors. All its functions are required.
+type Errors struct {
 	// Unknown is the answer to a tool that does not exist.
-	Unknown(tool string) error
+	Unknown func(tool string) error
 	// Withheld is a refusal that cannot be an isError result.
-	Withheld(pep.Decision) error
+	Withheld func(pep.Decision) error
 	// Encode returns what the client would get of an error. It is nil for one that
 	// is not the server's, which then passes unchecked.
-	Encode(error) any
+	Encode func(error) any
 	// Decode reads that back, with masks, as an error to stand in for the original.
-	Decode(masked json.RawMessage, original error) (replacement, err error)
+	Decode func(masked json.RawMessage, original error) (replacement, err error)
 }
 
 // Serve takes a call through its lifecycle, and returns what the client may see.

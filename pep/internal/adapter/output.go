@@ -63,7 +63,7 @@ func (g Gate) checkJSON(ctx context.Context, text json.RawMessage, replace func(
 
 // maskError leaves an error that needs no mask the same value, for the sake of
 // middleware that tests it.
-func (g Gate) maskError(ctx context.Context, library Errors, failure *error) pep.Decision {
+func (g Gate) maskError(ctx context.Context, library *Errors, failure *error) pep.Decision {
 	sent := library.Encode(*failure)
 	if sent == nil {
 		return pep.Decision{Allowed: true}
