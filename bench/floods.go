@@ -68,7 +68,8 @@ func (f *flood) command(args ...string) *exec.Cmd {
 func (f *flood) decide(request *pb.DecideRequest, rules ...string) {
 	start := time.Now()
 	d := must(f.client.Decide(context.Background(), request))
-	if f.times[d.Rule] = append(f.times[d.Rule], time.Since(start)); !slices.Contains(rules, d.Rule) {
+	f.times[d.Rule] = append(f.times[d.Rule], time.Since(start))
+	if !slices.Contains(rules, d.Rule) {
 		panic(fmt.Errorf("%s: got %v, want %v", f.name, d, rules))
 	}
 	if len(f.times[d.Rule])%500 == 0 {
@@ -146,7 +147,8 @@ func (f *flood) stopped(calls int) {
 		f.add(f.name+": a hook call that "+c[1], "", nanoseconds, int64(time.Since(start)), 0, target{})
 	}
 	for n := range calls {
-		if f.decide(longCall("a", "echo", n, 8<<10), "tool.auto", "audit.unavailable"); n%100 == 0 {
+		f.decide(longCall("a", "echo", n, 8<<10), "tool.auto", "audit.unavailable")
+		if n%100 == 0 {
 			f.decide(longCall("a", "search", n, 0), "state.unavailable")
 		}
 	}

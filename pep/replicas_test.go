@@ -96,7 +96,8 @@ func TestWatchMovesToAnotherReplica(t *testing.T) {
 	_, err := f.admin.SwitchTool(t.Context(), &pb.SwitchToolRequest{Tool: "pay"})
 	must(t, err)
 	next()
-	if second.stop(); <-ended == nil {
+	second.stop()
+	if <-ended == nil {
 		t.Error("the watch ended well with no replica left")
 	}
 }

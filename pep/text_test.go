@@ -33,7 +33,8 @@ func TestTextGates(t *testing.T) {
 			"deny call.invalid":   guard.CheckResult(t.Context(), pep.Result{JSON: json.RawMessage(`"` + strings.Repeat("x", pb.MaxMessageSize) + `"`)}),
 		} {
 			effect, rule, _ := strings.Cut(rule, " ")
-			if wantRefusal(t, d, effect, rule); d.Text != "" || d.Result != nil {
+			wantRefusal(t, d, effect, rule)
+			if d.Text != "" || d.Result != nil {
 				t.Errorf("the refusal by %s has something to forward", rule)
 			}
 		}

@@ -175,7 +175,8 @@ func (s site) records() (all []record) {
 			record
 			Stage string
 		}
-		if s.decode(line, &r); r.Stage == "tool" {
+		s.decode(line, &r)
+		if r.Stage == "tool" {
 			all = append(all, r.record)
 		}
 	}

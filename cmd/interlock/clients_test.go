@@ -72,7 +72,8 @@ func TestGrpcurl(t *testing.T) {
 		t.Errorf("got %+v, want a deny", denied)
 	}
 	var health struct{ Status string }
-	if grpcurl("grpc.health.v1.Health/Check", `{}`, &health); health.Status != "SERVING" {
+	grpcurl("grpc.health.v1.Health/Check", `{}`, &health)
+	if health.Status != "SERVING" {
 		t.Errorf("the health is %q", health.Status)
 	}
 }

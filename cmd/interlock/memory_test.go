@@ -179,7 +179,8 @@ func (t *trial) report() {
 	defer t.mu.Unlock()
 	t.ReportMetric(float64(peak>>10), "peak-MiB")
 	t.ReportMetric(float64(len(t.refusals)), "refused")
-	if slices.Sort(t.refusals); len(t.refusals) > 0 {
+	slices.Sort(t.refusals)
+	if len(t.refusals) > 0 {
 		t.ReportMetric(t.refusals[len(t.refusals)/2].Seconds()*1000, "ms/refusal")
 	}
 }

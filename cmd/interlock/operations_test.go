@@ -135,7 +135,8 @@ func TestTraceRunsThroughProxyDecisionPointAndServer(t *testing.T) {
 			return
 		}
 		var batch collector.ExportTraceServiceRequest
-		if exported += string(body); proto.Unmarshal(body, &batch) != nil {
+		exported += string(body)
+		if proto.Unmarshal(body, &batch) != nil {
 			t.Errorf("%s got %q", r.URL, body)
 		}
 		for _, of := range batch.ResourceSpans {
@@ -173,7 +174,8 @@ func TestTraceRunsThroughProxyDecisionPointAndServer(t *testing.T) {
 	}
 	next := "00-" + trace + "-" + own + "-01"
 	contains(t, forwarded, "header "+next, `"traceparent":"`+next+`"`)
-	if contains(t, exported, "interlock-proxy", "tool.auto"); strings.Contains(exported, private) {
+	contains(t, exported, "interlock-proxy", "tool.auto")
+	if strings.Contains(exported, private) {
 		t.Error("a span holds an argument or a result")
 	}
 }

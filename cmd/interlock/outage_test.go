@@ -44,7 +44,8 @@ func (f *fleet) load(tool string) *load {
 			for ; ctx.Err() == nil; time.Sleep(5 * time.Millisecond) {
 				d, err := f.client.Decide(f.Context(), by(fmt.Sprint(caller), tool, 0))
 				l.mu.Lock()
-				if l.counts[outcome(d, err)]++; d.GetEffect() == pb.EffectAllow {
+				l.counts[outcome(d, err)]++
+				if d.GetEffect() == pb.EffectAllow {
 					l.allowed = append(l.allowed, d.GetId())
 				}
 				l.mu.Unlock()

@@ -138,7 +138,8 @@ func membersOf(value jsontext.Value, n int) (best []member, count int) {
 // fitting returns as many of the first members as can each have the least room.
 func fitting(members []member, room int) []member {
 	for i, m := range members {
-		if room -= min(m.size(), least+min(len(m.name), least)); room < 0 {
+		room -= min(m.size(), least+min(len(m.name), least))
+		if room < 0 {
 			return members[:i]
 		}
 	}

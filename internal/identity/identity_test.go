@@ -105,7 +105,8 @@ func TestTokens(t *testing.T) {
 	expect(t, "twice", send(d, "GET /mcp", "Authorization: Bearer "+secret, "Authorization: Bearer "+secret), 401, "")
 	for _, header := range []string{"Bearer " + secret + "0", "Bearer " + secret[1:], "Bearer", "Basic " + secret, secret} {
 		w := send(d, "POST /mcp", "Authorization: "+header)
-		if expect(t, header, w, 401, ""); !strings.HasPrefix(w.Header().Get("WWW-Authenticate"), "Bearer ") {
+		expect(t, header, w, 401, "")
+		if !strings.HasPrefix(w.Header().Get("WWW-Authenticate"), "Bearer ") {
 			t.Errorf("%s: no challenge in %v", header, w.Header())
 		}
 	}

@@ -69,7 +69,8 @@ func (d *detector) afterName(i int) int {
 		i += len("[]")
 	}
 	if d.is(i, quote) {
-		if i++; d.at(i) == ']' || d.at(i) == ')' {
+		i++
+		if d.at(i) == ']' || d.at(i) == ')' {
 			i++
 		}
 	}
@@ -323,7 +324,8 @@ func (d *detector) quoted(naming naming, how setting, opening int) {
 // bareEnd returns the end of a value without quotes, within longValue bytes. In a long run
 // of names that are each other's values, all but the first few have none, which keeps the time linear.
 func (d *detector) bareEnd(start int, how setting) int {
-	if d.nested++; start >= d.judgedEnd {
+	d.nested++
+	if start >= d.judgedEnd {
 		d.nested = 0
 	} else if d.nested > 2 {
 		return start

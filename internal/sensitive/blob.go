@@ -36,7 +36,8 @@ func (w *walker) blob(encoded, key string) (edits []edit, isBlob bool) {
 	}
 	w.layer++
 	edits = w.text(text, noKey)
-	if w.layer--; len(edits) == 0 {
+	w.layer--
+	if len(edits) == 0 {
 		return nil, isBlob
 	}
 	content, _ = charset.NewEncoder().Bytes([]byte(apply(text, edits))) // it was decoded from the same

@@ -88,7 +88,8 @@ func (d *detector) cnID(n *numeral) bool {
 		if d.at(end) == ' ' || d.at(end) == '-' {
 			end++
 		}
-		if id[length-1], end = 'X', end+1; d.at(end-1)|0x20 != 'x' || d.is(end, alnum) {
+		id[length-1], end = 'X', end+1
+		if d.at(end-1)|0x20 != 'x' || d.is(end, alnum) {
 			return false
 		}
 	}

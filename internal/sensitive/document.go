@@ -91,7 +91,8 @@ func (w *walker) value(d *document, key *key) error {
 		return w.array(d, key)
 	}
 	raw, start, err := d.scalar()
-	if d.last = (scalar{raw, start}); err == nil && !w.isOpaque() {
+	d.last = (scalar{raw, start})
+	if err == nil && !w.isOpaque() {
 		d.add(start, w.scalar(raw, key))
 	}
 	return err
@@ -127,7 +128,8 @@ func (w *walker) scalar(raw string, key *key) []edit {
 	}
 	for i := range edits {
 		e := &edits[i]
-		if e.start, e.end = e.start+1, e.end+1; e.mask[len(e.mask)-1] == '"' {
+		e.start, e.end = e.start+1, e.end+1
+		if e.mask[len(e.mask)-1] == '"' {
 			e.mask = quoteEscaper.Replace(e.mask)
 		}
 	}
@@ -170,7 +172,8 @@ func (w *walker) array(d *document, key *key) error {
 	}
 	row.end(d)
 	d.last = scalar{}
-	if w.path = w.path[:len(w.path)-1]; err == nil {
+	w.path = w.path[:len(w.path)-1]
+	if err == nil {
 		_, err = d.decoder.ReadToken()
 	}
 	return err
@@ -195,21 +198,24 @@ func (w *walker) object(d *document, own *key) error {
 			}
 			// Two keys with one mask must stay two keys.
 			name := apply(key.text, edits)
-			if masked[name]++; masked[name] > 1 {
+			masked[name]++
+			if masked[name] > 1 {
 				edits[len(edits)-1].mask += "#" + strconv.Itoa(masked[name])
 			}
 			locateEscaped(inner, edits)
 			d.add(start+1, edits)
 		}
 		w.path = append(w.path, step{key: key.text})
-		if w.exempt = wasExempt || w.isExempt(); w.reported > reported {
+		w.exempt = wasExempt || w.isExempt()
+		if w.reported > reported {
 			w.path[len(w.path)-1].key = "*" // a finding must not show it
 		}
 		if key.text == "type" && w.isAt("content", "", "type") {
 			w.content.typed++
 		}
 		err = w.member(d, &record, key)
-		if w.path, w.exempt = w.path[:len(w.path)-1], wasExempt; err != nil {
+		w.path, w.exempt = w.path[:len(w.path)-1], wasExempt
+		if err != nil {
 			return err
 		}
 	}

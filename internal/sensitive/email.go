@@ -56,7 +56,8 @@ func mailboxStart(text string) int {
 		if r == '\'' && (count == 0 || start < 2 || classes[text[start-2]]&letter == 0) {
 			break // a quote, and not as in o'brien
 		}
-		if start -= size; isWord {
+		start -= size
+		if isWord {
 			first = start
 		}
 	}
@@ -72,7 +73,8 @@ func domainAt(text string) string {
 		if end == start {
 			break
 		}
-		if ends = append(ends, end); !strings.HasPrefix(text[end:], ".") {
+		ends = append(ends, end)
+		if !strings.HasPrefix(text[end:], ".") {
 			break
 		}
 		start = end + 1

@@ -64,7 +64,8 @@ func folded(text string, from int) (at, size int, r rune) {
 		}
 		switch text[at] {
 		case '%':
-			if size = 1; strings.HasPrefix(text[at:], "%40") {
+			size = 1
+			if strings.HasPrefix(text[at:], "%40") {
 				return at, 3, '@'
 			}
 		case '\\':
@@ -80,7 +81,8 @@ func folded(text string, from int) (at, size int, r rune) {
 				return at, size, dropped
 			}
 		case 0: // every other byte, if UTF-16 was taken for UTF-8
-			if size = 1; at >= 2 && text[at-2] == 0 || at+2 < len(text) && text[at+2] == 0 {
+			size = 1
+			if at >= 2 && text[at-2] == 0 || at+2 < len(text) && text[at+2] == 0 {
 				return at, 1, dropped
 			}
 		default:

@@ -80,7 +80,8 @@ func TestSplices(t *testing.T) {
 			piece = piece[chance.IntN(2)*chance.IntN(len(piece)+1):]
 			text += piece[:len(piece)-chance.IntN(2)*chance.IntN(len(piece)+1)]
 		}
-		if checkText(t, text); t.Failed() {
+		checkText(t, text)
+		if t.Failed() {
 			t.Fatalf("in %q", text)
 		}
 	}

@@ -26,7 +26,8 @@ func (w *walker) keyFor(text string) *key {
 	if text == "" {
 		return noKey
 	}
-	if w.keys++; w.keys < 32 {
+	w.keys++
+	if w.keys < 32 {
 		return w.newKey(text)
 	}
 	if w.recentKeys == nil {

@@ -43,7 +43,8 @@ func (d *detector) margin(earlier, limit, i int) int {
 		case d.s[earlier] != d.s[i]:
 			return margin
 		default:
-			if earlier, i = earlier+1, i+1; !d.is(i-1, alnum|quote) {
+			earlier, i = earlier+1, i+1
+			if !d.is(i-1, alnum|quote) {
 				margin = i
 			}
 		}

@@ -55,7 +55,8 @@ func (s *Scanner) Overwritten(file []byte, text string) (kind string) {
 	}
 	for _, e := range s.walker().text(old, noKey) {
 		s.eachMask(e.mask, func(key, _ string) {
-			if lost[key]++; lost[key] > 0 && added[key] > 0 && e.mask != old[e.start:e.end] {
+			lost[key]++
+			if lost[key] > 0 && added[key] > 0 && e.mask != old[e.start:e.end] {
 				kind = e.kind
 			}
 		})
@@ -108,7 +109,8 @@ func starredMask(text string, start, end int) (key, kind string) {
 	if last := span(text, end, digit); shown == 0 || last != end+4 && (last != end+3 || !strings.HasPrefix(text[last:], "X")) {
 		return "", ""
 	}
-	switch key = text[start-min(shown, 3) : end+4]; {
+	key = text[start-min(shown, 3) : end+4]
+	switch {
 	case end-start == len(stars):
 		return key, Phone
 	case shown == 3:

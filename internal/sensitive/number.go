@@ -32,7 +32,8 @@ func (d *detector) number(i int) int {
 		return end
 	}
 	n := &d.numeral
-	if d.readNumeral(n, i, end); n.total() < minDigits {
+	d.readNumeral(n, i, end)
+	if n.total() < minDigits {
 		return n.groups[n.count-1].end
 	}
 	before := len(d.found)

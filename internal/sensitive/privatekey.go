@@ -69,7 +69,8 @@ func (d *detector) keyLines(from, step int) (lines extent) {
 		from, breaks = from-1, 2
 	}
 	for i := from; 0 <= i && i < len(d.s) && room > 0 && breaks >= 0 && !strings.HasPrefix(d.s[i:], armour+"B") && i >= d.secretEnd; i += step {
-		if room--; d.s[i] == '\n' {
+		room--
+		if d.s[i] == '\n' {
 			breaks--
 		}
 		if !d.is(i, alnum|base64ed) {
@@ -89,7 +90,8 @@ func (d *detector) keyLines(from, step int) (lines extent) {
 		default:
 			room -= run.end - run.start - 1
 		}
-		if i = run.end - 1; step < 0 {
+		i = run.end - 1
+		if step < 0 {
 			i = run.start
 		}
 	}

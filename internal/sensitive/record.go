@@ -93,7 +93,8 @@ func (w *walker) cellKey(r *row, i int, own *key) *key {
 
 func (r *row) note(cell scalar) {
 	const mostColumns = 256
-	if r.option = ""; strings.HasPrefix(cell.text(), "--") && !strings.Contains(cell.text(), "=") {
+	r.option = ""
+	if strings.HasPrefix(cell.text(), "--") && !strings.Contains(cell.text(), "=") {
 		r.option = cell.text()
 	}
 	if r.mayHead = r.mayHead && cell.text() != "" && len(r.cells) < mostColumns; r.mayHead {

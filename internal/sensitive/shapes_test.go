@@ -184,7 +184,8 @@ func TestGeneratedPasswords(t *testing.T) {
 				missed++
 			}
 		}
-		if t.Logf("%q: %d of %d are missed", shape, missed, tries); missed > most {
+		t.Logf("%q: %d of %d are missed", shape, missed, tries)
+		if missed > most {
 			t.Errorf("that is over %d", most)
 		}
 	}

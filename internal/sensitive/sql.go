@@ -44,7 +44,8 @@ func (d *detector) tuples(i int, headings []extent) {
 			}
 			i += size + 1
 		case c == '(':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				column = 0
 			}
 		case c == ')':

@@ -8,7 +8,8 @@ var webhooks = []string{"hooks.slack.com/services/", "discord.com/api/webhooks/"
 // url looks for a secret in what follows a scheme. The query is left to named.
 func (d *detector) url(start int) {
 	colon, at := d.userinfo(start)
-	if d.loginAt = at; !d.secrets {
+	d.loginAt = at
+	if !d.secrets {
 		return
 	}
 	for _, prefix := range webhooks {

@@ -65,7 +65,8 @@ func (w *walker) text(text string, key *key) []edit {
 		w.counts[w.layer] = before
 		w.layer++
 		edits, err := w.document(text, true)
-		if w.layer--; err == nil {
+		w.layer--
+		if err == nil {
 			return edits
 		}
 		w.retract(before)

@@ -52,7 +52,8 @@ func (w *Writer) pass(end int) error {
 	text := string(w.buffer[:end])
 	var edits []edit
 	for _, e := range w.scanner.walker().plain(text, noKey) {
-		if e.start, e.end = max(e.start-w.written, 0), e.end-w.written; e.end > 0 {
+		e.start, e.end = max(e.start-w.written, 0), e.end-w.written
+		if e.end > 0 {
 			edits = append(edits, e)
 		}
 	}

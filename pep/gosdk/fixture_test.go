@@ -158,7 +158,8 @@ func (f *fixture) allowed(name, args, forwarded string) {
 
 func (f *fixture) stopped(name, args string, parts ...string) {
 	f.t.Helper()
-	if f.want(f.call(name, args), parts...); len(f.take()) > 0 {
+	f.want(f.call(name, args), parts...)
+	if len(f.take()) > 0 {
 		f.t.Errorf("%s %s ran", name, args)
 	}
 }

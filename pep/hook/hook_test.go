@@ -179,7 +179,8 @@ func TestRipgrepShowsNothingForbidden(t *testing.T) {
 		var answer struct {
 			HookSpecificOutput struct{ UpdatedInput struct{ Glob string } }
 		}
-		if answer.HookSpecificOutput.UpdatedInput.Glob = glob; err == nil && out != nil {
+		answer.HookSpecificOutput.UpdatedInput.Glob = glob
+		if err == nil && out != nil {
 			err = json.Unmarshal(out, &answer)
 		}
 		args := []string{"--no-config", "--no-ignore", "--hidden", "--files-with-matches", "^key", "."}

@@ -75,7 +75,8 @@ func TestClientThatGoesAwayWithdrawsItsApproval(t *testing.T) {
 		for name, wait := range map[string]bool{"at once": false, "while it is held": true} {
 			t.Run(name, func(t *testing.T) {
 				r := startOn(t, p)
-				if r.client.send(call("1", "send", "{}")); wait {
+				r.client.send(call("1", "send", "{}"))
+				if wait {
 					p.Await("pending")
 				}
 				check(t, r.stdin.Close())

@@ -55,7 +55,8 @@ func newStage(t *testing.T, settings string, options proxy.Options, servers ...p
 	s.url = web.URL + "/mcp"
 	t.Cleanup(func() {
 		s.Close()
-		if web.Close(); t.Failed() {
+		web.Close()
+		if t.Failed() {
 			t.Log(s.log)
 		}
 	})

@@ -47,7 +47,8 @@ func TestGeneratedPolicies(t *testing.T) {
 					seed, source, data, input, got.Effect, got.Findings, want.Effect, want.Findings)
 				break
 			}
-			switch compared++; {
+			compared++
+			switch {
 			case want.Findings[0].Rule == RuleError && want.Findings[0].Reason != errUndecided.Error():
 				errs++
 			case got.OnOPA:

@@ -56,7 +56,8 @@ func TestLiteralWithEqualMembers(t *testing.T) {
 		}
 		var got, want Verdict
 		compiled.Evaluate(parseJSON(t, `{"args": {"a": "x"}}`), &got)
-		if reference.Evaluate(parseJSON(t, `{"args": {"a": "x"}}`), &want); got.Findings[0] != want.Findings[0] {
+		reference.Evaluate(parseJSON(t, `{"args": {"a": "x"}}`), &want)
+		if got.Findings[0] != want.Findings[0] {
 			t.Errorf("%s: got %v, want %v", literal, got.Findings, want.Findings)
 		}
 	}
@@ -81,7 +82,8 @@ func TestErrorsAreNotOptimisedAway(t *testing.T) {
 		}
 		for _, rules := range []*Evaluator{compiled, reference} {
 			var got Verdict
-			if rules.Evaluate(parseJSON(t, `{"args": {"n": 1, "text": "abc"}}`), &got); !strings.Contains(got.Findings[0].Reason, "eval_") {
+			rules.Evaluate(parseJSON(t, `{"args": {"n": 1, "text": "abc"}}`), &got)
+			if !strings.Contains(got.Findings[0].Reason, "eval_") {
 				t.Errorf("%s: got %v, want an error of evaluation", body, got.Findings)
 			}
 		}

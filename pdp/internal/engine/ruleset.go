@@ -123,7 +123,8 @@ func Parse(files ...File) (map[string]*ast.Module, error) {
 }
 
 func check(c *ast.Compiler, modules map[string]*ast.Module) (*checked, error) {
-	if c.Compile(modules); c.Failed() {
+	c.Compile(modules)
+	if c.Failed() {
 		return nil, explain(c.Errors)
 	}
 	return &checked{Compiler: c}, nil

@@ -18,7 +18,8 @@ func FromStruct(s *structpb.Struct) (Value, error) {
 }
 
 func fromProto(v *structpb.Value, depth int, room *int) (Value, error) {
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		return Value{}, ErrTooMany
 	}
 	var keys []string

@@ -108,7 +108,8 @@ func TestAlteredMembers(t *testing.T) {
 		{archive.SignatureName, string(signed(t, "other.pem")[archive.SignatureName]), "not by the key"},
 	} {
 		m := maps.Clone(original)
-		if m[test.name] = []byte(test.content); test.content == "" {
+		m[test.name] = []byte(test.content)
+		if test.content == "" {
 			delete(m, test.name)
 		}
 		wantError(t, test.name, verify(m, "k.pub"), test.want)

@@ -39,7 +39,8 @@ func (r receiver) events(stream *pacedBody, at *cursor, other func(name, data st
 			return
 		}
 		key, value, _ := bytes.Cut(line, []byte(":"))
-		switch value = bytes.TrimSpace(value); string(key) {
+		value = bytes.TrimSpace(value)
+		switch string(key) {
 		case "event":
 			name = string(value)
 		case "id":

@@ -22,7 +22,8 @@ func TestSlowAnswerHasHeartbeatsIfItsClientTakesEvents(t *testing.T) {
 			s := newStream(w, r, share.Account{})
 			time.AfterFunc(31*time.Second, func() { _ = s.offer(rpc.Success([]byte("1"), []byte("{}"))) })
 			m, _ := s.next(nil)
-			if s.end(http.StatusOK, m.Text); w.Body.String() != want {
+			s.end(http.StatusOK, m.Text)
+			if w.Body.String() != want {
 				t.Errorf("got %q, want %q", w.Body, want)
 			}
 		})

@@ -53,7 +53,8 @@ func (l *lowering) callDynamic(s *ir.CallDynamicStmt) {
 		}
 		l.scope(func() {
 			for i, name := range candidate.Path {
-				if l.equal(opEqual, l.read(s.Path[i]), operand{constant: value.String(name)}); l.facts == nil {
+				l.equal(opEqual, l.read(s.Path[i]), operand{constant: value.String(name)})
+				if l.facts == nil {
 					return
 				}
 			}

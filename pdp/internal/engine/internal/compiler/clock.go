@@ -14,7 +14,8 @@ type clock struct {
 }
 
 func (c *clock) tick() {
-	if c.ticks++; c.ticks%ticksPerCheck == 0 {
+	c.ticks++
+	if c.ticks%ticksPerCheck == 0 {
 		c.check()
 	}
 }

@@ -246,7 +246,8 @@ func (l *lowering) extensible(local ir.Local) bool {
 func (l *lowering) create(local ir.Local, kind value.Kind) {
 	i := &instruction{op: opMake, target: l.target(local), kind: kind}
 	l.compute(i)
-	if i.target.madeAt = l.end(0); l.extensible(local) {
+	i.target.madeAt = l.end(0)
+	if l.extensible(local) {
 		i.mark = l.instance.id
 	} else {
 		l.facts[i.target] = fact{literal: &literal{kind: kind}}

@@ -76,7 +76,8 @@ func (p *Program) run(input value.Value, sink Sink) bool {
 		if fits {
 			m.evaluate(p, sink)
 		}
-		if p.machines.Put(m); !fits {
+		p.machines.Put(m)
+		if !fits {
 			return false
 		}
 	}

@@ -19,7 +19,8 @@ func (k *linker) preloadCommon(entries []*instance) {
 	eachInstruction(entries, func(i *instruction) {
 		// What goes into a new collection is mostly for a finding, which is rare.
 		if i.op == opDot && i.target.input && (i.next == nil || i.next.op != opMake) {
-			if uses[i.target]++; uses[i.target] == 2 {
+			uses[i.target]++
+			if uses[i.target] == 2 {
 				parts = append(parts, i.target)
 			}
 		}

@@ -39,7 +39,8 @@ func scannedTwice(entries []*instance) (lists []*register) {
 		if i.op != opScan || i.args[0].known() || !i.args[0].register.input {
 			return
 		}
-		if scans[i.args[0].register]++; scans[i.args[0].register] == 2 {
+		scans[i.args[0].register]++
+		if scans[i.args[0].register] == 2 {
 			lists = append(lists, i.args[0].register)
 		}
 	})
@@ -83,7 +84,8 @@ func eachInstruction(entries []*instance, visit func(*instruction)) {
 		}
 		seen[todo[0]] = true
 		for _, i := range todo[0].code {
-			if visit(i); i.op == opCall {
+			visit(i)
+			if i.op == opCall {
 				todo = append(todo, i.callee)
 			}
 		}

@@ -65,7 +65,8 @@ func (u *unit) entry(f *function) *instance {
 
 // spend counts one statement against the budget.
 func (u *unit) spend() {
-	if u.spent++; u.spent > maxStatements {
+	u.spent++
+	if u.spent > maxStatements {
 		panic(stop{fmt.Errorf("the rules expand to over %d statements", maxStatements)})
 	}
 	u.clock.tick()
@@ -127,7 +128,8 @@ func (u *unit) specialise(f *function, args []operand) *instance {
 	in.prune()
 	for _, i := range in.code {
 		in.raises = in.raises || i.raises
-		if in.size++; i.op == opCall && i.callee.isFunction {
+		in.size++
+		if i.op == opCall && i.callee.isFunction {
 			in.size = min(in.size+i.callee.size, maxStatements)
 		}
 	}
