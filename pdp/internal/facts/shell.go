@@ -13,7 +13,7 @@ import (
 
 type (
 	lineFields    struct{ arg, commands, variables, unknown, error value.Value }
-	commandFields struct{ key, name, words, plainKey, wrapperKey, wrappedKey value.Value }
+	commandFields struct{ key, name, words, entry, plainKey, wrapperKey, wrappedKey value.Value }
 )
 
 var (
@@ -74,6 +74,7 @@ func lineFact(argument string, parsed *shell.Line) value.Value {
 	commands := value.New(value.KindArray)
 	for _, c := range parsed.Commands {
 		fact := commandFields{key: value.String(policy.CommandKey(c.Words)), name: value.String(clip(c.Words[0])), words: value.Strings(c.Words)}
+		fact.entry = value.StringIfAny(c.Entry())
 		if plain := c.Plain(); plain != nil {
 			fact.plainKey = value.String(policy.CommandKey(plain))
 		}
