@@ -43,6 +43,13 @@ func WithChannel(send func(context.Context, *pb.Notice) error) Option {
 	return func(c *config) { c.channels = append(c.channels, send) }
 }
 
+// StateFolder returns where the files that go with a state are on this machine: its own folder, or
+// for a database the default one. An empty location stands for the default of [WithState].
+func StateFolder(location string) (string, error) {
+	location, err := state.Locate(location)
+	return state.Folder(location), err
+}
+
 // stateLocation returns "" for a state in memory.
 func (c *config) stateLocation() (string, error) {
 	if c.memory {

@@ -155,12 +155,20 @@ type Call struct {
 	// OnRewrite is for a host that may run the call as it came. It is the least effect,
 	// "ask" or "deny", of a call that passes only with changed arguments.
 	OnRewrite string
+	// HostDirs are the folders of the host's own plans, memory and saved output, which count as allowed.
+	HostDirs []string
+	// Sandboxed says that a command is known to run in the host's sandbox.
+	Sandboxed bool
+	// Passed is for a call that the host's hook has passed already, and so is neither asked about nor counted again.
+	// It holds the ApprovedRules and the Revision of the hook's [Decision]. Never take it from an agent.
+	Passed *pb.Resumption
 }
 
 func (c *Call) request(root string) *pb.DecideRequest {
 	request := &pb.DecideRequest{
 		Kind: string(c.Kind), Tool: c.Tool, ArgsJson: string(c.Args), InputSchemaJson: valid(string(c.Schema)), Cwd: cmp.Or(c.Root, root), Session: c.Session,
 		Id: c.ID, Project: c.Project, HostTool: c.HostTool, CanAskUser: c.CanAskUser, OnRewrite: c.OnRewrite,
+		HostDirs: c.HostDirs, Sandboxed: c.Sandboxed, Resumes: c.Passed,
 	}
 	if c.Traceparent != "" {
 		request.Trace = &pb.TraceContext{Traceparent: valid(c.Traceparent)}
@@ -199,6 +207,10 @@ type Decision struct {
 	AskUser bool
 	// Rewritten is the JSON of the arguments if the policy has changed them, for an ask too.
 	Rewritten string
+	// ApprovedRules is what people have answered, or with AskUser what the host's user is to answer.
+	ApprovedRules []string
+	// Revision names the policy that decided.
+	Revision string
 
 	round round
 }
@@ -247,6 +259,7 @@ func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func
 		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
 		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
 		Rules: answer.GetRules(), Approval: approval, AskUser: answer.GetAskUser(), Rewritten: answer.GetArgsJson(),
+		ApprovedRules: answer.GetApprovedRules(), Revision: answer.GetRevision(),
 	}
 	if d.Effect == pb.EffectAsk && answer.GetApprovalId() == "" {
 		d.Message += " No person can be asked here, so it was refused."

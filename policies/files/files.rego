@@ -147,6 +147,8 @@ allowed(key) if {
 	startswith(key, input.facts.cwd_key)
 }
 
+allowed(key) if strings.any_prefix_match(key, input.facts.host_keys)
+
 _overwrites contains {
 	"rule": "file.overwrite",
 	"reason": sprintf("%s exists and would be replaced", [path.real]),

@@ -44,6 +44,8 @@ type Evidence struct {
 	OnRewrite  string   `json:"on_rewrite,omitempty"`
 	HostTool   bool     `json:"host_tool,omitempty"`
 	CanAskUser bool     `json:"can_ask_user,omitempty"`
+	HostDirs   []string `json:"host_dirs,omitempty"`
+	Sandboxed  bool     `json:"sandboxed,omitempty"`
 	Resumed    []string `json:"resumed,omitempty"`
 	// Origin is set if the record's server has a derived name.
 	Origin string `json:"origin,omitempty"`

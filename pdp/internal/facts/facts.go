@@ -67,7 +67,9 @@ type Scene struct {
 	Disk disk.View
 	// Project is what allow_cwd allows. Home is empty if it is not known.
 	Cwd, Project, Home string
-	Now                time.Time
+	// HostDirs are absolute, and count as allowed.
+	HostDirs []string
+	Now      time.Time
 	// Masks makes every mask that the output gate can.
 	Masks *sensitive.Scanner
 }
@@ -107,7 +109,7 @@ type Gathered struct {
 
 // callFacts is input.facts.
 type callFacts struct {
-	paths, urls, methods, faults, contentSize, risk, cwdKey, sql, shell, sensitive, inWindow, masks, scheme, inferred value.Value
+	paths, urls, methods, faults, contentSize, risk, cwdKey, sql, shell, sensitive, inWindow, masks, scheme, inferred, hostKeys value.Value
 }
 
 var (
@@ -190,7 +192,7 @@ func (g *gathering) facts(inferred value.Value) value.Value {
 	return factsRecord.Object(&callFacts{
 		paths: paths, urls: list(g.urls), methods: list(g.methods), faults: list(g.faults), contentSize: value.Int(int64(g.contentSize)),
 		risk: value.String(g.Risk), cwdKey: g.cwdKey(), sql: listIfAny(g.sql), shell: listIfAny(g.shell), sensitive: flag(g.sensitive),
-		inWindow: g.inWindow(g.Now), masks: g.maskFacts(), scheme: value.StringIfAny(g.scheme), inferred: inferred,
+		inWindow: g.inWindow(g.Now), masks: g.maskFacts(), scheme: value.StringIfAny(g.scheme), inferred: inferred, hostKeys: g.hostKeys(),
 	})
 }
 

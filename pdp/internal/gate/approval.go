@@ -30,7 +30,10 @@ func (c *Call) leavesToUser() bool {
 func (c *Call) isApprovedEarlier() bool {
 	earlier := c.Request.GetResumes()
 	isNew := func(question string) bool { return !slices.Contains(earlier.GetApprovedRules(), question) }
-	return earlier != nil && c.asksOfRun() && !slices.ContainsFunc(c.ruling.questions(), isNew)
+	if earlier == nil || !c.asksOfRun() || c.tool.Approvers > 1 && !c.gate.hasCounted(c.Request) {
+		return false
+	}
+	return !slices.ContainsFunc(c.ruling.questions(), isNew)
 }
 
 // ask binds an approval to the rules too, so that a person is asked again if the

@@ -94,9 +94,15 @@ func (g *Gate) sessionKey(request *pb.DecideRequest) state.Key {
 	return g.key(request.GetPrincipal().GetId(), request.GetSession())
 }
 
+// hasCounted reports whether a call has passed this policy before, in an earlier round or at a hook.
+func (g *Gate) hasCounted(request *pb.DecideRequest) bool {
+	earlier := request.GetResumes()
+	return earlier != nil && (earlier.HookRevision == "" || earlier.HookRevision == g.Policy.Revision)
+}
+
 // limit returns nil for what does not count: a text, a request for a tool, or a further round of a call.
 func (g *Gate) limit(request *pb.DecideRequest, t *catalog.Tool, args value.Value) *state.Limit {
-	if t == nil || t.Rate.Count == 0 || isToolRequest(request) || request.GetResumes() != nil {
+	if t == nil || t.Rate.Count == 0 || isToolRequest(request) || g.hasCounted(request) {
 		return nil
 	}
 	caller, window := request.GetPrincipal().GetId(), t.Rate.Window.String()

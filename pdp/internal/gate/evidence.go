@@ -22,6 +22,7 @@ func (c *Call) evidence(wasHeld bool) *audit.Evidence {
 		Source: g.Source, Home: g.Disk.Home, Cwd: cmp.Or(t.cwd, r.GetCwd(), g.Disk.Cwd), Project: cmp.Or(t.project, r.GetProject()),
 		Roles: slices.Clone(r.GetPrincipal().GetRoles()), Scopes: slices.Clone(r.GetPrincipal().GetScopes()),
 		CallID: r.GetId(), OnRewrite: r.GetOnRewrite(), HostTool: r.GetHostTool(), CanAskUser: r.GetCanAskUser(),
+		HostDirs: slices.Clone(r.GetHostDirs()), Sandboxed: r.GetSandboxed(),
 		Resumed: slices.Clone(r.GetResumes().GetApprovedRules()), Schema: r.GetInputSchemaJson(),
 		Enabled: t.Enabled, Switch: t.DisabledBy, Changed: t.Changed, Labels: c.labels,
 		Adds: c.addedLabels, Commit: c.commitDelay, Passed: c.passed, Held: wasHeld, Notes: c.diskNotes,

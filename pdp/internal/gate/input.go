@@ -8,7 +8,7 @@ import (
 // These are what rules see as input. The schemas under policies describe them to users.
 type (
 	toolInput struct {
-		tool, args, facts, principal, settings, state, now, cwd, stage, kind, server, session value.Value
+		tool, args, facts, principal, settings, state, now, cwd, stage, kind, server, session, sandboxed value.Value
 	}
 	textInput struct {
 		facts, settings, stage, kind, principal, state, now, text, result, tool, server, session value.Value
@@ -39,7 +39,7 @@ func (c *Call) state() value.Value {
 
 func (c *toolCall) newInput() value.Value {
 	r := c.Request
-	return toolInputs.Object(&toolInput{
+	input := toolInput{
 		stage:     value.String("tool"),
 		kind:      value.String(c.Kind),
 		server:    value.StringIfAny(r.GetServer()),
@@ -52,7 +52,11 @@ func (c *toolCall) newInput() value.Value {
 		session:   value.StringIfAny(r.GetSession()),
 		state:     c.state(),
 		now:       value.Int(c.now.UnixNano()),
-	})
+	}
+	if r.GetSandboxed() {
+		input.sandboxed = value.Bool(true)
+	}
+	return toolInputs.Object(&input)
 }
 
 func (c *textCall) newInput() value.Value {

@@ -3,6 +3,7 @@ package gate
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"unicode/utf8"
 
@@ -20,8 +21,13 @@ func checkToolRequest(r *pb.DecideRequest) error {
 	if effect := r.GetOnRewrite(); effect != "" && effect != pb.EffectAsk && effect != pb.EffectDeny {
 		return fmt.Errorf("on_rewrite must be ask or deny, not %.40q", effect)
 	}
+	if dirs := r.GetHostDirs(); len(dirs) > maxHostDirs || slices.ContainsFunc(dirs, func(dir string) bool { return !filepath.IsAbs(dir) }) {
+		return fmt.Errorf("host_dirs must be at most %d absolute paths", maxHostDirs)
+	}
 	return nil
 }
+
+const maxHostDirs = 32
 
 func readArgs(r *pb.DecideRequest) (args value.Value, err error) {
 	switch text := r.GetArgsJson(); {

@@ -42,6 +42,9 @@ func (c *Call) respond() *pb.DecideResponse {
 		c.describe(&c.shadow, d.Shadow)
 	}
 	d.AskUser = c.leavesToUser()
+	if d.AskUser {
+		d.ApprovedRules = c.ruling.questions()
+	}
 	d.CallId = c.Request.GetId()
 	c.subject.complete(d)
 	c.passed = d.Effect == pb.EffectAllow || d.AskUser

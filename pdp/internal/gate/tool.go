@@ -84,7 +84,7 @@ func (c *toolCall) findTool() error {
 
 func (c *toolCall) scene() (s facts.Scene, err error) {
 	r, working := c.Request, c.gate.Disk.Cwd
-	s = facts.Scene{Cwd: working, Now: c.now, Masks: c.gate.Masker.For(r).Output}
+	s = facts.Scene{Cwd: working, HostDirs: r.GetHostDirs(), Now: c.now, Masks: c.gate.Masker.For(r).Output}
 	s.Disk, s.Home = c.env.Disk(c.Call)
 	if r.GetCwd() != "" {
 		if s.Cwd, err = disk.Absolute(r.GetCwd(), working, s.Home); err != nil {

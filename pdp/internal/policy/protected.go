@@ -10,24 +10,27 @@ import (
 	"github.com/interlock/interlock/pdp/internal/source"
 )
 
-// hostConfigs are the files in which clients say how to start their servers and
-// hooks. A tool that could write one could remove the guard. Each is ** and then
-// plain names.
-var hostConfigs = []string{
-	"**/.mcp.json",
-	"**/.claude.json",
-	"**/.claude/settings.json",
-	"**/.claude/settings.local.json",
-	"**/claude_desktop_config.json",
-	"**/.cursor/mcp.json",
-	"**/.cursor/hooks.json",
-	"**/.vscode/mcp.json",
-	"**/User/mcp.json",
-	"**/Code*/User/settings.json",
-	"**/.codex/config.toml",
-	"**/.gemini/settings.json",
-	"**/windsurf/mcp_config.json",
-	"**/cline_mcp_settings.json",
+// hostConfigs are the files and folders from which clients start servers, hooks, plugins and skills.
+// A tool that could write one could remove the guard, or run what no hook sees. Each is ** and then plain names.
+var hostConfigs = slices.Concat(
+	below("", ".mcp.json", ".claude.json", "claude_desktop_config.json", "opencode.json", "opencode.jsonc"),
+	below("", ".vscode/mcp.json", "User/mcp.json", "Code*/User/settings.json", ".github/hooks", "windsurf/mcp_config.json", "cline_mcp_settings.json"),
+	below(".agents/", "skills", "plugins"),
+	below(".claude/", "settings.json", "settings.local.json", "hooks", "plugins", "skills", "agents", "commands", "session-env", "shell-snapshots"),
+	below(".codex/", "config.toml", "hooks.json", "hooks", "plugins", "skills", "rules", "agents"),
+	below(".cursor/", "mcp.json", "hooks.json"),
+	below(".gemini/", "settings.json", "trustedFolders.json", "hooks", "extensions", "skills", "commands", "agents", "policies"),
+	below(".opencode/", "package.json", "plugin", "plugins", "tool", "tools", "skill", "skills", "command", "commands", "agent", "agents"),
+	below(".config/", "opencode"),
+	below(".pi/", "settings.json", "extensions", "skills", "npm", "git"),
+	below(".pi/agent/", "settings.json", "extensions", "skills", "npm", "git", "bin"),
+)
+
+func below(folder string, names ...string) (globs []string) {
+	for _, name := range names {
+		globs = append(globs, "**/"+folder+name)
+	}
+	return globs
 }
 
 // linkedConfigs returns the client configuration in the home and the working

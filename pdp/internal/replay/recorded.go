@@ -37,7 +37,7 @@ func requestOf(e audit.Entry) *pb.DecideRequest {
 	request := &pb.DecideRequest{
 		Id: v.CallID, Stage: r.Stage, Kind: r.CallKind, Server: e.GivenServer(), Origin: v.Origin, Tool: r.Tool, ArgsJson: r.Args, InputSchemaJson: v.Schema,
 		Session: r.Session, Cwd: v.Cwd, Project: v.Project, Principal: &pb.Principal{Id: r.Caller, Roles: v.Roles, Scopes: v.Scopes},
-		HostTool: v.HostTool, CanAskUser: v.CanAskUser, OnRewrite: v.OnRewrite,
+		HostTool: v.HostTool, CanAskUser: v.CanAskUser, OnRewrite: v.OnRewrite, HostDirs: v.HostDirs, Sandboxed: v.Sandboxed,
 	}
 	switch r.Action {
 	case "request":

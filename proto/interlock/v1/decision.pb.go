@@ -83,7 +83,12 @@ type DecideRequest struct {
 	// For an enforcement point that may run the call as it came: "ask" or "deny" is
 	// the least that a call gets which passes only with rewritten arguments. A path
 	// that is merely made absolute does not count.
-	OnRewrite     string `protobuf:"bytes,33,opt,name=on_rewrite,json=onRewrite,proto3" json:"on_rewrite,omitempty"`
+	OnRewrite string `protobuf:"bytes,33,opt,name=on_rewrite,json=onRewrite,proto3" json:"on_rewrite,omitempty"`
+	// Up to 32 folders in which the agent's host keeps its own plans, memory and saved
+	// output. They count as allowed. What is forbidden or protected stays so.
+	HostDirs []string `protobuf:"bytes,34,rep,name=host_dirs,json=hostDirs,proto3" json:"host_dirs,omitempty"`
+	// The enforcement point has verified that this command runs in its host's sandbox.
+	Sandboxed     bool `protobuf:"varint,35,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -279,13 +284,30 @@ func (x *DecideRequest) GetOnRewrite() string {
 	return ""
 }
 
+func (x *DecideRequest) GetHostDirs() []string {
+	if x != nil {
+		return x.HostDirs
+	}
+	return nil
+}
+
+func (x *DecideRequest) GetSandboxed() bool {
+	if x != nil {
+		return x.Sandboxed
+	}
+	return false
+}
+
 // Resumption is the enforcement point's word that a server has answered this very
-// call with `input_required`. The call is decided again, but spends no rate limit.
-// Never take it from an agent.
+// call with `input_required`, or that a hook has passed it. The call is decided again,
+// but spends no rate limit. Never take it from an agent.
 type Resumption struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The `approved_rules` of its earlier rounds, which do not ask again.
 	ApprovedRules []string `protobuf:"bytes,1,rep,name=approved_rules,json=approvedRules,proto3" json:"approved_rules,omitempty"`
+	// For a call that a hook has passed: the revision that decided there. Under any other,
+	// the call does spend its limit, and two approvers are asked again.
+	HookRevision  string `protobuf:"bytes,2,opt,name=hook_revision,json=hookRevision,proto3" json:"hook_revision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -325,6 +347,13 @@ func (x *Resumption) GetApprovedRules() []string {
 		return x.ApprovedRules
 	}
 	return nil
+}
+
+func (x *Resumption) GetHookRevision() string {
+	if x != nil {
+		return x.HookRevision
+	}
+	return ""
 }
 
 // Principal is a caller.
@@ -489,6 +518,7 @@ type DecideResponse struct {
 	// For an "ask" with `approval_id`: the longest that AwaitApproval waits.
 	HoldSeconds int32 `protobuf:"varint,21,opt,name=hold_seconds,json=holdSeconds,proto3" json:"hold_seconds,omitempty"`
 	// For an "allow" that people gave: the rules that asked them, as in Approval's `questions`.
+	// With `ask_user`: those that the user answers.
 	ApprovedRules []string `protobuf:"bytes,22,rep,name=approved_rules,json=approvedRules,proto3" json:"approved_rules,omitempty"`
 	// For an "ask" on a call with `can_ask_user`: run it if that user agrees. There
 	// is no approval, and the call has counted toward limits and labels.
@@ -1469,7 +1499,7 @@ var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xf5\x05\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xb0\x06\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1497,11 +1527,14 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\fcan_ask_user\x18  \x01(\bR\n" +
 	"canAskUser\x12\x1d\n" +
 	"\n" +
-	"on_rewrite\x18! \x01(\tR\tonRewriteB\a\n" +
-	"\x05_text\"3\n" +
+	"on_rewrite\x18! \x01(\tR\tonRewrite\x12\x1b\n" +
+	"\thost_dirs\x18\" \x03(\tR\bhostDirs\x12\x1c\n" +
+	"\tsandboxed\x18# \x01(\bR\tsandboxedB\a\n" +
+	"\x05_text\"X\n" +
 	"\n" +
 	"Resumption\x12%\n" +
-	"\x0eapproved_rules\x18\x01 \x03(\tR\rapprovedRules\"I\n" +
+	"\x0eapproved_rules\x18\x01 \x03(\tR\rapprovedRules\x12#\n" +
+	"\rhook_revision\x18\x02 \x01(\tR\fhookRevision\"I\n" +
 	"\tPrincipal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05roles\x18\x02 \x03(\tR\x05roles\x12\x16\n" +
