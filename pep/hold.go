@@ -48,8 +48,9 @@ func (g *Guard) discard(ctx context.Context, request *pb.DecideRequest, answer *
 	}
 }
 
-// ruleCancelled denies a call whose context was cancelled.
-const ruleCancelled = "call.cancelled"
+// RuleCancelled denies a call whose context was cancelled.
+// RuleCancelled denies a call whose context has ended.
+const RuleCancelled = "call.cancelled"
 
 // consult turns every failure to get a decision into a deny.
 func (g *Guard) consult(ctx context.Context, request *pb.DecideRequest, limit time.Duration,
@@ -71,7 +72,7 @@ func (g *Guard) consult(ctx context.Context, request *pb.DecideRequest, limit ti
 			"The output was withheld: the policy could not be consulted. What produced it has already run.")
 	case errors.Is(ctx.Err(), context.Canceled):
 		g.discard(ctx, request, answer)
-		return wire.Deny(ruleCancelled, "the call was cancelled before it was allowed", "It was cancelled, and has not run.")
+		return wire.Deny(RuleCancelled, "the call was cancelled before it was allowed", "It was cancelled, and has not run.")
 	default:
 		return wire.Deny(RuleUnavailable, "the decision point failed: "+err.Error(), "The policy could not be consulted. Try again later.")
 	}

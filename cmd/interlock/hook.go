@@ -7,46 +7,61 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/process"
+	"github.com/interlock/interlock/pdp"
+	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/hook"
 )
-
-// hookTimeout must come before the host's own, after which the call would run.
-const hookTimeout = 50 * time.Second
 
 // hookCommand takes the host as an argument: a misspelt subcommand would print
 // help, with a status that blocks nothing. Errors and panics have status 2, which does.
 func hookCommand() *cobra.Command {
+	var names []string
+	for _, host := range hook.Hosts {
+		names = append(names, host.Name)
+	}
 	cmd := &cobra.Command{
-		Use:   "hook claude-code",
-		Short: "Decide a coding agent's tool call, as its PreToolUse hook",
-		Long: "Read a PreToolUse event from standard input. Print a deny or an ask, or nothing if there is no objection.\n" +
-			"On any error the status is 2, which blocks the call.",
+		Use:   "hook HOST",
+		Short: "Decide a coding agent's tool call, or check its output, as its hook",
+		Long: "Read one event of a host from standard input: " + strings.Join(names, ", ") + ". Print what the host is to do,\n" +
+			"or nothing if there is no objection. Any failure has the status 2. `interlock install` sets this up.",
 		Example:   `  echo '{"tool_name":"Read","tool_input":{"file_path":".env"}}' | interlock hook claude-code`,
-		ValidArgs: []string{"claude-code"},
+		ValidArgs: names,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || args[0] != "claude-code" {
-				return errors.New("name the host: interlock hook claude-code [flags]")
+			if len(args) != 1 || !slices.Contains(names, args[0]) {
+				return errors.New("name the host: interlock hook " + strings.Join(names, "|") + " [flags]")
 			}
 			return nil
 		},
 	}
 	source, caller := sourceFlags(cmd).withState().polling(), callerFlags(cmd)
-	trust := cmd.Flags().Bool("trust-rewrites", false, "do not ask before a call that passes only with changed arguments: the host is known to apply them")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	trust := cmd.Flags().Bool("trust-rewrites", true, "rely on the host to run changed arguments; with =false, a call that needs them asks")
+	onlyCheck := cmd.Flags().Bool(hook.PlainOutputFlag, false, "read a command's output instead, and exit with 0 only if it needs no mask")
+	cmd.Flags().Lookup(hook.PlainOutputFlag).Hidden = true
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := untilSignal(cmd)
 		defer stop()
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		ctx, cancel := context.WithTimeoutCause(ctx, hookTimeout, fmt.Errorf("there was no decision within %v", hookTimeout))
+		ctx, cancel := context.WithTimeoutCause(ctx, hook.Timeout, fmt.Errorf("there was no decision within %v", hook.Timeout))
 		defer cancel()
+		program, _ := os.Executable() // without it, each failing command's output is taken to need a mask
+		options := hook.Options{
+			Principal: caller(), TrustRewrites: *trust, Environment: os.Environ(), Folder: source.hookFolder(),
+			Command: append([]string{program}, os.Args[1:]...),
+		}
+		if *onlyCheck {
+			return checkPlainOutput(ctx, source, options)
+		}
+		options.Process.ID, options.Process.Args, options.Process.HasTerminal = process.Host()
 		done := make(chan error, 1)
-		go func() {
-			done <- answerHook(ctx, source, hook.Options{Principal: caller(), Project: os.Getenv("CLAUDE_PROJECT_DIR"), TrustRewrites: *trust})
-		}()
+		go func() { done <- answerHook(ctx, hook.Hosts[slices.Index(names, args[0])], source, options) }()
 		var err error
 		select {
 		case err = <-done:
@@ -65,15 +80,33 @@ func hookCommand() *cobra.Command {
 }
 
 // answerHook prints only once the decision is in the audit log.
-func answerHook(ctx context.Context, source *source, options hook.Options) error {
-	d, err := source.decider()
-	if err != nil {
-		return err
+func answerHook(ctx context.Context, host hook.Host, source *source, options hook.Options) error {
+	closeDecider := func() error { return nil }
+	open := func() (pep.Decider, error) {
+		d, err := source.decider()
+		if err == nil {
+			closeDecider = d.Close
+		}
+		return d, err
 	}
-	answer, err := hook.ClaudeCode(ctx, d, os.Stdin, options)
-	if err = errors.Join(err, d.Close()); err != nil || answer == nil {
+	answer, err := host.Answer(ctx, open, os.Stdin, options)
+	if err = errors.Join(err, closeDecider()); err != nil || answer == nil {
 		return err
 	}
 	_, err = os.Stdout.Write(answer)
 	return err
+}
+
+// checkPlainOutput records nothing, since the hook after the tool checks the same output.
+func checkPlainOutput(ctx context.Context, source *source, options hook.Options) error {
+	source.add(pdp.WithMemoryState())
+	d, err := source.decider()
+	if err != nil {
+		return err
+	}
+	defer closeOrLog(d)
+	if !hook.IsPlainOutput(ctx, d, os.Stdin, options) {
+		return exitStatus(1)
+	}
+	return nil
 }

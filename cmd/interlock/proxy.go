@@ -59,7 +59,9 @@ func proxyCommand() *cobra.Command {
 			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens")
 		}
 		if address == "" {
-			options.Session = cmp.Or(options.Session, process.ClientSession())
+			options.HostProcess = process.ClientSession()
+			options.HookFolder = source.hookFolder()
+			options.Session = cmp.Or(options.Session, options.HostProcess)
 		}
 		build, err := upstream.read(args)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -20,7 +21,7 @@ import (
 type source struct {
 	cmd                     *cobra.Command
 	policy, engine, address string
-	key                     string
+	key, state              string
 	interval                time.Duration // 0 for a command that asks a policy's URL at each start
 	options                 []pdp.Option
 	hangups                 chan os.Signal // nil unless the command is long-running
@@ -70,11 +71,21 @@ func (s *source) withState() *source {
 		if folder == "" {
 			return errors.New("the path is empty")
 		}
+		s.state = folder
 		s.add(pdp.WithState(folder))
 		return nil
 	})
 	s.notWithPDP("state")
 	return s
+}
+
+// hookFolder is where hooks leave what a later hook or a proxy needs, or "" if there is no folder for a state.
+func (s *source) hookFolder() string {
+	folder, _ := pdp.StateFolder(s.state) // opening the state reports that
+	if folder == "" {
+		return ""
+	}
+	return filepath.Join(folder, "calls")
 }
 
 // polling adds the flag of how often a policy's URL is asked.

@@ -1,21 +1,28 @@
-// Package hook answers the hooks that a coding agent runs before its tools.
+// Package hook answers the hooks that a coding agent runs before and after its tools.
+//
+// The core knows no host. Each host's file reads its events, gives its tools the names and the
+// arguments that Claude Code's have, and writes its answers.
 package hook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/internal/bom"
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/ticket"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -23,69 +30,177 @@ import (
 type Options struct {
 	// Principal is the caller, or nil for an anonymous one.
 	Principal *pb.Principal
-	// Project is the folder that the agent was started in, if known.
+	// Project is the folder that the agent was started in, if that is not where its host says.
 	Project string
-	// TrustRewrites relies on the host to run changed arguments, with no question to its user.
+	// TrustRewrites relies on the host to run changed arguments. Without it, a call that needs them asks.
 	TrustRewrites bool
+	// Environment holds the variables of the agent's commands, as NAME=value. Their secrets are masked.
+	Environment []string
+	// Folder is for what a hook leaves for a later one, and for a proxy. No guarded tool may reach it.
+	// Without one, no outcome is recorded, and a proxy asks again.
+	Folder string
+	// Command is the hook's own command line.
+	Command []string
+	// Process describes the host's, as far as that is known.
+	Process Process
 }
 
-// decideTimeout is generous, since a search is decided by a walk of its folder.
-const decideTimeout = 20 * time.Second
+// A Process is a running host.
+type Process struct {
+	// ID is the one that its proxies have as HostProcess.
+	ID   string
+	Args []string
+	// HasTerminal says that its input and its output are one.
+	HasTerminal bool
+}
 
-// ClaudeCode reads one PreToolUse event, and returns what to print: nothing, if
-// there is no objection. On an error, the caller must block the call.
+// hasFlag reports whether the host was started with one of some flags.
+func (p Process) hasFlag(names ...string) bool {
+	return slices.ContainsFunc(p.Args, func(arg string) bool {
+		name, _, _ := strings.Cut(arg, "=")
+		return slices.Contains(names, name)
+	})
+}
+
+// A Host is a coding agent.
+type Host struct {
+	Name string
+
+	read func(text []byte, e *event) error
+	// tools holds the built-in ones that run, read, write or fetch.
+	tools map[string]builtin
+	// knowsAllTools says that any other tool is not the host's own.
+	knowsAllTools bool
+	// These return what to print as JSON, or nil for nothing. After is only for an output that must change.
+	before func(*event, verdict) any
+	after  func(*event, replacement) (any, error)
+
+	// A host has either commands or a plugin.
+	commands []Command
+	plugin   string
+	// probe is an event in the project %[1]s that reads the file %[2]s. Both are JSON.
+	probe string
+}
+
+// Hosts are those that can be guarded.
+var Hosts = []Host{claudeCode, codex, gemini, openCode, pi}
+
+const (
+	// Timeout is the longest that a hook may take. The host's own must be longer, since it then runs the call.
+	Timeout = 50 * time.Second
+	// decideTimeout is generous, since a search may be decided by a walk of its folder.
+	decideTimeout = 20 * time.Second
+)
+
+// An event is what a host says of one use of a tool, in the host's own names.
+type event struct {
+	Options
+	stage stage
+	// id is empty if the host gives its calls none.
+	session, id string
+	// server is empty for one of the host's own tools.
+	server, tool string
+	input        jsontext.Value
+	// cwd is where relative paths start.
+	cwd string
+
+	canAskUser, sandboxed bool
+	// isForeign says that a tool with no server is not the host's either.
+	isForeign bool
+	// ownFolders hold the host's plans, memory, skills and saved output.
+	ownFolders []string
+
+	// response is what the tool gave, and result the same as an MCP result where it is text.
+	response, result jsontext.Value
+	failed           bool
+
+	// answer is for an event that needs no decision.
+	answer any
+}
+
+type stage int
+
+const (
+	noDecision stage = iota
+	beforeTool
+	afterTool
+	// afterFailure has an output that the host does not let a hook replace.
+	afterFailure
+)
+
+// Answer reads one event, and returns what to print: nothing, if there is no objection. It calls
+// open only if it needs a decision point. On an error, the caller must block the call.
 //
-// It never answers "allow", which would skip the user's own permission prompt.
-func ClaudeCode(ctx context.Context, decider pep.Decider, in io.Reader, o Options) ([]byte, error) {
-	e, err := readEvent(in)
+// It never skips the host's own permission prompt.
+func (h Host) Answer(ctx context.Context, open func() (pep.Decider, error), in io.Reader, o Options) ([]byte, error) {
+	e, err := h.readEvent(in, o)
 	if err != nil {
 		return nil, fmt.Errorf("the hook's input: %w", err)
 	}
-	server, tool := e.names()
-	guard := pep.New(decider, pep.WithServer(server), pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)),
-		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
-	call := pep.Call{
-		ID: e.ID, Tool: tool, Args: e.arguments(), Session: e.Session, Root: e.Cwd, CanAskUser: true,
-		// Left to the host, a tool that runs commands would be a way around allowed_commands.
-		HostTool: server == "" && !e.takesCommand(),
+	answer := e.answer
+	switch e.stage {
+	case beforeTool:
+		answer, err = h.checkCall(ctx, open, e)
+	case afterTool, afterFailure:
+		answer, err = h.checkOutput(ctx, open, e)
 	}
-	if !o.TrustRewrites {
-		call.OnRewrite = pb.EffectAsk
+	if err != nil || answer == nil {
+		return nil, err
 	}
-	// The event's cwd follows the agent's cd, which must not shrink the project.
-	if below, err := filepath.Rel(o.Project, e.Cwd); err == nil && filepath.IsLocal(below) {
-		call.Project = o.Project
-	}
-	d := guard.Check(ctx, call)
-
-	out := answer{Event: preToolUse}
-	if d.Rewritten != "" {
-		out.Input = jsontext.Value(d.Rewritten)
-	}
-	switch {
-	case d.Rule == pep.RuleUnavailable:
-		return nil, errors.New(d.Reason)
-	case d.Allowed && d.Rewritten != "" && d.Approval != "" && !o.TrustRewrites:
-		// An approval also answers call.rewrite, but does not make the host apply the change.
-		out.Decision = pb.EffectAsk
-		out.Reason = "Interlock asks: the call was approved with these arguments."
-	case d.Allowed && (d.Rewritten == "" || server == "" && !o.TrustRewrites):
-		return nil, nil // at most a path was made absolute, as the host itself does
-	case d.Allowed: // the changed arguments are all that there is to say
-	case d.Effect == pb.EffectAsk && d.AskUser:
-		out.Decision = pb.EffectAsk
-		out.Reason = wire.Visible(fmt.Sprintf("Interlock asks: %s (rule %s).", d.Reason, strings.Join(d.Rules, ", ")))
-	default:
-		out = answer{Event: preToolUse, Decision: pb.EffectDeny, Reason: d.Message}
-	}
-	text, err := json.Marshal(map[string]answer{"hookSpecificOutput": out}, jsontext.AllowInvalidUTF8(true))
+	text, err := json.Marshal(answer, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
 	return append(text, '\n'), err
 }
 
-// An answer's reason goes to the user for an ask, and to the agent for a deny.
-type answer struct {
-	Event    string         `json:"hookEventName"`
-	Decision string         `json:"permissionDecision,omitzero"`
-	Reason   string         `json:"permissionDecisionReason,omitzero"`
-	Input    jsontext.Value `json:"updatedInput,omitzero"`
+// ClaudeCode is [Host.Answer] for that host.
+func ClaudeCode(ctx context.Context, decider pep.Decider, in io.Reader, o Options) ([]byte, error) {
+	return claudeCode.Answer(ctx, func() (pep.Decider, error) { return decider, nil }, in, o)
 }
+
+func readAll(in io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(bom.NewReader(in), pb.MaxMessageSize+1))
+	if len(text) > pb.MaxMessageSize {
+		return nil, fmt.Errorf("it is larger than %d MiB", pb.MaxMessageSize>>20)
+	}
+	return text, err
+}
+
+func (h Host) readEvent(in io.Reader, o Options) (*event, error) {
+	text, err := readAll(in)
+	if err != nil {
+		return nil, err
+	}
+	e := &event{Options: o}
+	if err := h.read(text, e); err != nil {
+		return nil, err
+	}
+	if e.tool == "" && e.stage != noDecision {
+		return nil, errors.New("it has no tool_name")
+	}
+	e.cwd, err = filepath.Abs(e.cwd)
+	e.Project = cmp.Or(e.Project, e.cwd)
+	return e, err
+}
+
+// decode takes half a surrogate pair, which a host leaves where it cuts a long output.
+func decode(text []byte, into any) error {
+	return json.Unmarshal(text, into, jsontext.AllowInvalidUTF8(true))
+}
+
+// stageOf takes an event with no name for the first, which is before a tool.
+func stageOf(name string, names ...string) (stage, error) {
+	at := slices.Index(names, cmp.Or(name, names[0]))
+	if at < 0 {
+		return 0, fmt.Errorf("the event is %.40q, but this hook belongs under %s", name, strings.Join(names, " or "))
+	}
+	return beforeTool + stage(at), nil
+}
+
+func (o *Options) guard(decider pep.Decider) *pep.Guard {
+	// Most variables that only look random name a session or a socket, and are in paths that the agent needs.
+	secrets := sensitive.Scanner{Mask: []string{sensitive.Secret}}
+	named := slices.DeleteFunc(slices.Clone(o.Environment), func(variable string) bool { return len(secrets.Text(variable).Findings) == 0 })
+	return pep.New(decider, pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)), pep.WithEnvironment(named),
+		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
+}
+
+func (o *Options) tickets() ticket.Box { return ticket.Box(o.Folder) }

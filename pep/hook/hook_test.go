@@ -115,7 +115,7 @@ func TestTools(t *testing.T) {
 		{"Glob", `{"pattern":"../*"}`, deny + "path.outside"},
 
 		{"TodoWrite", `{"todos":[]}`, silent},
-		{"PowerShell", `{"command":"git push"}`, deny + "tool.default"},
+		{"PowerShell", `{"command":"git push"}`, ask + "tool.ask"},
 		{"SlashCommand", `{"command":"/review"}`, silent},
 		{"Skill", `{}`, deny + "tool.deny"},
 		{"WebSearch", `{"query":"go"}`, silent},
@@ -148,11 +148,11 @@ func TestTools(t *testing.T) {
 		"":                "EOF",
 		"null":            "no tool_name",
 		`{"tool_name":1}`: "tool_name",
-		`{"tool_name":"Read","tool_name":"Task"}`:              "duplicate",
-		`{"hook_event_name":"PostToolUse","tool_name":"Task"}`: "belongs under PreToolUse",
-		`{"turn_id":"t1","tool_name":"Bash","tool_input":{}}`:  "from Codex",
-		event("mcp__fs", "{}"):                                 "mcp__SERVER__TOOL",
-		event("mcp____drop", "{}"):                             "mcp__SERVER__TOOL",
+		`{"tool_name":"Read","tool_name":"Task"}`:             "duplicate",
+		`{"hook_event_name":"Stop","tool_name":"Task"}`:       "belongs under PreToolUse",
+		`{"turn_id":"t1","tool_name":"Bash","tool_input":{}}`: "from Codex",
+		event("mcp__fs", "{}"):                                "mcp__SERVER__TOOL",
+		event("mcp____drop", "{}"):                            "mcp__SERVER__TOOL",
 	} {
 		expect(t, p, hook.Options{}, input, "^error: .*"+want)
 	}

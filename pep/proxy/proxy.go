@@ -23,6 +23,7 @@ import (
 	"github.com/interlock/interlock/internal/share"
 	"github.com/interlock/interlock/internal/tracing"
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/ticket"
 	"github.com/interlock/interlock/pep/proxy/internal/merge"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 	"github.com/interlock/interlock/pep/proxy/internal/session"
@@ -40,6 +41,9 @@ type Options struct {
 	// Session names the conversation. Clients with one name and one caller share its
 	// labels. The default is a name for each connection.
 	Session string
+	// HookFolder and HostProcess are the Folder and the Process.ID that the hook of the client's host has. With
+	// both, a call that the hook has passed is neither asked about nor counted again.
+	HookFolder, HostProcess string
 	// MaxMessageSize is the most bytes in a message. The default, 64 MiB, is also
 	// the most that it can be.
 	MaxMessageSize int
@@ -156,10 +160,15 @@ func (p *Proxy) guarded(life context.Context, c client, s *server, open rpc.Open
 	if s.Name != "" {
 		guard = guard.With(pep.WithServer(s.Name))
 	}
+	passed := func(call pep.Call) *pb.Resumption {
+		return ticket.Box(p.options.HookFolder).Passed(ticket.Call{
+			Host: p.options.HostProcess, Caller: c.principal.GetId(), Server: s.Name, Tool: call.Tool, Args: call.Args,
+		})
+	}
 	return session.Guard(life, session.Config{
 		Guard: guard, Log: p.logger(s), Tracer: tracing.Tracer(p.options.Tracing), ID: c.session, Root: p.options.Root, Fallback: s.root,
 		Tasks: &s.tasks, Caller: c.principal.GetId(), Shared: c.shared, OverHTTP: s.URL != "",
-		Budgets: p.budgets, Holder: s.Name + "\x00" + c.principal.GetId(), Died: c.died,
+		Budgets: p.budgets, Holder: s.Name + "\x00" + c.principal.GetId(), Died: c.died, Passed: passed,
 	}, open)
 }
 

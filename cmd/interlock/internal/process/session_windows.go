@@ -16,3 +16,7 @@ func startOf(pid int) (string, error) {
 	err = windows.GetProcessTimes(process, &created, &ended, &kernel, &user)
 	return fmt.Sprint(created.Nanoseconds()), errors.Join(err, windows.CloseHandle(process))
 }
+
+func nameOf(int) (name string, parent int) { return "", 0 }
+
+func startedAs(int) (args []string, hasTerminal bool) { return nil, false }

@@ -86,6 +86,9 @@ func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, 
 		text, call.Decision = offers.Answer(ctx, s.guard, request)
 	} else {
 		request.Root = s.roots.root(ctx, s.client, info.kind == pep.KindTool && bytes.ContainsRune(request.Args, '"'))
+		if info.kind == pep.KindTool && request.Resumes == nil {
+			request.Passed = s.Passed(request)
+		}
 		*call = adapter.Begin(ctx, s.guard, request)
 	}
 	info.noteDecision(call.Decision)

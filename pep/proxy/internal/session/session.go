@@ -6,6 +6,8 @@ import (
 	"context"
 	"log/slog"
 
+	pb "github.com/interlock/interlock/proto/interlock/v1"
+
 	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/sync/semaphore"
 
@@ -25,6 +27,8 @@ type Config struct {
 	Tracer trace.Tracer
 	// ID names the session to the policy.
 	ID string
+	// Passed says whether the client's hook has passed a call of a tool.
+	Passed func(pep.Call) *pb.Resumption
 	// Root, if set, is where relative paths start. Otherwise that is the client's
 	// first root, else Fallback, else the guard's root.
 	Root, Fallback string
