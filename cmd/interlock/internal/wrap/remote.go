@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
 )
 
 var (
@@ -26,11 +28,11 @@ func showURL(url string) string {
 // wrapRemote moves the headers' values to the environment, which other users
 // cannot read as they can a command line.
 func (s server) wrapRemote(command string, words []string) error {
-	url, kind := textOf(s.get("url")), textOf(s.get("type"))
+	url, kind := jsonedit.TextOf(s.Get("url")), jsonedit.TextOf(s.Get("type"))
 	switch {
-	case s.get("oauth") != nil || s.get("auth") != nil:
+	case s.Get("oauth") != nil || s.Get("auth") != nil:
 		return leftAlone(unguarded + "it has OAuth settings, and the proxy does no OAuth sign-in")
-	case s.get("headersHelper") != nil:
+	case s.Get("headersHelper") != nil:
 		return leftAlone(unguarded + "the proxy does not run a headersHelper")
 	case !webURL.MatchString(url) || !slices.Contains([]string{"", "http", "streamable-http", "sse"}, kind):
 		return leftAlone(unguarded + "the proxy reaches remote servers by HTTP or SSE only")
@@ -44,20 +46,20 @@ func (s server) wrapRemote(command string, words []string) error {
 		words = append(words, "--transport", "sse")
 	}
 	if kind != "" {
-		s.get("type").Value = hujson.String("stdio")
+		s.Get("type").Value = hujson.String("stdio")
 	}
-	headers, env := objectOf(s.get("headers")), objectOf(s.get("env"))
+	headers, env := jsonedit.ObjectOf(s.Get("headers")), jsonedit.ObjectOf(s.Get("env"))
 	for i := range headers.Members {
-		header := textOf(&headers.Members[i].Name)
+		header := jsonedit.TextOf(&headers.Members[i].Name)
 		variable := "INTERLOCK_HEADER_" + notInName.ReplaceAllString(strings.ToUpper(header), "_")
-		for env.get(variable) != nil || headers.get(variable) != nil {
+		for env.Get(variable) != nil || headers.Get(variable) != nil {
 			variable += "_"
 		}
-		headers.rename(i, variable)
+		headers.Rename(i, variable)
 		words = append(words, "--header-env", header+"="+variable)
 	}
-	s.move("headers", "env", headers.names())
-	s.rename(s.index("url"), "command")
+	s.move("headers", "env", headers.Names())
+	s.Rename(s.Index("url"), "command")
 	s.setCommand(command, words)
 	return nil
 }
@@ -66,14 +68,14 @@ func (s server) unwrapRemote(flags []flag) error {
 	const byHand = leftAlone("it was not set up by this command: edit it by hand")
 	var url, transport string
 	var headers, variables []string
-	env := objectOf(s.get("env"))
+	env := jsonedit.ObjectOf(s.Get("env"))
 	for _, f := range flags {
 		switch header, variable, _ := strings.Cut(f.value, "="); {
 		case f.name == "--upstream":
 			url = f.value
 		case f.name == "--transport":
 			transport = f.value
-		case f.name == "--header-env" && env.get(variable) != nil && !slices.Contains(variables, variable):
+		case f.name == "--header-env" && env.Get(variable) != nil && !slices.Contains(variables, variable):
 			headers, variables = append(headers, header), append(variables, variable)
 		case f.name == "--header-env" || f.name == "--header" || f.name == "--listen":
 			return byHand
@@ -82,38 +84,38 @@ func (s server) unwrapRemote(flags []flag) error {
 	if url == "" {
 		return byHand
 	}
-	if kind := s.get("type"); kind != nil {
+	if kind := s.Get("type"); kind != nil {
 		kind.Value = hujson.String(cmp.Or(transport, "http"))
 	}
 	s.move("env", "headers", variables)
-	moved := objectOf(s.get("headers"))
+	moved := jsonedit.ObjectOf(s.Get("headers"))
 	for i, variable := range variables {
-		moved.rename(moved.index(variable), headers[i])
+		moved.Rename(moved.Index(variable), headers[i])
 	}
-	s.remove(s.index("args"))
-	s.get("command").Value = hujson.String(url)
-	s.rename(s.index("command"), "url")
+	s.Remove(s.Index("args"))
+	s.Get("command").Value = hujson.String(url)
+	s.Rename(s.Index("command"), "url")
 	return nil
 }
 
 // move takes members from one of the server's objects to another.
 func (s server) move(from, to string, names []string) {
-	source := objectOf(s.get(from))
+	source := jsonedit.ObjectOf(s.Get(from))
 	switch {
 	case len(names) == 0:
 		return
-	case s.get(to) == nil && len(names) == len(source.Members):
-		s.rename(s.index(from), to)
+	case s.Get(to) == nil && len(names) == len(source.Members):
+		s.Rename(s.Index(from), to)
 		return
-	case s.get(to) == nil:
-		s.insertAfter(s.index(from), to, new(hujson.Object))
+	case s.Get(to) == nil:
+		s.InsertAfter(s.Index(from), to, new(hujson.Object))
 	}
-	target := objectOf(s.get(to))
+	target := jsonedit.ObjectOf(s.Get(to))
 	for _, name := range names {
-		target.insertAfter(len(target.Members)-1, name, source.get(name).Value)
-		source.remove(source.index(name))
+		target.InsertAfter(len(target.Members)-1, name, source.Get(name).Value)
+		source.Remove(source.Index(name))
 	}
 	if len(source.Members) == 0 {
-		s.remove(s.index(from))
+		s.Remove(s.Index(from))
 	}
 }

@@ -8,28 +8,30 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
 )
 
 // A server is one entry of a client's list.
 type server struct {
 	name, label string
 	value       *hujson.Value
-	object
+	jsonedit.Object
 }
 
 const unguarded = "NOT GUARDED: "
 
-func (s server) isRemote() bool { return s.get("url") != nil && s.get("command") == nil }
+func (s server) isRemote() bool { return s.Get("url") != nil && s.Get("command") == nil }
 
 func (s server) args() (args []string) {
-	for _, element := range arrayOf(s.get("args")).Elements {
-		args = append(args, textOf(&element))
+	for _, element := range jsonedit.ArrayOf(s.Get("args")).Elements {
+		args = append(args, jsonedit.TextOf(&element))
 	}
 	return args
 }
 
 func (s server) guarded(o Options) bool {
-	command, args := textOf(s.get("command")), s.args()
+	command, args := jsonedit.TextOf(s.Get("command")), s.args()
 	program := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
 	return len(args) > 0 && args[0] == "proxy" && (command == o.Command || strings.HasPrefix(program, "interlock"))
 }
@@ -38,16 +40,16 @@ func (s server) guarded(o Options) bool {
 func (s server) check() error {
 	kinds := map[string]hujson.Kind{"command": '"', "url": '"', "type": '"', "args": '[', "env": '{', "headers": '{'}
 	for i, m := range s.Members {
-		name := textOf(&m.Name)
+		name := jsonedit.TextOf(&m.Name)
 		switch want, known := kinds[name]; {
 		case !known:
-		case s.index(name) != i:
+		case s.Index(name) != i:
 			return fmt.Errorf("%s occurs twice", name)
 		case m.Value.Value.Kind() != want:
 			return fmt.Errorf("%s must be %s", name, map[hujson.Kind]string{'"': "a string", '[': "an array", '{': "an object"}[want])
 		}
 	}
-	if s.get("command") != nil && s.get("url") != nil {
+	if s.Get("command") != nil && s.Get("url") != nil {
 		return errors.New("it has both a command and a url: remove the one that is not used")
 	}
 	return nil
@@ -57,7 +59,7 @@ func (s server) wrap(o Options) error {
 	if err := s.check(); err != nil {
 		return err
 	}
-	command, prefix := textOf(s.get("command")), slices.Concat([]string{"proxy"}, o.Source, []string{"--server", s.name})
+	command, prefix := jsonedit.TextOf(s.Get("command")), slices.Concat([]string{"proxy"}, o.Source, []string{"--server", s.name})
 	switch {
 	case s.guarded(o):
 		return s.setSource(o.Source)
@@ -84,11 +86,11 @@ func isCommandLine(command string) bool {
 
 // setCommand also puts words before the arguments.
 func (s server) setCommand(command string, words []string) {
-	s.get("command").Value = hujson.String(command)
-	if s.get("args") == nil {
-		s.insertAfter(s.index("command"), "args", new(hujson.Array))
+	s.Get("command").Value = hujson.String(command)
+	if s.Get("args") == nil {
+		s.InsertAfter(s.Index("command"), "args", new(hujson.Array))
 	}
-	splice(arrayOf(s.get("args")), 0, 0, words...)
+	jsonedit.Splice(jsonedit.ArrayOf(s.Get("args")), 0, 0, words...)
 }
 
 // setSource gives a server that is guarded already another policy, if one is named. It never drops a key.
@@ -116,9 +118,9 @@ func (s server) setSource(source []string) error {
 		old = []flag{{at: 1}}
 	}
 	for _, f := range slices.Backward(old[1:]) {
-		splice(arrayOf(s.get("args")), f.at, f.words)
+		jsonedit.Splice(jsonedit.ArrayOf(s.Get("args")), f.at, f.words)
 	}
-	splice(arrayOf(s.get("args")), old[0].at, old[0].words, source...)
+	jsonedit.Splice(jsonedit.ArrayOf(s.Get("args")), old[0].at, old[0].words, source...)
 	return nil
 }
 
@@ -134,10 +136,10 @@ func (s server) unwrap(o Options) error {
 	if len(command) == 0 {
 		return s.unwrapRemote(flags)
 	}
-	s.get("command").Value = hujson.String(command[0])
-	splice(arrayOf(s.get("args")), 0, len(args)-len(command)+1)
+	s.Get("command").Value = hujson.String(command[0])
+	jsonedit.Splice(jsonedit.ArrayOf(s.Get("args")), 0, len(args)-len(command)+1)
 	if len(command) == 1 {
-		s.remove(s.index("args"))
+		s.Remove(s.Index("args"))
 	}
 	return nil
 }

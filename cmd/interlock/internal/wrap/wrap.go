@@ -6,10 +6,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/interlock/interlock/cmd/interlock/internal/configfile"
+	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
+	"github.com/interlock/interlock/cmd/interlock/internal/tomledit"
 )
 
 // Options says what to do with a file.
@@ -19,6 +24,15 @@ type Options struct {
 	// Source is --policy or --pdp with its value, and then any --policy-key with its own, or empty.
 	Source       []string
 	Undo, DryRun bool
+	// Only, if set, chooses the servers to change.
+	Only func(server string, found Entry) bool
+}
+
+// An Entry is how a server is reached.
+type Entry struct {
+	Remote bool
+	// Proxy is the program and the flags of the proxy that it is behind, or nil.
+	Proxy []string
 }
 
 // A Change is what became of one server. It holds no value of a variable or a
@@ -28,6 +42,8 @@ type Change struct {
 	// Before and After are empty if the server was left as it is.
 	Before, After string
 	Note          string
+	// Found is the server before the change. It is not for printing.
+	Found Entry
 }
 
 // IsUnguarded reports whether the server needs a proxy and could not be given one.
@@ -42,7 +58,7 @@ type Result struct {
 
 // File rewrites the configuration at a path. After an error it is unchanged.
 func File(path string, o Options) (Result, error) {
-	before, err := read(path)
+	before, err := configfile.Read(path)
 	if err != nil {
 		return Result{}, err
 	}
@@ -50,7 +66,7 @@ func File(path string, o Options) (Result, error) {
 	if o.Undo {
 		earlier = backups(path)
 	}
-	after, changes, err := rewrite(before, earlier, o)
+	after, changes, err := Rewrite(path, before, earlier, o)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -66,37 +82,103 @@ type leftAlone string
 
 func (l leftAlone) Error() string { return string(l) }
 
-func rewrite(text []byte, earlier [][]byte, o Options) ([]byte, []Change, error) {
-	doc, err := parse(text)
+// ErrNoServers is the error for a file that lists none.
+var ErrNoServers = errors.New(`it has no server under "mcpServers", "servers", "mcp.servers", "mcp" or "mcp_servers"`)
+
+// Rewrite is [File] for the text of the file at a path. Earlier holds its former texts, the
+// oldest first, from which undoing takes what wrapping forgets.
+func Rewrite(path string, text []byte, earlier [][]byte, o Options) ([]byte, []Change, error) {
+	if strings.EqualFold(filepath.Ext(path), ".toml") {
+		return restoring(rewriteTOML, text, earlier, o)
+	}
+	return restoring(func(text []byte, o Options) ([]byte, []Change, error) { return rewrite(text, earlier, o) }, text, earlier, o)
+}
+
+// restoring undoes to the very text of an earlier file, if wrapping is all that has happened to that.
+func restoring(rewrite func([]byte, Options) ([]byte, []Change, error), text []byte, earlier [][]byte, o Options) ([]byte, []Change, error) {
+	after, changes, err := rewrite(text, o)
+	if err != nil || !o.Undo || bytes.Equal(after, text) {
+		return after, changes, err
+	}
+	forward := o
+	forward.Undo = false
+	for _, old := range slices.Backward(earlier) {
+		wrapped, was, err := rewrite(old, forward)
+		if err != nil || slices.ContainsFunc(was, func(c Change) bool { return c.Found.Proxy != nil }) {
+			continue
+		}
+		if undone, _, err := rewrite(wrapped, o); err == nil && bytes.Equal(undone, after) {
+			return old, changes, nil
+		}
+	}
+	return after, changes, nil
+}
+
+func rewriteTOML(text []byte, o Options) ([]byte, []Change, error) {
+	doc, err := tomledit.Parse(text)
 	if err != nil {
 		return nil, nil, err
 	}
+	return codex.rewrite(doc, o)
+}
+
+func rewrite(text []byte, earlier [][]byte, o Options) ([]byte, []Change, error) {
+	doc, err := jsonedit.Parse(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	if isOpenCode(doc) {
+		return openCode.rewrite(jsonEditor{doc}, o)
+	}
 	servers := serversOf(doc)
 	if len(servers) == 0 {
-		return nil, nil, errors.New(`it has no server under "mcpServers", "servers" or "mcp.servers"`)
+		return nil, nil, ErrNoServers
 	}
 	var changes []Change
 	for _, s := range servers {
-		change, do := Change{Server: s.label, Before: s.describe(o)}, s.wrap
-		if o.Undo {
-			do = func(o Options) error { return s.restore(earlier, o) }
-		}
-		wasRemote := s.isRemote()
-		err := do(o)
-		switch reason, skipped := errors.AsType[leftAlone](err); {
-		case skipped:
-			change.Before, change.Note = "", string(reason)
-		case err != nil:
-			return nil, nil, fmt.Errorf("line %d: the server %.80q: %w", doc.line(s.value), s.name, err)
-		case wasRemote:
-			change.Note = "the proxy does no OAuth sign-in: if this server needs one, it will refuse the proxy"
-			fallthrough
-		default:
-			change.After = s.describe(o)
+		change, err := s.apply(earlier, o)
+		if err != nil {
+			return nil, nil, fmt.Errorf("line %d: the server %.80q: %w", doc.Line(s.value), s.name, err)
 		}
 		changes = append(changes, change)
 	}
-	return doc.pack(), changes, nil
+	return doc.Pack(), changes, nil
+}
+
+// apply wraps or unwraps a server.
+func (s server) apply(earlier [][]byte, o Options) (Change, error) {
+	change := Change{Server: s.label, Found: s.entry(o)}
+	before := s.describe(o)
+	var err error
+	switch {
+	case o.Only != nil && !o.Only(s.label, change.Found):
+		return change, nil
+	case o.Undo:
+		err = s.restore(earlier, o)
+	default:
+		err = s.wrap(o)
+	}
+	if reason, skipped := errors.AsType[leftAlone](err); skipped {
+		change.Note = string(reason)
+		return change, nil
+	}
+	if change.Found.Remote {
+		change.Note = "the proxy does no OAuth sign-in: if this server needs one, it will refuse the proxy"
+	}
+	change.Before, change.After = before, s.describe(o)
+	return change, err
+}
+
+func (s server) entry(o Options) Entry {
+	if !s.guarded(o) {
+		return Entry{Remote: s.isRemote() || s.Get("httpUrl") != nil}
+	}
+	flags, _ := splitProxy(s.args())
+	proxy := []string{jsonedit.TextOf(s.Get("command"))}
+	for _, f := range flags {
+		proxy = append(proxy, f.name, f.value)
+	}
+	return Entry{Proxy: proxy}
 }
 
 // sections holds where clients list their servers. A * is any project.
@@ -105,14 +187,14 @@ var sections = [][]string{
 	{"servers"}, {"mcp", "servers"}, {"mcp.servers"}, {"settings", "mcp", "servers"}, // VS Code
 }
 
-func serversOf(doc *document) (servers []server) {
+func serversOf(doc *jsonedit.Document) (servers []server) {
 	var visit func(v *hujson.Value, path []string, project string)
 	visit = func(v *hujson.Value, path []string, project string) {
-		o := objectOf(v)
+		o := jsonedit.ObjectOf(v)
 		for i := range o.Members {
-			switch name, inner := textOf(&o.Members[i].Name), &o.Members[i].Value; {
+			switch name, inner := jsonedit.TextOf(&o.Members[i].Name), &o.Members[i].Value; {
 			case len(path) == 0:
-				servers = append(servers, server{name: name, label: name + project, value: inner, object: objectOf(inner)})
+				servers = append(servers, server{name: name, label: name + project, value: inner, Object: jsonedit.ObjectOf(inner)})
 			case path[0] == "*":
 				visit(inner, path[1:], " (in "+name+")")
 			case path[0] == name:
@@ -121,7 +203,7 @@ func serversOf(doc *document) (servers []server) {
 		}
 	}
 	for _, path := range sections {
-		visit(&doc.root, path, "")
+		visit(&doc.Root, path, "")
 	}
 	return servers
 }
@@ -133,7 +215,7 @@ func (s server) restore(earlier [][]byte, o Options) error {
 		return err
 	}
 	for _, text := range slices.Backward(earlier) {
-		doc, err := parse(text)
+		doc, err := jsonedit.Parse(text)
 		if err != nil {
 			continue
 		}
@@ -143,7 +225,7 @@ func (s server) restore(earlier [][]byte, o Options) error {
 			}
 			original, err := hujson.Parse([]byte(old.text())) // Clone would drop trailing commas
 			if err == nil && old.wrap(o) == nil && old.unwrap(o) == nil && old.text() == s.text() {
-				*s.Object = *objectOf(&original).Object
+				*s.Object.Object = *jsonedit.ObjectOf(&original).Object
 				return nil
 			}
 		}
@@ -151,14 +233,14 @@ func (s server) restore(earlier [][]byte, o Options) error {
 	return nil
 }
 
-func (s server) text() string { return string(hujson.Value{Value: s.Object}.Pack()) }
+func (s server) text() string { return string(hujson.Value{Value: s.Object.Object}.Pack()) }
 
 // describe returns how a server is reached, in words that hold no secret.
 func (s server) describe(o Options) string {
 	if s.isRemote() {
-		return showURL(textOf(s.get("url")))
+		return showURL(jsonedit.TextOf(s.Get("url")))
 	}
-	words, args := []string{textOf(s.get("command"))}, s.args()
+	words, args := []string{jsonedit.TextOf(s.Get("command"))}, s.args()
 	if s.guarded(o) {
 		flags, command := splitProxy(args)
 		words = append(words, "proxy")

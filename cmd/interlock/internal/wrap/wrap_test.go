@@ -1,7 +1,6 @@
 package wrap
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -19,8 +18,10 @@ func apply(t *testing.T, text string, o Options, earlier ...[]byte) (string, str
 	if err != nil {
 		t.Fatalf("%s: %v", text, err)
 	}
-	if strings.Contains(fmt.Sprint(changes), "hush") {
-		t.Errorf("the changes show a secret: %v", changes)
+	for _, c := range changes {
+		if strings.Contains(c.Before+c.After+c.Note, "hush") {
+			t.Errorf("the change shows a secret: %v", c)
+		}
 	}
 	return string(after), changes[0].Note
 }

@@ -1,4 +1,5 @@
-package wrap
+// Package jsonedit changes JSON with comments, and keeps all else as it was written.
+package jsonedit
 
 import (
 	"bytes"
@@ -12,14 +13,15 @@ import (
 	"github.com/interlock/interlock/internal/bom"
 )
 
-// A document is JSON with comments, and with every byte between its values.
-type document struct {
-	root hujson.Value
+// A Document is JSON with comments, and with every byte between its values.
+type Document struct {
+	Root hujson.Value
 	text []byte
 	bom  []byte
 }
 
-func parse(text []byte) (*document, error) {
+// Parse returns errors that quote nothing of the text, which may hold secrets.
+func Parse(text []byte) (*Document, error) {
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8, which clients expect: save it in that encoding")
 	}
@@ -27,9 +29,9 @@ func parse(text []byte) (*document, error) {
 	if len(bytes.TrimSpace(body)) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	d := &document{bom: text[:len(text)-len(body)], text: append(slices.Clip(body), '\n')} // the newline ends a last comment
+	d := &Document{bom: text[:len(text)-len(body)], text: append(slices.Clip(body), '\n')} // the newline ends a last comment
 	var err error
-	if d.root, err = hujson.Parse(slices.Clone(d.text)); err != nil {
+	if d.Root, err = hujson.Parse(slices.Clone(d.text)); err != nil {
 		cause, _, quotes := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), "invalid literal")
 		if quotes { // what may be a secret
 			cause += `this is no JSON value: a string needs double quotes, and \\ for a backslash`
@@ -39,60 +41,67 @@ func parse(text []byte) (*document, error) {
 	return d, nil
 }
 
-func (d *document) pack() []byte {
-	return slices.Concat(d.bom, bytes.TrimSuffix(d.root.Pack(), []byte("\n")))
+// Pack returns the text with its changes.
+func (d *Document) Pack() []byte {
+	return slices.Concat(d.bom, bytes.TrimSuffix(d.Root.Pack(), []byte("\n")))
 }
 
-func (d *document) line(v *hujson.Value) int {
+// Line returns where a value was when it was parsed.
+func (d *Document) Line(v *hujson.Value) int {
 	return 1 + bytes.Count(d.text[:v.StartOffset], []byte("\n"))
 }
 
-// textOf returns "" for what is absent or no string.
-func textOf(v *hujson.Value) string {
+// TextOf returns "" for what is absent or no string.
+func TextOf(v *hujson.Value) string {
 	if v == nil || v.Value.Kind() != '"' {
 		return ""
 	}
 	return v.Value.(hujson.Literal).String()
 }
 
-// arrayOf returns an empty array for what is absent or none.
-func arrayOf(v *hujson.Value) *hujson.Array {
+// ArrayOf returns an empty array for what is absent or none.
+func ArrayOf(v *hujson.Value) *hujson.Array {
 	if v == nil || v.Value.Kind() != '[' {
 		return new(hujson.Array)
 	}
 	return v.Value.(*hujson.Array)
 }
 
-type object struct{ *hujson.Object }
+// An Object has members by name. Of two with one name, it finds the first.
+type Object struct{ *hujson.Object }
 
-// objectOf returns an empty object for what is absent or none.
-func objectOf(v *hujson.Value) object {
+// ObjectOf returns an empty object for what is absent or none.
+func ObjectOf(v *hujson.Value) Object {
 	if v == nil || v.Value.Kind() != '{' {
-		return object{new(hujson.Object)}
+		return Object{new(hujson.Object)}
 	}
-	return object{v.Value.(*hujson.Object)}
+	return Object{v.Value.(*hujson.Object)}
 }
 
-func (o object) names() (names []string) {
+// Names returns those of the members, in order.
+func (o Object) Names() (names []string) {
 	for _, m := range o.Members {
-		names = append(names, textOf(&m.Name))
+		names = append(names, TextOf(&m.Name))
 	}
 	return names
 }
 
-func (o object) index(name string) int { return slices.Index(o.names(), name) }
+// Index returns -1 for a name that is absent.
+func (o Object) Index(name string) int { return slices.Index(o.Names(), name) }
 
-func (o object) get(name string) *hujson.Value {
-	if i := o.index(name); i >= 0 {
+// Get returns nil for a name that is absent.
+func (o Object) Get(name string) *hujson.Value {
+	if i := o.Index(name); i >= 0 {
 		return &o.Members[i].Value
 	}
 	return nil
 }
 
-func (o object) rename(i int, name string) { o.Members[i].Name.Value = hujson.String(name) }
+// Rename gives the member at an index another name.
+func (o Object) Rename(i int, name string) { o.Members[i].Name.Value = hujson.String(name) }
 
-// insertAfter lays a new member out like the one before it, if there is one.
-func (o object) insertAfter(i int, name string, value hujson.ValueTrimmed) {
+// InsertAfter lays a new member out like the one before it, if there is one.
+func (o Object) InsertAfter(i int, name string, value hujson.ValueTrimmed) {
 	m := hujson.ObjectMember{Name: hujson.Value{Value: hujson.String(name)}, Value: hujson.Value{BeforeExtra: hujson.Extra(" "), Value: value}}
 	if i >= 0 {
 		m.Name.BeforeExtra = separator(o.Members[i].Name.BeforeExtra)
@@ -101,15 +110,15 @@ func (o object) insertAfter(i int, name string, value hujson.ValueTrimmed) {
 	o.Members = slices.Insert(o.Members, i+1, m)
 }
 
-// remove keeps the comments in and around a member.
-func (o object) remove(i int) {
+// Remove keeps the comments in and around a member.
+func (o Object) Remove(i int) {
 	m := o.Members[i]
 	o.Members = slices.Delete(o.Members, i, i+1)
 	kept := slices.Concat(comments(&m.Name), comments(&m.Value))
 	switch {
 	case i < len(o.Members):
 		next := &o.Members[i].Name
-		next.BeforeExtra = slices.Concat(kept, next.BeforeExtra)
+		next.BeforeExtra = joinExtras(kept, next.BeforeExtra)
 		return
 	case i > 0 && m.Value.AfterExtra == nil:
 		last := &o.Members[i-1].Value
@@ -117,11 +126,22 @@ func (o object) remove(i int) {
 	case i > 0 && o.Members[i-1].Value.AfterExtra == nil:
 		o.Members[i-1].Value.AfterExtra = hujson.Extra{}
 	}
-	o.AfterExtra = slices.Concat(kept, o.AfterExtra)
+	o.AfterExtra = joinExtras(kept, o.AfterExtra)
+	if len(o.Members) == 0 && o.AfterExtra.IsStandard() {
+		o.AfterExtra = nil
+	}
 }
 
-// splice replaces n elements at an index with strings. It keeps their comments.
-func splice(a *hujson.Array, at, n int, texts ...string) {
+// joinExtras leaves no blank line where a value was.
+func joinExtras(kept, next hujson.Extra) hujson.Extra {
+	if bytes.HasPrefix(bytes.TrimPrefix(next, []byte("\r")), []byte("\n")) {
+		kept = bytes.TrimRight(kept, " \t\r\n")
+	}
+	return slices.Concat(kept, next)
+}
+
+// Splice replaces n elements at an index with strings. It keeps their comments.
+func Splice(a *hujson.Array, at, n int, texts ...string) {
 	var model, kept hujson.Extra
 	if len(a.Elements) > 0 {
 		model = a.Elements[min(at, len(a.Elements)-1)].BeforeExtra
@@ -159,7 +179,7 @@ func separator(before hujson.Extra) hujson.Extra {
 // comments returns the stretches with a comment, in and around a value.
 func comments(v *hujson.Value) (kept hujson.Extra) {
 	for inner := range v.All() {
-		for _, extra := range []hujson.Extra{inner.BeforeExtra, arrayOf(inner).AfterExtra, objectOf(inner).AfterExtra, inner.AfterExtra} {
+		for _, extra := range []hujson.Extra{inner.BeforeExtra, ArrayOf(inner).AfterExtra, ObjectOf(inner).AfterExtra, inner.AfterExtra} {
 			if !extra.IsStandard() {
 				kept = append(kept, extra...)
 			}
