@@ -43,7 +43,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("SOCKET", "unix://"+filepath.Join(shortTempDir(t), "s"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await, "capture": capture, "until": until},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": await, "capture": capture, "until": until, "nohosts": hideHosts},
 	})
 }
 
@@ -80,6 +80,17 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("nothing matches %s", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// hideHosts is `nohosts`. It leaves only Interlock and a few utilities on the PATH, and so no coding agent.
+func hideHosts(ts *testscript.TestScript, _ bool, _ []string) {
+	folder := ts.MkAbs(".bin")
+	ts.Check(os.Mkdir(folder, 0o700))
+	for _, name := range []string{"interlock", "sh", "cat", "cp", "diff", "find", "ls", "mv", "sed"} {
+		path, err := exec.LookPath(name)
+		ts.Check(errors.Join(err, os.Symlink(path, filepath.Join(folder, name))))
+	}
+	ts.Setenv("PATH", folder)
 }
 
 func eventually(holds func() bool) bool {

@@ -1,0 +1,157 @@
+package install
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/interlock/interlock/cmd/interlock/internal/tomledit"
+)
+
+// codexHooks also records trust in them: Codex skips any other hook, and `codex exec` does not say so.
+type codexHooks struct {
+	hookFile
+	config string
+}
+
+var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+func snakeCase(event string) string { return strings.ToLower(wordStart.ReplaceAllString(event, "_$0")) }
+
+// state returns the table in which Codex keeps a hook's trust. It goes by the hook's position.
+func (k codexHooks) state(h handler, key ...string) []string {
+	return append([]string{"hooks", "state", fmt.Sprintf("%s:%s:%d:%d", k.path, snakeCase(h.event), h.group, h.index)}, key...)
+}
+
+// trustHash is Codex's digest of a command hook: of JSON with sorted keys and its defaults filled in.
+func trustHash(h handler) string {
+	command := map[string]any{"async": false, "timeout": 600}
+	maps.Copy(command, h.fields)
+	identity := map[string]any{"event_name": snakeCase(h.event), "hooks": []any{command}}
+	if h.matcher != nil {
+		identity["matcher"] = h.matcher
+	}
+	text, _ := json.Marshal(identity, json.Deterministic(true)) // it was decoded from JSON
+	return "sha256:" + digest(text)
+}
+
+func (k codexHooks) add(p *plan, h host, v invocation) error {
+	return k.keepingTrust(p, func() error { return k.hookFile.add(p, h, v) })
+}
+
+func (k codexHooks) remove(p *plan, h host) error {
+	return k.keepingTrust(p, func() error { return k.hookFile.remove(p, h) })
+}
+
+// keepingTrust changes the hooks. Afterwards Interlock's own are trusted, and each of the
+// others has the state that it had, though its position may be another.
+func (k codexHooks) keepingTrust(p *plan, change func() error) error {
+	before, err := k.handlers(p)
+	if err != nil {
+		return err
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	after, err := k.handlers(p)
+	if err != nil {
+		return err
+	}
+	return edit(p, k.config, tomledit.Parse, func(f *file, doc *tomledit.Document) error {
+		stateOf := func(h handler) map[string]any {
+			state, _ := doc.Get(k.state(h)...).(map[string]any)
+			return state
+		}
+		others := slices.DeleteFunc(slices.Clone(before), func(h handler) bool { return h.isOwn })
+		wanted := make([]map[string]any, len(after))
+		for i, h := range after {
+			if h.isOwn {
+				wanted[i] = map[string]any{"trusted_hash": trustHash(h)}
+				continue
+			}
+			wanted[i] = stateOf(others[0])
+			others = others[1:]
+		}
+		for _, h := range before {
+			isVacated := !slices.ContainsFunc(after, func(now handler) bool { return slices.Equal(k.state(now), k.state(h)) })
+			if h.isOwn && stateOf(h) != nil && len(ownOf(after)) == 0 {
+				f.say("- trust in the %s hook", h.event)
+			}
+			if isVacated {
+				if err := doc.Delete(k.state(h)...); err != nil {
+					return err
+				}
+			}
+		}
+		for i, h := range after {
+			if fmt.Sprint(stateOf(h)) == fmt.Sprint(wanted[i]) {
+				continue
+			}
+			if h.isOwn {
+				f.say("+ trust in that %s hook, without which Codex skips it", h.event)
+			}
+			if err := setTable(doc, k.state(h), wanted[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// setTable leaves a table where it is, unless it becomes empty.
+func setTable(doc *tomledit.Document, path []string, values map[string]any) error {
+	if len(values) == 0 {
+		return doc.Delete(path...)
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if err := doc.Set(append(slices.Clip(path), key), values[key]); err != nil {
+			return err
+		}
+	}
+	for _, key := range doc.Keys(path...) {
+		if values[key] != nil {
+			continue
+		}
+		if err := doc.Delete(append(slices.Clip(path), key)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (k codexHooks) check(c *checkup, h host, v invocation) error {
+	handlers, err := k.handlers(c.plan)
+	if err != nil {
+		return err
+	}
+	err = view(c.plan, k.config, tomledit.Parse, func(doc *tomledit.Document) {
+		for _, own := range ownOf(handlers) {
+			if doc.Get(k.state(own, "trusted_hash")...) != trustHash(own) {
+				c.fault("Codex does not trust the %s hook, and skips it: %s", own.event, reinstall)
+			} else if doc.Get(k.state(own, "enabled")...) == false {
+				c.fault("the %s hook is switched off in %s: %s", own.event, k.config, reinstall)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for _, path := range slices.Concat([]string{k.config, "/etc/codex/config.toml", "/etc/codex/requirements.toml"}, c.projectFiles(".codex/config.toml")) {
+		err := view(c.plan, path, tomledit.Parse, func(doc *tomledit.Document) {
+			for _, name := range []string{"hooks", "codex_hooks"} {
+				if doc.Get("features", name) == false {
+					c.fault("features.%s in %s switches hooks off", name, path)
+				}
+			}
+			if doc.Get("allow_managed_hooks_only") == true {
+				c.fault("allow_managed_hooks_only in %s switches your hooks off", path)
+			}
+		})
+		c.unread(err)
+	}
+	return k.hookFile.check(c, h, v)
+}

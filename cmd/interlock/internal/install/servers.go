@@ -1,0 +1,118 @@
+package install
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/cmd/interlock/internal/wrap"
+	"github.com/interlock/interlock/internal/bom"
+)
+
+// wrapped is the key in [written].Added of the servers that installing has put behind a proxy.
+const wrapped = "servers"
+
+// rewrite applies [wrap.Rewrite] to a file that may list no server.
+func rewrite(f *file, earlier [][]byte, o wrap.Options) ([]wrap.Change, error) {
+	if len(bytes.TrimSpace(bom.TrimBytes(f.after))) == 0 {
+		return nil, nil
+	}
+	after, changes, err := wrap.Rewrite(f.path, f.after, earlier, o)
+	switch {
+	case errors.Is(err, wrap.ErrNoServers):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", f.path, err)
+	}
+	f.after = after
+	for _, c := range changes {
+		if c.After != "" {
+			f.say("- server %s: %s", c.Server, c.Before)
+			f.say("+ server %s: %s", c.Server, c.After)
+		}
+	}
+	return changes, nil
+}
+
+// wrapServers leaves a remote server to the hook, since a proxy would break its OAuth
+// sign-in. A proxy that the user set up keeps its own flags.
+func wrapServers(p *plan, h host, v invocation) error {
+	source := v.only(slices.Concat(sourceFlags, localFlags, []string{"--principal"})...)
+	err := unwrapServers(p, h, v.program, func(found wrap.Entry) bool {
+		return !slices.Equal(invocation{flags: found.Proxy}.without("--server").flags, append([]string{v.program}, source...))
+	})
+	if err != nil {
+		return err
+	}
+	for _, path := range h.servers {
+		f, err := p.open(path)
+		if err != nil {
+			return err
+		}
+		isLocal := func(_ string, found wrap.Entry) bool { return !found.Remote && found.Proxy == nil }
+		changes, err := rewrite(f, nil, wrap.Options{Command: v.program, Source: source, Only: isLocal})
+		if err != nil {
+			return err
+		}
+		for _, c := range changes {
+			if added := p.record.of(f).Added; c.After != "" && !slices.Contains(added[wrapped], c.Server) {
+				added[wrapped] = append(added[wrapped], c.Server)
+			}
+		}
+		f.owner = p.owner
+	}
+	return nil
+}
+
+// unwrapServers takes out those of install's own proxies that a function chooses.
+func unwrapServers(p *plan, h host, program string, chosen func(wrap.Entry) bool) error {
+	for _, path := range h.servers {
+		f, err := p.open(path)
+		if err != nil {
+			return err
+		}
+		w := p.record.of(f)
+		if len(w.Added[wrapped]) == 0 {
+			continue
+		}
+		isOwn := func(server string, found wrap.Entry) bool {
+			return found.Proxy != nil && slices.Contains(w.Added[wrapped], server) && chosen(found)
+		}
+		if _, err := rewrite(f, [][]byte{w.Before}, wrap.Options{Command: program, Undo: true, Only: isOwn}); err != nil {
+			return err
+		}
+		f.owner = p.owner
+	}
+	return nil
+}
+
+func checkServers(c *checkup, h host, v invocation) {
+	for _, path := range h.servers {
+		f, err := c.open(path)
+		if err != nil {
+			c.unread(err)
+			continue
+		}
+		changes, err := rewrite(f, nil, wrap.Options{Command: v.program, Only: func(string, wrap.Entry) bool { return false }})
+		c.unread(err)
+		var bare []string
+		for _, change := range changes {
+			if change.Found.Proxy == nil {
+				bare = append(bare, change.Server)
+				continue
+			}
+			proxy := invocation{change.Found.Proxy[0], change.Found.Proxy[1:]}
+			if _, err := exec.LookPath(proxy.program); err != nil {
+				c.fault("the server %s cannot start, since %s is missing: %s", change.Server, proxy.program, reinstall)
+			} else if !slices.Equal(proxy.only(sourceFlags...), v.only(sourceFlags...)) {
+				c.checkPolicy(proxy)
+			}
+		}
+		if len(bare) > 0 {
+			c.note("only the hook sees the calls of these servers in %s, which are not behind the proxy: %s", path, strings.Join(bare, ", "))
+		}
+	}
+}
