@@ -55,7 +55,7 @@ type Ruling struct {
 
 // An Example is one changed call.
 type Example struct {
-	// ID is that of the recorded decision, and Reason the new one's.
+	// ID is that of the recorded decision, and Reason the new one's. In a [Suggestion], both are the recorded one's.
 	ID     string `json:"id"`
 	Args   string `json:"args"`
 	Reason string `json:"reason"`

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -32,6 +33,29 @@ func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress fu
 		}
 	}
 	return nil
+}
+
+// Stopped yields the calls that rules asked about or denied, also in shadow mode, the newest
+// first. It leaves out those with no evidence, and the second record of one that waited.
+func (l *Log) Stopped(ctx context.Context) iter.Seq2[Entry, error] {
+	const where = "kind = 'decision' AND stage = 'tool' AND evidence != '' AND (effect != 'allow' OR shadow IN ('ask', 'deny'))"
+	return func(yield func(Entry, error) bool) {
+		all, err := chains(ctx, l.db.Reader)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
+		schemas := map[string]string{}
+		for w, err := range (scan{from: all, where: where, backward: true}).rows(ctx, l.db.Reader) {
+			var e Entry
+			if err == nil {
+				e, err = l.entry(ctx, &w.row, schemas)
+			}
+			if (err != nil || !e.Evidence.Held) && !yield(e, err) || err != nil {
+				return
+			}
+		}
+	}
 }
 
 // ErrNoDecision means that the log has no decision with an ID.

@@ -45,7 +45,12 @@ func (s *Settings) Governs(server, name string) bool {
 // admitsProfiled reports whether a profile is enough to admit a tool. Unless admit says,
 // it is only in a policy that names no tools, in its settings or in allow rules.
 func (s *Settings) admitsProfiled() bool {
-	return s.admit == "profiled" || s.admit == "" && s.tools == nil && !s.hasAllowRules()
+	return s.admit == "profiled" || s.AdmitsByDefault()
+}
+
+// AdmitsByDefault reports whether the profiled tools are admitted only because the policy names no tools.
+func (s *Settings) AdmitsByDefault() bool {
+	return s.admit == "" && s.tools == nil && !s.hasAllowRules()
 }
 
 // admits reports whether a tool's entries let anyone call it. One that only restricts leaves

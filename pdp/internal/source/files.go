@@ -98,10 +98,13 @@ func (s *Files) Accept() {
 	}
 }
 
+// Embedded is the [Files.Source] of the embedded policy.
+const Embedded = "(embedded)"
+
 // Source returns the absolute path or the URL that the files came from.
 func (s *Files) Source() string {
 	if s.absolute == "" {
-		return "(embedded)"
+		return Embedded
 	}
 	return s.absolute
 }
@@ -145,6 +148,18 @@ func (s *Files) SettingsName() string {
 		return s.path
 	}
 	return s.settings.Name
+}
+
+// SettingsPath returns where the settings are on the disk, or "" if they have no file there.
+func (s *Files) SettingsPath() string {
+	switch {
+	case s.settings == nil || !s.CanReread():
+		return ""
+	case s.isFolder:
+		return filepath.Join(s.absolute, s.settings.Relative)
+	default:
+		return s.absolute
+	}
 }
 
 // Folder returns what relative entries in the settings start from.

@@ -65,6 +65,25 @@ func Replace(path string, before, after []byte) error {
 	return os.Rename(f.Name(), target)
 }
 
+// A Change is the arguments of [Replace].
+type Change struct {
+	Path          string
+	Before, After []byte
+}
+
+// ReplaceAll makes all changes or none.
+func ReplaceAll(changes []Change) error {
+	for i, c := range changes {
+		if err := Replace(c.Path, c.Before, c.After); err != nil {
+			for _, done := range changes[:i] {
+				err = errors.Join(err, Replace(done.Path, done.After, done.Before))
+			}
+			return err
+		}
+	}
+	return nil
+}
+
 func expect(path string, want []byte) error {
 	now, err := ReadOptional(path)
 	if err == nil && !Same(now, want) {

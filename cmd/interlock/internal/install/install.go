@@ -183,3 +183,16 @@ func (p *plan) finish(result *Result, dryRun bool) error {
 	return nil
 }
 
+// State returns the one that the installed hooks are given, or "".
+func State() string {
+	p, err := newPlan()
+	if err != nil {
+		return ""
+	}
+	for _, h := range p.hosts {
+		if v, _ := h.guard.installed(p, h); v != nil && v.value("--state") != "" {
+			return v.value("--state")
+		}
+	}
+	return ""
+}

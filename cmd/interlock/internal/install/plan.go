@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,7 +32,9 @@ type file struct {
 
 func (f *file) changes() bool { return !configfile.Same(f.before, f.after) }
 
-func (f *file) say(format string, args ...any) { f.lines = append(f.lines, fmt.Sprintf(format, args...)) }
+func (f *file) say(format string, args ...any) {
+	f.lines = append(f.lines, fmt.Sprintf(format, args...))
+}
 
 func newPlan() (*plan, error) {
 	at, err := locate()
@@ -128,26 +131,30 @@ func (p *plan) missingFolders(more ...string) (folders []string) {
 
 // commit writes all files or none.
 func (p *plan) commit() (err error) {
-	var undo []func() error
-	defer func() {
-		for i := len(undo) - 1; i >= 0 && err != nil; i-- {
-			err = errors.Join(err, undo[i]())
-		}
-	}()
-	for _, folder := range p.missingFolders() {
-		if err := os.Mkdir(folder, 0o700); err != nil {
-			return err
-		}
-		undo = append(undo, func() error { return os.Remove(folder) })
-	}
+	var changes []configfile.Change
 	for _, f := range p.files {
-		if !f.changes() {
-			continue
+		if f.changes() {
+			changes = append(changes, configfile.Change{Path: f.path, Before: f.before, After: f.after})
 		}
-		if err := configfile.Replace(f.path, f.before, f.after); err != nil {
-			return err
-		}
-		undo = append(undo, func() error { return configfile.Replace(f.path, f.after, f.before) })
 	}
-	return nil
+	folders := p.missingFolders()
+	for _, folder := range folders {
+		err = cmp.Or(err, os.Mkdir(folder, 0o700))
+	}
+	if err == nil {
+		err = configfile.ReplaceAll(changes)
+	}
+	if err != nil {
+		removeEmpty(folders)
+	}
+	return err
+}
+
+// removeEmpty takes folders with the outermost first.
+func removeEmpty(folders []string) {
+	for _, folder := range slices.Backward(folders) {
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
+			_ = os.Remove(folder) // one that holds anything stays
+		}
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 )
 
@@ -98,13 +97,4 @@ func (p *plan) saveRecord() error {
 	p.record.Folders = slices.Compact(p.record.Folders)
 	f.after, err = json.Marshal(p.record)
 	return err
-}
-
-// removeFolders removes those that installing made, as far as they are empty.
-func (r *record) removeFolders() {
-	for _, folder := range slices.Backward(r.Folders) {
-		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
-			_ = os.Remove(folder) // one that holds anything stays
-		}
-	}
 }

@@ -43,7 +43,7 @@ func Undo(o Options) (*Result, error) {
 		return nil, err
 	}
 	if !o.DryRun {
-		p.record.removeFolders()
+		removeEmpty(p.record.Folders)
 	}
 	return result, nil
 }
