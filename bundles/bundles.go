@@ -19,6 +19,21 @@ var FS embed.FS
 //go:embed secrets.txt
 var Secrets string
 
+// Libraries is the list of folders that the entry $libraries stands for.
+//
+//go:embed libraries.txt
+var Libraries string
+
+// Programs is what is known of programs, in the format of a policy's programs key.
+//
+//go:embed commands/programs.yaml
+var Programs string
+
+// Words is what is known of the names of variables and tasks.
+//
+//go:embed commands/words.yaml
+var Words string
+
 // Profiles yields the name and the text of each file of built-in profiles.
 func Profiles() iter.Seq2[string, string] {
 	return func(yield func(name, text string) bool) {

@@ -97,6 +97,8 @@ func parseCase(t *testing.T, dir, line string) decisionCase {
 			c.hidden, c.unlisted = true, true
 		case "unlisted":
 			c.unlisted = true
+		case "sandboxed":
+			c.request.Sandboxed = true
 		case "cwd":
 			c.request.Cwd = setting
 		case "server":

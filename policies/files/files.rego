@@ -9,7 +9,7 @@
 #     "file.overwrite": ["overwrite"],
 #     "file.size": ["max_file_size"],
 #     "path.forbidden": ["forbidden_dirs"],
-#     "path.outside": ["allowed_dirs"],
+#     "path.outside": ["allowed_dirs", "readable_dirs"],
 #     "path.protected": [],
 #     "path.read_only": ["read_only_dirs"],
 #     "path.subtree": [],
@@ -36,9 +36,8 @@ deny contains {
 	"message": "The path is outside the allowed folders.",
 } if {
 	some path in input.facts.paths
-	key := path.key
-	not allowed(key)
 	not path.word # the shell family asks
+	outside(path)
 }
 
 deny contains {
@@ -99,7 +98,9 @@ deny contains objection if {
 
 deny contains objection if {
 	config.delete == "deny"
-	some objection in _deletes
+	some path in input.facts.paths
+	path.role == "delete"
+	objection := _delete(path)
 }
 
 ask contains objection if {
@@ -109,7 +110,10 @@ ask contains objection if {
 
 ask contains objection if {
 	config.delete == "ask"
-	some objection in _deletes
+	some path in input.facts.paths
+	path.role == "delete"
+	not _expendable(path)
+	objection := _delete(path)
 }
 
 ask contains {
@@ -138,6 +142,65 @@ _globs_apply(path) if path.role == "search"
 _globs_apply(_) if config.forbidden.pattern
 
 # METADATA
+# description: The policy leaves to a sandbox what is no known danger.
+sandboxed if {
+	config.sandboxed_commands == "allow"
+	input.sandboxed == true
+}
+
+# METADATA
+# description: The call runs in such a sandbox, and neither has a known danger nor could hide one.
+contained if {
+	sandboxed
+	not _has_danger
+}
+
+_has_danger if input.facts.shell[_].hides
+
+_has_danger if input.facts.shell[_].commands[_].danger
+
+# METADATA
+# description: No setting opens the path for this use.
+outside(path) if {
+	key := path.key
+	not allowed(key)
+	not _open(path)
+}
+
+_open(path) if path.scratch
+
+_open(path) if {
+	path.in_line
+	sandboxed
+}
+
+_open(path) if {
+	_only_reads(path)
+	folders.cover(config.readable, path.key)
+}
+
+_only_reads(path) if {
+	path.role in {"read", "list", "search"}
+	not path.runs
+}
+
+# The folder that a glob starts from.
+_only_reads(path) if {
+	path.role == "cwd"
+	"glob" in input.settings.arg_roles
+}
+
+_expendable(path) if {
+	path.scratch
+	not path.is_dir
+}
+
+_expendable(path) if {
+	path.in_line
+	contained
+}
+
+# METADATA
 # description: The key is in an allowed folder.
 # scope: document
 allowed(key) if folders.cover(config.allowed, key)
@@ -158,11 +221,12 @@ _overwrites contains {
 	path.overwrites
 }
 
-_deletes contains {
+_delete(path) := {
 	"rule": "file.delete",
-	"reason": sprintf("%s would be deleted or moved", [path.real]),
-	"message": "The call would delete or move a file.",
-} if {
-	some path in input.facts.paths
-	path.role == "delete"
+	"reason": sprintf("%s, %s, would be deleted or moved", [path.real, _kind(path)]),
+	"message": sprintf("The call would delete or move %s.", [_kind(path)]),
 }
+
+_kind(path) := "a folder with all that is in it" if {
+	path.is_dir
+} else := "a file"

@@ -5,10 +5,10 @@
 #   "stages": ["tool"],
 #   "skip_if": {"facts.shell": null, "roles.shell": null},
 #   "rules": {
-#     "shell.command": ["allowed_commands"],
+#     "shell.command": ["allowed_commands", "sandboxed_commands"],
 #     "shell.syntax": [],
 #     "shell.unknown": [],
-#     "shell.variable": []
+#     "shell.variable": ["allowed_variables"]
 #   }
 # }
 package interlock_lib.shell
@@ -27,21 +27,26 @@ deny contains {
 
 ask contains {
 	"rule": "shell.command",
-	"reason": sprintf("%s, with these arguments, is not in allowed_commands", [command.name]),
-	"message": sprintf("This use of %s is not an allowed command.", [command.name]),
+	"reason": sprintf("%s, and is not in allowed_commands", [command.does]),
+	"message": sprintf("%s, and is not an allowed command.", [command.does]),
 } if {
 	some line in input.facts.shell
 	some command in line.commands
 	not _allowed(command)
+	not _left_to_sandbox(command)
+	not _outweighed(command, line)
 }
 
 ask contains {
 	"rule": "shell.variable",
-	"reason": sprintf("the command sets %s", [name]),
-	"message": sprintf("The command sets the variable %s.", [name]),
+	"reason": sprintf("the command sets %s, which may change what a program does", [name]),
+	"message": sprintf("The command sets the variable %s, which may change what a program does.", [name]),
 } if {
+	not files.sandboxed
 	some line in input.facts.shell
 	some name in line.variables
+	not name in config.allowed_variables
+	not _harmless(name, line)
 }
 
 ask contains {
@@ -49,6 +54,7 @@ ask contains {
 	"reason": sprintf("only running the command would tell %s", [what]),
 	"message": sprintf("Only running the command would tell %s.", [what]),
 } if {
+	not files.contained
 	some line in input.facts.shell
 	some what in line.unknown
 }
@@ -60,8 +66,7 @@ ask contains {
 } if {
 	"shell" in input.settings.arg_roles
 	some path in input.facts.paths
-	key := path.key
-	not files.allowed(key)
+	files.outside(path)
 }
 
 ask contains {
@@ -76,13 +81,33 @@ ask contains {
 	folders.reached(list, path)
 }
 
-_allowed(command) if strings.any_prefix_match(command.key, config.allowed_commands)
+_allowed(command) if strings.any_prefix_match(command.key, config.allowed_commands.keys)
+
+_allowed(command) if command.group in config.allowed_commands.groups
 
 # The entry "make test" allows make -j 4 test.
-_allowed(command) if strings.any_prefix_match(command.plain_key, config.allowed_commands)
+_allowed(command) if strings.any_prefix_match(command.plain_key, config.allowed_commands.keys)
 
 # An entry such as "uv run pytest" names the command inside its wrapper.
 _allowed(command) if {
-	strings.any_prefix_match(command.wrapped_key, config.allowed_commands)
-	not strings.any_prefix_match(command.wrapper_key, config.allowed_commands)
+	strings.any_prefix_match(command.wrapped_key, config.allowed_commands.keys)
+	not strings.any_prefix_match(command.wrapper_key, config.allowed_commands.keys)
+}
+
+_left_to_sandbox(command) if {
+	files.sandboxed
+	not command.danger
+}
+
+# A person is shown one reason for a rule, which must be the danger if there is one.
+_outweighed(command, line) if {
+	not command.danger
+	some other in line.commands
+	other.danger
+	not _allowed(other)
+}
+
+_harmless(name, line) if {
+	"$harmless" in config.allowed_variables
+	not name in line.harmful
 }

@@ -89,6 +89,8 @@ type gathering struct {
 	items, walked         int
 	searched              int
 	sensitive             bool
+	// changesSensitive says that the call may do more than read a sensitive path, and runsMore that a command is no reader.
+	changesSensitive, runsMore bool
 	Gathered
 }
 
@@ -188,6 +190,10 @@ func (g *gathering) facts(inferred value.Value) value.Value {
 	g.Risk = g.tool.Risk
 	if g.sensitive {
 		g.Risk = raised[g.Risk]
+	}
+	// A command that only reads is raised as a tool that only reads would be.
+	if g.sensitive && g.AllowReaders && g.shell != nil && g.urls == nil && !g.runsMore && !g.changesSensitive && g.tool.Risk == "medium" {
+		g.Risk = raised["low"]
 	}
 	return factsRecord.Object(&callFacts{
 		paths: paths, urls: list(g.urls), methods: list(g.methods), faults: list(g.faults), contentSize: value.Int(int64(g.contentSize)),

@@ -22,8 +22,10 @@ type path struct {
 	subtree    bool
 	incomplete bool
 
-	word  bool // of a command
-	apart bool // nothing is copied or moved to it or from it
+	inLine bool // of a command line
+	word   bool // of a command, and no redirection
+	runs   bool // a program works in it
+	apart  bool // nothing is copied or moved to it or from it
 	// For a search: something forbidden is below it, and the tool can leave that out.
 	reveals, excludable bool
 }
@@ -136,7 +138,7 @@ func (p *path) receive(source path, view disk.View) {
 	})
 }
 
-type pathFields struct{ key, role, keys, subtree, overwrites, incomplete, real, path, arg, exists, isDir, word, reveals, excludable, error value.Value }
+type pathFields struct{ key, role, keys, subtree, overwrites, incomplete, real, path, arg, exists, isDir, word, inLine, runs, scratch, reveals, excludable, error value.Value }
 
 var pathRecord = value.NewRecord[pathFields]()
 
@@ -155,16 +157,32 @@ func (g *gathering) pathFacts() []value.Value {
 			exists: value.Bool(p.Exists), isDir: value.Bool(p.IsDir),
 			subtree: value.Bool(p.subtree), overwrites: value.Bool(p.overwrites), incomplete: value.Bool(p.incomplete),
 		}
-		if p.word || p.reveals {
-			fact.word, fact.reveals, fact.excludable = flag(p.word), flag(p.reveals), flag(p.excludable)
+		if p.inLine || p.reveals {
+			fact.word, fact.inLine, fact.runs = flag(p.word), flag(p.inLine), flag(p.runs)
+			fact.reveals, fact.excludable = flag(p.reveals), flag(p.excludable)
 		}
+		fact.scratch = flag(g.isScratch(p))
 		facts[i] = pathRecord.Object(&fact)
-		if dirs := g.SensitiveDirs; dirs != nil && !g.sensitive {
-			g.sensitive = slices.ContainsFunc(keys, func(key value.Value) bool { return dirs.Cover(key.Str()) }) ||
-				p.subtree && len(dirs.Below(keys[0].Str())) > 0 || p.incomplete && p.subtree && dirs.HasGlobs()
+		if !g.changesSensitive && g.isSensitive(p, keys) {
+			g.sensitive = true
+			g.changesSensitive = !p.inLine || p.arg.Role == policy.Mention || p.arg.Role.Traits().Changes
 		}
 	}
 	return facts
+}
+
+func (g *gathering) isSensitive(p *path, keys []value.Value) bool {
+	dirs := g.SensitiveDirs
+	return dirs != nil && (slices.ContainsFunc(keys, func(key value.Value) bool { return dirs.Cover(key.Str()) }) ||
+		p.subtree && len(dirs.Below(keys[0].Str())) > 0 || p.incomplete && p.subtree && dirs.HasGlobs())
+}
+
+// isScratch is for allow_temp. Most paths are in the project, and cost no look at the disk.
+func (g *gathering) isScratch(p *path) bool {
+	if !g.AllowTemp || g.tool.Remote || p.Real == g.Project || strings.HasPrefix(p.Real, g.Project+string(filepath.Separator)) {
+		return false
+	}
+	return g.Disk.IsScratch(p.Real, g.Project, g.Home)
 }
 
 // keys returns the key of everything that p touches, under each of p's names.

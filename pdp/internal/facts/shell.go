@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/shell"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 type (
-	lineFields    struct{ arg, commands, variables, unknown, error value.Value }
-	commandFields struct{ key, name, words, entry, plainKey, wrapperKey, wrappedKey value.Value }
+	lineFields    struct{ arg, commands, variables, harmful, unknown, hides, error value.Value }
+	commandFields struct{ key, name, words, entry, group, does, danger, plainKey, wrapperKey, wrappedKey value.Value }
 )
 
 var (
@@ -22,7 +23,8 @@ var (
 )
 
 var useRoles = [...]policy.Role{
-	shell.Mention: policy.Mention, shell.Read: policy.Read, shell.Copy: policy.Read, shell.Search: policy.Search,
+	shell.Mention: policy.Mention, shell.Stat: policy.Read, shell.Names: policy.Read, shell.RunIn: policy.Read,
+	shell.Read: policy.Read, shell.Copy: policy.Read, shell.Search: policy.Search,
 	shell.SearchTop: policy.Search, shell.ListBelow: policy.Search, shell.Write: policy.Write, shell.Edit: policy.Edit, shell.Delete: policy.Delete,
 }
 
@@ -30,7 +32,7 @@ var useRoles = [...]policy.Role{
 func (g *gathering) addShell(arg *policy.Arg, v *value.Value) { g.addShellIn(g.environment(), arg, v) }
 
 func (g *gathering) environment() shell.Environment {
-	return shell.Environment{Cwd: g.base, Home: g.Home, Remote: g.tool.Remote, Disk: g.Disk}
+	return shell.Environment{Cwd: g.base, Home: g.Home, Remote: g.tool.Remote, Disk: g.Disk, Programs: g.Programs}
 }
 
 func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.Value) {
@@ -51,10 +53,7 @@ func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.
 				parsed.Unknown = append(parsed.Unknown, fmt.Sprintf("where %s leads", clip(named.Word)))
 				continue
 			}
-			if p.err == nil && p.arg.Role == policy.Search {
-				g.searchWord(&p, named, hidden)
-			}
-			g.record(p)
+			g.addWord(p, named, hidden)
 		}
 	}
 	if len(hidden) > 0 {
@@ -63,7 +62,40 @@ func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.
 	if slices.ContainsFunc(parsed.Paths, func(p shell.Path) bool { return p.Use == shell.Write || p.Use == shell.Edit }) {
 		g.contentSize += parsed.Content
 	}
+	g.runsMore = g.runsMore || slices.ContainsFunc(parsed.Commands, func(c shell.Command) bool { return c.Group != programs.Readers })
 	g.shell = append(g.shell, lineFact(arg.Key, parsed))
+}
+
+// addWord records one path of a command.
+func (g *gathering) addWord(p path, named shell.Path, hidden map[shell.Slot][]shell.Name) {
+	onlyLooks := g.AllowReaders && (named.Use == shell.Stat || named.Use == shell.Names && !p.IsDir)
+	switch {
+	case p.err != nil:
+	case onlyLooks && !g.tool.Remote && g.isForbidden(&p): // a listing of its folder shows as much
+		for _, name := range slices.Compact([]string{p.Entry, p.Real, p.Path}) {
+			g.recordFolder(p.arg.Key, policy.List, filepath.Dir(name))
+		}
+		return
+	case named.Possible && g.isForbidden(&p):
+		if !named.Searched { // or else that search leaves it out, or asks
+			g.recordFolder(p.arg.Key, policy.Search, named.Folder)
+		}
+		return
+	case p.arg.Role == policy.Search:
+		g.searchWord(&p, named, hidden)
+	}
+	g.record(p)
+}
+
+func (g *gathering) isForbidden(p *path) bool {
+	return g.Forbidden != nil && slices.ContainsFunc(p.keys(), func(key value.Value) bool { return g.Forbidden.Cover(key.Str()) })
+}
+
+// recordFolder stands a folder in for a forbidden file. As a search, it reveals that.
+func (g *gathering) recordFolder(argument string, role policy.Role, folder string) {
+	p := g.resolve(&policy.Arg{Key: argument, Role: role}, folder)
+	p.word, p.inLine, p.reveals = true, true, role == policy.Search
+	g.record(p)
 }
 
 // roughLine returns the fact for a line that is not Bash. Another shell may run all of
@@ -74,9 +106,11 @@ func lineFact(argument string, parsed *shell.Line) value.Value {
 	commands := value.New(value.KindArray)
 	for _, c := range parsed.Commands {
 		fact := commandFields{key: value.String(policy.CommandKey(c.Words)), name: value.String(clip(c.Words[0])), words: value.Strings(c.Words)}
-		fact.entry = value.StringIfAny(c.Entry())
-		if plain := c.Plain(); plain != nil {
-			fact.plainKey = value.String(policy.CommandKey(plain))
+		fact.entry = value.StringIfAny(c.Entry)
+		fact.group = value.StringIfAny(c.Group)
+		fact.does, fact.danger = value.String(c.Does), flag(c.Danger)
+		if c.Plain != nil {
+			fact.plainKey = value.String(policy.CommandKey(c.Plain))
 		}
 		if len(c.Wrapper) > 0 {
 			fact.wrapperKey = value.String(policy.CommandKey(c.Wrapper))
@@ -84,7 +118,10 @@ func lineFact(argument string, parsed *shell.Line) value.Value {
 		}
 		commands.Append(commandRecord.Object(&fact))
 	}
-	return lineRecord.Object(&lineFields{arg: value.String(argument), commands: commands, variables: value.Strings(parsed.Variables), unknown: value.Strings(parsed.Unknown)})
+	return lineRecord.Object(&lineFields{
+		arg: value.String(argument), commands: commands, variables: value.Strings(parsed.Variables), harmful: value.Strings(parsed.Harmful),
+		unknown: value.Strings(parsed.Unknown), hides: flag(parsed.Hides && len(parsed.Unknown) > 0),
+	})
 }
 
 // resolveWord returns the paths that a word may stand for. Unlike a path
@@ -112,6 +149,7 @@ func (g *gathering) resolveWord(arg *policy.Arg, named shell.Path) (paths []path
 		}
 		reads := p.arg.Role == policy.Read && named.Use != shell.Copy
 		p.word, p.apart = !named.Redirection, named.Redirection || reads
+		p.inLine, p.runs = true, named.Use == shell.RunIn
 		if reads {
 			p.subtree = false
 			if p.IsDir {

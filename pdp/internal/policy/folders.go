@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/bundles"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -73,6 +74,8 @@ func (m *folderMaker) addEntry(l *folderList, entry string) error {
 	switch exception, isException := strings.CutPrefix(entry, "!"); {
 	case entry == secretsEntry:
 		return nil
+	case entry == librariesEntry:
+		return m.addLibraries(l)
 	case !isException:
 		return m.add(l, entry)
 	case l.secrets == nil:
@@ -84,11 +87,25 @@ func (m *folderMaker) addEntry(l *folderList, entry string) error {
 	}
 }
 
+// librariesEntry stands for [bundles.Libraries] in a list of folders.
+const librariesEntry = "$libraries"
+
+func isBuiltIn(entry string) bool { return entry == secretsEntry || entry == librariesEntry }
+
+func (m *folderMaker) addLibraries(l *folderList) (err error) {
+	for line := range strings.Lines(bundles.Libraries) {
+		if entry := strings.TrimSpace(line); entry != "" && entry[0] != '#' && (entry[0] != '~' || m.home != "") {
+			err = errors.Join(err, m.add(l, entry))
+		}
+	}
+	return err
+}
+
 var unexpanded = regexp.MustCompile(`^(\$[{\w]|%\w+%|~[^/\\])`)
 
 func (m *folderMaker) add(l *folderList, entry string) error {
 	if unexpanded.MatchString(entry) {
-		return errors.New("only ~ is expanded, and the one built-in list is " + secretsEntry + "; write ./ before a name that is meant as it stands")
+		return errors.New("only ~ is expanded, and the built-in lists are " + secretsEntry + " and " + librariesEntry + "; write ./ before a name that is meant as it stands")
 	}
 	entry = filepath.ToSlash(entry)
 	for strings.HasSuffix(entry, "/**") || len(entry) > 1 && strings.HasSuffix(entry, "/") {
@@ -148,8 +165,8 @@ func isRelative(entry string) bool {
 
 // RelativeFolder returns the first entry of a folder list that depends on where the policy is, or "".
 func (s *Settings) RelativeFolder() string {
-	for _, entry := range slices.Concat(s.allowedDirs, s.forbiddenDirs, s.readOnlyDirs, s.sensitiveDirs) {
-		if entry.text != secretsEntry && isRelative(strings.TrimPrefix(entry.text, "!")) {
+	for _, entry := range slices.Concat(s.allowedDirs, s.readableDirs, s.forbiddenDirs, s.readOnlyDirs, s.sensitiveDirs) {
+		if !isBuiltIn(entry.text) && isRelative(strings.TrimPrefix(entry.text, "!")) {
 			return entry.text
 		}
 	}
@@ -195,14 +212,14 @@ func (m *folderMaker) addPatterns(l *folderList, folder string, patterns [2]stri
 // roots returns what [Matchers] has under that name. A glob counts by the folder that it starts from.
 func (m *folderMaker) roots(s *Settings) (roots []string) {
 	isAnchored := func(entry located) bool {
-		return !isRelative(entry.text) || entry.text == secretsEntry || strings.HasPrefix(entry.text, "!")
+		return !isRelative(entry.text) || isBuiltIn(entry.text) || strings.HasPrefix(entry.text, "!")
 	}
 	for _, entry := range slices.Concat(s.allowedDirs, slices.DeleteFunc(slices.Clone(s.forbiddenDirs), isAnchored)) {
 		path := entry.text
 		if special := strings.IndexAny(path, globChars); special >= 0 {
 			path = path[:strings.LastIndexByte(path[:special], '/')+1]
 		}
-		if absolute, err := disk.Absolute(path, m.base, m.home); err == nil && !strings.HasPrefix(entry.text, "**") {
+		if absolute, err := disk.Absolute(path, m.base, m.home); err == nil && !strings.HasPrefix(entry.text, "**") && !isBuiltIn(entry.text) {
 			roots = append(roots, absolute)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/weburl"
 )
 
@@ -18,6 +19,10 @@ type Matchers struct {
 	SensitiveHosts           Hosts
 	// Roots holds the paths that are part of any project: the allowed folders, and what is forbidden beside the policy.
 	Roots []string
+	// Programs is nil if the policy adds none to the built-in ones.
+	Programs *programs.Table
+	// AllowTemp is that setting, and AllowReaders says that allowed_commands has $readers.
+	AllowTemp, AllowReaders bool
 }
 
 // Folders matches the keys of paths against a list, as the library does.

@@ -83,11 +83,7 @@ func (s *Settings) demands(t *Tool, e *entry, mode string, database *sqlSettings
 		add("sql.max_rows", database.maxRows > 0, "a query returns at most %d rows", database.maxRows)
 	}
 	if t.Has(Shell) {
-		commands := s.library["allowed_commands"].Texts()
-		for i, key := range commands {
-			commands[i] = commandText(key)
-		}
-		add("shell.command", true, "allowed commands: %s", listed(commands))
+		add("shell.command", true, "allowed commands: %s", listed(s.commandTexts()))
 		add("shell.variable", true, "other commands, variables and substitutions need approval")
 	}
 	return all

@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -59,6 +60,7 @@ func Check(files *source.Files) (*Policy, error) {
 // config returns what the library reads as data.interlock_config.
 func (p *Policy) config(m *folderMaker, private []string, policies []*source.Files) (value.Value, error) {
 	allowed, errAllowed := m.list(p.allowedDirs)
+	readable, errReadable := m.list(p.readableDirs)
 	forbidden, errForbidden := m.list(p.forbiddenDirs)
 	forbids := source.Digest([]engine.File{{Text: string(forbidden.value().AppendJSON(nil))}})
 	errForbidden = errors.Join(errForbidden, m.addPrivate(forbidden, private))
@@ -67,13 +69,17 @@ func (p *Policy) config(m *folderMaker, private []string, policies []*source.Fil
 	hosts, errHosts := hostList(p.allowedHosts)
 	sensitive, errSensitive := m.list(p.sensitiveDirs)
 	_, errSensitiveHosts := hostList(p.sensitiveHosts)
-	if err := errors.Join(errAllowed, errForbidden, errReadOnly, errProtected, errHosts, errSensitive, errSensitiveHosts); err != nil {
+	if err := errors.Join(errAllowed, errReadable, errForbidden, errReadOnly, errProtected, errHosts, errSensitive, errSensitiveHosts); err != nil {
 		return value.Value{}, err
 	}
 	p.Matchers = Matchers{Forbids: forbids, Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
 	p.Matchers.Roots = m.roots(&p.Settings)
+	p.Matchers.Programs = p.programs
+	p.Matchers.AllowTemp = p.allowTemp
+	p.Matchers.AllowReaders = p.allowsGroup(programs.Readers)
 	config := value.New(value.KindObject)
 	config.Put(value.String("allowed"), allowed.value())
+	config.Put(value.String("readable"), readable.value())
 	config.Put(value.String("forbidden"), forbidden.value())
 	config.Put(value.String("read_only"), readOnly.value())
 	config.Put(value.String("protected"), protected.value())

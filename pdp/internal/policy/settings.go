@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -29,9 +30,11 @@ type Settings struct {
 	// Outbound is the effect for an outbound call in a session that has been exposed.
 	Outbound string
 
-	describeRules bool
+	describeRules, allowTemp bool
+	programs                 *programs.Table // nil without that key
 
 	allowedDirs, forbiddenDirs, readOnlyDirs []located
+	readableDirs                             []located
 	allowedHosts                             []located
 	sensitiveDirs, sensitiveHosts            []located
 	sql                                      sqlSettings
@@ -64,7 +67,9 @@ var librarySettings = []struct {
 	{"delete", oneOf(effects...), value.String("allow")},
 	{"other_hosts", oneOf("deny", "ask"), value.String("deny")},
 	{"allowed_methods", (*reader).methods, value.Strings([]string{"GET", "HEAD"})},
-	{"allowed_commands", (*reader).commands, value.Array()},
+	{"allowed_commands", (*reader).commands, commandsValue(nil, nil)},
+	{"allowed_variables", (*reader).variables, value.Array()},
+	{"sandboxed_commands", oneOf("ask", "allow"), value.String("ask")},
 }
 
 func oneOf(words ...string) func(*reader, field) value.Value {
@@ -112,10 +117,13 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 
 		"allowed_dirs":   func(f field) { s.allowedDirs = r.texts(f) },
 		"allow_cwd":      func(f field) { s.AllowCwd = r.boolean(f) },
+		"allow_temp":     func(f field) { s.allowTemp = r.boolean(f) },
+		"readable_dirs":  func(f field) { s.readableDirs = r.texts(f) },
 		"forbidden_dirs": func(f field) { s.forbiddenDirs = r.texts(f) },
 		"read_only_dirs": func(f field) { s.readOnlyDirs = r.texts(f) },
 
 		"allowed_hosts": func(f field) { s.allowedHosts = r.texts(f) },
+		"programs":      func(f field) { s.programs = r.programs(f) },
 
 		"approval": func(f field) { r.approval(f, &s) },
 		"audit":    func(f field) { r.audit(f, &s.Audit) },

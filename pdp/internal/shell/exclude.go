@@ -2,25 +2,34 @@ package shell
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/programs"
 )
 
 // An exclusion is how a search program is told to leave out files and folders,
 // wherever it meets their names.
 type exclusion struct {
-	file, folder string // what comes before the name
+	file, folder string // formats for the name
 	// The last option that matches a name wins, so ours must follow these.
 	includes names
 	// yields says that a line with ! in an [IgnoreFile] wins over the option.
 	yields bool
+	// last says that it goes after all the arguments.
+	last bool
 }
 
 var (
 	// grep may be ugrep, as it is in Claude Code. There --exclude='!name' brings a name back.
-	grepExclusion = exclusion{"--exclude=", "--exclude-dir=", "--include --exclude --exclude-dir", true}
-	rgExclusion   = exclusion{"--iglob=!", "--iglob=!", "-g --glob --iglob", false}
+	grepExclusion = exclusion{file: "--exclude=%s", folder: "--exclude-dir=%s", includes: "--include --exclude --exclude-dir", yields: true}
+	rgExclusion   = exclusion{file: "--iglob=!%s", folder: "--iglob=!%s", includes: "-g --glob --iglob"}
+	// With top, it also holds for a path above the working folder.
+	gitExclusion = exclusion{file: ":(top,exclude,glob,icase)**/%s", folder: ":(top,exclude,glob,icase)**/%s/**", last: true}
+
+	exclusions = map[programs.Syntax]*exclusion{"grep": &grepExclusion, "rg": &rgExclusion, "git_grep": &gitExclusion}
 )
 
 // A Slot is a place in a line where a search takes options. The zero Slot is none.
@@ -36,12 +45,18 @@ const IgnoreFile = ".gitignore"
 func (s Slot) Yields() bool { return s.style != nil && s.style.yields }
 
 // slot finds the end of an argument after which an option is sure to be read as one.
-func (e *exclusion) slot(options []option, name word) Slot {
-	after := name
+func (e *exclusion) slot(options []option, words []word) Slot {
+	after := words[0]
+	if e.last {
+		after = words[len(words)-1]
+	}
+	if e.last && after.isOption() { // it may take the next argument
+		return Slot{}
+	}
 	for _, o := range options {
-		if e.includes.has(o.name) && o.hasValue {
+		if e.includes.Has(o.name) && o.hasValue {
 			after = o.last
-		} else if e.includes.mayMean(o.name) {
+		} else if e.includes.MayMean(o.name) {
 			return Slot{}
 		}
 	}
@@ -69,7 +84,7 @@ func Exclude(text string, names map[Slot][]Name) string {
 			if name.IsFolder {
 				option = slot.style.folder
 			}
-			options = append(options, " '"+option+name.Glob+"'")
+			options = append(options, " '"+fmt.Sprintf(option, name.Glob)+"'")
 		}
 		slices.Sort(options)
 		out.WriteString(text[copied:slot.offset])

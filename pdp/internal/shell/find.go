@@ -1,53 +1,43 @@
 package shell
 
-import "slices"
-
-// What is known of the expressions of GNU find, BSD find and bfs. Any other may delete, as
-// -delete and -rm do, or follow links.
-const (
-	findFlags names = "( ) ! , -a -and -o -or -not -exclude -H -P -E -X -d -s -x -depth -xdev -mount -daystart -noleaf -warn -nowarn " +
-		"-ignore_readdir_race -noerror -nohidden -hidden -empty -true -false -readable -writable -executable -nouser -nogroup " +
-		"-print -print0 -printx -ls -prune -quit -help --help -version --version"
-	findText names = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -fstype " +
-		"-size -perm -user -group -uid -gid -inum -links -maxdepth -mindepth -limit -printf " +
-		"-mtime -mmin -atime -amin -ctime -cmin -Btime -Bmin -used -newermt -newerat -newerct -newerBt"
-	findReads  names = "-newer -mnewer -anewer -cnewer -samefile"
-	findWrites names = "-fprint -fprint0 -fprintf -fls"
-	findRuns   names = "-exec -execdir -ok -okdir"
+import (
+	"slices"
+	"strings"
 )
 
-func (w *walk) find(args []word, folder string) {
-	leading, rooted := true, false
-	for ; len(args) > 0; args = args[1:] {
+func (w *walk) find(c *invocation) {
+	folder, files := c.folder, w.found(c)
+	leading, rooted, prints := true, false, true
+	for args := c.args; len(args) > 0; args = args[1:] {
 		text, valued := args[0].text, len(args) > 1 && !args[1].globbed
-		isRoot := !args[0].isOption() && !findFlags.has(text)
-		leading = leading && (isRoot || names("-H -L -P -E").has(text))
+		isRoot := !args[0].isOption() && !c.Flags.Has(text)
+		leading = leading && (isRoot || names("-H -L -P -E").Has(text))
+		prints = prints && !names("-printf -printx -ls -help --help -version --version").Has(text)
 		switch {
 		case isRoot: // bfs takes one anywhere
 			w.path(Path{Folder: folder, Word: text, Use: ListBelow})
 			rooted = rooted || leading
-		case findFlags.has(text):
-		case findText.has(text):
+		case c.Flags.Has(text):
+		case c.Text.Has(text):
 			if valued {
 				args = args[1:]
 			}
-		case findReads.has(text) && valued:
+		case c.Paths.Has(text) && valued:
 			args = args[1:]
 			w.path(Path{Folder: folder, Word: args[0].text, Use: Read})
-		case findWrites.has(text) && valued:
-			args = args[1:]
+		case c.Into.Has(text) && valued:
+			args, prints = args[1:], false
 			w.path(Path{Folder: folder, Word: args[0].text, Use: Write})
+			w.command(c).Group = ""
 			if text == "-fprintf" && len(args) > 1 && !args[1].globbed {
 				args = args[1:]
 			}
-		case findRuns.has(text):
-			end := slices.IndexFunc(args, func(arg word) bool { return arg.text == ";" || arg.text == "+" })
-			if end < 0 {
-				end = len(args)
-			}
-			w.unknown("the files that find gives to a command")
-			w.run(args[1:end], nil, folder)
-			args = args[min(end, len(args)-1):]
+		case c.Runs.Has(text):
+			end := commandEnd(args)
+			w.findRuns(args[:end], files, folder)
+			args, prints = args[min(end, len(args)-1):], false
+		case w.command(c).Danger:
+			w.unknown("what is lost when %s", w.command(c).Does)
 		default:
 			w.unknown("what find %s does", text)
 		}
@@ -55,4 +45,52 @@ func (w *walk) find(args []word, folder string) {
 	if !rooted {
 		w.path(Path{Folder: folder, Word: ".", Use: ListBelow})
 	}
+	if w.output = nil; prints && files != nil {
+		w.output = &output{files: files}
+	}
+}
+
+// commandEnd finds the end of the command after -exec. A + ends it only after {}.
+func commandEnd(args []word) int {
+	for i := 1; i < len(args); i++ {
+		if args[i].text == ";" || args[i].text == "+" && args[i-1].text == "{}" {
+			return i
+		}
+	}
+	return len(args)
+}
+
+func (w *walk) findRuns(args []word, files *fileList, folder string) {
+	open := &openWord{why: "the files that find gives to a command", computed: true, files: files}
+	// Any word of the command could be the ; that ends it, and the rest an expression.
+	if args[0].text != "-exec" || slices.ContainsFunc(args, func(arg word) bool { return arg.unknown || arg.globbed }) {
+		w.unknown("%s", open.why)
+	}
+	words := w.replaced(args[1:], "{}", open)
+	w.input = nil
+	w.run(words, nil, folder)
+	w.settle(words)
+}
+
+// found returns the files that find may print or give to a command, or nil if its expression is not understood.
+func (w *walk) found(c *invocation) *fileList {
+	texts := known(c.args)
+	if w.Remote || !c.isInstalled || len(texts) < len(c.args) {
+		return nil
+	}
+	start := slices.IndexFunc(c.args, func(arg word) bool { return arg.isOption() || c.Flags.Has(arg.text) })
+	if start < 0 {
+		start = len(texts)
+	}
+	roots := texts[:start]
+	if start == 0 {
+		roots = []string{"."}
+	}
+	e := findExpression{Program: c.Program, rest: c.args[start:], maxDepth: maxListed}
+	e.oddRoots = slices.ContainsFunc(roots, func(root string) bool { return strings.HasSuffix(root, "/") })
+	pick := e.selector()
+	if pick == nil {
+		return nil
+	}
+	return w.below(c.folder, roots, "find "+strings.Join(texts[start:], "\x00"), pick)
 }

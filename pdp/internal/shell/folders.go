@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// folders is the working folders that the shell may be in. It is empty in a
-// part of the line that cannot be reached.
+// folders is the working folders that a command may run in.
 type folders []string
 
 func (f folders) and(more folders) folders {
@@ -20,22 +19,12 @@ func (f folders) and(more folders) folders {
 	return f
 }
 
-// An outcome is where the shell may be after a command succeeds, and after it fails.
-type outcome struct{ ok, failed folders }
+// A move is where the shell may be after a command succeeds, and after it fails.
+type move struct{ ok, failed folders }
 
-func stay(in folders) outcome { return outcome{in, in} }
+func within(in folders) move { return move{in, in} }
 
-func (o outcome) either() folders { return o.ok.and(o.failed) }
-
-// orStart lets a part that cannot be reached be checked all the same.
-func (w *walk) orStart(in folders) folders {
-	if len(in) == 0 {
-		return folders{w.Cwd}
-	}
-	return in
-}
-
-func (w *walk) cd(args []word, from string) outcome {
+func (w *walk) cd(args []word, from string) move {
 	here := folders{from}
 	w.moves++
 	for len(args) > 0 && slices.Contains([]string{"-L", "-P", "--"}, args[0].text) {
@@ -46,7 +35,7 @@ func (w *walk) cd(args []word, from string) outcome {
 	}
 	if len(args) != 1 || args[0].unknown || args[0].text == "" || strings.ContainsAny(args[0].text[:1], "-+") {
 		w.unknown("the folder that cd goes to")
-		return stay(here)
+		return within(here)
 	}
 	target := args[0].text
 	to := w.enter(from, target)
@@ -54,9 +43,9 @@ func (w *walk) cd(args []word, from string) outcome {
 		w.path(Path{Folder: folder, Word: ".", Use: Read})
 	}
 	if len(to) == 1 && !w.changed && !w.Remote && w.Disk.CanEnter(join(from, target)) {
-		return outcome{ok: to}
+		return move{ok: to}
 	}
-	return outcome{to, here}
+	return move{to, here}
 }
 
 // enter returns where a change of folder leads. A shell removes .. as text
@@ -100,3 +89,16 @@ func join(folder, word string) string {
 }
 
 func (w *walk) realFolder(folder string) string { return cmp.Or(w.Disk.Physical(folder), folder) }
+
+// above returns the nearest folder, from this one up, that holds a path. It is "" if none does.
+func (w *walk) above(folder, relative string) string {
+	for ; !w.Remote; folder = filepath.Dir(folder) {
+		if exists, _ := w.Disk.Entry(filepath.Join(folder, relative)); exists {
+			return folder
+		}
+		if folder == filepath.Dir(folder) {
+			break
+		}
+	}
+	return ""
+}

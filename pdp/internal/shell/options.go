@@ -1,40 +1,13 @@
 package shell
 
 import (
+	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/programs"
 )
 
-// names is option names with spaces between them, such as "-e --regexp".
-type names string
-
-func (n names) has(name string) bool {
-	for listed := range strings.FieldsSeq(string(n)) {
-		if listed == name {
-			return true
-		}
-	}
-	return false
-}
-
-// mayMean also takes a long name that is cut short, as many programs do.
-func (n names) mayMean(name string) bool {
-	for listed := range strings.FieldsSeq(string(n)) {
-		if listed == name || len(name) > len("--") && strings.HasPrefix(name, "--") && strings.HasPrefix(listed, name) {
-			return true
-		}
-	}
-	return false
-}
-
-// in returns the first of the names that is a part of a text, or "".
-func (n names) in(text string) string {
-	for listed := range strings.FieldsSeq(string(n)) {
-		if strings.Contains(text, listed) {
-			return listed
-		}
-	}
-	return ""
-}
+type names = programs.Names
 
 // An option is one that a command is given.
 type option struct {
@@ -50,7 +23,7 @@ func nextOptions(args []word, valued names) (options []option, rest []word) {
 	arg, rest := args[0], args[1:]
 	add := func(name, attached string, isAttached bool) {
 		o := option{name, word{text: attached}, isAttached, arg}
-		if !isAttached && valued.has(name) && len(rest) > 0 {
+		if !isAttached && valued.Has(name) && len(rest) > 0 {
 			o.value, o.hasValue, o.last, rest = rest[0], true, rest[0], rest[1:]
 		}
 		options = append(options, o)
@@ -62,7 +35,7 @@ func nextOptions(args []word, valued names) (options []option, rest []word) {
 	const mostLetters = 32
 	for i := 1; i < len(arg.text); i++ {
 		name, attached := "-"+arg.text[i:i+1], arg.text[i+1:]
-		if valued.has(name) || i == mostLetters {
+		if valued.Has(name) || i == mostLetters {
 			add(name, attached, attached != "")
 			break
 		}
@@ -93,7 +66,7 @@ func split(args []word, valued names) (options []option, operands []word) {
 // values returns those of the options with one of the names.
 func values(options []option, wanted names) (found []word) {
 	for _, o := range options {
-		if wanted.has(o.name) {
+		if wanted.Has(o.name) {
 			found = append(found, o.value)
 		}
 	}
@@ -103,9 +76,40 @@ func values(options []option, wanted names) (found []word) {
 // given returns the first option that may be one of the names, or "".
 func given(options []option, wanted names) string {
 	for _, o := range options {
-		if wanted.mayMean(o.name) {
+		if wanted.MayMean(o.name) {
 			return o.name
 		}
 	}
 	return ""
+}
+
+// isSeparate reports whether the option's value is an argument of its own.
+func (o option) isSeparate() bool { return o.hasValue && o.last == o.value }
+
+// takes reports whether a form lists an option. A value that looks like an option may be one, in another version.
+func takes(f *programs.Form, o option) bool {
+	return !o.value.unknown && !o.value.globbed && (!o.isSeparate() || !o.value.isOption()) && f.Takes(o.name, o.value.text)
+}
+
+// fits reports whether a program's arguments are of a form, which may be nil.
+func fits(f *programs.Form, args []word) bool {
+	if f == nil {
+		return false
+	}
+	valued := f.AllValued()
+	listsOptions := strings.TrimSpace(string(f.Flags+valued)) != ""
+	if !listsOptions && f.Needs == "" && f.Most == nil && f.Operands.Regexp == nil {
+		return true
+	}
+	options, operands := split(args, valued)
+	switch {
+	case len(known(args)) < len(args), f.Most != nil && len(operands) > *f.Most:
+		return false
+	case listsOptions && slices.ContainsFunc(options, func(o option) bool { return !takes(f, o) }):
+		return false
+	case slices.ContainsFunc(operands, func(operand word) bool { return !f.Operands.Matches(operand.text) }):
+		return false
+	default:
+		return f.Needs == "" || len(values(options, f.Needs)) > 0 || f.Bare != nil && len(operands) <= *f.Bare
+	}
 }

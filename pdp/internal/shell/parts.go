@@ -1,44 +1,48 @@
 package shell
 
 import (
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// isKnown reports whether the parts of a word have a value that the line gives.
-func (w *walk) isKnown(parts []syntax.WordPart, quoted bool) bool {
-	return !slices.ContainsFunc(parts, func(part syntax.WordPart) bool {
-		what := "an expansion"
-		switch p := part.(type) {
-		case *syntax.Lit, *syntax.ProcSubst:
-			return false
-		case *syntax.SglQuoted:
-			what = `$'…\'…', which sh ends earlier`
-			if !p.Dollar || !strings.Contains(p.Value, "'") {
-				return false
-			}
-		case *syntax.DblQuoted:
-			if !p.Dollar {
-				return !w.isKnown(p.Parts, true)
-			}
-		case *syntax.ParamExp:
-			if p.Param != nil {
-				what = "the value of $" + p.Param.Value
-			}
-			if p.Short && what == "the value of $?" {
-				return false
-			}
-		case *syntax.CmdSubst:
-			what = "the output of a command"
-			if quoted && quotedText(p) != "" {
-				return false
-			}
+// whyUnknown describes the first part of a word whose value the line does not give, or returns "".
+func whyUnknown(parts []syntax.WordPart, quoted bool) string {
+	for _, part := range parts {
+		if why := whyUnknownPart(part, quoted); why != "" {
+			return why
 		}
-		w.unknown("%s", what)
-		return true
-	})
+	}
+	return ""
+}
+
+func whyUnknownPart(part syntax.WordPart, quoted bool) string {
+	switch p := part.(type) {
+	case *syntax.Lit, *syntax.ProcSubst:
+		return ""
+	case *syntax.SglQuoted:
+		if p.Dollar && strings.Contains(p.Value, "'") {
+			return `$'…\'…', which sh ends earlier`
+		}
+		return ""
+	case *syntax.DblQuoted:
+		if !p.Dollar {
+			return whyUnknown(p.Parts, true)
+		}
+	case *syntax.ParamExp:
+		if p.Param != nil && p.Short && p.Param.Value == "?" {
+			return ""
+		}
+		if p.Param != nil {
+			return "the value of $" + p.Param.Value
+		}
+	case *syntax.CmdSubst:
+		if quoted && quotedText(p) != "" {
+			return ""
+		}
+		return "the output of a command"
+	}
+	return "an expansion"
 }
 
 // quotedText returns the text in $(cat <<'END' … END), which is how agents pass

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,9 @@ func isOrdinary(path string) bool {
 }
 
 func (w *walk) path(p Path) {
+	if p.Use >= Write && !isOrdinary(p.Word) {
+		w.writes++
+	}
 	// A descriptor can be opened again for writing, whatever it was opened for.
 	reopens := p.Use >= Write && (p.Word == "/dev/stdin" || strings.HasPrefix(p.Word, "/dev/fd/") && !slices.Contains([]string{"1", "2", "63"}, p.Word[8:]))
 	switch {
@@ -55,7 +59,11 @@ func (w *walk) mention(args []word, folder string) {
 func (w *walk) guess(text, folder string) {
 	const mostLetters, mostParts = 8, 16
 	isOption := strings.HasPrefix(text, "-")
-	w.path(Path{Folder: folder, Word: text, IfExists: isOption})
+	file, _, namesTest := strings.Cut(text, "::")
+	w.path(Path{Folder: folder, Word: text, IfExists: isOption || namesTest && !strings.Contains(text[len(file):], "/")})
+	if namesTest {
+		w.path(Path{Folder: folder, Word: file, IfExists: isOption})
+	}
 	if name, value, ok := strings.Cut(text, "="); ok && !strings.ContainsAny(name, " \n/") {
 		w.path(Path{Folder: folder, Word: value})
 	} else if isOption {
@@ -73,6 +81,20 @@ func (w *walk) guess(text, folder string) {
 			w.path(Path{Folder: folder, Word: part, IfExists: true})
 		}
 	}
+}
+
+// mentionIfExists takes arguments that are most likely names of other things than files.
+func (w *walk) mentionIfExists(args []word, folder string) {
+	first := len(w.Paths)
+	w.mention(args, folder)
+	w.doubt(first)
+}
+
+func unescaped(route string) string {
+	if text, err := url.PathUnescape(route); err == nil {
+		return text
+	}
+	return route
 }
 
 func isLetter(b byte) bool { return 'a' <= b|0x20 && b|0x20 <= 'z' }

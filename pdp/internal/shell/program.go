@@ -1,65 +1,128 @@
 package shell
 
 import (
-	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/programs"
 )
 
-// A program is what is known of a common one's arguments. It makes the check
-// sharper both ways: a pattern is not taken for a path, and a write is a write.
-type program struct {
-	use Use // of its operands
-	// The options that take a value: text, a path, a folder to work in, a folder to write in.
-	text, paths, chdir, into names
-	// pairs take a name and a text, and filePairs a name and a path.
-	pairs, filePairs names
-	// flags, if set, is all the other options that are known. One that ends in = must have its value attached.
-	flags names
-
-	textOperands bool
-	// Its first operand is a pattern or a script, unless one of these gives that.
-	patternUnless names
-	// scripts is the options that give the script, if the program takes one.
-	scripts      names
-	lastIsTarget bool
-	// here says that without operands it works on the current folder.
-	here bool
-
-	recursive names // with these, its use is below
-	below     Use
-	inPlace   names // with these, its use is Edit
-	// With these, it runs another program or follows links to anywhere.
-	unknown names
-	// within is the same, for text anywhere in an argument.
-	within  names
-	exclude *exclusion
-	// check takes what the other fields cannot say.
-	check func(*walk, invocation)
+var uses = map[programs.Use]Use{
+	"text": Read, "stat": Stat, "names": Names, "read": Read, "copy": Copy, "search": Search, "search_top": SearchTop,
+	"list": ListBelow, "write": Write, "edit": Edit, "delete": Delete,
 }
 
-// An invocation is what a known program is given.
-type invocation struct {
+// arguments is what a known program is given.
+type arguments struct {
 	options  []option
 	operands []word // without the pattern or the script
 	script   string
 	folder   string
 }
 
-// knows is true of any option, unless the program lists its flags.
-func (p *program) knows(o option) bool {
-	return p.flags == "" || p.flags.has(o.name) || p.valued().has(o.name) || o.hasValue && p.flags.has(o.name+"=")
+// program takes a command that runs no other. What is known of its arguments makes the
+// check sharper both ways: a pattern is not taken for a path, and a write is a write.
+func (w *walk) program(c *invocation) {
+	writes, input := w.writes, w.input
+	w.output = nil
+	switch {
+	case c.Syntax == "find":
+		w.find(c)
+	case c.Use != "" || c.Text != "" && c.Tasks == nil:
+		for _, folder := range c.in {
+			w.knownProgram(c, folder)
+		}
+	case w.command(c).Group == programs.Readers:
+		w.reader(c)
+	default:
+		w.changed = true
+		for _, folder := range c.in {
+			w.path(Path{Folder: folder, Word: ".", Use: RunIn})
+		}
+		w.otherArguments(c, c.args)
+		w.task(c)
+		w.checker(c)
+	}
+	if command := w.command(c); w.writes > writes && command.Group == programs.Readers && c.Syntax != "find" {
+		command.Group, command.Does = "", excerpt(strings.Join(c.head, " "))+" changes files"
+	}
+	if c.Syntax != "find" {
+		w.output = w.outputOf(c, input)
+	}
+	w.linked = w.linked || c.name == "ln"
 }
 
-func (p *program) valued() names { return p.text + " " + p.paths + " " + p.chdir + " " + p.into }
+// checkOption reports an option that goes beyond what the line shows.
+func (w *walk) checkOption(c *invocation, option string) {
+	switch {
+	case c.Runs.MayMean(option):
+		w.hidden("the program that %s %s runs", c.name, option)
+	case c.Unknown.MayMean(option) && w.command(c).Danger:
+		w.unknown("what is lost when %s", w.command(c).Does)
+	case c.Unknown.MayMean(option):
+		w.unknown("what %s %s does", c.name, option)
+	}
+}
+
+// otherArguments takes every argument for a possible path.
+func (w *walk) otherArguments(c *invocation, args []word) {
+	in := c.in
+	for i, arg := range args {
+		option, value, attached := strings.Cut(arg.text, "=")
+		w.checkOption(c, option)
+		if part := c.Within.In(arg.text); part != "" {
+			w.hidden("what %s %s does", c.name, part)
+		}
+		if c.Chdir.Has(option) && !attached && i+1 < len(args) {
+			value = args[i+1].text
+		}
+		if c.Chdir.Has(option) {
+			in = w.alsoEnter(in, value)
+		}
+	}
+	for _, folder := range in {
+		w.mentionFor(c.name, c.Labels, args, folder)
+	}
+}
+
+// reader takes a form that only reads, and whose operands are no files.
+func (w *walk) reader(c *invocation) {
+	var valued names
+	if c.Reader != nil {
+		valued = c.Reader.AllValued()
+	}
+	options, operands := split(c.args, valued)
+	for _, o := range options {
+		w.checkOption(c, o.name)
+	}
+	for _, filter := range values(options, c.Scripts) {
+		w.jq(arguments{script: filter.text})
+	}
+	for _, folder := range c.in {
+		w.path(Path{Folder: folder, Word: ".", Use: Read})
+		for _, operand := range operands {
+			if route, _, _ := strings.Cut(operand.text, "?"); c.Syntax == "endpoint" { // it may end in a file's name
+				w.path(Path{Folder: folder, Word: strings.TrimLeft(unescaped(route), "/"), Use: Read})
+			} else if _, file, ok := strings.Cut(operand.text, ":"); !ok || !strings.HasPrefix(file, "//") {
+				w.path(Path{Folder: folder, Word: operand.text, Use: Stat, IfExists: true})
+			}
+		}
+	}
+}
+
+// knows is true of any option, unless the program lists its flags.
+func knows(p *programs.Program, o option) bool {
+	return p.Flags == "" || p.Flags.Has(o.name) || p.Valued().Has(o.name) || o.hasValue && p.Flags.Has(o.name+"=")
+}
 
 // withoutPairs leaves out each option in pairs, with its two values, and
-// attaches its path to each in filePairs.
-func (p *program) withoutPairs(args []word) (rest []word) {
+// attaches its path to each in file_pairs.
+func withoutPairs(p *programs.Program, args []word) (rest []word) {
 	for ; len(args) > 0 && args[0].text != "--"; args = args[1:] {
 		switch whole := len(args) > 2 && !args[1].globbed && !args[2].globbed; {
-		case whole && p.pairs.has(args[0].text):
+		case whole && p.Pairs.Has(args[0].text):
 			args = args[2:]
-		case whole && p.filePairs.has(args[0].text):
+		case whole && p.FilePairs.Has(args[0].text):
 			rest, args = append(rest, word{text: args[0].text + "=" + args[2].text}), args[2:]
 		default:
 			rest = append(rest, args[0])
@@ -68,74 +131,87 @@ func (p *program) withoutPairs(args []word) (rest []word) {
 	return append(rest, args...)
 }
 
-func (w *walk) program(name string, words []word, folder string) {
-	args, in := words[1:], folders{folder}
-	switch {
-	case name == "git":
-		args, in = w.gitOptions(args, folder)
-	case name == "sed" || name == "gsed":
+func (w *walk) knownProgram(c *invocation, folder string) {
+	args := c.args
+	if c.Syntax == "sed" {
 		args = sedArguments(args)
-	case strings.HasPrefix(name, "python") && len(args) > 1 && args[0].text == "-m" && pythonTools.has(args[1].text):
-		name, args = args[1].text, args[2:]
 	}
-	p, isKnown := programs[name]
-	if len(args) > 0 {
-		if sub, ok := programs[name+" "+args[0].text]; ok {
-			p, isKnown, args = sub, true, args[1:]
+	options, operands := split(withoutPairs(c.Program, args), c.Valued())
+	in, sure := w.options(c, options, folder)
+	script := values(options, c.Scripts)
+	hasPattern := c.PatternUnless == "" || given(options, c.PatternUnless) != "" || len(operands) > 0 && !operands[0].unknown
+	if c.PatternUnless != "" && given(options, c.PatternUnless) == "" && len(operands) > 0 {
+		script = operands[:1]
+		if sure && !operands[0].globbed {
+			operands = operands[1:]
 		}
 	}
-	for _, folder := range in {
-		if isKnown && (p.use != Mention || p.text != "" || p.textOperands) {
-			w.knownProgram(&p, words[0], args, folder)
-		} else {
-			w.otherProgram(&p, name, args, folder)
+	operands = slices.DeleteFunc(slices.Clone(operands), func(operand word) bool { return isExclusion(c, operand) })
+	if c.Scripts != "" && !sure {
+		w.unknown("which argument is the script of %s", c.name)
+	}
+	path := Path{Use: uses[c.Use]}
+	if given(options, c.Recursive) != "" {
+		path.Use = uses[c.Below]
+	}
+	if given(options, c.InPlace) != "" {
+		path.Use = Edit
+	}
+	if e := exclusions[c.Syntax]; e != nil && !w.quoted && hasPattern && (!w.ignores || !e.yields) && given(options, c.Untracked) == "" {
+		path.Slot = e.slot(options, c.words)
+	}
+	w.checkSyntax(c, arguments{options, operands, strings.Join(known(script), "\n"), folder})
+	if !slices.ContainsFunc(operands, func(operand word) bool { return operand.open == nil }) {
+		operands = append(w.implied(c, options, path.Use), operands...)
+	}
+	w.changed = w.changed || c.Use == ""
+	takesFiles := sure && hasPattern && c.Syntax != "uniq" && !c.LastIsTarget && given(options, "--in-place") == ""
+	for _, path.Folder = range in {
+		for i, operand := range operands {
+			one := path
+			if c.LastIsTarget && given(options, c.Into) == "" && i == len(operands)-1 {
+				one.Use = Write
+			}
+			if operand.open != nil && takesFiles && c.Use != "text" {
+				w.supply(operand.open, one)
+			}
+			w.operand(c, operand, one)
 		}
 	}
-	w.linked = w.linked || name == "ln"
+	if c.name == "git" {
+		w.path(Path{Folder: folder, Word: ".", Use: runUse(c)})
+	}
 }
 
-// otherProgram takes every argument for a possible path.
-func (w *walk) otherProgram(p *program, name string, args []word, folder string) {
-	w.changed = true
-	w.path(Path{Folder: folder, Word: ".", Use: Read})
-	in := folders{folder}
-	for i, arg := range args {
-		option, value, attached := strings.Cut(arg.text, "=")
-		if p.unknown.mayMean(option) {
-			w.unknown("what %s %s does", name, option)
-		}
-		if part := p.within.in(arg.text); part != "" {
-			w.unknown("what %s %s does", name, part)
-		}
-		if p.chdir.has(option) && !attached && i+1 < len(args) {
-			value = args[i+1].text
-		}
-		if p.chdir.has(option) {
-			in = w.alsoEnter(in, value)
-		}
+func runUse(c *invocation) Use {
+	if c.Reader != nil {
+		return Read
 	}
-	for _, folder := range in {
-		w.mentionFor(name, args, folder)
-	}
+	return RunIn
 }
 
-func (w *walk) knownProgram(p *program, first word, args []word, folder string) {
-	name := filepath.Base(first.text)
-	options, operands := split(p.withoutPairs(args), p.valued())
-	if option := given(options, p.unknown); option != "" {
-		w.unknown("what %s %s does", name, option)
-	}
-	in, sure, hasTarget := folders{folder}, true, false
-	for _, o := range options {
-		if !p.knows(o) || p.into.mayMean(o.name) && !p.into.has(o.name) {
-			w.unknown("what %s %s does", name, o.name)
+// options returns the folders that a program works in, and whether its operands are sure to be those.
+func (w *walk) options(c *invocation, options []option, folder string) (in folders, sure bool) {
+	in, sure = folders{folder}, true
+	for i, o := range options {
+		w.checkOption(c, o.name)
+		if !knows(c.Program, o) || c.Into.MayMean(o.name) && !c.Into.Has(o.name) {
+			w.unknown("what %s %s does", c.name, o.name)
 		}
+		// An option that is not known may have taken this one for its value.
+		isCertain := i == 0 || c.Flags != "" || options[i-1].hasValue
 		switch {
-		case p.text.has(o.name) && !o.value.globbed:
-		case p.into.has(o.name):
+		case c.Text.Has(o.name) && !o.value.globbed:
+			if isCertain && !c.Scripts.Has(o.name) && o.value.open != nil && o.value.open.printable {
+				o.value.acceptText()
+			} else if name, _, _ := strings.Cut(o.value.text, "="); !isCertain && o.isSeparate() && (c.Runs + " " + c.Unknown + " " + c.Into).MayMean(name) {
+				w.unknown("what %s %s does", c.name, name)
+			}
+		case c.Into.Has(o.name):
 			w.path(Path{Folder: folder, Word: o.value.text, Use: Write})
-			hasTarget = true
-		case p.chdir.has(o.name):
+		case c.name == "git" && o.name == "-L":
+			w.gitRange(o.value.text, folder)
+		case c.Chdir.Has(o.name):
 			in = w.alsoEnter(in, o.value.text)
 			fallthrough
 		case o.hasValue:
@@ -144,57 +220,61 @@ func (w *walk) knownProgram(p *program, first word, args []word, folder string) 
 			w.guess(o.last.text, folder)
 		}
 		// A name that is cut short may have taken the next argument.
-		sure = sure && (p.valued().has(o.name) || !p.valued().mayMean(o.name))
+		sure = sure && (c.Valued().Has(o.name) || !c.Valued().MayMean(o.name))
 	}
-	script := values(options, p.scripts)
-	if p.patternUnless != "" && given(options, p.patternUnless) == "" && len(operands) > 0 {
-		script = operands[:1]
-		if sure && !operands[0].globbed {
-			operands = operands[1:]
+	return in, sure
+}
+
+// implied returns what a program works on if it has no operands.
+func (w *walk) implied(c *invocation, options []option, use Use) []word {
+	readsInput := w.piped && c.Syntax == "rg" && given(options, "--files") == ""
+	if c.Here && !readsInput || use != uses[c.Use] && use != Edit {
+		return []word{{text: "."}}
+	}
+	return nil
+}
+
+func (w *walk) checkSyntax(c *invocation, a arguments) {
+	readsInput := func(operand word) bool { return operand.text == "-" || isOrdinary(operand.text) }
+	if c.Use != "text" && c.name != "git" && !w.ownInput && (len(a.operands) == 0 && !c.Here || slices.ContainsFunc(a.operands, readsInput)) {
+		w.consumers++
+	}
+	if given(a.options, c.Untracked) != "" {
+		w.gitUntracked(a)
+	}
+	switch c.Syntax {
+	case "sed":
+		w.sed(a)
+	case "awk":
+		w.awk(a)
+	case "jq":
+		w.jq(a)
+	case "git_diff":
+		w.gitDiff(a)
+	case "uniq": // it writes to its second operand
+		if len(a.operands) > 1 && a.operands[1].text != "-" {
+			w.path(Path{Folder: a.folder, Word: a.operands[1].text, Use: Write})
 		}
 	}
-	if p.scripts != "" && !sure {
-		w.unknown("which argument is the script of %s", name)
-	}
-	if p.check != nil {
-		p.check(w, invocation{options, operands, strings.Join(known(script), "\n"), folder})
-	}
-	path := Path{Use: p.use}
-	if given(options, p.recursive) != "" {
-		path.Use = p.below
-	}
-	if given(options, p.inPlace) != "" {
-		path.Use = Edit
-	}
-	if p.exclude != nil && !w.quoted && (!w.ignores || !p.exclude.yields) {
-		path.Slot = p.exclude.slot(options, first)
-	}
-	readsInput := w.piped && name == "rg" && given(options, "--files") == ""
-	if len(operands) == 0 && (p.here && !readsInput || path.Use != p.use && path.Use != Edit) {
-		operands = []word{{text: "."}}
-	}
-	w.changed = w.changed || p.use == Mention && !p.textOperands
-	for _, path.Folder = range in {
-		for i, operand := range operands {
-			one := path
-			one.Word = operand.text
-			switch {
-			case operand.unknown || p.textOperands && !operand.globbed:
-			case p.lastIsTarget && !hasTarget && i == len(operands)-1:
-				one.Use = Write
-				w.path(one)
-			case one.Use == Mention && !p.textOperands:
-				w.guess(one.Word, one.Folder)
-			default:
-				one.Use = max(one.Use, Read)
-				w.path(one)
-				if _, file, ok := strings.Cut(one.Word, ":"); ok && name == "git" { // REVISION:FILE
-					w.path(Path{Folder: one.Folder, Word: file, Use: Read})
-				}
-			}
+}
+
+func (w *walk) operand(c *invocation, operand word, p Path) {
+	p.Word = operand.text
+	switch {
+	case operand.unknown:
+		if printsOnly(c.name, c.args) {
+			operand.acceptText()
 		}
-	}
-	if name == "git" {
-		w.path(Path{Folder: folder, Word: ".", Use: Read})
+	case c.Use == "text" && !operand.globbed:
+	case c.Use == "text":
+		p.Use = Names
+		w.path(p)
+	case p.Use == Mention:
+		w.guess(p.Word, p.Folder)
+	default:
+		w.path(p)
+		if _, file, ok := strings.Cut(p.Word, ":"); ok && c.name == "git" { // REVISION:FILE
+			w.gitRange(":"+file, p.Folder)
+		}
 	}
 }

@@ -6,9 +6,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-func (w *walk) redirect(r *syntax.Redirect, s *syntax.Stmt, in folders) {
+func (w *walk) redirect(r *syntax.Redirect, s *syntax.Stmt, in states) {
 	if r.N != nil && strings.HasPrefix(r.N.Value, "{") {
-		w.sets(strings.Trim(r.N.Value, "{}"))
+		w.sets(strings.Trim(r.N.Value, "{}"), false)
 	}
 	use := Write
 	switch r.Op {
@@ -28,9 +28,9 @@ func (w *walk) redirect(r *syntax.Redirect, s *syntax.Stmt, in folders) {
 		len(call.Args) > 0 && call.Args[len(call.Args)-1].Pos().After(r.Pos()) {
 		w.unknown("what follows &>, which sh takes for another command")
 	}
-	w.substitutions(r.Word, in)
-	for _, folder := range w.orStart(in) {
-		for _, target := range w.expand([]*syntax.Word{r.Word}, folder) {
+	for _, at := range w.orStart(in) {
+		folder := at.folder
+		for _, target := range w.expandAll([]*syntax.Word{r.Word}, at) {
 			if r.Op != syntax.DplIn && r.Op != syntax.DplOut || strings.Trim(strings.TrimSuffix(target.text, "-"), "0123456789") != "" {
 				w.path(Path{Folder: folder, Word: target.text, Use: use, Redirection: true})
 			} else if strings.HasPrefix(target.text, "0") {
@@ -41,7 +41,7 @@ func (w *walk) redirect(r *syntax.Redirect, s *syntax.Stmt, in folders) {
 }
 
 // document takes text that the line gives to a command as its input.
-func (w *walk) document(r *syntax.Redirect, in folders) {
+func (w *walk) document(r *syntax.Redirect, in states) {
 	text := r.Hdoc
 	if r.Op == syntax.WordHdoc {
 		text = r.Word
@@ -51,8 +51,10 @@ func (w *walk) document(r *syntax.Redirect, in folders) {
 		return
 	}
 	w.Content += int(text.End().Offset() - text.Pos().Offset())
-	w.isKnown(text.Parts, true) // for what it records
 	defer func(was bool) { w.quoted = was }(w.quoted)
 	w.quoted = true
-	w.substitutions(text, in)
+	for _, at := range w.orStart(in) {
+		w.substitutions(text, at)
+		w.printable(text, at)
+	}
 }

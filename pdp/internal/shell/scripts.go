@@ -12,15 +12,10 @@ var (
 		return regexp.MustCompile(`(?:^|[^.\w])(ENV)\b|(?:^|[^.$\w])(env|import|include|modulemeta)\b`)
 	})
 	jqKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([{,])\s*\w+\s*:([^:])`) })
-
-	awkReaches = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)(system|getline|ENVIRON|ARGV|SYMTAB|@)|(print).*[>|]`)
-	})
-	awkString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"`) })
 )
 
 // jq looks for what in a filter goes beyond the input.
-func (w *walk) jq(c invocation) {
+func (w *walk) jq(c arguments) {
 	code := jqKey().ReplaceAllString(jqCode(c.script), "$1 $2")
 	if found := jqReaches().FindStringSubmatch(code); found != nil {
 		w.unknown("what %s reads in the filter of jq", found[1]+found[2])
@@ -56,15 +51,4 @@ func jqCode(filter string) string {
 		code.WriteByte('"') // it keeps names apart
 	}
 	return code.String()
-}
-
-// awk looks for what in a script may go beyond the input and the output.
-func (w *walk) awk(c invocation) {
-	code := c.script
-	if !strings.ContainsAny(code, "/#") { // a pattern or a comment can hold a lone quote
-		code = awkString().ReplaceAllString(code, `""`)
-	}
-	if found := awkReaches().FindStringSubmatch(code); found != nil {
-		w.unknown("what %s does in the script of awk", found[1]+found[2])
-	}
 }

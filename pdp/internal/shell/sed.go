@@ -26,10 +26,10 @@ func sedArguments(args []word) (spelt []word) {
 }
 
 // sed takes the files and programs that its script and its backups name.
-func (w *walk) sed(c invocation) {
+func (w *walk) sed(c arguments) {
 	for _, o := range c.options {
 		switch suffix := o.value.text; {
-		case !names("--in-place").mayMean(o.name) || suffix == "":
+		case !names("--in-place").MayMean(o.name) || suffix == "":
 		case strings.ContainsAny(suffix, "*/"):
 			w.unknown("where sed puts its backups")
 		default:
@@ -45,7 +45,7 @@ func (w *walk) sed(c invocation) {
 			w.unknown("what the script of sed does")
 		}
 		if s.runs {
-			w.unknown("the command that sed runs")
+			w.hidden("the command that sed runs")
 		}
 		for _, file := range s.files {
 			file.Folder = c.folder

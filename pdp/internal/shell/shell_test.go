@@ -87,7 +87,7 @@ func FuzzParse(f *testing.F) {
 			return slices.Equal(was.Words, kept)
 		}
 		if !slices.EqualFunc(before.Commands, after.Commands, same) || len(before.Unknown) == 0 && added < len(names) {
-			t.Fatalf("%q runs %q, and not %q", changed, after.Commands, before.Commands)
+			t.Fatalf("%q runs %+v, and not %+v", changed, after.Commands, before.Commands)
 		}
 	})
 }

@@ -13,7 +13,7 @@ const blank = "…"
 
 // addGuesses follows a line again with its words filled in, so that $HOME/.ssh and $DIR/.env are paths.
 func (w *walk) addGuesses(text string) {
-	again := &walk{Environment: w.Environment, seen: w.seen, fills: true}
+	again := &walk{Environment: w.Environment, seen: w.seen, text: text, fills: true}
 	again.script(text, folders{w.Cwd}) // if it fails, what it has found by then still counts
 	for _, p := range again.Paths {
 		w.Paths = append(w.Paths, p)
@@ -48,6 +48,9 @@ func (w *walk) addTail(p Path) {
 // filled returns a word with a blank for each part that is not known.
 func (w *walk) filled(source *syntax.Word) *syntax.Word {
 	parts := w.filledParts(source.Parts, false)
+	if len(parts) == 0 {
+		return source
+	}
 	if first, ok := parts[0].(*syntax.Lit); ok && strings.HasPrefix(first.Value, "~") {
 		if user, _, _ := strings.Cut(first.Value, "/"); user != "~" || w.Home == "" {
 			parts[0] = &syntax.Lit{Value: blank + first.Value[len(user):]}
@@ -65,7 +68,7 @@ func (w *walk) filledParts(parts []syntax.WordPart, quoted bool) []syntax.WordPa
 			parts[i] = &syntax.DblQuoted{Parts: w.filledParts(inner.Parts, true)}
 		case variable == "PWD" || variable == "HOME" && w.Home != "":
 			parts[i] = &syntax.ParamExp{Short: true, Param: &syntax.Lit{Value: variable}}
-		case !w.isKnown(parts[i:i+1], quoted):
+		case whyUnknown(parts[i:i+1], quoted) != "":
 			parts[i] = &syntax.Lit{Value: blank}
 		}
 	}
@@ -91,8 +94,7 @@ func variableOf(part syntax.WordPart) string {
 }
 
 const (
-	interpreters names = "node nodejs bun deno python python3 ruby perl php"
-	codeOptions  names = "-c -e -p -r -pe eval --eval --print"
+	codeOptions names = "-c -e -p -r -pe eval --eval --print"
 	// fieldOptions take the name of a field or a setting, in any program that has them.
 	fieldOptions names = "--query --jq --jsonpath --set --set-string"
 	// The operands of these programs and subcommands are keys.
@@ -103,12 +105,14 @@ const (
 )
 
 // mentionFor is mention for all the arguments of a program.
-func (w *walk) mentionFor(program string, args []word, folder string) {
-	for i := range args {
-		first := len(w.Paths)
-		w.mention(args[i:i+1], folder)
-		if w.Unasked && w.isName(program, args, i) {
-			w.doubt(first)
+func (w *walk) mentionFor(program string, labels names, args []word, folder string) {
+	for i, arg := range args {
+		option, _, attached := strings.Cut(arg.text, "=")
+		isLabel := attached && labels.Has(option) || i > 0 && labels.Has(args[i-1].text) && !arg.isOption()
+		if isLabel || w.Unasked && w.isName(program, args, i) {
+			w.mentionIfExists(args[i:i+1], folder)
+		} else {
+			w.mention(args[i:i+1], folder)
 		}
 	}
 }
@@ -124,12 +128,12 @@ func (w *walk) isName(program string, args []word, at int) bool {
 	switch {
 	case strings.HasPrefix(text, ".") || strings.HasPrefix(text, "-") || strings.Contains(text, "/") || !strings.Contains(text, "."):
 		return false
-	case interpreters.has(program) && codeOptions.has(before.text), fieldOptions.has(before.text):
+	case w.lookUp(program).Syntax == "interpreter" && codeOptions.Has(before.text), fieldOptions.Has(before.text):
 		return true
-	case before.isOption() && !keyOptions.has(before.text):
+	case before.isOption() && !keyOptions.Has(before.text):
 		return false
 	default:
-		return w.MayBeOther || keyPrograms.has(program) || keySubcommands.has(program+"/"+args[0].text)
+		return w.MayBeOther || keyPrograms.Has(program) || keySubcommands.Has(program+"/"+args[0].text)
 	}
 }
 

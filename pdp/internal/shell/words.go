@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -19,22 +20,79 @@ type word struct {
 	unknown bool
 	globbed bool // it is a name that the shell found on the disk
 	end     int  // the offset after it, if it is all of a word in the line
+	// open is set for an unknown word that is not yet reported, since its value may not matter.
+	open *openWord
 }
 
-// expand leaves the commands in substitutions to the caller.
-func (w *walk) expand(sources []*syntax.Word, folder string) []word {
-	var words []word
+// An openWord is what is known of a word whose value is not.
+type openWord struct {
+	why string
+	// printable says that it is one argument, and no secret.
+	printable bool
+	// computed says that a command of the line makes it.
+	computed bool
+	// files is set if it is some of these names, perhaps none.
+	files *fileList
+	// accepted says that the command has taken it where its value cannot matter, or has checked every value.
+	accepted bool
+}
+
+// acceptText takes a word that a command only prints or compares.
+func (w word) acceptText() {
+	if w.open != nil && (w.open.printable || w.open.files != nil && w.open.files.isPlain()) {
+		w.open.accepted = true
+	}
+}
+
+// settle reports the open words that no command has accepted.
+func (w *walk) settle(words []word) {
+	for _, word := range words {
+		if word.open != nil && !word.open.accepted {
+			w.unknown("%s", word.open.why)
+		}
+	}
+}
+
+// readings returns the words that a command may get. There are several lists of them if
+// it has tokens, each of which may be empty. It follows the commands in substitutions too.
+func (w *walk) readings(sources []*syntax.Word, at state) (all [][]word) {
 	for _, source := range sources {
-		texts, globbed, ok := w.fields(source, folder)
-		if !ok {
-			words = append(words, word{unknown: true})
+		w.substitutions(source, at)
+	}
+	for empty, tokens := 0, 0; empty < 1<<tokens; empty++ {
+		r := resolver{walk: w, at: at, empty: empty}
+		var words []word
+		for _, source := range sources {
+			words = append(words, w.expand(source, &r)...)
 		}
-		for _, text := range texts {
-			words = append(words, word{text: text, globbed: globbed && (len(texts) > 1 || !strings.ContainsAny(text, "*?["))})
-		}
-		if len(texts) > 0 {
-			words[len(words)-1].end = int(source.End().Offset())
-		}
+		all, tokens = append(all, words), r.tokens
+	}
+	return all
+}
+
+// expandAll returns the words of every reading, where each must be known.
+func (w *walk) expandAll(sources []*syntax.Word, at state) []word {
+	words := slices.Concat(w.readings(sources, at)...)
+	w.settle(words)
+	return words
+}
+
+func (w *walk) expand(source *syntax.Word, r *resolver) (words []word) {
+	resolved, open := r.word(source)
+	if w.fills {
+		resolved = w.filled(resolved)
+	} else if open != nil {
+		return []word{{unknown: true, open: open}}
+	}
+	texts, globbed, ok := w.fields(resolved, r.at.folder)
+	if !ok {
+		return []word{{unknown: true}}
+	}
+	for _, text := range texts {
+		words = append(words, word{text: text, globbed: globbed && (len(texts) > 1 || !strings.ContainsAny(text, "*?["))})
+	}
+	if len(texts) > 0 {
+		words[len(words)-1].end = int(source.End().Offset())
 	}
 	return words
 }
@@ -46,11 +104,6 @@ var (
 )
 
 func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globbed, ok bool) {
-	if w.fills {
-		source = w.filled(source)
-	} else if !w.isKnown(source.Parts, false) {
-		return nil, false, false
-	}
 	plain := skeleton(source.Parts)
 	if strings.Contains(plain, "~") && (oddTilde().MatchString(outsideQuotes(source)) || w.Home == "" && plain[0] == '~') {
 		w.unknown("the folder that ~ stands for")

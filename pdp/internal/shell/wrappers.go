@@ -1,111 +1,132 @@
 package shell
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/programs"
 )
 
-// A wrapper is a program that runs the command in its arguments.
-type wrapper struct {
-	// Any option that is in none of these leaves the command unknown.
-	flags, valued names
-	chdir         names // its value is the command's working folder
-	describes     names // with it, the command is not run
-	operands      int   // before the command
-	assigns       bool  // NAME=value may come before the command
-	prints        bool  // without a command, it prints the environment
-	joins         bool  // the command goes to a shell
-	appends       bool  // the command gets more arguments than are written
-}
-
-const shells names = "sh bash dash ash ksh zsh"
-
-// opaque commands run others, or change how the shell does, in ways not followed.
-const opaque names = ". source alias trap shopt setopt enable hash popd pushd fc bind complete compgen unset read readarray mapfile " +
-	"getopts let declare typeset export local readonly fish csh tcsh pwsh powershell su runuser pkexec chroot unshare nsenter " +
-	"flock script strace ltrace taskset chrt parallel at batch"
-
-var wrappers = map[string]wrapper{
-	"builtin":     {},
-	"busybox":     {},
-	"command":     {flags: "-p", describes: "-v -V"},
-	"doas":        {flags: "-n", valued: "-u"},
-	"env":         {flags: "-i --ignore-environment", valued: "-u --unset", chdir: "-C --chdir", assigns: true, prints: true},
-	"exec":        {flags: "-c -l"},
-	"ionice":      {flags: "-t", valued: "-c -n"},
-	"nice":        {valued: "-n --adjustment"},
-	"noglob":      {},
-	"nohup":       {},
-	"setsid":      {flags: "-f -w --fork --wait"},
-	"stdbuf":      {valued: "-i -o -e --input --output --error"},
-	"sudo":        {flags: "-n -E -H --non-interactive", valued: "-u -g --user --group", chdir: "-D --chdir", assigns: true},
-	"time":        {flags: "-p -v -l", valued: "-f --format"},
-	"timeout":     {flags: "-v --foreground --preserve-status --verbose", valued: "-k -s --kill-after --signal", operands: 1},
-	"watch":       {flags: "-d -t", valued: "-n --interval", joins: true},
-	"xargs":       {flags: "-0 -r -t --null --no-run-if-empty", valued: "-n -P -I -L -d", appends: true},
-	"npx":         {flags: "-y --yes --no --no-install"},
-	"bundle exec": {},
-	"npm exec":    {flags: "-y --yes --no"},
-	"pnpm exec":   {},
-	"poetry run":  {},
-	"uv run":      {flags: "-q --frozen --locked --no-sync"},
-}
-
-// findWrapper also returns the number of words in the wrapper's name, or 0.
-func findWrapper(name string, args []word) (wrapper, int) {
-	if wr, ok := wrappers[name]; ok {
-		return wr, 1
+// unwrap takes a program that runs the command in its arguments.
+func (w *walk) unwrap(c *invocation) move {
+	out := folders{c.folder}
+	options, args, in := w.wrapperOptions(c)
+	if given(options, c.Wraps.Describes) != "" {
+		return within(out)
 	}
-	if len(args) > 0 {
-		if wr, ok := wrappers[name+" "+args[0].text]; ok {
-			return wr, 2
+	args = args[min(c.Wraps.Operands, len(args)):]
+	for ; c.Wraps.Assigns && len(args) > 0 && strings.Contains(args[0].text, "="); args = args[1:] {
+		name, text, _ := strings.Cut(args[0].text, "=")
+		w.sets(name, programs.IsHarmless(name, text))
+	}
+	if c.Syntax == "env" && len(args) == 0 {
+		w.unknown("the variables that %s prints", c.name)
+	}
+	before := known(c.words[:len(c.words)-len(args)])
+	if c.Syntax == "xargs" {
+		defer func(piped, quoted bool) { w.piped, w.quoted = piped, quoted }(w.piped, w.quoted)
+		args = w.xargs(options, args)
+		defer w.settle(args)
+	}
+	inner := len(w.Commands)
+	for _, folder := range in {
+		if w.input = nil; c.Wraps.Joins {
+			w.joined(args, folder)
+			continue
 		}
+		// Only command and builtin let a cd take effect, but any may.
+		after := w.run(args, slices.Concat(c.wrapper, before), folder)
+		out = out.and(slices.DeleteFunc(slices.Clone(after.ok.and(after.failed)), func(f string) bool { return f == folder }))
 	}
-	return wrapper{}, 0
+	if w.output = nil; inner < len(w.Commands) && !c.Wraps.Joins {
+		w.describeWrapped(c, before, &w.Commands[inner], in)
+	}
+	return within(out)
 }
 
-func (w *walk) unwrap(wr wrapper, words []word, nameLength int, outer []string, folder string) outcome {
-	name, args, in := words[0].text, words[nameLength:], folders{folder}
-	for len(args) > 0 && args[0].isOption() {
+func (w *walk) wrapperOptions(c *invocation) (all []option, args []word, in folders) {
+	wr := c.Wraps
+	for args, in = c.args, c.in; len(args) > 0 && args[0].isOption(); {
 		if args[0].text == "--" {
-			args = args[1:]
-			break
+			return all, args[1:], in
 		}
 		var options []option
-		options, args = nextOptions(args, wr.valued+" "+wr.chdir)
+		options, args = nextOptions(args, wr.Valued+" "+wr.Chdir+" "+c.Unknown)
 		for _, o := range options {
 			switch {
-			case wr.describes.has(o.name):
-				return stay(folders{folder})
-			case wr.chdir.has(o.name):
-				in = w.enter(folder, o.value.text)
-				w.path(Path{Folder: folder, Word: o.value.text, Use: Read})
-			case !wr.flags.has(o.name) && !wr.valued.has(o.name):
-				w.unknown("what %s %s does", name, o.name)
-				w.mention([]word{o.value}, folder)
+			case wr.Chdir.Has(o.name):
+				in = w.enter(c.folder, o.value.text)
+				w.path(Path{Folder: c.folder, Word: o.value.text, Use: Read})
+			case c.Unknown.Has(o.name):
+				w.unknown("what %s %s does", c.name, o.name)
+				w.mention([]word{o.value}, c.folder)
+			case !wr.Flags.Has(o.name) && !wr.Valued.Has(o.name) && !wr.Describes.Has(o.name):
+				w.hidden("what %s %s does", c.name, o.name)
+				w.mention([]word{o.value}, c.folder)
 			}
 		}
+		all = append(all, options...)
 	}
-	args = args[min(wr.operands, len(args)):]
-	for ; wr.assigns && len(args) > 0 && strings.Contains(args[0].text, "="); args = args[1:] {
-		variable, _, _ := strings.Cut(args[0].text, "=")
-		w.sets(variable)
+	return all, args, in
+}
+
+// describeWrapped gives one entry to a wrapper and its command, unless the wrapper itself is harmless.
+func (w *walk) describeWrapped(c *invocation, before []string, inner *Command, in folders) {
+	outer := w.command(c)
+	if outer.Group == programs.Readers {
+		return
 	}
-	if wr.prints && len(args) == 0 {
-		w.unknown("the variables that %s prints", name)
+	if outer.Entry = ""; inner.Entry != "" && inner.Plain == nil && entry(before) != "" {
+		outer.Entry = entry(before) + " " + inner.Entry
+		inner.Entry = outer.Entry
 	}
-	if wr.appends {
-		w.unknown("the arguments that %s adds", name)
+	name := inner.Words[0]
+	if c.Wraps.Installed == "" || c.unsure || !c.isInstalled || len(in) != 1 || strings.Contains(name, "/") || !w.isChecker(inner.Words) {
+		return
 	}
-	out := folders{folder}
-	for _, folder := range in {
-		if wr.joins {
-			w.joined(args, folder)
-		} else {
-			// Only command and builtin let a cd take effect, but any may.
-			after := w.run(args, slices.Concat(outer, known(words[:len(words)-len(args)])), folder)
-			out = out.and(slices.DeleteFunc(slices.Clone(after.either()), func(f string) bool { return f == folder }))
+	if top := w.above(in[0], filepath.Join(c.Wraps.Installed, name)); top != "" {
+		w.path(Path{Folder: top, Word: ".", Use: RunIn})
+		outer.Group, inner.Group = programs.Tasks, programs.Tasks
+	}
+}
+
+// xargs returns the words of its command, with one that stands for the input.
+func (w *walk) xargs(options []option, args []word) []word {
+	open := &openWord{why: "the arguments that xargs adds", computed: true}
+	if w.input != nil && given(options, "-d") == "" {
+		open.files = w.input.files
+	}
+	if given(options, "-0 --null") == "" {
+		open.files = open.files.split()
+	}
+	w.piped = false
+	if !w.ownInput {
+		w.consumers++
+	}
+	if len(args) == 0 {
+		args = []word{{text: "echo"}}
+	}
+	marks := values(options, "-I")
+	if len(marks) == 0 {
+		return append(slices.Clip(args), word{unknown: true, open: open})
+	}
+	if len(marks) > 1 || marks[0].text != "{}" || given(options, "-n -L") != "" {
+		w.quoted = true // the mark may occur in what would be added
+		w.unknown("%s", open.why)
+	}
+	return w.replaced(args, marks[0].text, open)
+}
+
+// replaced puts an open word in the place of each that is a mark.
+func (w *walk) replaced(args []word, mark string, open *openWord) []word {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if arg.text == mark && !arg.unknown {
+			args[i] = word{unknown: true, open: new(*open)}
+		} else if strings.Contains(arg.text, mark) {
+			w.unknown("%s", open.why)
 		}
 	}
-	return stay(out)
+	return args
 }

@@ -1,0 +1,217 @@
+package shell
+
+import (
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/programs"
+)
+
+// An output is what a command prints: a value, or some names of files, one to a line.
+type output struct {
+	value value
+	files *fileList
+}
+
+// A fileList holds every name that a command may print, and perhaps more.
+type fileList struct {
+	// names is nil if they are too many, or cannot be known.
+	names func() []string
+	// searched says that a search prints them, which has its own check for what is forbidden.
+	searched bool
+}
+
+// split returns the list for a reader that splits at spaces, and heeds quotes or globs. It is nil for nil.
+func (l *fileList) split() *fileList {
+	if l == nil {
+		return nil
+	}
+	return &fileList{searched: l.searched, names: func() []string {
+		if slices.ContainsFunc(l.names(), func(name string) bool { return strings.ContainsAny(name, splits+"'\"\r\v\f") }) {
+			return nil
+		}
+		return l.names()
+	}}
+}
+
+func (l *fileList) isPlain() bool { return l.names() != nil }
+
+// supply accepts an open word if each file that it may be can be checked.
+func (w *walk) supply(open *openWord, p Path) {
+	if open.files == nil || p.Use == Write || p.Use == Delete || p.Use == Copy {
+		return
+	}
+	all := open.files.names()
+	if w.supplied += len(all); all == nil || w.supplied > maxSupplied {
+		return
+	}
+	if p.Use == Edit { // only some will be, so one that must not change asks
+		p.Use, w.writes, w.changed = Mention, w.writes+1, true
+	}
+	p.Possible, p.Searched, open.accepted = true, open.files.searched, true
+	for _, p.Word = range all {
+		w.path(p)
+	}
+}
+
+// outputOf returns nil if it is not known.
+func (w *walk) outputOf(c *invocation, input *output) *output {
+	if !c.isInstalled || c.unsure || len(c.in) != 1 || w.Remote {
+		return nil
+	}
+	for _, form := range c.Prints {
+		if !fits(&form.Form, c.args) {
+			continue
+		}
+		_, operands := split(c.args, form.AllValued())
+		switch form.Kind {
+		case "input":
+			if input == nil || input.files == nil {
+				return nil
+			}
+			return input
+		case "files", "tracked", "matches":
+			return w.listed(c, form.Kind, known(operands))
+		default:
+			return &output{value: w.printed(form.Kind, known(operands), c.in[0])}
+		}
+	}
+	return nil
+}
+
+func (w *walk) printed(kind programs.OutputKind, operands []string, folder string) value {
+	isPlain := len(operands) > 0 && operands[0] != "" && !strings.HasSuffix(operands[0], "/") && !strings.Contains(operands[0], "//")
+	switch {
+	case kind == "token":
+		return token
+	case kind == "folder":
+		return exact + value(folder)
+	case kind == "repository":
+		if top := w.above(w.realFolder(folder), ".git"); top != "" {
+			return exact + value(top)
+		}
+	case !isPlain || strings.Contains(operands[0], "\n"):
+	case kind == "basename":
+		name := path.Base(operands[0])
+		if len(operands) == 2 && name != operands[1] {
+			name = strings.TrimSuffix(name, operands[1])
+		}
+		return exact + value(name)
+	case kind == "dirname":
+		if at := strings.LastIndexByte(operands[0], '/'); at >= 0 {
+			return exact + value(operands[0][:max(at, 1)])
+		}
+		return exact + "."
+	case kind == "sequence":
+		return exact + value(sequence(operands))
+	}
+	return ""
+}
+
+func sequence(operands []string) string {
+	bounds := append([]string{"1"}, operands...)
+	first, _ := strconv.Atoi(bounds[len(bounds)-2]) // the form holds only small numbers
+	last, _ := strconv.Atoi(bounds[len(bounds)-1])
+	var lines []string
+	for n := min(first, last); n <= max(first, last) && len(lines) < maxRounds; n++ { // BSD counts down too
+		lines = append(lines, strconv.Itoa(n))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// listed takes every file below the operands for one that a command may print.
+func (w *walk) listed(c *invocation, kind programs.OutputKind, roots []string) *output {
+	options, _ := split(c.args, c.Valued())
+	if kind == "matches" && given(options, c.PatternUnless) == "" && len(roots) > 0 {
+		roots = roots[1:]
+	}
+	// Git takes '*.go' for such files at any depth.
+	suffix := ""
+	if kind == "tracked" && len(roots) == 1 && strings.HasPrefix(roots[0], "*.") {
+		suffix, roots = roots[0][1:], nil
+	}
+	if strings.ContainsAny(suffix+strings.Join(roots, ""), `*?[:\`) {
+		return nil
+	}
+	if len(roots) == 0 {
+		roots = []string{"."}
+	}
+	list := w.below(c.in[0], roots, string(kind)+" "+suffix, func(name string, entry fs.DirEntry, _ int) (selected, enter bool) {
+		isLink := entry.Type()&fs.ModeSymlink != 0
+		selected = !entry.IsDir() && strings.HasSuffix(name, suffix) && (kind != "matches" || !isLink)
+		return selected, kind != "tracked" || entry.Name() != ".git"
+	})
+	list.searched = kind == "matches"
+	all := list.names
+	list.names = func() []string { return withoutOptions(all()) }
+	return &output{files: list}
+}
+
+// withoutOptions returns nil if a name, without its ./, could be taken for an option.
+func withoutOptions(all []string) []string {
+	if slices.ContainsFunc(all, func(name string) bool { return strings.ContainsAny(path.Clean(name)[:1], "-@:") }) {
+		return nil
+	}
+	return all
+}
+
+// A selector says whether a walk prints an entry, and whether it goes into it.
+type selector func(name string, entry fs.DirEntry, depth int) (selected, enter bool)
+
+// below lists what a selector picks at and below some roots. The question must say all that it depends on.
+func (w *walk) below(folder string, roots []string, question string, pick selector) *fileList {
+	return &fileList{names: sync.OnceValue(func() []string {
+		return disk.Look(w.Disk, "select "+question+" "+strings.Join(roots, " "), folder, func() ([]string, int) {
+			all, budget := []string{}, maxListed
+			for _, root := range roots {
+				if root == "" || strings.ContainsAny(root[:1], "-@:") || !walkRoot(join(folder, root), root, pick, &all, &budget) {
+					return nil, 0
+				}
+			}
+			return all, len(strings.Join(all, "   "))
+		})
+	})}
+}
+
+// maxListed is the most entries that are looked at for one list.
+const maxListed = 250_000
+
+// walkRoot reports whether it has seen all. It follows the root if that is a link, as some programs do.
+func walkRoot(absolute, written string, pick selector, all *[]string, budget *int) bool {
+	target, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		*all = append(*all, written)
+		return true
+	}
+	complete := true
+	_ = filepath.WalkDir(target, func(at string, entry fs.DirEntry, err error) error { // its errors come here
+		if *budget--; *budget < 0 || len(*all) > maxSupplied {
+			complete = false
+			return fs.SkipAll
+		}
+		if err != nil {
+			return nil //nolint:nilerr // the command cannot read it either
+		}
+		relative, name := filepath.ToSlash(strings.TrimPrefix(at, strings.TrimSuffix(target, "/"))), written
+		if at != target {
+			name = strings.TrimSuffix(written, "/") + relative
+		} else {
+			relative = ""
+		}
+		selected, enter := pick(name, entry, strings.Count(relative, "/"))
+		if selected {
+			*all = append(*all, name)
+		}
+		if entry.IsDir() && !enter {
+			return fs.SkipDir
+		}
+		return nil
+	})
+	return complete
+}
