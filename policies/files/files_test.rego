@@ -95,7 +95,7 @@ test_delete[effect] if {
 	some effect in ["ask", "deny"]
 	_result(_facts("delete", "/w/a", {}), {"delete": effect}) == {[effect, {
 		"rule": "file.delete",
-		"reason": "/w/a would be deleted or moved",
+		"reason": "/w/a, a file, would be deleted or moved",
 		"message": "The call would delete or move a file.",
 	}]}
 }
@@ -112,3 +112,17 @@ test_a_short_walk_asks_where_a_glob_could_match if {
 }
 
 test_a_word_outside_is_left_to_the_shell_family if _result(_facts("read", "/etc/a", {"word": true}), {}) == set()
+
+test_a_readable_folder_is_only_for_reading if {
+	readable := {"readable": {"prefixes": ["/lib/"]}}
+	_result(_facts("read", "/lib/a", {}), readable) == set()
+	count(_result(_facts("write", "/lib/a", {}), readable)) == 1
+	count(_result(_facts("list", "/lib", {"runs": true}), readable)) == 1
+}
+
+test_a_scratch_file_may_be_written_and_deleted if {
+	_result(_facts("write", "/tmp/a", {"scratch": true}), {}) == set()
+	_result(_facts("delete", "/tmp/a", {"scratch": true}), {"delete": "ask"}) == set()
+	count(_result(_facts("delete", "/tmp/a", {"scratch": true, "is_dir": true}), {"delete": "ask"})) == 1
+	count(_result(_facts("delete", "/tmp/a", {"scratch": true}), {"delete": "deny"})) == 1
+}

@@ -137,7 +137,7 @@ const offences = `{
 	"faults": [{"kind": "schema", "detail": "d"}],
 	"content_size": 9, "methods": ["PUT"], "urls": [{"arg": "a", "key": "k", "scheme": "https", "host": "h", "port": 1}],
 	"paths": [{"role": "delete", "key": "/a/", "keys": ["/a/"], "real": "/a", "overwrites": true, "reveals": true}],
-	"shell": [{"arg": "a", "commands": [{"name": "x", "key": "x", "words": ["x"]}], "variables": ["A"], "unknown": []}],
+	"shell": [{"arg": "a", "commands": [{"does": "a", "name": "x", "key": "x", "words": ["x"]}], "variables": ["A"], "unknown": []}],
 	"sql": [{"arg": "a", "error": "e"}, {"arg": "a", "kinds": ["drop"], "writes": ["a drop"], "tables": [{"name": "pay", "key": "\u0000pay"}]}]
 }`
 

@@ -15,7 +15,7 @@ func TestBadExceptions(t *testing.T) {
 		"$secrets,!":           "right after the !",
 		"$secrets,! a":         "right after the !",
 		"$secrets,!$secrets":   "only ~ is expanded",
-		"$secret":              "built-in list is $secrets",
+		"$secret":              "built-in lists are $secrets",
 	} {
 		var list []located
 		for entry := range strings.SplitSeq(entries, ",") {

@@ -23,8 +23,8 @@ type output struct {
 type fileList struct {
 	// names is nil if they are too many, or cannot be known.
 	names func() []string
-	// searched says that a search prints them, which has its own check for what is forbidden.
-	searched bool
+	// searchedIn is the working folder, if a search prints them. That has its own check for what is forbidden.
+	searchedIn string
 }
 
 // split returns the list for a reader that splits at spaces, and heeds quotes or globs. It is nil for nil.
@@ -32,7 +32,7 @@ func (l *fileList) split() *fileList {
 	if l == nil {
 		return nil
 	}
-	return &fileList{searched: l.searched, names: func() []string {
+	return &fileList{searchedIn: l.searchedIn, names: func() []string {
 		if slices.ContainsFunc(l.names(), func(name string) bool { return strings.ContainsAny(name, splits+"'\"\r\v\f") }) {
 			return nil
 		}
@@ -54,7 +54,8 @@ func (w *walk) supply(open *openWord, p Path) {
 	if p.Use == Edit { // only some will be, so one that must not change asks
 		p.Use, w.writes, w.changed = Mention, w.writes+1, true
 	}
-	p.Possible, p.Searched, open.accepted = true, open.files.searched, true
+	open.accepted = true
+	p.Possible, p.Searched = true, open.files.searchedIn == p.Folder
 	for _, p.Word = range all {
 		w.path(p)
 	}
@@ -147,7 +148,9 @@ func (w *walk) listed(c *invocation, kind programs.OutputKind, roots []string) *
 		selected = !entry.IsDir() && strings.HasSuffix(name, suffix) && (kind != "matches" || !isLink)
 		return selected, kind != "tracked" || entry.Name() != ".git"
 	})
-	list.searched = kind == "matches"
+	if kind == "matches" {
+		list.searchedIn = c.in[0]
+	}
 	all := list.names
 	list.names = func() []string { return withoutOptions(all()) }
 	return &output{files: list}

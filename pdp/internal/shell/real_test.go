@@ -35,8 +35,8 @@ func TestAgainstRealShells(t *testing.T) {
 		}
 		must(t, err)
 		g, compared := generator{rand.New(rand.NewPCG(1, 2)), name == "bash"}, 0
-		for range 200 {
-			text := g.line(2)
+		for range 500 {
+			text := "v=a.txt; " + g.line(2)
 			line, err := Parse(text, env)
 			if err != nil {
 				t.Fatalf("%s: %v", text, err)
@@ -60,7 +60,7 @@ func TestAgainstRealShells(t *testing.T) {
 				}
 			}
 		}
-		if compared < 150 {
+		if compared < 300 {
 			t.Errorf("only %d calls by %s were compared", compared, name)
 		}
 	}
@@ -75,7 +75,10 @@ func (g generator) pick(choices ...string) string { return choices[g.IntN(len(ch
 
 func (g generator) word() string {
 	if g.bash && g.IntN(6) == 0 {
-		return g.pick("{a,b}.txt", "x{1..3}", `$'a\x41'`, "{s,l}*")
+		return g.pick("{a,b}.txt", "x{1..3}", `$'a\x41'`, "{s,l}*", "$v{a,b}")
+	}
+	if g.IntN(5) == 0 {
+		return g.pick("$v", `"$v"`, `"a${v}b"`, "$v*", "${v%.txt}", `"${v##*/}"`, `"$PWD"`, "$HOME/d", "$(pwd)", `"$(basename "$v")"`, "$(dirname a/b/c)", "$(seq 2 3)")
 	}
 	return g.pick("x", "fail", `'a;b'`, `"a b"`, `a\ b`, `a\;b`, `"a\"b"`, `'a'"b"c`, "*.txt", "*", "*/*", "?.t[x]t", "../*", `"*"`, `\*`,
 		"~", "~/d", `'~'`, "a#b", `"$(cat <<'E'`+"\nsome text\nE\n)\"", "a\\\nb", `"\$x"`, "2>&1", ">/dev/null")
@@ -83,6 +86,9 @@ func (g generator) word() string {
 
 func (g generator) line(depth int) string {
 	if depth == 0 {
+		if g.IntN(5) == 0 {
+			return g.pick("v=a", "v=", "v='b c.txt'", "v=sub/deep", `v="$v"x`, "v=~/d", "v=*", "v=y :", "v=$(pwd)", "export v=z")
+		}
 		if g.IntN(4) == 0 {
 			return g.pick("cd sub", "cd link", "cd link/..", "cd -P link/..", "cd nowhere", "cd", "command cd sub", "cd sub </nowhere")
 		}
@@ -91,5 +97,52 @@ func (g generator) line(depth int) string {
 	a, b := g.line(depth-1), g.line(depth-1)
 	quoted := "'" + strings.ReplaceAll(a, "'", `'\''`) + "'"
 	return g.pick(a+" && "+b, a+" || "+b, a+"; "+b, a+"\n"+b, a+" | { "+b+"; }", "( "+a+" ) ; "+b, "{ "+a+"; } && "+b, "{ "+a+"; } & "+b,
-		"if "+a+"; then "+b+"; else probe else; fi", "{ ! { "+a+"; }; } && "+b, "eval "+quoted+"; "+b, a+" # ; probe comment\n"+b)
+		"if "+a+"; then "+b+"; else probe else; fi", "{ ! { "+a+"; }; } && "+b, "eval "+quoted+"; "+b, a+" # ; probe comment\n"+b,
+		"for v in x *.txt; do "+a+"; done; "+b, "for i in 1 2; do "+a+" && continue; "+b+"; done", "for i in 1 2; do "+a+" || break; v=w; done; "+b,
+		"while probe fail; do "+a+"; done; "+b, "case $v in a*) "+a+";; *) "+b+";; esac; probe $v")
+}
+
+// TestAgainstRealFind runs generated expressions. Each file that find gives to xargs must have been reported.
+func TestAgainstRealFind(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"a.go", "B.GO", ".env", "src/a.go", "src/.env", "src/deep/c.txt", "skip/a.go", "skip/src/d.txt"} {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
+	}
+	must(t, os.Symlink(".env", filepath.Join(dir, "link.go")))
+	g, compared, spared := generator{Rand: rand.New(rand.NewPCG(3, 4))}, 0, 0
+	for range 300 {
+		find := "find " + g.pick("", ".", "src", "src/ skip", "./src/deep") + g.pick("", "", " -maxdepth 1", " -mindepth 2") + " " + g.expression(2)
+		line, err := Parse(find+" | xargs wc", Environment{Cwd: dir})
+		must(t, err)
+		cmd := exec.Command("sh", "-c", find)
+		cmd.Dir = dir
+		out, err := cmd.Output()
+		if len(line.Unknown) > 0 || err != nil { // BSD find needs a root
+			continue
+		}
+		reported := func(name string) bool {
+			return slices.ContainsFunc(line.Paths, func(p Path) bool { return p.Possible && filepath.Clean(p.Word) == filepath.Clean(name) })
+		}
+		for name := range strings.FieldsSeq(string(out)) {
+			if compared++; !reported(name) {
+				t.Errorf("%s prints %s, but the report is %+v", find, name, line.Paths)
+			}
+		}
+		if !reported(".env") && !reported("src/.env") {
+			spared++
+		}
+	}
+	if compared < 300 || spared < 50 {
+		t.Errorf("%d names were compared, and %d expressions left out .env", compared, spared)
+	}
+}
+
+func (g generator) expression(depth int) string {
+	if depth == 0 {
+		return g.pick("-name '*.go'", "-iname 'b*'", "-name skip", "-name src", "-name '?.go'", "-path './src/*'", "-path '*/deep'", "-type f", "-type d",
+			"-type l", "-prune", "-print", "-size -1", "-empty", "-name .")
+	}
+	a, b := g.expression(depth-1), g.expression(depth-1)
+	return g.pick(a+" "+b, a+" -a "+b, a+" -o "+b, "! "+a, `-not \( `+a+` \) `+b, `\( `+a+" -o "+b+` \)`, a+" -prune -o "+b+" -print")
 }

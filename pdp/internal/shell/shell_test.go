@@ -91,3 +91,30 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestEntries(t *testing.T) {
+	for text, want := range map[string]string{
+		"git push origin main":    "git push",
+		"git -C a push --force":   "git push --force",
+		"git branch -D old":       "git branch -D",
+		"npm run -s deploy":       "npm run deploy",
+		"make -j4 deploy":         "make deploy",
+		"make":                    "",
+		"docker compose up -d":    "docker compose up",
+		"acme sync --all":         "acme sync",
+		"curl https://a.test":     "curl",
+		"python3 tools/a.py -v":   "python3 tools/a.py",
+		"python -m http.server":   "python -m http.server",
+		"python -c 'print(1)'":    "",
+		"bash scripts/a.sh b":     "bash scripts/a.sh",
+		"sudo apt install a":      "sudo apt install",
+		"timeout 5 npm install a": "npm install",
+		"'a b' c":                 "",
+	} {
+		line, err := Parse(text, Environment{Cwd: t.TempDir()})
+		must(t, err)
+		if got := line.Commands[len(line.Commands)-1].Entry; got != want {
+			t.Errorf("%s: the entry is %q, want %q", text, got, want)
+		}
+	}
+}
