@@ -34,6 +34,11 @@ var Programs string
 //go:embed commands/words.yaml
 var Words string
 
+// SandboxSecrets is the shorter list that stands for Secrets in a host's sandbox.
+//
+//go:embed sandbox-secrets.txt
+var SandboxSecrets string
+
 // Profiles yields the name and the text of each file of built-in profiles.
 func Profiles() iter.Seq2[string, string] {
 	return func(yield func(name, text string) bool) {

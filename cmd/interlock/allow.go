@@ -63,6 +63,9 @@ func allowCommand() *cobra.Command {
 			return fmt.Errorf("nothing was changed: %w", err)
 		}
 		fmt.Println("Changed. Such a call passes from now on.")
+		if slices.ContainsFunc(amendment.Edits, func(e authoring.Edit) bool { return e.Key == "forbidden_dirs" }) {
+			fmt.Println("Run `interlock install` to bring a sandbox's file rules up to date.")
+		}
 		return nil
 	}
 	return cmd

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -75,7 +76,7 @@ func undoInstall(options install.Options) error {
 		return err
 	}
 	if len(result.Files) == 0 {
-		fmt.Println("Nothing is installed, so nothing was changed.")
+		fmt.Println(wire.Visible(cmp.Or(strings.Join(result.Notes, " "), "Nothing is installed, so nothing was changed.")))
 		return exitStatus(1)
 	}
 	printInstalled(result, options.DryRun)
@@ -85,7 +86,7 @@ func undoInstall(options install.Options) error {
 // explicitState returns the state's location if the flag or the environment chooses it, since
 // a host need not pass the environment on. Otherwise it returns "".
 func explicitState(flag string) (string, error) {
-	if flag+os.Getenv("INTERLOCK_STATE")+os.Getenv("XDG_STATE_HOME") == "" {
+	if flag+os.Getenv("INTERLOCK_STATE") == "" && (os.Getenv("XDG_STATE_HOME") == "" || install.State() != "") {
 		return "", nil
 	}
 	location, err := authoring.LocateState(flag)

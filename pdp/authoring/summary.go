@@ -17,6 +17,17 @@ type Summary struct {
 	// Shadow says that it only records, and ShadowRules that those rules do.
 	Shadow      bool
 	ShadowRules []string
+	Files       FileRules
+}
+
+// FileRules are a policy's lists of files in a form that sandboxes take. Each entry starts with
+// **/, ~/ or the root, covers all below it, and has no wildcards but *, **, ? and [a-z].
+type FileRules struct {
+	// Forbidden holds what no tool may read, but for Exceptions. Exact is the same for a
+	// sandbox that has no exceptions: it misses a few secret files, to leave their templates out.
+	Forbidden, Exceptions, Exact []string
+	// ReadOnly holds what the settings let no tool change, and Protected what no policy does.
+	ReadOnly, Protected []string
 }
 
 // Summarize loads the policy at a path, Rego and all.
@@ -29,7 +40,7 @@ func Summarize(path string) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Summary{Shadow: p.Shadow, ShadowRules: p.ShadowRules}, nil
+	return &Summary{Shadow: p.Shadow, ShadowRules: p.ShadowRules, Files: FileRules(p.FileRules(files.Folder()))}, nil
 }
 
 // LocateState returns the absolute folder or the URL that a state's location stands for

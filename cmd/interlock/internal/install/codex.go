@@ -3,6 +3,7 @@ package install
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,9 +23,14 @@ var wordStart = regexp.MustCompile(`\B[A-Z]`)
 
 func snakeCase(event string) string { return strings.ToLower(wordStart.ReplaceAllString(event, "_$0")) }
 
-// state returns the table in which Codex keeps a hook's trust. It goes by the hook's position.
-func (k codexHooks) state(h handler, key ...string) []string {
-	return append([]string{"hooks", "state", fmt.Sprintf("%s:%s:%d:%d", k.path, snakeCase(h.event), h.group, h.index)}, key...)
+// key returns that of a hook's state, which goes by its position.
+func (k codexHooks) key(h handler) string {
+	return fmt.Sprintf("%s:%s:%d:%d", k.path, snakeCase(h.event), h.group, h.index)
+}
+
+func (k codexHooks) state(config *tomledit.Document, h handler) map[string]any {
+	state, _ := config.Get("hooks", "state", k.key(h)).(map[string]any)
+	return state
 }
 
 // trustHash is Codex's digest of a command hook: of JSON with sorted keys and its defaults filled in.
@@ -40,16 +46,16 @@ func trustHash(h handler) string {
 }
 
 func (k codexHooks) add(p *plan, h host, v invocation) error {
-	return k.keepingTrust(p, func() error { return k.hookFile.add(p, h, v) })
+	return k.keepingTrust(p, h, func() error { return k.hookFile.add(p, h, v) })
 }
 
 func (k codexHooks) remove(p *plan, h host) error {
-	return k.keepingTrust(p, func() error { return k.hookFile.remove(p, h) })
+	return k.keepingTrust(p, h, func() error { return k.hookFile.remove(p, h) })
 }
 
-// keepingTrust changes the hooks. Afterwards Interlock's own are trusted, and each of the
-// others has the state that it had, though its position may be another.
-func (k codexHooks) keepingTrust(p *plan, change func() error) error {
+// keepingTrust changes the hooks. Afterwards those that install writes are trusted, and each
+// of the others has the state that it had, though its position may be another.
+func (k codexHooks) keepingTrust(p *plan, h host, change func() error) error {
 	before, err := k.handlers(p)
 	if err != nil {
 		return err
@@ -62,45 +68,37 @@ func (k codexHooks) keepingTrust(p *plan, change func() error) error {
 		return err
 	}
 	return edit(p, k.config, tomledit.Parse, func(f *file, doc *tomledit.Document) error {
-		stateOf := func(h handler) map[string]any {
-			state, _ := doc.Get(k.state(h)...).(map[string]any)
-			return state
-		}
-		others := slices.DeleteFunc(slices.Clone(before), func(h handler) bool { return h.isOwn })
-		wanted := make([]map[string]any, len(after))
-		for i, h := range after {
-			if h.isOwn {
-				wanted[i] = map[string]any{"trusted_hash": trustHash(h)}
-				continue
+		wanted := map[string]map[string]any{}
+		for _, old := range before {
+			wanted[k.key(old)] = nil
+			if old.isOwn && len(ownOf(after)) == 0 && k.state(doc, old) != nil {
+				f.say("- trust in the %s hook", old.event)
 			}
-			wanted[i] = stateOf(others[0])
-			others = others[1:]
 		}
-		for _, h := range before {
-			isVacated := !slices.ContainsFunc(after, func(now handler) bool { return slices.Equal(k.state(now), k.state(h)) })
-			if h.isOwn && stateOf(h) != nil && len(ownOf(after)) == 0 {
-				f.say("- trust in the %s hook", h.event)
+		for _, now := range after {
+			wanted[k.key(now)] = nil
+			if i := slices.IndexFunc(before, now.isLike); i >= 0 {
+				wanted[k.key(now)] = k.state(doc, before[i])
+				before = slices.Delete(before, i, i+1)
 			}
-			if isVacated {
-				if err := doc.Delete(k.state(h)...); err != nil {
-					return err
+			if now.isOwn && k.isAsWritten(p, h, now) {
+				wanted[k.key(now)] = map[string]any{"trusted_hash": trustHash(now)}
+				if !reflect.DeepEqual(k.state(doc, now), wanted[k.key(now)]) {
+					f.say("+ trust in Interlock's %s hook, without which Codex skips it", now.event)
 				}
 			}
 		}
-		for i, h := range after {
-			if fmt.Sprint(stateOf(h)) == fmt.Sprint(wanted[i]) {
-				continue
-			}
-			if h.isOwn {
-				f.say("+ trust in that %s hook, without which Codex skips it", h.event)
-			}
-			if err := setTable(doc, k.state(h), wanted[i]); err != nil {
+		for _, key := range slices.Sorted(maps.Keys(wanted)) {
+			if err := setTable(doc, []string{"hooks", "state", key}, wanted[key]); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 }
+
+// isLike ignores where the two are.
+func (h handler) isLike(other handler) bool { return trustHash(h) == trustHash(other) }
 
 // setTable leaves a table where it is, unless it becomes empty.
 func setTable(doc *tomledit.Document, path []string, values map[string]any) error {
@@ -130,9 +128,9 @@ func (k codexHooks) check(c *checkup, h host, v invocation) error {
 	}
 	err = view(c.plan, k.config, tomledit.Parse, func(doc *tomledit.Document) {
 		for _, own := range ownOf(handlers) {
-			if doc.Get(k.state(own, "trusted_hash")...) != trustHash(own) {
+			if k.state(doc, own)["trusted_hash"] != trustHash(own) {
 				c.fault("Codex does not trust the %s hook, and skips it: %s", own.event, reinstall)
-			} else if doc.Get(k.state(own, "enabled")...) == false {
+			} else if k.state(doc, own)["enabled"] == false {
 				c.fault("the %s hook is switched off in %s: %s", own.event, k.config, reinstall)
 			}
 		}

@@ -8,13 +8,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/pdp/authoring"
 )
 
-const reinstall = "run `interlock install`"
+const (
+	reinstall  = "run `interlock install`"
+	staleRules = "its sandbox's file rules are out of date with the policy: " + reinstall
+)
 
 // A Report is how one host is guarded.
 type Report struct {
@@ -81,7 +85,22 @@ func (c *checkup) checkHost(h host) error {
 	}
 	c.checkPolicy(*v)
 	checkServers(c, h, *v)
-	return h.guard.check(c, h, *v)
+	if err := h.guard.check(c, h, *v); err != nil {
+		return err
+	}
+	if box, has := h.guard.(sandbox); has {
+		if rules, _ := c.fileRules(*v); rules != nil { // a policy that does not load is a fault already
+			box.checkRules(c, rules)
+		}
+	}
+	return nil
+}
+
+// wouldChange reports whether a step of installing would change a file.
+func (c *checkup) wouldChange(path string, step func() error) bool {
+	c.unread(step())
+	f, err := c.open(path)
+	return err == nil && f.changes()
 }
 
 // checkPolicy leaves one at a URL or at a decision point to the probe.
@@ -90,11 +109,11 @@ func (c *checkup) checkPolicy(v invocation) {
 	if path == "" || strings.Contains(path, "://") {
 		return
 	}
-	switch summary, err := authoring.Summarize(path); {
+	switch summary, err := c.summarize(path); {
 	case err != nil:
 		c.fault("the policy does not load, so every call is blocked: %v", err)
-	case summary.Shadow:
-		c.fault("%s has mode: shadow, so it records calls and stops none", path)
+	case summary.Shadow || slices.Contains(summary.ShadowRules, "*"):
+		c.fault("%s is in shadow mode, so it records calls and stops none", path)
 	case len(summary.ShadowRules) > 0:
 		c.note("these rules only record: %s", strings.Join(summary.ShadowRules, ", "))
 	}
@@ -140,8 +159,13 @@ func try(ctx context.Context, argv []string, folder string, event []byte) error 
 	if !bytes.Contains(answer, []byte(`"deny"`)) {
 		return errors.New("the hook did not deny a read of Interlock's own state")
 	}
+	if rule := failureRule.Find(answer); rule != nil {
+		return fmt.Errorf("the hook denies by %s, a failure, and not by a rule of the policy", rule)
+	}
 	return nil
 }
+
+var failureRule = regexp.MustCompile(`\b(engine\.\w+|\w+\.unavailable)`)
 
 // projectFiles returns where files of these names would be in the working folder and above, short of the home.
 func (c *checkup) projectFiles(names ...string) (paths []string) {

@@ -26,8 +26,8 @@ type hookFile struct {
 }
 
 type hookGroup struct {
-	Matcher string        `json:"matcher"`
-	Hooks   []hookCommand `json:"hooks"`
+	Matcher string `json:"matcher"`
+	Hooks   []any  `json:"hooks"`
 }
 
 type hookCommand struct {
@@ -105,7 +105,7 @@ func (k hookFile) add(p *plan, h host, v invocation) error {
 		removeHandlers(f, doc, stale)
 		var events []string
 		for _, c := range missing {
-			group := hookGroup{"*", []hookCommand{{"command", c.Line, int64(hostTimeout / k.unit)}}}
+			group := hookGroup{"*", []any{hookCommand{"command", c.Line, int64(hostTimeout / k.unit)}}}
 			if err := doc.Append([]string{"hooks", c.Event}, group); err != nil {
 				return err
 			}
@@ -118,15 +118,35 @@ func (k hookFile) add(p *plan, h host, v invocation) error {
 	})
 }
 
-func (k hookFile) remove(p *plan, _ host) error {
+// remove leaves a hook that was written by hand, and puts back one that add replaced.
+func (k hookFile) remove(p *plan, h host) error {
 	return edit(p, k.path, jsonedit.ParseOptional, func(f *file, doc *jsonedit.Document) error {
 		own := ownOf(handlersOf(doc))
+		var replaced []handler
+		if p.record.of(f).Owner == "" {
+			own = slices.DeleteFunc(own, func(found handler) bool { return !k.isAsWritten(p, h, found) })
+		} else {
+			replaced = slices.DeleteFunc(ownOf(handlersOf(p.original(f))), func(old handler) bool { return k.isAsWritten(p, h, old) })
+		}
 		removeHandlers(f, doc, own)
-		for _, h := range own {
-			p.prune(f, doc, "hooks", h.event)
+		for _, old := range replaced {
+			matcher, _ := old.matcher.(string)
+			if err := doc.Append([]string{"hooks", old.event}, hookGroup{matcher, []any{old.fields}}); err != nil {
+				return err
+			}
+			f.say("+ at %s: the hook that install replaced", old.event)
+		}
+		for _, found := range own {
+			p.prune(f, doc, "hooks", found.event)
 		}
 		return nil
 	})
+}
+
+// isAsWritten reports whether add could have written a handler.
+func (k hookFile) isAsWritten(p *plan, h host, found handler) bool {
+	v, err := parseLine(found.line, p.home)
+	return err == nil && slices.ContainsFunc(h.Commands(v.hook(h)), func(c hook.Command) bool { return k.is(found, c) })
 }
 
 // removeHandlers also removes a group that it leaves empty.

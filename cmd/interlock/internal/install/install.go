@@ -68,13 +68,16 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	}
 	for i, h := range hosts {
 		p.owner = h.Name
-		if err := h.guard.add(p, h, invocations[i]); err != nil {
+		if err := p.guardHost(h, invocations[i], o.Sandbox); err != nil {
 			return nil, err
 		}
-		if err := wrapServers(p, h, invocations[i]); err != nil {
-			return nil, err
+		if _, has := h.guard.(sandbox); o.Sandbox && !has {
+			result.Notes = append(result.Notes, h.Name+" has no sandbox that takes file rules, so it has the hook alone.")
 		}
 		result.Hosts = append(result.Hosts, h.Name)
+	}
+	if o.Sandbox && len(result.Notes) == len(hosts) {
+		return nil, errors.New("--sandbox is for claude-code and codex, and neither is among the hosts")
 	}
 	p.noteChanges()
 	if slices.ContainsFunc(p.files, func(f *file) bool { return f.changes() && len(p.record.of(f).Added[wrapped]) > 0 }) {
@@ -82,6 +85,30 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 			"`interlock allow --last` admits such a tool.")
 	}
 	return result, p.finish(result, o.DryRun)
+}
+
+func (p *plan) guardHost(h host, v invocation, switchOn bool) error {
+	if err := h.guard.add(p, h, v); err != nil {
+		return err
+	}
+	if err := wrapServers(p, h, v); err != nil {
+		return err
+	}
+	box, has := h.guard.(sandbox)
+	if !has {
+		return nil
+	}
+	rules, err := p.fileRules(v)
+	switch {
+	case err != nil:
+		return err
+	case rules != nil:
+		return box.setRules(p, rules, switchOn)
+	case switchOn:
+		return errors.New("--sandbox needs a policy on this machine, to take the file rules from")
+	default:
+		return nil
+	}
 }
 
 // invocation returns how a host is to run Interlock. What the options leave open is taken
@@ -147,6 +174,9 @@ func (p *plan) firstPolicy(ctx context.Context) error {
 	defer os.RemoveAll(stage)
 	draft, err := authoring.Init(ctx, stage, authoring.InitOptions{Preset: "coding"})
 	if err != nil {
+		return err
+	}
+	if p.summaries[p.policy], err = authoring.Summarize(stage); err != nil {
 		return err
 	}
 	for _, name := range draft.Files {

@@ -25,6 +25,9 @@ var (
 	localFlags  = []string{"--state", "--engine", "--poll"}
 )
 
+// hookOnlyFlag is the one that a proxy lacks, and the one with no word for its value.
+const hookOnlyFlag = "--trust-rewrites"
+
 func (v invocation) hook(h host) []string {
 	return slices.Concat([]string{v.program, "hook", h.Name}, v.flags)
 }
@@ -80,7 +83,7 @@ func invocationOf(argv []string) *invocation {
 	for i := 2; i < len(argv); i++ {
 		switch flag, value, joined := strings.Cut(argv[i], "="); {
 		case !strings.HasPrefix(flag, "--"): // the host
-		case flag == "--trust-rewrites": // the one with no word for its value
+		case flag == hookOnlyFlag:
 			v.flags = append(v.flags, argv[i])
 		case joined:
 			v.flags = append(v.flags, flag, value)

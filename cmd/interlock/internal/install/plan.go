@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/cmd/interlock/internal/configfile"
 	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
+	"github.com/interlock/interlock/pdp/authoring"
 )
 
 // A plan holds changes to files in memory, until all of them are known to be possible.
@@ -18,6 +19,8 @@ type plan struct {
 	places
 	files  []*file
 	record record
+	// summaries holds those of policies by their paths, also of one that is yet to be written.
+	summaries map[string]*authoring.Summary
 	// owner is the host whose files are being changed, or policyOwner.
 	owner string
 }
@@ -41,7 +44,7 @@ func newPlan() (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{places: at}
+	p := &plan{places: at, summaries: map[string]*authoring.Summary{}}
 	return p, p.readRecord()
 }
 

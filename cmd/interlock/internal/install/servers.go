@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ func rewrite(f *file, earlier [][]byte, o wrap.Options) ([]wrap.Change, error) {
 // wrapServers leaves a remote server to the hook, since a proxy would break its OAuth
 // sign-in. A proxy that the user set up keeps its own flags.
 func wrapServers(p *plan, h host, v invocation) error {
-	source := v.only(slices.Concat(sourceFlags, localFlags, []string{"--principal"})...)
+	source := slices.DeleteFunc(slices.Clone(v.flags), func(word string) bool { return strings.HasPrefix(word, hookOnlyFlag) })
 	err := unwrapServers(p, h, v.program, func(found wrap.Entry) bool {
 		return !slices.Equal(invocation{flags: found.Proxy}.without("--server").flags, append([]string{v.program}, source...))
 	})
@@ -105,6 +106,9 @@ func checkServers(c *checkup, h host, v invocation) {
 				continue
 			}
 			proxy := invocation{change.Found.Proxy[0], change.Found.Proxy[1:]}
+			if h.Name == "codex" && proxy.value("--pdp") != "" && os.Getenv("INTERLOCK_PDP_TOKEN")+os.Getenv("INTERLOCK_PDP_CA") != "" {
+				c.note("Codex gives a server only the variables in its env_vars: list the INTERLOCK_PDP_ ones there")
+			}
 			if _, err := exec.LookPath(proxy.program); err != nil {
 				c.fault("the server %s cannot start, since %s is missing: %s", change.Server, proxy.program, reinstall)
 			} else if !slices.Equal(proxy.only(sourceFlags...), v.only(sourceFlags...)) {

@@ -29,11 +29,19 @@ func Undo(o Options) (*Result, error) {
 		if err := h.guard.remove(p, h); err != nil {
 			return nil, err
 		}
-		if err := p.restore(h.Name); err != nil {
-			return nil, err
+		if box, has := h.guard.(sandbox); has {
+			if err := box.setRules(p, nil, false); err != nil {
+				return nil, err
+			}
 		}
+		p.restore(h.Name)
 		if slices.ContainsFunc(p.files, func(f *file) bool { return f.owner == h.Name && f.changes() }) {
 			result.Hosts = append(result.Hosts, h.Name)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.record.Files)) {
+		if owner := p.record.Files[path].Owner; slices.Contains(o.Hosts, owner) || len(o.Hosts) == 0 && slices.Contains(HostNames(), owner) {
+			result.Notes = append(result.Notes, path+" stays as it is: to undo it, set the host's variables as they were at install.")
 		}
 	}
 	if err := p.removePolicy(result); err != nil {
@@ -63,10 +71,13 @@ func (p *plan) recorded(owner string) (files []*file, err error) {
 	return files, nil
 }
 
-// restore gives an owner's untouched files their earlier texts, and forgets all of its files.
-func (p *plan) restore(owner string) error {
-	files, err := p.recorded(owner)
-	for _, f := range files {
+// restore gives an owner's untouched files their earlier texts, and forgets its files. It takes
+// only those that are open: the others are where another environment puts that host.
+func (p *plan) restore(owner string) {
+	for _, f := range p.files {
+		if p.record.of(f).Owner != owner {
+			continue
+		}
 		switch w := p.record.of(f); {
 		case w.isUntouched(f) && w.Before != nil:
 			f.after = w.Before
@@ -80,7 +91,6 @@ func (p *plan) restore(owner string) error {
 		f.owner = owner
 		delete(p.record.Files, f.path)
 	}
-	return err
 }
 
 // removePolicy removes the first policy, unless it has been edited or may be in use.
@@ -89,6 +99,11 @@ func (p *plan) removePolicy(result *Result) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
+	for _, w := range p.record.Files {
+		if w.Owner != "" && w.Owner != policyOwner {
+			return nil
+		}
+	}
 	for _, h := range p.hosts {
 		if v, err := h.guard.installed(p, h); err != nil || v != nil && v.value("--policy") == p.policy {
 			return nil //nolint:nilerr // a file that cannot be read may name it
@@ -96,7 +111,8 @@ func (p *plan) removePolicy(result *Result) error {
 	}
 	isEdited := slices.ContainsFunc(files, func(f *file) bool { return !p.record.of(f).isUntouched(f) })
 	if !isEdited && !p.hasMoreThan(files) && !p.isNamedByServers() {
-		return p.restore(policyOwner)
+		p.restore(policyOwner)
+		return nil
 	}
 	for _, f := range files {
 		delete(p.record.Files, f.path)
