@@ -64,6 +64,8 @@ func TestManualExamplesRun(t *testing.T) {
 			cmd := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", command)
 			cmd.Dir = dir
 			cmd.Env = append(os.Environ(), "HOME="+home, "INTERLOCK_STATE="+home+"/state", "GORACE="+quickExit)
+			// An example of install must not find the real hosts.
+			cmd.Env = append(cmd.Env, "XDG_CONFIG_HOME=", "CLAUDE_CONFIG_DIR=", "CODEX_HOME=", "GEMINI_CLI_HOME=", "PI_CODING_AGENT_DIR=")
 			out, err := cmd.CombinedOutput()
 			return string(out), err
 		}

@@ -36,6 +36,7 @@ type facts struct {
 			Entry, Does string
 			Danger      bool
 		}
+		Variables, Harmful []string
 	}
 	URLs []struct {
 		Scheme, Host string
@@ -69,6 +70,8 @@ func (s stop) proposals() (all []Proposal) {
 		switch rule {
 		case "shell.command":
 			all = append(all, s.commands()...)
+		case "shell.variable":
+			all = append(all, s.variables()...)
 		case "http.host":
 			all = append(all, s.hosts()...)
 		case "path.outside":
@@ -102,11 +105,24 @@ func (s stop) commands() (all []Proposal) {
 		for _, command := range line.Commands {
 			p := Proposal{Edit: Edit{"allowed_commands", command.Entry}}
 			if command.Danger {
-				p.Caution = command.Does
+				p.Caution = command.Does + ", and any arguments may follow the entry"
 			}
 			if command.Entry != "" {
 				all = append(all, p)
 			}
+		}
+	}
+	return all
+}
+
+func (s stop) variables() (all []Proposal) {
+	for _, line := range s.facts.Shell {
+		for _, name := range line.Variables {
+			p := Proposal{Edit: Edit{"allowed_variables", name}}
+			if slices.Contains(line.Harmful, name) {
+				p.Caution = "any command may then set it to any value, which may change what a program does"
+			}
+			all = append(all, p)
 		}
 	}
 	return all
@@ -125,12 +141,15 @@ func (s stop) hosts() (all []Proposal) {
 	return all
 }
 
-// folder proposes none that holds the home folder, and with it all that the user has.
+// folder proposes the narrower first, and none that holds the home folder, and with it all that the user has.
 func (s stop) folder(path string) []Proposal {
 	if _, holdsHome := below(path, s.entry.Evidence.Home); holdsHome || path == filepath.Dir(path) || path == "" {
 		return nil
 	}
-	return []Proposal{{Edit{"allowed_dirs", s.pathEntry(path)}, "tools may then write there too, unless it is in read_only_dirs"}}
+	return []Proposal{
+		{Edit: Edit{"readable_dirs", s.pathEntry(path)}},
+		{Edit{"allowed_dirs", s.pathEntry(path)}, "tools may then change what is there"},
+	}
 }
 
 // exceptions are for single files, under each name by which the call reaches them.

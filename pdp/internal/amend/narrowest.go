@@ -17,7 +17,8 @@ var ErrNoEdit = errors.New("nothing was changed")
 // neverLifted guard Interlock itself.
 var neverLifted = []string{"path.protected", "shell.guard"}
 
-// Narrowest returns edits that pass a call, none of which it could do without.
+// Narrowest returns edits that pass a call, none of which it could do without. Of two that
+// would each do, it keeps the one that is proposed first.
 func (p *Policy) Narrowest(ctx context.Context, call audit.Entry) ([]Proposal, error) {
 	var edits []Proposal
 	for { // a deny hides the asks behind it

@@ -53,7 +53,8 @@ func (p *Policy) Suggest(ctx context.Context, calls []audit.Entry, most int) (as
 		}
 		if !best.isTried {
 			best.isTried = true
-			if tries++; tries > maxTries {
+			tries++
+			if tries > maxTries {
 				continue
 			}
 			if best.passes, err = p.passing(ctx, append(slices.Clip(taken), best.Proposal), best.calls); err != nil {
