@@ -24,6 +24,8 @@ const separator = string(filepath.Separator)
 type Disk struct {
 	// Cwd is what relative paths start from, and Home what ~ stands for. Either is empty if it is not known.
 	Cwd, Home string
+	// Indexes is a folder that no tool can reach, for the files of each [Index]. It is empty if none are kept.
+	Indexes string
 
 	lstat   func(string) (fs.FileInfo, error)
 	direct  func(string) (isDirect, exists bool) // nil to look at every name

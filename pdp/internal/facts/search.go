@@ -1,9 +1,9 @@
 package facts
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -16,8 +16,8 @@ import (
 // Limits on the searches of one call. The tool is about to walk the same
 // folders, so this walk can afford to go further than that of a delete.
 const (
-	maxSearched = 250_000 // entries
-	maxHidden   = 1000    // forbidden things below one folder
+	maxSearched = 1_000_000 // entries that no index holds
+	maxHidden   = 1000      // forbidden things below one folder
 )
 
 // A hit is something that a search must not enter.
@@ -92,12 +92,15 @@ func (g *gathering) forbiddenIn(p *path, shallow bool) (hits []hit) {
 			kind = "shallow " + kind
 		}
 		found := disk.Look(g.Disk, kind, p.Path, func() (searchOutcome, int) {
-			w := searchWalk{forbidden: g.Forbidden, root: p.Place, shallow: shallow, searched: g.searched, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
-			complete, size := w.folder(""), 0
+			w := searchWalk{forbidden: g.Forbidden, root: p.Place, shallow: shallow, room: maxSearched - g.searched, names: slices.Compact([]string{p.Real, p.Entry, p.Path})}
+			mayEndIn := g.Forbidden.NameTest()
+			w.index = g.Disk.Disk.OpenIndex(p.Real, kind+strconv.FormatBool(p.Folds), func(name string) bool { return mayEndIn(disk.Normal(name, p.Folds)) })
+			defer w.index.Close()
+			complete, size := w.folder("", true), 0
 			for _, h := range w.hits {
 				size += len(h.Relative) + 24
 			}
-			return searchOutcome{w.hits, w.searched - g.searched, complete}, size
+			return searchOutcome{w.hits, w.index.Entries, complete}, size
 		})
 		hits = found.Hits
 		g.searched += found.Searched
@@ -116,7 +119,8 @@ type searchWalk struct {
 	forbidden *policy.Folders
 	root      disk.Place
 	shallow   bool
-	searched  int
+	index     *disk.Index
+	room      int      // for entries that are read
 	names     []string // of the root
 	hits      []hit
 }
@@ -125,29 +129,27 @@ func (w *searchWalk) anyKey(relative string, holds func(key string) bool) bool {
 	return slices.ContainsFunc(w.names, func(name string) bool { return holds(disk.Key(filepath.Join(name, relative), w.root.Folds)) })
 }
 
-// folder reports whether it could look at all that matters.
-func (w *searchWalk) folder(relative string) bool {
-	holdsPlain := w.anyKey(relative, func(key string) bool { return len(w.forbidden.Below(key)) > 0 })
+// folder reports whether it could look at all that matters. MayHoldPlain is false if no plain entry is below its parent.
+func (w *searchWalk) folder(relative string, mayHoldPlain bool) bool {
+	holdsPlain := mayHoldPlain && w.anyKey(relative, func(key string) bool { return len(w.forbidden.Below(key)) > 0 })
 	if !holdsPlain && !w.forbidden.HasGlobs() {
 		return true
 	}
-	entries, err := os.ReadDir(filepath.Join(w.root.Real, relative))
+	items, err := w.index.List(relative, holdsPlain)
 	if err != nil && relative != "" {
 		w.hits = append(w.hits, hit{filepath.ToSlash(relative), true})
 		return true
 	}
-	for _, entry := range entries {
-		w.searched++
-		if w.searched > maxSearched || len(w.hits) == maxHidden {
+	for _, item := range items {
+		if w.index.Entries > w.room || len(w.hits) == maxHidden {
 			return false
 		}
-		suspect := holdsPlain || w.forbidden.MayEndIn(disk.Normal(entry.Name(), w.root.Folds))
-		if !suspect && !entry.IsDir() || w.shallow && entry.IsDir() {
+		if w.shallow && item.IsDir {
 			continue
 		}
-		if inner := filepath.Join(relative, entry.Name()); suspect && w.anyKey(inner, w.forbidden.Cover) {
-			w.hits = append(w.hits, hit{filepath.ToSlash(inner), entry.IsDir()})
-		} else if entry.IsDir() && !w.folder(inner) {
+		if inner := filepath.Join(relative, item.Name); item.Matters && w.anyKey(inner, w.forbidden.Cover) {
+			w.hits = append(w.hits, hit{filepath.ToSlash(inner), item.IsDir})
+		} else if item.IsDir && !w.folder(inner, holdsPlain) {
 			return false
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -78,6 +79,9 @@ func Open(files *source.Files, o Options) (*Point, error) {
 	}
 	if p.Disk == nil {
 		p.Disk = disk.New()
+	}
+	if folder := state.Folder(o.State); folder != "" {
+		p.Disk.Indexes = filepath.Join(folder, "indexes")
 	}
 	if p.Disk.Cwd == "" {
 		return nil, errors.New("the working folder cannot be found: it may have been removed")

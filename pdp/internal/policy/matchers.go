@@ -28,6 +28,7 @@ type Matchers struct {
 // Folders matches the keys of paths against a list, as the library does.
 type Folders struct {
 	prefixes          []string // sorted
+	lastNames         string   // an expression
 	pattern, lastName func() *regexp.Regexp
 	// These are set if the list has the secret files. See [secretFiles].
 	templates      func() *regexp.Regexp
@@ -46,7 +47,8 @@ func (l *folderList) matcher() *Folders {
 	f := &Folders{prefixes: distinct(l.prefixes)}
 	if len(patterns) > 0 {
 		f.pattern = lazily(anyOf(patterns).Str())
-		f.lastName = lazily("(?s)^(?:" + strings.Join(distinct(lastNames), "|") + ")$")
+		f.lastNames = strings.Join(distinct(lastNames), "|")
+		f.lastName = lazily("(?s)^(?:" + f.lastNames + ")$")
 	}
 	if l.secrets != nil {
 		f.templates, f.except = lazily(l.secrets.templates), l.secrets.except.matcher()
@@ -93,6 +95,20 @@ func (f *Folders) HasGlobs() bool { return f.pattern != nil }
 // MayEndIn is a quick test of whether a glob could match a path with this last
 // name, in the form that keys have it.
 func (f *Folders) MayEndIn(name string) bool { return f.HasGlobs() && f.lastName().MatchString(name) }
+
+// NameTest returns MayEndIn for one goroutine, in a form that is quicker for many names.
+func (f *Folders) NameTest() func(name string) bool {
+	if !f.HasGlobs() {
+		return f.MayEndIn
+	}
+	quick := newAutomaton(f.lastNames)
+	return func(name string) bool {
+		if matches, isSure := quick.match(name); isSure {
+			return matches
+		}
+		return f.MayEndIn(name)
+	}
+}
 
 // Hosts is a list of sensitive hosts. Unlike in an allow-list, an entry with no
 // port stands for every port.

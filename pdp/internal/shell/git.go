@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -33,6 +34,21 @@ func (w *walk) gitUntracked(c arguments) {
 		w.path(Path{Folder: c.folder, Word: ".", Use: Search})
 	}
 	w.search(c)
+}
+
+// gitSearched returns the folder that git grep searches for a revision or a pattern, if it has one among its operands.
+func (w *walk) gitSearched(operands []word, folder string) (more []word) {
+	for _, operand := range operands {
+		exists, _ := w.Disk.Entry(join(folder, operand.text))
+		switch {
+		case exists:
+		case strings.Contains(operand.text, ":") || strings.Contains(operand.text, "..") || filepath.IsAbs(operand.text):
+			more = append(more, word{text: cmp.Or(w.above(folder, ".git"), ".")})
+		default:
+			more = append(more, word{text: "."})
+		}
+	}
+	return more
 }
 
 // gitDiff compares two folders on the disk, with no --no-index, if one is in no repository.

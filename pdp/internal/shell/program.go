@@ -164,6 +164,9 @@ func (w *walk) knownProgram(c *invocation, folder string) {
 	if !slices.ContainsFunc(operands, func(operand word) bool { return operand.open == nil }) {
 		operands = append(w.implied(c, options, path.Use), operands...)
 	}
+	if c.Syntax == "git_grep" && !w.Remote {
+		operands = append(operands, w.gitSearched(operands, folder)...)
+	}
 	w.changed = w.changed || c.Use == ""
 	takesFiles := sure && hasPattern && c.Syntax != "uniq" && !c.LastIsTarget && given(options, "--in-place") == ""
 	for _, path.Folder = range in {
