@@ -53,7 +53,7 @@ func (k codexHooks) setRules(p *plan, rules *authoring.FileRules, switchOn bool)
 			return removeProfile(doc, strings.Join(added[switched], ""))
 		}
 		outside, inside := codexRules(rules)
-		files := append(profile, "filesystem")
+		files := slices.Concat(profile, []string{"filesystem"})
 		wanted := maps.Clone(outside)
 		wanted[codexRoots] = inside
 		if fmt.Sprint(doc.Get(files...)) == fmt.Sprint(wanted) {

@@ -67,14 +67,14 @@ func locate() (places, error) {
 			found.servers = []string{filepath.Join(folder("CLAUDE_CONFIG_DIR"), ".claude.json")}
 		case "codex":
 			found.folder = folder("CODEX_HOME", ".codex")
-			if real, err := filepath.EvalSymlinks(found.folder); err == nil && os.Getenv("CODEX_HOME") != "" {
-				found.folder = real // as Codex does, and a hook's trust goes by its file's path
+			if resolved, err := filepath.EvalSymlinks(found.folder); err == nil && os.Getenv("CODEX_HOME") != "" {
+				found.folder = resolved // as Codex does, and a hook's trust goes by its file's path
 			}
 			found.guard = codexHooks{hookFile{path: in("hooks.json"), unit: time.Second}, in("config.toml")}
 			found.servers = []string{in("config.toml")}
 		case "gemini":
 			found.folder = filepath.Join(folder("GEMINI_CLI_HOME"), ".gemini")
-			found.guard = geminiHooks{hookFile{path: in("settings.json"), unit: time.Millisecond, takesComments: true}}
+			found.guard = geminiHooks{hookFile{path: in("settings.json"), unit: time.Millisecond, takesComments: true}, in("extensions", "interlock")}
 			found.servers = []string{in("settings.json")}
 		case "opencode":
 			found.folder = filepath.Join(config, "opencode")
