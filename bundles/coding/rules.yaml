@@ -45,7 +45,7 @@ allowed_commands: [
   mkdir, touch, cp, mv, rm, rmdir, tee, sed, sort, uniq,
   git add, git commit, git switch -c, git checkout -b,
   go build, go test, go vet, go fmt, go list, go doc, go mod tidy, go tool cover, gofmt, golangci-lint run,
-  npm test, npm run build, npm run lint, npm run test, npx tsc,
+  npm test, npm run build, npm run lint, npm run test, npx tsc, bun test,
   pytest, python -m pytest, python3 -m pytest, uv run pytest, ruff, mypy,
   cargo build, cargo check, cargo clippy, cargo fmt, cargo test,
   make build, make lint, make test,

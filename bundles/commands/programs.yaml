@@ -500,7 +500,7 @@ rustc, java, gcc, clang, cmake: {does: builds or runs code}
 curl:
   does: contacts another host
   dangers:
-    - when: -d -F -T --data* --form* --json --upload-file POST PUT PATCH DELETE *=POST *=PUT *=PATCH *=DELETE -XPOST -XPUT -XPATCH -XDELETE
+    - when: -d -F -T --data* --form* --json --upload-file POST PUT PATCH DELETE post put patch delete *=POST *=PUT *=PATCH *=DELETE -XPOST -XPUT -XPATCH -XDELETE
       does: sends data to another host
 wget: {does: contacts another host, dangers: [{when: --post-data --post-file --body-data --body-file --method, does: sends data to another host}]}
 ssh, mosh: {danger: runs commands on another machine}

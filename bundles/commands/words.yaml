@@ -18,10 +18,10 @@ variables:
 
   # Shells act on these, or they are often exported already. So setting one is never only the line's own affair.
   special: >-
-    _ *PATH *path IFS HOME PWD OLDPWD ENV SHELL SHELLOPTS BASH* ZSH* ZDOTDIR PS0 PS1 PS2 PS3 PS4 PROMPT* prompt GLOB* EXECIGNORE FIGNORE
+    _ *PATH path cdpath fpath manpath mailpath module_path *execpath IFS HOME PWD OLDPWD ENV SHELL SHELLOPTS BASH* ZSH* ZDOTDIR PS0 PS1 PS2 PS3 PS4 PROMPT* prompt GLOB* EXECIGNORE FIGNORE
     POSIXLY_CORRECT HIST* hist* MAIL* OPT* RANDOM SRANDOM SECONDS LINENO EPOCH* *UID *GID GROUPS PPID SHLVL FUNC* DIRSTACK PIPESTATUS
-    pipestatus status argv ARGV0 ARGC watch options commands functions aliases *NULLCMD STTY USER* LOGNAME TMP* TEMP TERM* LANG* LC_* TZ*
-    LD* DYLD_* GCONV_* XDG_* *_HOME *ROOT_DIR *_ROOT *_PREFIX *_ENV *_OPTIONS *_OPTS *OPTS *FLAGS *CONFIG* *config_* *RC *_PROXY *_proxy
+    pipestatus argv ARGV0 ARGC watch options commands functions aliases *NULLCMD STTY USER* LOGNAME TMP* TEMP TERM* LANG* LC_* TZ*
+    LD* DYLD_* GCONV_* XDG_* *_HOME *ROOT_DIR *_ROOT *_PREFIX *_ENV *_OPTIONS *_OPTS *OPTS *FLAGS *CONFIG* *npm_config_* yarn_* *_RC INPUTRC WGETRC PYLINTRC *_PROXY *_proxy
     *_URL *_URI *_DSN *_HOST *_ADDR *_ENDPOINT *_PROFILE *_TOKEN *_KEY *_SOCK *_COMMAND *PAGER *EDITOR VISUAL BROWSER LESS* *ASKPASS
     GIT_* GH_* GITHUB_* SSH_* SSL_* CURL_* GREP_* RIPGREP_* AWK* JQ_* GO* CGO_* NODE* NPM_* YARN_* PNPM_* BUN_* DENO_* COREPACK_*
     PY* PIP_* UV_* CONDA* MYPY* RUFF_* RUST* CARGO* RUBY* GEM_* BUNDLE_* PERL* JAVA* MAVEN_* GRADLE_* MAKE* MISE_* JUST_* TASK_*
@@ -38,7 +38,7 @@ tasks:
   other: >-
     prod production staging live remote install uninstall migrate migration seed reset drop clean purge destroy delete remove
     send sync login tag bump version commit apply
-  # Nor may the task's own text have one of these.
+  # Nor may the task's own text have one of these. As the subcommand of an unknown program, one is a danger.
   commands: deploy publish push sudo
   # Where a project installs its checkers, and the files that put those on the PATH.
   folders: node_modules/.bin .venv/bin venv/bin vendor/bin

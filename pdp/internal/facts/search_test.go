@@ -33,6 +33,7 @@ func (tree largeTree) create(name string) {
 }
 
 func newLargeTree(tb testing.TB, files int) largeTree {
+	tb.Helper()
 	tree := largeTree{TB: tb, root: new(disk.View).Physical(tb.TempDir()), indexes: filepath.Join(tb.TempDir(), "indexes")}
 	for i := range files {
 		tree.create(fmt.Sprintf("lib%d/part%d/file-%d.js", i/100, i/10%10, i))

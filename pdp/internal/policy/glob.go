@@ -3,7 +3,9 @@ package policy
 import (
 	"errors"
 	"regexp"
+	"regexp/syntax"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -54,7 +56,10 @@ func globPattern(glob string) (string, error) {
 	if braces > 0 {
 		return "", errors.New(`a { is not closed; write \{ for the character itself`)
 	}
-	if _, err := regexp.Compile(out.String()); err != nil {
+	if !strings.ContainsAny(glob, "[{") && utf8.ValidString(glob) { // the rest is quoted
+		return out.String(), nil
+	}
+	if _, err := syntax.Parse(out.String(), syntax.Perl); err != nil {
 		return "", errors.New("not a valid glob")
 	}
 	return out.String(), nil

@@ -60,6 +60,9 @@ func SendsOut(text string) bool {
 	return slices.ContainsFunc(wordsOf(text), known().Tasks.Commands.Has)
 }
 
+// IsSendingVerb reports whether an argument is such a word itself.
+func IsSendingVerb(argument string) bool { return known().Tasks.Commands.Has(argument) }
+
 // IsToolFolder reports whether a project installs its tools in a folder such as node_modules/.bin.
 func IsToolFolder(relative string) bool { return known().Tasks.Folders.Has(relative) }
 

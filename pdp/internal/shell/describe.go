@@ -53,6 +53,8 @@ func (w *walk) describe(c *invocation) {
 	switch {
 	case does != "":
 		command.Does, command.Danger = title+" "+does, true
+	case !c.isKnown && sendsByVerb(c.args):
+		command.Does, command.Danger = title+" is not a known program, and seems to deploy or publish", true
 	case !c.isKnown && !c.isInstalled:
 		command.Does, command.Danger = describeScript(c.head[0])
 	default:
@@ -79,6 +81,19 @@ func (c *invocation) ordinarily(group string) string {
 	default:
 		return cmp.Or(c.Does, "may change files or run code")
 	}
+}
+
+// sendsByVerb is true if a word such as deploy stands where a subcommand would.
+func sendsByVerb(args []word) bool {
+	for _, arg := range args[:min(len(args), 2)] {
+		if arg.isOption() {
+			break
+		}
+		if programs.IsSendingVerb(arg.text) {
+			return true
+		}
+	}
+	return false
 }
 
 func describeScript(file string) (does string, danger bool) {

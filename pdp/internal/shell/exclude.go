@@ -50,17 +50,15 @@ func (e *exclusion) slot(options []option, words []word) Slot {
 	if e.last {
 		after = words[len(words)-1]
 	}
-	if e.last && after.isOption() { // it may take the next argument
-		return Slot{}
-	}
+	mayTakeNext := e.last && after.isOption()
 	for _, o := range options {
 		if e.includes.Has(o.name) && o.hasValue {
-			after = o.last
+			after, mayTakeNext = o.last, o.isSeparate() && o.last.isOption()
 		} else if e.includes.MayMean(o.name) {
 			return Slot{}
 		}
 	}
-	if after.end == 0 {
+	if after.end == 0 || mayTakeNext {
 		return Slot{}
 	}
 	return Slot{after.end, e}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -75,7 +76,8 @@ func (w *walk) findRuns(args []word, files *fileList, folder string) {
 // found returns the files that find may print or give to a command, or nil if its expression is not understood.
 func (w *walk) found(c *invocation) *fileList {
 	texts := known(c.args)
-	if w.Remote || !c.isInstalled || len(texts) < len(c.args) {
+	const longest = 200
+	if w.Remote || !c.isInstalled || len(texts) < len(c.args) || len(texts) > longest {
 		return nil
 	}
 	start := slices.IndexFunc(c.args, func(arg word) bool { return arg.isOption() || c.Flags.Has(arg.text) })
@@ -92,5 +94,7 @@ func (w *walk) found(c *invocation) *fileList {
 	if pick == nil {
 		return nil
 	}
-	return w.below(c.folder, roots, "find "+strings.Join(texts[start:], "\x00"), pick)
+	list := w.below(c.folder, roots, fmt.Sprintf("find %q", texts[start:]), pick)
+	list.endsInNUL = slices.Contains(texts, "-print0")
+	return list
 }

@@ -49,6 +49,9 @@ func (w *walk) identify(c *invocation) {
 	first := c.words[0].text
 	c.name, c.head, c.args, c.in = path.Base(first), []string{first}, c.words[1:], folders{c.folder}
 	c.isInstalled = names("/bin/ /usr/bin/").Has(strings.TrimSuffix(first, c.name)) || first == c.name
+	if at := strings.IndexByte(c.name, '@'); at > 0 { // a version, as after npx
+		c.name, c.isInstalled = c.name[:at], false
+	}
 	if strings.HasPrefix(c.name, "python") && pythonName().MatchString(c.name) {
 		c.name = "python"
 		if len(c.args) > 1 && c.args[0].text == "-m" && (c.args[1].text == "pip" || w.lookUp(c.args[1].text).Checker) {

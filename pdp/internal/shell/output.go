@@ -25,6 +25,20 @@ type fileList struct {
 	names func() []string
 	// searchedIn is the working folder, if a search prints them. That has its own check for what is forbidden.
 	searchedIn string
+	// endsInNUL says that a reader of lines would run the names together.
+	endsInNUL bool
+}
+
+// unless returns a list that is not known if any of its names is odd.
+func (l *fileList) unless(isOdd func(name string) bool) *fileList {
+	checked := *l
+	checked.names = sync.OnceValue(func() []string {
+		if slices.ContainsFunc(l.names(), isOdd) {
+			return nil
+		}
+		return l.names()
+	})
+	return &checked
 }
 
 // split returns the list for a reader that splits at spaces, and heeds quotes or globs. It is nil for nil.
@@ -32,15 +46,13 @@ func (l *fileList) split() *fileList {
 	if l == nil {
 		return nil
 	}
-	return &fileList{searchedIn: l.searchedIn, names: func() []string {
-		if slices.ContainsFunc(l.names(), func(name string) bool { return strings.ContainsAny(name, splits+"'\"\r\v\f") }) {
-			return nil
-		}
-		return l.names()
-	}}
+	return l.unless(func(name string) bool { return l.endsInNUL || strings.ContainsAny(name, splits+"'\"\r\v\f") })
 }
 
-func (l *fileList) isPlain() bool { return l.names() != nil }
+// trimmed returns the list for a reader that may drop the spaces around a name.
+func (l *fileList) trimmed() *fileList {
+	return l.unless(func(name string) bool { return strings.TrimSpace(name) != name })
+}
 
 // supply accepts an open word if each file that it may be can be checked.
 func (w *walk) supply(open *openWord, p Path) {
@@ -151,17 +163,9 @@ func (w *walk) listed(c *invocation, kind programs.OutputKind, roots []string) *
 	if kind == "matches" {
 		list.searchedIn = c.in[0]
 	}
-	all := list.names
-	list.names = func() []string { return withoutOptions(all()) }
-	return &output{files: list}
-}
-
-// withoutOptions returns nil if a name, without its ./, could be taken for an option.
-func withoutOptions(all []string) []string {
-	if slices.ContainsFunc(all, func(name string) bool { return strings.ContainsAny(path.Clean(name)[:1], "-@:") }) {
-		return nil
-	}
-	return all
+	list.endsInNUL = given(options, "-0 -z --null") != ""
+	// Without its ./, a name could be taken for an option.
+	return &output{files: list.unless(func(name string) bool { return strings.ContainsAny(path.Clean(name)[:1], "-@:") })}
 }
 
 // A selector says whether a walk prints an entry, and whether it goes into it.
@@ -171,9 +175,9 @@ type selector func(name string, entry fs.DirEntry, depth int) (selected, enter b
 func (w *walk) below(folder string, roots []string, question string, pick selector) *fileList {
 	return &fileList{names: sync.OnceValue(func() []string {
 		return disk.Look(w.Disk, "select "+question+" "+strings.Join(roots, " "), folder, func() ([]string, int) {
-			all, budget := []string{}, maxListed
+			all := []string{}
 			for _, root := range roots {
-				if root == "" || strings.ContainsAny(root[:1], "-@:") || !walkRoot(join(folder, root), root, pick, &all, &budget) {
+				if root == "" || strings.ContainsAny(root[:1], "-@:") || !walkRoot(join(folder, root), root, pick, &all, &w.looked) {
 					return nil, 0
 				}
 			}
@@ -182,11 +186,11 @@ func (w *walk) below(folder string, roots []string, question string, pick select
 	})}
 }
 
-// maxListed is the most entries that are looked at for one list.
+// maxListed is the most entries that are looked at for the lists of one line.
 const maxListed = 250_000
 
 // walkRoot reports whether it has seen all. It follows the root if that is a link, as some programs do.
-func walkRoot(absolute, written string, pick selector, all *[]string, budget *int) bool {
+func walkRoot(absolute, written string, pick selector, all *[]string, looked *int) bool {
 	target, err := filepath.EvalSymlinks(absolute)
 	if err != nil {
 		*all = append(*all, written)
@@ -194,7 +198,7 @@ func walkRoot(absolute, written string, pick selector, all *[]string, budget *in
 	}
 	complete := true
 	_ = filepath.WalkDir(target, func(at string, entry fs.DirEntry, err error) error { // its errors come here
-		if *budget--; *budget < 0 || len(*all) > maxSupplied {
+		if *looked++; *looked > maxListed || len(*all) > maxSupplied {
 			complete = false
 			return fs.SkipAll
 		}

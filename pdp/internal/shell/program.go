@@ -121,6 +121,7 @@ func withoutPairs(p *programs.Program, args []word) (rest []word) {
 	for ; len(args) > 0 && args[0].text != "--"; args = args[1:] {
 		switch whole := len(args) > 2 && !args[1].globbed && !args[2].globbed; {
 		case whole && p.Pairs.Has(args[0].text):
+			args[2].acceptValue()
 			args = args[2:]
 		case whole && p.FilePairs.Has(args[0].text):
 			rest, args = append(rest, word{text: args[0].text + "=" + args[2].text}), args[2:]
@@ -205,8 +206,8 @@ func (w *walk) options(c *invocation, options []option, folder string) (in folde
 		isCertain := i == 0 || c.Flags != "" || options[i-1].hasValue
 		switch {
 		case c.Text.Has(o.name) && !o.value.globbed:
-			if isCertain && !c.Scripts.Has(o.name) && o.value.open != nil && o.value.open.printable {
-				o.value.acceptText()
+			if isCertain && !c.Scripts.Has(o.name) {
+				o.value.acceptValue()
 			} else if name, _, _ := strings.Cut(o.value.text, "="); !isCertain && o.isSeparate() && (c.Runs + " " + c.Unknown + " " + c.Into).MayMean(name) {
 				w.unknown("what %s %s does", c.name, name)
 			}

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -44,6 +45,10 @@ func (r *resolver) word(source *syntax.Word) (*syntax.Word, *openWord) {
 	}
 	open := &openWord{why: why, files: r.files(source)}
 	open.printable = r.isPrintable(source.Parts, false) && !strings.ContainsAny(outsideQuotes(source), "*?[{")
+	open.quoted = !slices.ContainsFunc(source.Parts, func(part syntax.WordPart) bool {
+		_, isQuoted := part.(*syntax.DblQuoted)
+		return !isQuoted && whyUnknownPart(part, false) != ""
+	})
 	syntax.Walk(source, func(n syntax.Node) bool {
 		if part, ok := n.(syntax.WordPart); ok {
 			_, isCommand := part.(*syntax.CmdSubst)
@@ -64,8 +69,8 @@ func (r *resolver) parts(parts []syntax.WordPart, quoted bool) (resolved []synta
 		text, ok := r.text(part)
 		p, isVariable := part.(*syntax.ParamExp)
 		_, isCommand := part.(*syntax.CmdSubst)
-		switch {
-		case !ok || isVariable && p.Short && modifier().MatchString(skeleton(parts[i+1:])):
+		switch r.bytes += len(text); {
+		case !ok || r.bytes > maxBytes || isVariable && p.Short && modifier().MatchString(skeleton(parts[i+1:min(i+2, len(parts))])):
 		case quoted || text != "" && !strings.ContainsAny(text, splits):
 			resolved = append(resolved, &syntax.SglQuoted{Value: text})
 			continue

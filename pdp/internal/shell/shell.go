@@ -136,7 +136,7 @@ type walk struct {
 	err  error
 	seen map[Path]bool
 
-	steps, repeated, wrapping, words, bytes, entries, supplied int
+	steps, repeated, wrapping, words, bytes, entries, looked, supplied int
 
 	vars    variables // of the command being read
 	jumps   states    // at each break and continue in this round of a loop

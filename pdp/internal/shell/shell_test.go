@@ -26,6 +26,7 @@ func TestLimits(t *testing.T) {
 		"substitutions": repeat("a $(", 5000) + repeat(")", 5000),
 		"chain":         "a" + repeat("&&a", 300_000),
 		"branches":      "if a; then a; " + repeat("elif a; then a; ", 5000) + "fi",
+		"assignments":   repeat("a=1 ", 200_000),
 		"wrappers":      repeat("env ", 100) + "a",
 		"evals":         repeat("eval ", 100) + "a",
 	} {
@@ -39,6 +40,8 @@ func TestLimits(t *testing.T) {
 		"braces":     "a " + repeat("{a,b}", 60),
 		"long parts": "a " + repeat("x", 500_000) + repeat("{a,b}", 13),
 		"arithmetic": "a $((1" + repeat("+1", 100_000) + "))",
+		"doubling":   "a=" + repeat("x", 8000) + "; b " + repeat("$a", 400_000),
+		"rounds":     "for a in {1..99}; do for b in {1..99}; do c; done; done",
 		"folders":    "a; cd a; cd b; cd c; cd d; cd e; a",
 	} {
 		if line, err := Parse(text, env); err == nil && len(line.Unknown) == 0 {

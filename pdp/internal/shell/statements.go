@@ -225,7 +225,11 @@ func (w *walk) readLine(words, set []string, at state, input *output) outcome {
 	w.consumers++
 	out, line := stay(states{at}), someText
 	if input != nil && input.files != nil && len(set) == 1 {
-		line = w.fileOf(input.files.split())
+		list := input.files.split()
+		if input.files.endsInNUL && slices.Contains(words, "-r") && slices.Contains(words, "-d") {
+			list = input.files.trimmed()
+		}
+		line = w.fileOf(list)
 	}
 	for _, name := range set {
 		out = outcome{out.ok.set(name, line), out.failed.set(name, "")}

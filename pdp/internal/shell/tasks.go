@@ -41,13 +41,16 @@ func (w *walk) task(c *invocation) {
 	}
 	w.describeTask(w.command(c), c, r, c.args[first].text)
 	for _, at := range r.tasks[1:] {
+		if !w.step() {
+			return
+		}
 		more := Command{Words: known(slices.Concat(c.words[:len(c.words)-len(c.args)+first], c.args[at:at+1]))}
 		if r.leads && first > 0 {
 			more.Plain = slices.Concat(c.head, known(c.args[at:at+1]))
 		}
 		w.describeTask(&more, c, r, c.args[at].text)
 		switch command := w.command(c); {
-		case c.Syntax == "make" && w.step(): // so that an entry for make test does not allow make test deploy
+		case c.Syntax == "make": // so that an entry for make test does not allow make test deploy
 			more.Wrapper, more.Written = known(c.words[:len(c.words)-len(c.args)+at]), known(c.args[at:])
 			w.Commands = append(w.Commands, more)
 		case more.Group == "" && !command.Danger:
@@ -125,7 +128,7 @@ func (w *walk) describeTask(command *Command, c *invocation, r request, name str
 	}
 	command.Does = title + " runs the task " + excerpt(name)
 	switch {
-	case sendsOut || programs.Publishes(name):
+	case sendsOut || programs.Publishes(name) || !declared && c.Tasks.Passes && sendsByVerb(c.args):
 		command.Does, command.Danger = command.Does+", which seems to deploy or publish", true
 	case !programs.IsRoutine(name):
 		command.Does += ", which is no test, check or build by its name"

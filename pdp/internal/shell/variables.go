@@ -43,9 +43,9 @@ func (vars variables) get(name string) value {
 }
 
 func (vars variables) set(name string, v value) variables {
-	const mostBytes = 16 << 10
+	const most, mostBytes = 32, 16 << 10
 	bindings := slices.DeleteFunc(strings.SplitAfter(string(vars), "\x00"), func(binding string) bool { return strings.HasPrefix(binding, name+"=") })
-	if v != "" && len(vars)+len(v) < mostBytes && !programs.IsSpecial(name) {
+	if v != "" && len(bindings) <= most && len(vars)+len(v) < mostBytes && !programs.IsSpecial(name) {
 		bindings = append(bindings, name+"="+string(v)+"\x00")
 	}
 	slices.Sort(bindings)
@@ -72,6 +72,9 @@ func (w *walk) isOwn(name string) bool {
 
 // assign returns the variables after an assignment. Exported says that programs will get it.
 func (w *walk) assign(a *syntax.Assign, at state, exported bool) variables {
+	if !w.step() {
+		return ""
+	}
 	w.substitutions(a, at)
 	if a.Name == nil || a.Index != nil || a.Array != nil {
 		w.unknown("the variables that a declaration or an array sets")
@@ -128,6 +131,9 @@ func (w *walk) read(args []word) (set []string) {
 		return nil
 	}
 	for _, name := range operands {
+		if !w.step() {
+			return nil
+		}
 		w.sets(name.text, w.isOwn(name.text))
 		set = append(set, name.text)
 	}

@@ -19,7 +19,7 @@ type word struct {
 	text    string
 	unknown bool
 	globbed bool // it is a name that the shell found on the disk
-	end     int  // the offset after it, if it is all of a word in the line
+	end     int  // the offset after it, if it is all of a word that is written out in the line
 	// open is set for an unknown word that is not yet reported, since its value may not matter.
 	open *openWord
 }
@@ -27,8 +27,8 @@ type word struct {
 // An openWord is what is known of a word whose value is not.
 type openWord struct {
 	why string
-	// printable says that it is one argument, and no secret.
-	printable bool
+	// printable says that it shows no secret, and quoted that it is sure to be one argument.
+	printable, quoted bool
 	// computed says that a command of the line makes it.
 	computed bool
 	// files is set if it is some of these names, perhaps none.
@@ -39,8 +39,15 @@ type openWord struct {
 
 // acceptText takes a word that a command only prints or compares.
 func (w word) acceptText() {
-	if w.open != nil && (w.open.printable || w.open.files != nil && w.open.files.isPlain()) {
+	if w.open != nil && (w.open.printable || w.open.files != nil && w.open.files.names() != nil) {
 		w.open.accepted = true
+	}
+}
+
+// acceptValue takes the text that an option is given. If it could vanish, the next argument would take its place.
+func (w word) acceptValue() {
+	if w.open != nil && w.open.quoted {
+		w.acceptText()
 	}
 }
 
@@ -91,7 +98,7 @@ func (w *walk) expand(source *syntax.Word, r *resolver) (words []word) {
 	for _, text := range texts {
 		words = append(words, word{text: text, globbed: globbed && (len(texts) > 1 || !strings.ContainsAny(text, "*?["))})
 	}
-	if len(texts) > 0 {
+	if len(texts) > 0 && whyUnknown(source.Parts, false) == "" { // or else it may be another word in another round
 		words[len(words)-1].end = int(source.End().Offset())
 	}
 	return words
