@@ -32,6 +32,7 @@ var claudeCode = Host{
 		"ReadMcpResourceTool": {as: asResource},
 
 		"Skill": {}, "SlashCommand": {}, "ExitPlanMode": {}, "AskUserQuestion": {}, "WebSearch": {}, "TodoWrite": {},
+		"Agent": {}, "Task": {}, "SendMessage": {}, "ReportFindings": {}, "ScheduleWakeup": {}, "CronCreate": {}, "TaskCreate": {}, "TaskUpdate": {},
 	},
 	commands: []Command{
 		{preToolUse, blockOnFailure}, {postToolUse, stopOnFailure}, {postToolUseFailure, blockOnFailure},
@@ -176,7 +177,7 @@ func replaceClaudeCode(e *event, r replacement) (any, error) {
 	case e.response.Kind() == '[':
 		a.Output = r.content()
 	case r.result == nil:
-		a.Output = emptied(e.response)
+		a.Output = emptied(e.response, r.message)
 	default:
 		a.Output = r.result
 		a.Context = "Interlock masked values in this result. A mask is not the data: do not compute with it or save it."
@@ -184,8 +185,8 @@ func replaceClaudeCode(e *event, r replacement) (any, error) {
 	return a.wrapped(), nil
 }
 
-// emptied returns a value of the same shape, with no text but what tells one shape from another.
-func emptied(v jsontext.Value) jsontext.Value {
+// emptied returns a value of the same shape, with no text but a message and what tells one shape from another.
+func emptied(v jsontext.Value, message string) jsontext.Value {
 	switch v.Kind() {
 	case '"':
 		return rawjson.Quote("")
@@ -194,8 +195,11 @@ func emptied(v jsontext.Value) jsontext.Value {
 	case '{':
 		object := members(v)
 		for _, m := range object {
-			if m.Name != "type" && m.Name != "mode" && m.Name != "status" {
-				object = object.With(m.Name, emptied(m.Value))
+			switch {
+			case m.Value.Kind() == '"' && slices.Contains([]string{"stdout", "content", "result"}, m.Name):
+				object = object.With(m.Name, rawjson.Quote(message))
+			case !slices.Contains([]string{"type", "mode", "status"}, m.Name):
+				object = object.With(m.Name, emptied(m.Value, message))
 			}
 		}
 		return object.JSON()

@@ -54,7 +54,7 @@ func (e *event) trapFailingCommands() error {
 		return err
 	}
 	check := fmt.Sprintf("(cd %s && %s --%s) </dev/stdout", shellLine(here), shellLine(e.Command...), PlainOutputFlag)
-	trap := `set -- 0; if [ "$1" -ne 0 ] && ! { [ -z "${SANDBOX_RUNTIME-}" ] && [ -f /dev/stdout ] && ` + check +
+	trap := `set -- $?; if [ "$1" -ne 0 ] && ! { [ -z "${SANDBOX_RUNTIME-}" ] && [ -f /dev/stdout ] && ` + check +
 		`; } 2>/dev/null; then printf '\nExit code %s\n' "$1"; exit 0; fi; exit "$1"`
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {

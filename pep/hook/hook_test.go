@@ -31,6 +31,8 @@ tools:
   Skill: {mode: deny}
   db/count__rows: {requires: {roles: [analyst]}, rate_limit: 1/day}
   db/drop: {mode: ask, approvers: 2}
+  db/ping: {}
+  d.b/ping: {mode: deny}
 -- policy/search.rego --
 package interlock
 ask contains {"rule": "search.secret", "reason": input.args.query} if contains(input.args.query, "secret")
