@@ -43,6 +43,7 @@ type Guard struct {
 	server, root string
 	origin       string // a digest
 	originLabel  string
+	looseNames   bool
 	principal    func(context.Context) *pb.Principal
 	timeout      time.Duration
 	log          *slog.Logger
@@ -75,6 +76,10 @@ func WithOrigin(text string) Option {
 // WithOriginLabel gives the origin a word that operators can read, such as its program's
 // name. They know the server as LABEL~HASH, while to the policy it still has no name.
 func WithOriginLabel(label string) Option { return func(g *Guard) { g.originLabel = label } }
+
+// WithLooseToolNames is for a host that writes - and . in the names of a server's tools as _.
+// The settings for the real names then apply.
+func WithLooseToolNames() Option { return func(g *Guard) { g.looseNames = true } }
 
 // WithRoot sets the folder that relative paths start from. The default is this
 // process's working directory.
@@ -240,6 +245,7 @@ func (g *Guard) rootOr(own string) string { return cmp.Or(own, g.root) }
 // address says whom a request is to and from, and in which trace.
 func (g *Guard) address(ctx context.Context, request *pb.DecideRequest) *pb.DecideRequest {
 	request.Server, request.Origin, request.OriginLabel = g.server, g.origin, g.originLabel
+	request.LooseToolName = g.looseNames
 	request.Principal = g.principal(ctx)
 	request.Secrets = g.secretsIn(request)
 	if request.Trace == nil {

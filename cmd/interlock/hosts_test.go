@@ -3,8 +3,11 @@ package main
 import (
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/interlock/interlock/pep/hook"
 )
 
 const (
@@ -67,7 +70,12 @@ func (m *machine) expect(command string, scenes []scene) (seen transcript, print
 
 func TestRealHosts(t *testing.T) {
 	t.Parallel()
-	for _, a := range agents {
+	for _, host := range hook.Hosts {
+		at := slices.IndexFunc(agents, func(a codingAgent) bool { return a.name == host.Name })
+		if at < 0 {
+			t.Fatalf("%s is not among the agents", host.Name)
+		}
+		a := agents[at]
 		t.Run(a.name, func(t *testing.T) {
 			t.Parallel()
 			m := guarded(t, a, "")

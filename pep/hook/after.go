@@ -30,7 +30,7 @@ func (h Host) checkOutput(ctx context.Context, open func() (pep.Decider, error),
 	if known, ok := h.tools[e.tool]; ok && e.server == "" && known.as != leftToHost {
 		of.Tool = known.as
 	}
-	gate := adapter.Gate{Guard: e.guard(decider).With(pep.WithServer(e.server)), Of: of}
+	gate := adapter.Gate{Guard: e.guard(decider), Of: of}
 	e.reportOutcome(ctx, gate)
 	result := e.result
 	if len(result) == 0 || result.Kind() == 'n' {

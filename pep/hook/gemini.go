@@ -63,6 +63,7 @@ func readGemini(text []byte, e *event) error {
 	}
 	e.server = in.MCP.Server
 	e.tool = cmp.Or(in.MCP.Tool, e.tool)
+	e.hasExactName = true
 	e.isForeign = e.server == "" && (strings.HasPrefix(e.tool, "mcp_") || strings.HasPrefix(e.tool, "discovered_tool_"))
 	e.canAskUser = geminiIsInteractive(e.Process)
 

@@ -105,6 +105,8 @@ type event struct {
 	cwd string
 
 	canAskUser, sandboxed bool
+	// hasExactName says that the host has not respelled the name of a server's tool.
+	hasExactName bool
 	// isForeign says that a tool with no server is not the host's either.
 	isForeign bool
 	// ownFolders hold the host's plans, memory, skills and saved output.
@@ -201,6 +203,14 @@ func (o *Options) guard(decider pep.Decider) *pep.Guard {
 	named := slices.DeleteFunc(slices.Clone(o.Environment), func(variable string) bool { return len(secrets.Text(variable).Findings) == 0 })
 	return pep.New(decider, pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)), pep.WithEnvironment(named),
 		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
+}
+
+func (e *event) guard(decider pep.Decider) *pep.Guard {
+	guard := e.Options.guard(decider).With(pep.WithServer(e.server))
+	if e.server != "" && !e.hasExactName {
+		return guard.With(pep.WithLooseToolNames())
+	}
+	return guard
 }
 
 func (o *Options) tickets() ticket.Box { return ticket.Box(o.Folder) }

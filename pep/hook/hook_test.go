@@ -32,6 +32,8 @@ tools:
   db/count__rows: {requires: {roles: [analyst]}, rate_limit: 1/day}
   db/drop: {mode: ask, approvers: 2}
   db/ping: {}
+  db/get-row.v2: {}
+  db/wipe-*: {mode: deny}
   d.b/ping: {mode: deny}
 -- policy/search.rego --
 package interlock

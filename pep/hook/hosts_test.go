@@ -122,6 +122,10 @@ func TestEachHostsTools(t *testing.T) {
 		{"codex", "Bash", `{"command":"apply_patch <<'EOF'\n*** Add File: a\nEOF\ngit push\nEOF"}`, refused(held)},
 		{"codex", "mcp__d_b__ping", `{}`, refused("tool.deny")},
 		{"codex", "mcp__db__ping", `{}`, silent},
+		{"codex", "mcp__db__get_row_v2", `{}`, silent},
+		{"codex", "mcp__db__get_row_v22", `{}`, refused("tool.default")},
+		{"codex", "mcp__db__wipe_all", `{}`, refused("tool.deny")},
+		{"codex", "mcp__other__get_row_v2", `{}`, refused("tool.default")},
 
 		{"gemini", "run_shell_command", `{"command":"rg key main.go","dir_path":"src"}`, silent},
 		{"gemini", "run_shell_command", `{"command":"rg key plan.md","dir_path":"vault"}`, refused("path.forbidden")},

@@ -16,6 +16,7 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
+	"github.com/interlock/interlock/pep/internal/ticket"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -239,16 +240,13 @@ func oneGlob(globs string) string {
 
 func always() bool { return true }
 
-var notInToolName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
-
 // cutServer finds the configured server whose name, as hosts spell it in a tool's, starts
 // a name and is followed by a separator. The longest counts.
 func cutServer(name, separator string, servers []string) (server, tool string) {
-	plain := func(text string) string { return notInToolName.ReplaceAllString(text, "_") }
 	for _, candidate := range servers {
-		prefix := plain(candidate) + separator
+		prefix := ticket.Spelled(candidate) + separator
 		isExact := strings.HasPrefix(name, candidate+separator)
-		if strings.HasPrefix(plain(name), prefix) && (len(candidate) > len(server) || len(candidate) == len(server) && isExact) {
+		if strings.HasPrefix(ticket.Spelled(name), prefix) && (len(candidate) > len(server) || len(candidate) == len(server) && isExact) {
 			server, tool = candidate, name[len(prefix):]
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -23,7 +25,17 @@ func (g *Gate) serve(ctx context.Context, env Live, request *pb.DecideRequest) *
 	if isLog(request) {
 		return g.maskLog(request)
 	}
-	return g.Decide(ctx, env, request)
+	return g.Decide(ctx, env, g.respelled(request))
+}
+
+// respelled returns a request with its tool's name as the settings have it.
+func (g *Gate) respelled(request *pb.DecideRequest) *pb.DecideRequest {
+	if !request.GetLooseToolName() {
+		return request
+	}
+	request = proto.CloneOf(request)
+	request.Tool = g.Policy.Respell(request.Server, request.Tool)
+	return request
 }
 
 // maskLog masks what a server has logged. No agent sees that, so no rule does, and it leaves no record.

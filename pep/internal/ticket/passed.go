@@ -2,6 +2,7 @@ package ticket
 
 import (
 	"os"
+	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,14 +20,19 @@ type Call struct {
 }
 
 type passed struct {
-	Server, Revision string
-	Rules            []string
+	Server, Tool, Revision string
+	Rules                  []string
 }
+
+var notInToolName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
+
+// Spelled returns a name in the plainest form that a host gives it.
+func Spelled(name string) string { return notInToolName.ReplaceAllString(name, "_") }
 
 func (c Call) key() []string {
 	args := jsontext.Value(slices.Clone(c.Args))
 	_ = args.Canonicalize() // the host writes them anew; what cannot be read is denied anyway
-	return []string{"passed", c.Host, c.Caller, c.Tool, string(args)}
+	return []string{"passed", c.Host, c.Caller, Spelled(c.Tool), string(args)}
 }
 
 // Pass notes that a hook lets a call go on, once the host's user has answered some rules.
@@ -34,7 +40,7 @@ func (b Box) Pass(c Call, revision string, rules []string) error {
 	if c.Host == "" {
 		return nil
 	}
-	return b.Put(passed{c.Server, revision, rules}, c.key()...)
+	return b.Put(passed{c.Server, c.Tool, revision, rules}, c.key()...)
 }
 
 // Passed returns nil unless a hook has passed the call. Each pass is good once.
@@ -48,6 +54,9 @@ func (b Box) Passed(c Call) *pb.Resumption {
 	var p passed
 	if !b.Take(&p, c.key()...) || c.Server != "" && c.Server != p.Server {
 		return nil
+	}
+	if p.Tool != c.Tool { // the hook may have missed the tool's limit
+		p.Revision += " by another name"
 	}
 	return &pb.Resumption{ApprovedRules: p.Rules, HookRevision: p.Revision}
 }

@@ -88,7 +88,10 @@ type DecideRequest struct {
 	// output. They count as allowed. What is forbidden or protected stays so.
 	HostDirs []string `protobuf:"bytes,34,rep,name=host_dirs,json=hostDirs,proto3" json:"host_dirs,omitempty"`
 	// The enforcement point has verified that this command runs in its host's sandbox.
-	Sandboxed     bool `protobuf:"varint,35,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
+	Sandboxed bool `protobuf:"varint,35,opt,name=sandboxed,proto3" json:"sandboxed,omitempty"`
+	// The host may have written "-" or "." in the tool's name as "_". If the settings
+	// have such a name, the call is decided and recorded under that.
+	LooseToolName bool `protobuf:"varint,36,opt,name=loose_tool_name,json=looseToolName,proto3" json:"loose_tool_name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -294,6 +297,13 @@ func (x *DecideRequest) GetHostDirs() []string {
 func (x *DecideRequest) GetSandboxed() bool {
 	if x != nil {
 		return x.Sandboxed
+	}
+	return false
+}
+
+func (x *DecideRequest) GetLooseToolName() bool {
+	if x != nil {
+		return x.LooseToolName
 	}
 	return false
 }
@@ -1499,7 +1509,7 @@ var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xb0\x06\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xd8\x06\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1529,7 +1539,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
 	"on_rewrite\x18! \x01(\tR\tonRewrite\x12\x1b\n" +
 	"\thost_dirs\x18\" \x03(\tR\bhostDirs\x12\x1c\n" +
-	"\tsandboxed\x18# \x01(\bR\tsandboxedB\a\n" +
+	"\tsandboxed\x18# \x01(\bR\tsandboxed\x12&\n" +
+	"\x0floose_tool_name\x18$ \x01(\bR\rlooseToolNameB\a\n" +
 	"\x05_text\"X\n" +
 	"\n" +
 	"Resumption\x12%\n" +
