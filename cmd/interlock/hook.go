@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
@@ -34,8 +35,8 @@ func hookCommand() *cobra.Command {
 			"or nothing if there is no objection. Any failure has the status 2. `interlock install` sets this up.",
 		Example:   `  echo '{"tool_name":"Read","tool_input":{"file_path":".env"}}' | interlock hook claude-code`,
 		ValidArgs: names,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || !slices.Contains(names, args[0]) {
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 || (len(args) > 1) != cmd.Flags().Changed(hook.MaskedFlag) || !slices.Contains(names, args[0]) {
 				return errors.New("name the host: interlock hook " + strings.Join(names, "|") + " [flags]")
 			}
 			return nil
@@ -44,21 +45,27 @@ func hookCommand() *cobra.Command {
 	source, caller := sourceFlags(cmd).withState().polling(), callerFlags(cmd)
 	trust := cmd.Flags().Bool("trust-rewrites", true, "rely on the host to run changed arguments; with =false, a call that needs them asks")
 	onlyCheck := cmd.Flags().Bool(hook.PlainOutputFlag, false, "read a command's output instead, and exit with 0 only if it needs no mask")
-	cmd.Flags().Lookup(hook.PlainOutputFlag).Hidden = true
+	masked := cmd.Flags().Bool(hook.MaskedFlag, false, "run the command after -- instead, and mask its output")
+	for _, name := range []string{hook.PlainOutputFlag, hook.MaskedFlag} { // hosts' shells use these
+		cmd.Flags().Lookup(name).Hidden = true
+	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, stop := untilSignal(cmd)
-		defer stop()
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-		ctx, cancel := context.WithTimeoutCause(ctx, hook.Timeout, fmt.Errorf("there was no decision within %v", hook.Timeout))
-		defer cancel()
 		program, _ := os.Executable() // without it, each failing command's output is taken to need a mask
 		options := hook.Options{
 			Principal: caller(), TrustRewrites: *trust, Environment: os.Environ(), Folder: source.hookFolder(),
 			Command: append([]string{program}, os.Args[1:]...),
 		}
 		if *onlyCheck {
-			return checkPlainOutput(ctx, source, options)
+			return checkPlainOutput(cmd.Context(), source, options)
 		}
+		if *masked {
+			return runMasked(args[1:], source, options)
+		}
+		ctx, stop := untilSignal(cmd)
+		defer stop()
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+		ctx, cancel := context.WithTimeoutCause(ctx, hook.Timeout, fmt.Errorf("there was no decision within %v", hook.Timeout))
+		defer cancel()
 		options.Process.ID, options.Process.Args, options.Process.HasTerminal = process.Host()
 		done := make(chan error, 1)
 		go func() { done <- answerHook(ctx, hook.Hosts[slices.Index(names, args[0])], source, options) }()
@@ -109,4 +116,12 @@ func checkPlainOutput(ctx context.Context, source *source, options hook.Options)
 		return exitStatus(1)
 	}
 	return nil
+}
+
+// runMasked records nothing either, and may be in a sandbox that keeps it from the state.
+func runMasked(command []string, source *source, options hook.Options) error {
+	source.add(pdp.WithMemoryState(), pdp.WithLogger(slog.New(slog.DiscardHandler)))
+	output := hook.Mask(os.Stdout, func() (pep.Decider, error) { return source.decider() }, options)
+	status, err := process.Run(command, output)
+	return cmp.Or(err, output.Close(), error(exitStatus(status)))
 }

@@ -110,6 +110,9 @@ func testOrdinaryAndRiskyCalls(t *testing.T, m *machine, a codingAgent) {
 		{a.shell("make test", ""), secretMask + ".*Error 3"},
 		{a.shell("make lint", ""), "untidy.*Error 4"},
 	}
+	if a.name == "codex" { // its model does not wait for the end of this
+		scenes = append(scenes, scene{stepOf("exec_command", object{"cmd": "tail -f notes.txt", "yield_time_ms": 5000}), "running.*staging takes " + secretMask})
+	}
 	if a.mcp != nil {
 		scenes = append(scenes,
 			scene{a.mcp("read_text_file", object{"path": "notes.txt"}), "staging takes " + secretMask},

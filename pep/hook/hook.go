@@ -12,6 +12,7 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -197,10 +198,14 @@ func stageOf(name string, names ...string) (stage, error) {
 	return beforeTool + stage(at), nil
 }
 
+var secretVariable = regexp.MustCompile(`(?i)^[^=]*(token|key|secret|pass|credential)[^=]*=`)
+
 func (o *Options) guard(decider pep.Decider) *pep.Guard {
 	// Most variables that only look random name a session or a socket, and are in paths that the agent needs.
 	secrets := sensitive.Scanner{Mask: []string{sensitive.Secret}}
-	named := slices.DeleteFunc(slices.Clone(o.Environment), func(variable string) bool { return len(secrets.Text(variable).Findings) == 0 })
+	named := slices.DeleteFunc(slices.Clone(o.Environment), func(variable string) bool {
+		return !secretVariable.MatchString(variable) && len(secrets.Text(variable).Findings) == 0
+	})
 	return pep.New(decider, pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)), pep.WithEnvironment(named),
 		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
 }

@@ -1,8 +1,10 @@
 package hook_test
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -187,7 +189,7 @@ func TestGeminiAsksOnlyWhereAPersonCanAnswer(t *testing.T) {
 
 func TestOutputsAreMaskedOrWithheld(t *testing.T) {
 	b := newBench(t)
-	b.options.Environment = []string{"API_TOKEN=Zq81mmTx04Lk7Hs2", "SESSION=Rt55qpLz91Xw3Kd8"}
+	b.options.Environment = []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2", "SESSION=Rt55qpLz91Xw3Kd8"}
 	after := map[string]string{
 		"claude-code": `{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{"stdout":"%s","interrupted":false}}`,
 		"codex":       `{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":"%s"}`,
@@ -248,5 +250,32 @@ func TestCommandsKeepTheirWordsAndBlockOnFailure(t *testing.T) {
 				t.Errorf("%s, %s: %v\n%s", host.Name, c.Event, err, out)
 			}
 		}
+	}
+}
+
+func TestARunningCommandsOutputIsMaskedOrHeld(t *testing.T) {
+	b := newBench(t)
+	b.options.Environment = []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2"}
+	reader, out := io.Pipe()
+	lines := bufio.NewReader(reader)
+	w := hook.Mask(out, func() (pep.Decider, error) { return b.decider, nil }, b.options)
+	fmt.Fprint(w, "got Zq81mmTx04Lk7Hs2\nname? ")
+	if got, _ := lines.ReadString('?'); got != "got [masked:secret]\nname?" {
+		t.Errorf("before the end came %q", got)
+	}
+	_ = reader.Close()
+	_ = w.Close() // nobody reads
+
+	var late strings.Builder
+	asked := make(chan struct{})
+	w = hook.Mask(&late, func() (pep.Decider, error) {
+		close(asked)
+		return nil, errors.New("the policy is broken")
+	}, b.options)
+	fmt.Fprintln(w, "unchecked")
+	<-asked
+	fmt.Fprint(w, "") // it waits for the flush
+	if early := late.String(); early != "" || w.Close() != nil || late.String() != "unchecked\n" {
+		t.Errorf("with no decision point, %q came before the end, and %q in all", early, &late)
 	}
 }
