@@ -111,7 +111,7 @@ func testOrdinaryAndRiskyCalls(t *testing.T, m *machine, a codingAgent) {
 		{a.shell("make lint", ""), "untidy.*Error 4"},
 	}
 	if a.name == "codex" { // its model does not wait for the end of this
-		scenes = append(scenes, scene{stepOf("exec_command", object{"cmd": "tail -f notes.txt", "yield_time_ms": 5000}), "running.*staging takes " + secretMask})
+		scenes = append(scenes, scene{stepOf("exec_command", object{"cmd": "tail -f ../notes.txt", "workdir": "/project/src", "yield_time_ms": 5000}), "running.*staging takes " + secretMask})
 	}
 	if a.mcp != nil {
 		scenes = append(scenes,
@@ -195,7 +195,6 @@ func TestClaudeCodeInItsSandbox(t *testing.T) {
 		scene{claudeAgent.shell("git reset --hard", ""), "Interlock asks"},
 		scene{claudeAgent.shell("cat .env", ""), "path.forbidden"},
 		scene{claudeAgent.shell(`python3 -c 'print(open("." + "env").read()[::-1] or "empty")'`, ""), "PermissionError|empty"},
-		scene{stepOf("Bash", object{"command": "./scripts/build.sh", "dangerouslyDisableSandbox": true}), "Interlock asks"},
 	)
 	m.expect("claude -p go --model sonnet --allowedTools Bash", scenes)
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -58,7 +59,8 @@ func Mask(out io.Writer, open func() (pep.Decider, error), o Options) io.WriteCl
 	w := &maskWriter{out: out, stop: make(chan struct{})}
 	w.guard = sync.OnceValue(func() *pep.Guard {
 		if decider, err := open(); err == nil {
-			return o.guard(decider)
+			here, _ := os.Getwd() // the guard then has no folder either
+			return o.guard(decider).With(pep.WithRoot(repositoryOf(here)))
 		}
 		return nil
 	})

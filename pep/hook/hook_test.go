@@ -27,6 +27,7 @@ allowed_commands: [go test, rg]
 allowed_hosts: [go.dev]
 approval: {timeout_seconds: 1}
 admit: profiled
+sandboxed_commands: allow
 tools:
   Skill: {mode: deny}
   db/count__rows: {requires: {roles: [analyst]}, rate_limit: 1/day}

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/tomledit"
+	"github.com/interlock/interlock/pep/hook"
 )
 
 // codexHooks also records trust in them: Codex skips any other hook, and `codex exec` does not say so.
@@ -46,11 +47,17 @@ func trustHash(h handler) string {
 }
 
 func (k codexHooks) add(p *plan, h host, v invocation) error {
-	return k.keepingTrust(p, h, func() error { return k.hookFile.add(p, h, v) })
+	if err := k.keepingTrust(p, h, func() error { return k.hookFile.add(p, h, v) }); err != nil {
+		return err
+	}
+	return k.setShell(p, hook.CodexShellScript(v.hook(h)))
 }
 
 func (k codexHooks) remove(p *plan, h host) error {
-	return k.keepingTrust(p, h, func() error { return k.hookFile.remove(p, h) })
+	if err := k.keepingTrust(p, h, func() error { return k.hookFile.remove(p, h) }); err != nil {
+		return err
+	}
+	return k.setShell(p, nil)
 }
 
 // keepingTrust changes the hooks. Afterwards those that install writes are trusted, and each
@@ -151,5 +158,6 @@ func (k codexHooks) check(c *checkup, h host, v invocation) error {
 		})
 		c.unread(err)
 	}
+	k.checkShell(c, h, v)
 	return k.hookFile.check(c, h, v)
 }
