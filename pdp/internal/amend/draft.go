@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -23,8 +24,9 @@ type Policy struct {
 	// Path is that of the settings, and Text what they hold.
 	Path, Text string
 
-	files   *source.Files
-	options point.Options
+	files    *source.Files
+	options  point.Options
+	programs *programs.Table
 	// needsAdmit says that a first entry under tools would shut the profiled tools out.
 	needsAdmit bool
 }
@@ -46,7 +48,7 @@ func Open(files *source.Files, options point.Options) (*Policy, error) {
 	if err == nil && !utf8.Valid(text) {
 		err = fmt.Errorf("%s is not UTF-8: save it in that encoding, or edit it by hand", path)
 	}
-	return &Policy{Path: path, Text: string(text), files: files, options: options, needsAdmit: loaded.AdmitsByDefault()}, err
+	return &Policy{Path: path, Text: string(text), files: files, options: options, programs: loaded.Matchers.Programs, needsAdmit: loaded.AdmitsByDefault()}, err
 }
 
 // With returns the settings' text and the whole policy, after some edits.
@@ -89,7 +91,7 @@ func (p *Policy) decide(ctx context.Context, edits []Proposal, calls ...audit.En
 	}
 	err = replay.Each(ctx, files, p.options, calls, func(call audit.Entry, d *pb.DecideResponse, input []byte) {
 		d = cmp.Or(d.Shadow, d)
-		verdicts = append(verdicts, verdict{stopOf(call, d.Rules, input), d})
+		verdicts = append(verdicts, verdict{p.stopOf(call, d.Rules, input), d})
 	})
 	return verdicts, err
 }

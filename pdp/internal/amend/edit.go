@@ -14,6 +14,7 @@ import (
 
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/audit"
+	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/weburl"
 )
 
@@ -54,14 +55,15 @@ type pathFact struct {
 type stop struct {
 	entry audit.Entry
 	// rules holds those of the winning effect.
-	rules []string
-	facts facts
+	rules    []string
+	facts    facts
+	programs *programs.Table
 }
 
-func stopOf(entry audit.Entry, rules []string, input []byte) stop {
+func (p *Policy) stopOf(entry audit.Entry, rules []string, input []byte) stop {
 	var read struct{ Facts facts }
 	_ = json.Unmarshal(input, &read) // a call that reached no rule has no input
-	return stop{entry, rules, read.Facts}
+	return stop{entry, rules, read.Facts, p.programs}
 }
 
 // proposals returns every edit that may lift one of the rules. Some may be needless.
@@ -106,6 +108,8 @@ func (s stop) commands() (all []Proposal) {
 			p := Proposal{Edit: Edit{"allowed_commands", command.Entry}}
 			if command.Danger {
 				p.Caution = command.Does + ", and any arguments may follow the entry"
+			} else if worse, does := s.programs.DangerAfter(command.Entry); worse != "" {
+				p.Caution = fmt.Sprintf("it also allows %s, which %s", worse, does)
 			}
 			if command.Entry != "" {
 				all = append(all, p)

@@ -27,6 +27,9 @@ const byteOrderMark = "\ufeff"
 // set returns the text with a value under a path of keys. For a list, the value is added to the one that is there.
 func (s settings) set(path []string, value any) (settings, error) {
 	body, hasMark := strings.CutPrefix(s.text, byteOrderMark)
+	if strings.ContainsAny(strings.ReplaceAll(body, "\r\n", ""), "\r\u0085\u2028\u2029") { // YAML counts them as lines
+		return s, errors.New("it has line breaks other than LF and CRLF: save it with one of those")
+	}
 	var root yaml.Node
 	var want, got map[string]any
 	if err := errors.Join(yaml.Unmarshal([]byte(body), &root), yaml.Unmarshal([]byte(body), &want)); err != nil {

@@ -42,7 +42,7 @@ func TestAToolsEntry(t *testing.T) {
 }
 
 func TestAnEditTouchesNothingElse(t *testing.T) {
-	for _, text := range []string{"k: &both [a]\nother: *both\n", "other: &both [a]\nk: *both\n", "k: &both\n  - a\nother: *both\n"} {
+	for _, text := range []string{"a: 1\rk:\r- a\r", "k: &both [a]\nother: *both\n", "other: &both [a]\nk: *both\n", "k: &both\n  - a\nother: *both\n"} {
 		if got, err := (settings{text: text}).set([]string{"k"}, []any{"b"}); err == nil {
 			t.Errorf("%q: got %q, want an error", text, got.text)
 		}
