@@ -113,9 +113,14 @@ func (e *event) isInClaudeSandbox(project string) bool {
 			isRequired = *sandbox.Required
 		}
 		deniesReads := slices.ContainsFunc(settings.Permissions.Deny, func(rule string) bool { return strings.HasPrefix(rule, "Read(") })
-		hasRules = hasRules || deniesReads || len(sandbox.Filesystem.DenyRead) > 0
+		hasRules = hasRules || deniesReads || slices.ContainsFunc(sandbox.Filesystem.DenyRead, isEffectiveRule)
 	}
 	return isEnabled && hasRules && (isRequired || canSandbox())
+}
+
+// isEffectiveRule is false of a glob with no folder to start from, which the host skips on Linux.
+func isEffectiveRule(glob string) bool {
+	return runtime.GOOS != "linux" || !strings.HasPrefix(strings.TrimPrefix(glob, "/"), "**")
 }
 
 // claudeSettings returns the files in the order in which they override each other.

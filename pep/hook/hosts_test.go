@@ -221,7 +221,7 @@ func TestAFailureThatNeedsAMaskStopsClaudeCode(t *testing.T) {
 
 func TestOnlyASandboxThatIsOnCounts(t *testing.T) {
 	b := newBench(t)
-	const on = `{"sandbox":{"enabled":true,"failIfUnavailable":true,"excludedCommands":["docker *"],"filesystem":{"denyRead":["**/.env"]}}}`
+	const on = `{"sandbox":{"enabled":true,"failIfUnavailable":true,"excludedCommands":["docker *"],"filesystem":{"denyRead":["/proc/self/cwd/**/.env"]}}}`
 	bash := func(input string) string { return fmt.Sprintf(before["claude-code"], "Bash", input) }
 	const unknown = `{"command":"./build.sh"}`
 	b.expect("claude-code", bash(unknown), ask)
