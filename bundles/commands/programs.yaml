@@ -10,6 +10,7 @@
 #                   names in a folder) or stat. Without it, every argument may be a path to read or change.
 #   text, paths     Options whose value is text, or a path.
 #   labels          Options whose value names a test or a branch. It counts only if such a file exists.
+#                   OPERANDS says the same of its operands.
 #   chdir, into     Options whose value is a folder to work in, or a place to write.
 #   pairs, file_pairs   Options with a name and a text, or a name and a path.
 #   flags           All its other options: any that is not listed asks. A final = needs an attached value.
@@ -37,9 +38,9 @@
 #   wraps           It runs the command that follows its flags, valued and chdir options, some operands
 #                   and, with assigns, NAME=value. With describes it runs nothing. With joins a shell
 #                   reads the command. It looks for the program first in the folder installed.
-#   prints          Forms whose output is known: a token (a hash or a count), the folder, the repository,
-#                   a basename, dirname or sequence, lines of its input, or names of files below its
-#                   operands: any files, tracked ones, or the matches of a search.
+#   prints          Forms whose output is known: a token (a hash or a count), words with no wildcard, the
+#                   folder, the repository, a basename, dirname or sequence, lines of its input, or
+#                   names of files: those that ls prints, tracked ones, or the matches of a search.
 #   does, danger    Why a person is asked, to follow its name. A danger asks in a sandbox too.
 #   dangers         The same, when it is given one of some arguments. FILE is an operand that exists, or a glob.
 #   harmless        A form that has none of its dangers.
@@ -123,10 +124,12 @@ sort:
   prints: [{kind: input, flags: -u -r -n -V -f -z, most: 0}]
 uniq: {use: read, text: -f -s -w --skip-fields --skip-chars --check-chars, syntax: uniq, reader: {}, prints: [{kind: input, flags: -u -d, most: 0}]}
 diff: {use: search, text: -x -I --exclude, unknown: --from-file --to-file, reader: {}}
-ls: {use: names, here: true, recursive: -R --recursive, below: list, reader: {}}
+ls: {use: names, here: true, recursive: -R --recursive, below: list, reader: {}, prints: [{kind: files, flags: -1 -t -r -S}]}
 du: {use: list, here: true, text: -d --max-depth --exclude, unknown: -L --dereference --files0-from, reader: {}}
 tree: {use: list, here: true, text: -L -I -P, into: -o, unknown: -l -R, reader: {}}
-date: {reader: {flags: -u -R --utc --iso-8601 --rfc-3339, operands: '\+.*'}}
+date: {reader: {flags: -u -R --utc --iso-8601 --rfc-3339, operands: '\+.*'}, prints: [{kind: words, flags: -u, operands: '\+[%\w :./-]*'}]}
+uname, whoami, hostname: {prints: [{kind: words, flags: -s -m -r, most: 0}]}
+wc: {prints: [{kind: words, flags: -l -w -c, most: 0}]}
 uname, whoami, id, nproc, uptime: {use: text, reader: {}}
 nproc: {prints: [{kind: token, flags: --all, most: 0}]}
 hostname: {reader: {flags: -s -f, most: 0}}
@@ -307,9 +310,12 @@ git rev-parse:
   prints:
     - {kind: repository, needs: --show-toplevel, flags: --show-toplevel, most: 0}
     - {kind: token, flags: --verify -q --quiet --short, operands: HEAD, most: 1}
+    - {kind: words, flags: --abbrev-ref --short, operands: '[\w/.-]+'}
+git branch: {prints: [{kind: words, needs: --show-current, flags: --show-current}]}
+git describe: {prints: [{kind: words, flags: --tags --always --abbrev, most: 0}]}
 git fsck: {reader: {flags: --full --strict --no-dangling --dangling --unreachable --no-reflogs --connectivity-only --no-progress}}
 git branch:
-  labels: -m -c
+  labels: -m -c OPERANDS
   reader:
     flags: -a -r -v -l -i --all --remotes --verbose --list --show-current --no-color --color --no-column --contains --no-contains --merged --no-merged
     valued: --sort --format --points-at
@@ -417,7 +423,7 @@ make, gmake:
   runs: -E --eval
   unknown: -p --print-data-base
   leading:
-    flags: -k -s -w -B --keep-going --silent --quiet --print-directory --no-print-directory --always-make
+    flags: -k -n -s -w -B --dry-run --keep-going --silent --quiet --print-directory --no-print-directory --always-make
     chdir: -C --directory
   tasks: {files: GNUmakefile makefile Makefile, counts: -j -l --jobs --load-average}
 just:
@@ -452,6 +458,8 @@ npm ls|list|why|explain|outdated|root|prefix, pnpm ls|list|why|outdated|root|bin
   reader: {flags: -g -a -l -p --global --all --json --long --parseable --prod --dev, valued: --depth --omit --pattern, operands: '@?\w[\w.-]*(/[\w.-]+)?(@[\w.^~*-]+)?'}
 npm|pnpm view|info|show: {reader: {flags: --json, operands: '(@[\w.-]+/)?\w[\w.-]*(@[\w.^~*-]+)?'}}
 npm|pnpm audit: {reader: {flags: --json, valued: --audit-level --omit, most: 0}}
+npm|pnpm|yarn config get registry|prefix|cache: {reader: {flags: --, most: 0}}
+node, npm, pnpm, yarn, bun, ruby, php: {reader: {needs: -v, flags: -v, most: 0}}
 npm pkg get: {reader: {flags: --json}}
 npm|pnpm|yarn|bun install|i|add|ci|update|upgrade: {does: "installs packages, which can run their own code"}
 npm|pnpm|yarn|bun uninstall|remove|rm: {does: removes packages}
@@ -465,7 +473,7 @@ jest, vitest, mocha: {checker: true, labels: -t -g --testNamePattern --grep}
 
 # ---- Python
 
-python: {syntax: interpreter, does: runs code}
+python: {syntax: interpreter, does: runs code, reader: {needs: -V, flags: -V, most: 0}}
 pytest, py.test: {checker: true, labels: -k -m, within: --pdb --trace --pastebin --basetemp --doctest-glob --tx}
 mypy: {checker: true, runs: --python-executable --install-types}
 ruff: {checker: true, unknown: --extension}
@@ -491,6 +499,7 @@ go env: {reader: {flags: --, operands: '[A-Z0-9_]+'}, does: changes Go's setting
 gofmt, goimports, staticcheck, golangci-lint, shellcheck, rustfmt: {checker: true}
 golangci-lint version|linters: {reader: {flags: --debug --short --json, valued: --format, most: 0}}
 cargo: {runs: --config, within: linker= -Z, leading: {flags: -q -v --quiet --verbose --locked --offline --frozen}}
+cargo test|bench: {labels: OPERANDS}
 cargo tree|metadata:
   reader: {flags: -d --duplicates --no-deps --workspace --all-features --locked --offline, valued: -p -i -e --package --invert --depth --format-version, most: 0}
 rustc, java, gcc, clang, cmake: {does: builds or runs code}

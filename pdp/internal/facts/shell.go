@@ -23,7 +23,7 @@ var (
 )
 
 var useRoles = [...]policy.Role{
-	shell.Mention: policy.Mention, shell.Stat: policy.Read, shell.Names: policy.Read, shell.RunIn: policy.Read,
+	shell.Mention: policy.Mention, shell.Exists: policy.Read, shell.Stat: policy.Read, shell.Names: policy.Read, shell.RunIn: policy.Read,
 	shell.Read: policy.Read, shell.Copy: policy.Read, shell.Search: policy.Search,
 	shell.SearchTop: policy.Search, shell.ListBelow: policy.Search, shell.Write: policy.Write, shell.Edit: policy.Edit, shell.Delete: policy.Delete,
 }
@@ -68,13 +68,15 @@ func (g *gathering) addShellIn(env shell.Environment, arg *policy.Arg, v *value.
 
 // addWord records one path of a command.
 func (g *gathering) addWord(p path, named shell.Path, hidden map[shell.Slot][]shell.Name) {
-	onlyLooks := g.AllowReaders && (named.Use == shell.Stat || named.Use == shell.Names && !p.IsDir)
+	onlyLooks := g.AllowReaders && (named.Use == shell.Exists || named.Use == shell.Stat || named.Use == shell.Names && !p.IsDir)
 	switch {
 	case p.err != nil:
 	case onlyLooks && !g.tool.Remote && g.isForbidden(&p): // a listing of its folder shows as much
 		for _, name := range slices.Compact([]string{p.Entry, p.Real, p.Path}) {
 			g.recordFolder(p.arg.Key, policy.List, filepath.Dir(name))
 		}
+		return
+	case onlyLooks && !g.tool.Remote && named.Use == shell.Exists:
 		return
 	case named.Possible && g.isForbidden(&p):
 		if !named.Searched { // or else that search leaves it out, or asks

@@ -158,7 +158,7 @@ func (s *Syntax) UnmarshalYAML(node *yaml.Node) error {
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (k *OutputKind) UnmarshalYAML(node *yaml.Node) error {
-	return oneOf(k, node, "token folder repository basename dirname sequence files tracked matches input")
+	return oneOf(k, node, "token words folder repository basename dirname sequence files tracked matches input")
 }
 
 func oneOf[T ~string](into *T, node *yaml.Node, words Names) error {

@@ -185,7 +185,8 @@ func (w *walk) shell(c *invocation) {
 		}
 	default:
 		w.changed = true
-		w.mention(args, c.folder)
+		w.path(Path{Folder: c.folder, Word: args[0].text, Use: Read})
+		w.mention(args[1:], c.folder)
 		if !args[0].unknown {
 			w.scriptFile(c, args)
 		}

@@ -149,7 +149,7 @@ func (w *walk) danger(c *invocation) (does string, at int) {
 
 func (w *walk) triggers(c *invocation, when names, at int) bool {
 	arg := c.args[at]
-	isValue := at > 0 && (c.Labels.Has(c.args[at-1].text) || c.Text.Has(c.args[at-1].text))
+	isValue := at > 0 && (c.Labels.Has(c.args[at-1].text) && !arg.isOption() || c.Text.Has(c.args[at-1].text))
 	switch {
 	case arg.unknown || isValue:
 		return false

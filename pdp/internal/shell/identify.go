@@ -87,7 +87,7 @@ func (w *walk) descend(c *invocation) (found bool) {
 	case unlisted != "":
 		return false
 	case len(rest) == 0 || !isSubcommand(rest[0]):
-		w.Hides = w.Hides || len(rest) > 0 && rest[0].unknown && c.Reader == nil
+		w.Hides = w.Hides || len(rest) > 0 && rest[0].unknown && (c.Reader == nil || c.Leading != nil)
 		if c.Leading != nil && c.Tasks == nil {
 			c.args, c.in = rest, in
 		}

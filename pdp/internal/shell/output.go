@@ -89,7 +89,9 @@ func (w *walk) outputOf(c *invocation, input *output) *output {
 				return nil
 			}
 			return input
-		case "files", "tracked", "matches":
+		case "files":
+			return w.lsNames(known(operands), c.in[0])
+		case "tracked", "matches":
 			return w.listed(c, form.Kind, known(operands))
 		default:
 			return &output{value: w.printed(form.Kind, known(operands), c.in[0])}
@@ -103,6 +105,8 @@ func (w *walk) printed(kind programs.OutputKind, operands []string, folder strin
 	switch {
 	case kind == "token":
 		return token
+	case kind == "words":
+		return someWords
 	case kind == "folder":
 		return exact + value(folder)
 	case kind == "repository":
@@ -160,12 +164,41 @@ func (w *walk) listed(c *invocation, kind programs.OutputKind, roots []string) *
 		selected = !entry.IsDir() && strings.HasSuffix(name, suffix) && (kind != "matches" || !isLink)
 		return selected, kind != "tracked" || entry.Name() != ".git"
 	})
+	if kind == "tracked" && !w.staged && given(options, "-o --others") == "" {
+		list = w.tracked(c.in[0], roots, suffix, list)
+	}
 	if kind == "matches" {
 		list.searchedIn = c.in[0]
 	}
 	list.endsInNUL = given(options, "-0 -z --null") != ""
-	// Without its ./, a name could be taken for an option.
-	return &output{files: list.unless(func(name string) bool { return strings.ContainsAny(path.Clean(name)[:1], "-@:") })}
+	return &output{files: list.unless(looksLikeOption)}
+}
+
+// looksLikeOption is true of a name that, without its ./, a program could take for more than a file.
+func looksLikeOption(name string) bool { return strings.ContainsAny(path.Clean(name)[:1], "-@:") }
+
+// lsNames knows what ls prints for files, or for one folder.
+func (w *walk) lsNames(operands []string, folder string) *output {
+	if len(operands) == 0 {
+		operands = []string{"."}
+	}
+	list := &fileList{names: func() []string {
+		if !slices.ContainsFunc(operands, func(operand string) bool { return w.Disk.CanEnter(join(folder, operand)) }) {
+			return operands
+		}
+		entries, err := w.Disk.ReadDir(join(folder, operands[0]))
+		if err != nil || len(operands) > 1 {
+			return nil
+		}
+		all := []string{}
+		for _, entry := range entries {
+			if entry.Name()[0] != '.' {
+				all = append(all, entry.Name())
+			}
+		}
+		return all
+	}}
+	return &output{files: list.unless(looksLikeOption)}
 }
 
 // A selector says whether a walk prints an entry, and whether it goes into it.

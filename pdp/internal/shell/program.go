@@ -49,6 +49,7 @@ func (w *walk) program(c *invocation) {
 	if c.Syntax != "find" {
 		w.output = w.outputOf(c, input)
 	}
+	w.staged = w.staged || c.name == "git" && w.command(c).Group == ""
 	w.linked = w.linked || c.name == "ln"
 }
 
@@ -66,7 +67,7 @@ func (w *walk) checkOption(c *invocation, option string) {
 
 // otherArguments takes every argument for a possible path.
 func (w *walk) otherArguments(c *invocation, args []word) {
-	in := c.in
+	in, moved := c.in, slices.Clone(args) // what counts in a folder that an option leads to
 	for i, arg := range args {
 		option, value, attached := strings.Cut(arg.text, "=")
 		w.checkOption(c, option)
@@ -74,14 +75,18 @@ func (w *walk) otherArguments(c *invocation, args []word) {
 			w.hidden("what %s %s does", c.name, part)
 		}
 		if c.Chdir.Has(option) && !attached && i+1 < len(args) {
-			value = args[i+1].text
+			value, moved[i+1] = args[i+1].text, word{}
 		}
 		if c.Chdir.Has(option) {
-			in = w.alsoEnter(in, value)
+			in, moved[i] = w.alsoEnter(in, value), word{}
 		}
 	}
-	for _, folder := range in {
+	for _, folder := range c.in {
 		w.mentionFor(c.name, c.Labels, args, folder)
+	}
+	for _, folder := range in[min(len(in), len(c.in)):] {
+		w.path(Path{Folder: folder, Word: ".", Use: RunIn})
+		w.mentionFor(c.name, c.Labels, moved, folder)
 	}
 }
 
@@ -273,6 +278,8 @@ func (w *walk) operand(c *invocation, operand word, p Path) {
 	case c.Use == "text":
 		p.Use = Names
 		w.path(p)
+	case names("test [").Has(c.name):
+		w.stat(operand, p.Folder)
 	case p.Use == Mention:
 		w.guess(p.Word, p.Folder)
 	default:

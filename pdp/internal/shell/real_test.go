@@ -146,3 +146,45 @@ func (g generator) expression(depth int) string {
 	a, b := g.expression(depth-1), g.expression(depth-1)
 	return g.pick(a+" "+b, a+" -a "+b, a+" -o "+b, "! "+a, `-not \( `+a+` \) `+b, `\( `+a+" -o "+b+` \)`, a+" -prune -o "+b+" -print")
 }
+
+func TestAgainstRealGitIndex(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil && os.Getenv("INTERLOCK_TEST_ALL") == "" {
+		t.Skip("this test needs git")
+	}
+	dir := new(disk.View).Physical(t.TempDir())
+	run := func(folder, text string) []string {
+		cmd := exec.Command("sh", "-c", text)
+		cmd.Dir, cmd.Env = folder, []string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}
+		out, err := cmd.Output()
+		must(t, err)
+		return strings.Fields(string(out))
+	}
+	supplied := func(folder, text string) (all []string) {
+		line, err := Parse(text+" | xargs wc", Environment{Cwd: folder})
+		must(t, err)
+		for _, p := range line.Paths {
+			if p.Possible {
+				all = append(all, filepath.Clean(p.Word))
+			}
+		}
+		return all
+	}
+	run(dir, "git init -q && mkdir -p src/deep src2 && touch .env a.go b.txt src/c.go src/deep/d.txt src2/e.go && git add src src2 a.go && git write-tree && git add -N b.txt")
+	for _, folder := range []string{dir, filepath.Join(dir, "src")} {
+		for _, text := range []string{"git ls-files", "git ls-files src", "git ls-files deep/ a.go", "git ls-files '*.go'"} {
+			if got, want := supplied(folder, text), run(folder, text); !slices.Equal(got, want) {
+				t.Errorf("%s in %s: got %q, want %q", text, folder, got, want)
+			}
+		}
+	}
+	for _, text := range []string{"git ls-files -o", "git add -A; git ls-files"} {
+		if !slices.Contains(supplied(dir, text), ".env") {
+			t.Errorf("%s: .env is not reported", text)
+		}
+	}
+	for _, option := range []string{"--split-index", "--no-split-index --index-version 4"} {
+		if run(dir, "git update-index "+option); !slices.Contains(supplied(dir, "git ls-files"), ".env") {
+			t.Errorf("after %s, not every file counts", option)
+		}
+	}
+}

@@ -52,7 +52,7 @@ func (r *resolver) word(source *syntax.Word) (*syntax.Word, *openWord) {
 	syntax.Walk(source, func(n syntax.Node) bool {
 		if part, ok := n.(syntax.WordPart); ok {
 			_, isCommand := part.(*syntax.CmdSubst)
-			open.computed = open.computed || isCommand || r.at.vars.get(variableOf(part)) == someText
+			open.computed = open.computed || isCommand || r.value(part) == someText || r.value(part) == someWords
 		}
 		return !open.computed
 	})
@@ -158,7 +158,7 @@ func (r *resolver) isPrintable(parts []syntax.WordPart, quoted bool) bool {
 		text, isExact := r.value(part).is(exact)
 		switch {
 		case isQuoted && !inner.Dollar && r.isPrintable(inner.Parts, true):
-		case whyUnknownPart(part, quoted) == "", programs.IsPublic(variableOf(part)), r.value(part) == token:
+		case whyUnknownPart(part, quoted) == "", programs.IsPublic(variableOf(part)), r.value(part) == token, r.value(part) == someWords:
 		case isExact && !strings.ContainsAny(text, splits), quoted && r.value(part) != "":
 		default:
 			return false

@@ -83,7 +83,8 @@ type Use int
 // The uses.
 const (
 	Mention   Use = iota // anything, since the program is not a known one
-	Stat                 // whether it exists, and its size and times
+	Exists               // whether it does, and what kind it is
+	Stat                 // the same, and its size and times
 	Names                // the same, or the names in the folder
 	RunIn                // the folder that a program works in, and may change
 	Read                 // the file, or the names in the folder
@@ -156,6 +157,7 @@ type walk struct {
 	piped   bool // the command's input is not the tool's
 	changed bool // an earlier command may have changed the disk
 	linked  bool // an earlier command makes a link
+	staged  bool // an earlier command may have changed Git's index
 	ignores bool // an earlier command changes a .gitignore
 	moves   int  // changes of folder so far
 }

@@ -27,12 +27,12 @@ func (w *walk) statement(s *syntax.Stmt, in states) outcome {
 	}
 	defer func(was bool) { w.piped = was }(w.piped)
 	w.piped = w.piped && !s.Background
-	in, isDirect := w.redirections(s, in)
-	if !isDirect || s.Background {
+	in = w.redirections(s, in)
+	if s.Background || slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return !dropsErrors(r) }) {
 		input = nil
 	}
 	out := w.compound(s.Cmd, in, input)
-	if !isDirect || s.Background {
+	if s.Background || slices.ContainsFunc(s.Redirs, func(r *syntax.Redirect) bool { return !dropsErrors(r) && (r.Op != syntax.RdrIn || r.N != nil) }) {
 		w.output = nil
 	}
 	if len(s.Redirs) > 0 {
@@ -48,19 +48,20 @@ func (w *walk) statement(s *syntax.Stmt, in states) outcome {
 	}
 }
 
-// redirections also reports whether the statement's input and output are left as they are.
-func (w *walk) redirections(s *syntax.Stmt, in states) (_ states, isDirect bool) {
+func dropsErrors(r *syntax.Redirect) bool {
+	return r.N != nil && r.N.Value == "2" && r.Op == syntax.RdrOut && r.Word.Lit() == "/dev/null"
+}
+
+func (w *walk) redirections(s *syntax.Stmt, in states) states {
 	if c, ok := s.Cmd.(*syntax.CallExpr); ok && len(s.Redirs) > 0 {
 		for _, a := range c.Assigns { // shells differ on which comes first
 			in = in.set(a.Name.Value, "")
 		}
 	}
-	isDirect = true
 	for _, r := range s.Redirs {
 		w.redirect(r, s, in)
-		isDirect = isDirect && r.N != nil && r.N.Value == "2" && r.Op == syntax.RdrOut && r.Word.Lit() == "/dev/null"
 	}
-	return in, isDirect
+	return in
 }
 
 // compound leaves w.output set only for a command or a pipe.

@@ -91,7 +91,11 @@ func (w *walk) operands(in states, take func(word, string), expressions ...synta
 }
 
 func (w *walk) stat(operand word, folder string) {
-	w.path(Path{Folder: folder, Word: operand.text, Use: Stat})
+	p := Path{Folder: folder, Word: operand.text, Use: Exists}
+	if operand.globbed { // an error would show the name
+		p.Use = Stat
+	}
+	w.path(p)
 }
 
 // number takes an operand of -eq, which Bash evaluates as arithmetic.

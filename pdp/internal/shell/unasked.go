@@ -109,7 +109,8 @@ func (w *walk) mentionFor(program string, labels names, args []word, folder stri
 	for i, arg := range args {
 		option, _, attached := strings.Cut(arg.text, "=")
 		isLabel := attached && labels.Has(option) || i > 0 && labels.Has(args[i-1].text) && !arg.isOption()
-		if isLabel || w.Unasked && w.isName(program, args, i) {
+		isOperand := !arg.isOption() && (i == 0 || !args[i-1].isOption()) && !strings.Contains(arg.text, "..") && !filepath.IsAbs(arg.text)
+		if isLabel || isOperand && labels.Has("OPERANDS") || w.Unasked && w.isName(program, args, i) {
 			w.mentionIfExists(args[i:i+1], folder)
 		} else {
 			w.mention(args[i:i+1], folder)

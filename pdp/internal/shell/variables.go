@@ -15,10 +15,11 @@ import (
 type value string
 
 const (
-	exact    value = "=" // and its text
-	token    value = "#" // a hash or a count, or empty
-	someText value = "?" // it comes from the line's own commands, so it is no secret
-	someFile value = "@" // and an index of walk.lists
+	exact     value = "=" // and its text
+	token     value = "#" // a hash or a count, or empty
+	someText  value = "?" // it comes from the line's own commands, so it is no secret
+	someWords value = "w" // the same, with no wildcard
+	someFile  value = "@" // and an index of walk.lists
 )
 
 func (v value) is(kind value) (rest string, ok bool) {
