@@ -25,7 +25,7 @@ import (
 
 const sessionStart, postToolBatch = "SessionStart", "PostToolBatch"
 
-// PlainOutputFlag, after a hook's command, asks [IsPlainOutput] of its input, with the status 0 for yes.
+// PlainOutputFlag follows a hook's command. It asks [IsPlainOutput] of its input, with the status 0 for yes.
 const PlainOutputFlag = "plain-output"
 
 // IsPlainOutput reports whether the output of a command in a project passes the output gate unchanged.

@@ -16,7 +16,7 @@ import (
 	"github.com/interlock/interlock/pep"
 )
 
-// MaskedFlag, after a hook's command, runs the command that follows -- with its output under [Mask].
+// MaskedFlag follows a hook's command. It runs the command after -- with its output under [Mask].
 const MaskedFlag = "masked"
 
 // CodexShellScript returns what bash is to find at $BASH_ENV, and zsh in $ZDOTDIR/.zshenv, given the
