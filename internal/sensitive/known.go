@@ -11,7 +11,7 @@ import (
 	"github.com/interlock/interlock/internal/large"
 )
 
-// Values is a set of secrets that are found wherever they stand: bare, URL-encoded or in base64.
+// Values is a set of secrets that are found wherever they stand: bare, URL-encoded, in base64 or cut short.
 // They are held by functions, so that printing it shows none.
 type Values struct {
 	secrets func() []string
@@ -26,10 +26,13 @@ type encoded struct {
 	offset   int // of the group that it is found by
 	secret   int
 	isBase64 bool
+	// before and after are the rest of a secret, if text is only its end or its start.
+	before, after string
 }
 
 const (
 	minKnown = 8
+	minPart  = 10
 	stride   = minKnown - 3
 )
 
@@ -76,7 +79,40 @@ func encodings(secret string) (forms []encoded) {
 			add(text[(8*shift+5)/6:8*(shift+len(secret))/6], true)
 		}
 	}
+	if plain := forms[0].text; len(plain) > minPart {
+		end := len(plain) - minPart
+		forms = append(forms, encoded{text: plain[:minPart], after: plain[minPart:]}, encoded{text: plain[end:], before: plain[:end]})
+	}
 	return forms
+}
+
+// extent returns what a form covers, whose text is at a place. Test runners and loggers shorten long
+// values, so the start or the end of a secret counts too, unless it is part of another word or could be public.
+func (f encoded) extent(text string, at int) (start, end int, ok bool) {
+	start, end = at, at+len(f.text)
+	if f.before == "" && f.after == "" {
+		return start, end, true
+	}
+	for i := len(f.before) - 1; i >= 0 && start > 0 && text[start-1] == f.before[i]; i-- {
+		start--
+	}
+	for i := 0; i < len(f.after) && end < len(text) && text[end] == f.after[i]; i++ {
+		end++
+	}
+	continues := f.before != "" && start > 0 && classes[text[start-1]]&alnum != 0 || f.after != "" && end < len(text) && classes[text[end]]&alnum != 0
+	return start, end, !continues && hasGeneratedRun(text[start:end])
+}
+
+// hasGeneratedRun is false of a vendor's prefix, and of words.
+func hasGeneratedRun(part string) bool {
+	for i := 0; i < len(part); i++ {
+		end := span(part, i, alnum)
+		if run := part[i:end]; isScrambled(run) || len(run) >= minKnown && isMixed(strings.TrimRight(run, "0123456789")) {
+			return true
+		}
+		i = end
+	}
+	return false
 }
 
 // isDistinct reports whether a value is unlikely to turn up by chance, as "postgres" or "my_project_dev" would.
@@ -115,15 +151,19 @@ func unwrapped(text string, from int) (at, size int, r rune) {
 }
 
 // each visits the places of the values in a text as unwrapped reads it.
-func (v *Values) each(text string, visit func(at int, form encoded)) {
+func (v *Values) each(text string, visit func(start, end int, form encoded)) {
 	for i := 0; v != nil && i+4 <= len(text); i += stride {
 		group := groupAt(text, i)
 		if v.groups[hash(group)/64]>>(hash(group)%64)&1 == 0 {
 			continue
 		}
 		for _, form := range v.forms(group) {
-			if at := i - form.offset; at >= 0 && strings.HasPrefix(text[at:], form.text) {
-				visit(at, form)
+			at := i - form.offset
+			if at < 0 || !strings.HasPrefix(text[at:], form.text) {
+				continue
+			}
+			if start, end, ok := form.extent(text, at); ok {
+				visit(start, end, form)
 			}
 		}
 	}
@@ -142,7 +182,7 @@ func (v *Values) In(text string) (found []string) {
 	if v == nil {
 		return nil
 	}
-	v.each(reading(unwrapped).read(reading(folded).read(text)), func(_ int, form encoded) {
+	v.each(reading(unwrapped).read(reading(folded).read(text)), func(_, _ int, form encoded) {
 		if secret := v.secrets()[form.secret]; !slices.Contains(found, secret) {
 			found = append(found, secret)
 		}
@@ -169,8 +209,7 @@ func (w *walker) withKnown(matches []edit, view string, isPlain bool) []edit {
 	}
 	for _, values := range w.values {
 		done := 0
-		values.each(text, func(start int, form encoded) {
-			end := start + len(form.text)
+		values.each(text, func(start, end int, form encoded) {
 			if form.isBase64 && end > done { // what is left of it would still decode, to other data
 				start = spanBack(text, start, token|base64ed)
 				start += strings.LastIndexByte(text[start:end], '=') + 1

@@ -45,6 +45,28 @@ func TestKnownValuesAreMaskedInAnyEncoding(t *testing.T) {
 	}
 }
 
+func TestKnownValuesAreMaskedWhenCutShort(t *testing.T) {
+	const secret = "acme-live-v2-9f8e7d6c5b4a39281706f5e4d3c2b1a0"
+	s := knowing(secret, "Warehouse2031-of-the-north")
+	for text, want := range map[string]string{
+		"'" + secret[:24] + "[13 chars]' != 'x'":       "'" + hidden + "[13 chars]' != 'x'",
+		"'" + secret[:12] + "..." + secret[32:] + "'":  "'" + secret[:12] + "..." + hidden + "'",
+		"a " + secret[:len(secret)-1] + "\n":           "a " + hidden + "\n",
+		secret[1:]:                                     hidden,
+		"keys start with acme-live-v2-...":             "",
+		"a sibling is " + secret[:24] + "zzz":          "",
+		"a commit is 77" + secret[30:]:                 "",
+		"Warehouse2031 is the project, Warehouse2031-": "",
+	} {
+		if got := s.Text(text); got.Masked != want && (want != "" || len(got.Findings) > 0) {
+			t.Errorf("%q became %v", text, got)
+		}
+		if got := s.Known()[0].In(text); (len(got) > 0) != (want != "") {
+			t.Errorf("%q are in %q", got, text)
+		}
+	}
+}
+
 func TestShortAndCommonValuesAreNotKnown(t *testing.T) {
 	common := []string{"hunter2", "postgres", "Password123", "my_project_dev", "development", "12345678", "${DB_PASSWORD}", "2031-03-09", "PRODUCTION"}
 	if values := sensitive.NewValues(common); values != nil {
