@@ -169,6 +169,20 @@ func TestClaudeCodeKeepsAFailingCommandsStatusAndSecrets(t *testing.T) {
 	if len(seen.Results) != 2 {
 		t.Errorf("the model saw %q", seen.Results)
 	}
+	m.expectBackgroundFailure("make test")
+}
+
+// expectBackgroundFailure needs the model to be told the real status of a command that prints a secret.
+func (m *machine) expectBackgroundFailure(command string) {
+	m.t.Helper()
+	seen, _ := m.expect(claudeAgent.command, []scene{
+		{stepOf("Bash", object{"command": command, "run_in_background": true}), "running in background"},
+		{claudeAgent.shell("echo waiting && sleep 1", ""), "waiting"},
+		{claudeAgent.shell("echo waiting && sleep 1", ""), "waiting"},
+	})
+	if !strings.Contains(seen.Requests, "failed with exit code 2") {
+		m.t.Errorf("the model was told %q", regexp.MustCompile(`<summary>Background.{0,100}`).FindString(seen.Requests))
+	}
 }
 
 func TestClaudeCodeInItsSandbox(t *testing.T) {
@@ -197,4 +211,5 @@ func TestClaudeCodeInItsSandbox(t *testing.T) {
 		scene{claudeAgent.shell(`python3 -c 'print(open("." + "env").read()[::-1] or "empty")'`, ""), "PermissionError|empty"},
 	)
 	m.expect("claude -p go --model sonnet --allowedTools Bash", scenes)
+	m.expectBackgroundFailure("make lint")
 }

@@ -80,13 +80,17 @@ func readClaudeCode(text []byte, e *event) error {
 	case in.Turn != nil:
 		return errors.New("the event is from Codex, which runs a call that asks: use `interlock hook codex`")
 	case in.Name == sessionStart:
-		return e.trapFailingCommands()
+		return e.trapFailingCommands(backgroundOf(in.Session))
 	case in.Name == postToolBatch:
+		backgroundOf(in.Session).endBatch()
 		e.stopIfUnmasked(in.Session)
 		return nil
 	}
 	if err := in.into(e, preToolUse, postToolUse, postToolUseFailure); err != nil {
 		return err
+	}
+	if e.tool == "Bash" {
+		backgroundOf(e.session).track(e)
 	}
 	if e.stage == afterFailure {
 		e.result = asResult(in.Error)

@@ -44,7 +44,7 @@ var trappedStatus = regexp.MustCompile(`(^|\n)Exit code [1-9]\d*\s*$`)
 
 // trapFailingCommands adds to the file that the host runs before each command. A command's output is a
 // file there. In the sandbox, the project's secrets cannot be read to compare, so each output may need a mask.
-func (e *event) trapFailingCommands() error {
+func (e *event) trapFailingCommands(background backgroundFolder) error {
 	path := os.Getenv("CLAUDE_ENV_FILE")
 	if path == "" || len(e.Command) == 0 {
 		return nil
@@ -54,8 +54,8 @@ func (e *event) trapFailingCommands() error {
 		return err
 	}
 	check := fmt.Sprintf("(cd %s && %s --%s) </dev/stdout", shellLine(here), shellLine(e.Command...), PlainOutputFlag)
-	trap := `set -- $?; if [ "$1" -ne 0 ] && ! { [ -z "${SANDBOX_RUNTIME-}" ] && [ -f /dev/stdout ] && ` + check +
-		`; } 2>/dev/null; then printf '\nExit code %s\n' "$1"; exit 0; fi; exit "$1"`
+	trap := `set -- $?; if [ "$1" -ne 0 ] && ! { ` + background.test() + ` || { [ -z "${SANDBOX_RUNTIME-}" ] && [ -f /dev/stdout ] && ` + check +
+		`; }; } 2>/dev/null; then printf '\nExit code %s\n' "$1"; exit 0; fi; exit "$1"`
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
