@@ -90,6 +90,8 @@ func printClientConfig(folder string, command []string) error {
 		}
 	}
 	if command == nil {
+		quoted, _ := syntax.Quote(folder, syntax.LangBash) // a path holds no NUL
+		fmt.Printf("To guard your coding agents with it, run `interlock install --policy %s`. The rest is for an MCP server.\n", quoted)
 		command = []string{"YOUR-SERVER", "ITS-ARGUMENTS"}
 	}
 	name, _ := json.Marshal(program)

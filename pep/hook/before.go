@@ -97,7 +97,7 @@ func (e *event) verdictOn(u use, d pep.Decision) verdict {
 	if !d.Allowed && !d.AskUser {
 		v := verdict{effect: pb.EffectDeny, reason: d.Message}
 		if d.Rule == "approval.timeout" {
-			v.reason += " To always allow it, they can run `interlock allow --last`."
+			v.reason += " To always allow it, they can run `interlock allow " + d.ID + "`."
 		}
 		return v
 	}

@@ -130,13 +130,16 @@ func (p *plan) invocation(ctx context.Context, h host, o Options) (invocation, e
 	source := o.Source
 	switch policy := v.value("--policy"); {
 	case source != nil:
-	case v.value("--pdp") == "" && (policy == "" || policy == p.policy):
+	case v.value("--pdp") == "" && policy == "":
 		source = []string{"--policy", p.policy}
 		err = p.firstPolicy(ctx)
 	case policy != "" && !filepath.IsAbs(policy) && !strings.Contains(policy, "://"):
 		err = fmt.Errorf("the present hook's policy, %s, is another in each folder: name one with --policy", policy)
 	default:
 		source, err = wrap.SourceFlags(policy, v.value("--policy-key"), v.value("--pdp"))
+		if err != nil {
+			err = fmt.Errorf("%w\nThe present hook uses it. Mend it, name another with --policy, or start anew after --undo", err)
+		}
 	}
 	if err != nil && o.Source == nil {
 		return v, err
