@@ -15,8 +15,9 @@ import (
 var harmless = map[string]bool{
 	"bench": true, "bundle verify": true, "check": true, "completion": true, "decide": true, "demo": true, "help": true, "test": true, "version": true,
 
-	"approvals": false, "audit": false, "bundle build": false, "bundle sign": false, "console": false, "explain": false, "hook": false, "init": false,
-	"proxy": false, "replay": false, "revisions": false, "serve": false, "state": false, "tools": false, "wrap": false,
+	"allow": false, "approvals": false, "audit": false, "bundle build": false, "bundle sign": false, "console": false, "doctor": false,
+	"explain": false, "hook": false, "init": false, "install": false,
+	"proxy": false, "replay": false, "revisions": false, "serve": false, "state": false, "suggest": false, "tools": false, "wrap": false,
 }
 
 // subcommands returns those below a command that are classified, or have none below them.
