@@ -43,6 +43,7 @@
 #                   names of files: those that ls prints, tracked ones, or the matches of a search.
 #   does, danger    Why a person is asked, to follow its name. A danger asks in a sandbox too.
 #   dangers         The same, when it is given one of some arguments. FILE is an operand that exists, or a glob.
+#                   With explicit, only an entry of allowed_commands that names the argument allows it.
 #   harmless        A form that has none of its dangers.
 #
 # A form lists options: flags (-NUMBER for -5), valued, chdir, and values with a regular expression for
@@ -82,21 +83,23 @@ nice: {wraps: {valued: -n --adjustment}, reader: {}}
 setsid: {wraps: {flags: -f -w --fork --wait}}
 stdbuf: {wraps: {valued: -i -o -e --input --output --error}, reader: {}}
 time: {wraps: {flags: -p -v -l, valued: -f --format}, reader: {}}
-timeout: {wraps: {flags: -v --foreground --preserve-status --verbose, valued: -k -s --kill-after --signal, operands: 1}, reader: {}}
+timeout, gtimeout: {wraps: {flags: -v --foreground --preserve-status --verbose, valued: -k -s --kill-after --signal, operands: 1}, reader: {}}
 watch: {wraps: {flags: -d -t, valued: -n --interval, joins: true}}
 xargs: {wraps: {flags: -0 -r -t --null --no-run-if-empty, valued: -n -P -I -L -d}, syntax: xargs, reader: {}}
 doas: {wraps: {flags: -n, valued: -u}}
 sudo: {wraps: {flags: -n -E -H --non-interactive, valued: -u -g --user --group, chdir: -D --chdir, assigns: true}}
 sudo, doas, su, runuser, pkexec: {danger: runs a command as another user}
 npx, bunx: {wraps: {flags: -y --yes --no --no-install, installed: node_modules/.bin}, does: may download a package and run it}
-npm exec: {wraps: {flags: -y --yes --no, installed: node_modules/.bin}, does: may download a package and run it}
+npm exec|x, bun x: {wraps: {flags: -y --yes --no, installed: node_modules/.bin}, does: may download a package and run it}
 pnpm|yarn exec: {wraps: {installed: node_modules/.bin}}
-pnpm|yarn dlx, uvx, pipx run: {wraps: {}, does: downloads a package and runs it}
-bundle exec: {wraps: {}}
+pnpm|yarn dlx, uvx, uv tool run, pipx run: {wraps: {}, does: downloads a package and runs it}
+bundle exec, pipenv|pdm run: {wraps: {}}
+conda run: {wraps: {flags: --no-capture-output --live-stream, valued: -n -p --name --prefix}}
+cross-env: {wraps: {assigns: true}}
 poetry run: {wraps: {installed: .venv/bin}}
 uv run: {wraps: {flags: -q --frozen --locked --no-sync --dev --all-extras, valued: --extra --group, installed: .venv/bin}}
 uv run, uvx: {unknown: --with --from -p --python --project --directory --package}
-npx, bunx, npm exec: {unknown: -p --package}
+npx, bunx, npm exec|x, bun x: {unknown: -p --package}
 mise exec|x, direnv exec: {syntax: runner, does: runs other commands}
 
 # ---- Reading files
@@ -322,12 +325,12 @@ git branch:
     needs: -l --list --contains --no-contains --merged --no-merged
     bare: 0
   does: creates, renames or deletes a branch
-  dangers: [{when: -D -M -C -f --force, does: "deletes or overwrites a branch, even if its commits are nowhere else"}]
+  dangers: [{when: -D -M -C -f --force, does: "deletes or overwrites a branch, even if its commits are nowhere else", explicit: true}]
 git tag:
   text: -m --message
   reader: {flags: -l -n -NUMBER --list --contains --no-contains --merged --no-merged, valued: --sort --format --points-at, needs: -l --list --contains --merged, bare: 0}
   does: creates or deletes a tag
-  dangers: [{when: -d -f --delete --force, does: deletes or moves a tag}]
+  dangers: [{when: -d -f --delete --force, does: deletes or moves a tag, explicit: true}]
 git remote: {reader: {flags: -v --verbose, most: 0}, does: changes or contacts a remote}
 git remote get-url: {reader: {flags: --push --all}}
 git config:
@@ -351,21 +354,22 @@ git rm:
   use: delete
   does: deletes files
   dangers: [{when: -r -f --force, does: "deletes folders, or files with uncommitted changes"}]
-  harmless: {needs: --cached}
+  harmless: {needs: --cached, flags: --cached -r -f -q -n --force --quiet --dry-run --ignore-unmatch}
 git mv: {use: delete, last_is_target: true, does: moves files}
 git checkout|switch:
   labels: -b -c --create
   unknown: -f --force --discard-changes
   does: changes the branch and the files
   dangers:
-    - {when: -f --force --discard-changes, does: discards uncommitted changes}
-    - {when: -B -C --force-create, does: overwrites a branch}
-git checkout: {dangers: [{when: "-- FILE :* -p --ours --theirs --pathspec-from-file", does: discards uncommitted changes}]}
+    - {when: -f --force --discard-changes, does: discards uncommitted changes, explicit: true}
+    - {when: -B -C --force-create, does: overwrites a branch, explicit: true}
+git checkout: {dangers: [{when: "-- FILE :* -p --ours --theirs --pathspec-from-file", does: discards uncommitted changes, explicit: true}]}
 git restore: {danger: discards uncommitted changes, harmless: {needs: -S --staged, flags: -S --staged -q}}
-git reset: {does: moves the branch or unstages files, dangers: [{when: --hard --merge, does: discards uncommitted changes}]}
+git reset: {does: moves the branch or unstages files, dangers: [{when: --hard --merge, does: discards uncommitted changes, explicit: true}]}
 git clean: {danger: deletes files that Git does not track, reader: {needs: -n --dry-run, flags: -n --dry-run -d -x -X}}
-git checkout-index|read-tree: {dangers: [{when: -f --force --reset, does: discards uncommitted changes}]}
-git worktree remove: {dangers: [{when: -f --force, does: deletes a working tree with its uncommitted changes}]}
+git checkout-index|read-tree: {dangers: [{when: -f --force --reset, does: discards uncommitted changes, explicit: true}]}
+git worktree remove: {dangers: [{when: -f --force, does: deletes a working tree with its uncommitted changes, explicit: true}]}
+git submodule deinit|update: {dangers: [{when: -f --force, does: discards uncommitted changes, explicit: true}]}
 git reflog expire|delete|drop|write, git prune|filter-branch|filter-repo|update-ref: {danger: rewrites or drops history}
 git gc: {dangers: [{when: --prune, does: drops commits that no branch holds}]}
 git rebase: {runs: -x --exec, does: rewrites the commits of a branch}
@@ -373,11 +377,11 @@ git merge|cherry-pick|revert|am|apply: {does: changes the files and the branch}
 git fetch|pull|push|clone|ls-remote: {runs: --upload-pack --receive-pack --exec}
 git fetch|clone|ls-remote: {does: contacts a remote}
 git pull: {does: brings in commits from a remote}
-git push|send-pack|send-email, git subtree|lfs push: {danger: sends commits to a remote}
+git push|send-pack|send-email, git subtree|lfs push, git svn dcommit: {danger: sends commits to a remote}
 git push:
   dangers:
-    - {when: -f --force --force-with-lease --mirror +*, does: overwrites history on a remote}
-    - {when: "-d --delete --prune :*", does: deletes branches on a remote}
+    - {when: -f --force --force-with-lease --mirror +*, does: overwrites history on a remote, explicit: true}
+    - {when: "-d --delete --prune :*", does: deletes branches on a remote, explicit: true}
 
 # ---- GitHub. A repository or a URL on another host would send the arguments there.
 
@@ -451,7 +455,7 @@ pnpm:
   within: --config.
   leading: {flags: -s -r -w --silent --recursive --if-present --parallel --stream, valued: -F --filter, chdir: -C --dir}
 yarn, bun: {chdir: --cwd, leading: {flags: -s --silent, chdir: --cwd}}
-npm run|run-script: {tasks: {files: package.json, upward: true}}
+npm run|run-script|rum|urn: {tasks: {files: package.json, upward: true}}
 npm test|t: {tasks: {files: package.json, upward: true, name: test}}
 pnpm, yarn, pnpm|yarn|bun run: {tasks: {files: package.json, upward: true, passes: true}}
 npm ls|list|why|explain|outdated|root|prefix, pnpm ls|list|why|outdated|root|bin, yarn list|why|outdated:
@@ -465,6 +469,8 @@ npm|pnpm|yarn|bun install|i|add|ci|update|upgrade: {does: "installs packages, wh
 npm|pnpm|yarn|bun uninstall|remove|rm: {does: removes packages}
 npm|pnpm|yarn|bun|deno|cargo|poetry|uv|flit|hatch|vsce|lerna|changeset publish, yarn npm publish, twine upload, gem|nuget push, mvn deploy:
   {danger: publishes a package}
+npm pu|pub|publ|publi|publis, helm push: {danger: publishes a package}
+cargo, mvn, yarn workspace|workspaces: {dangers: [{when: publish deploy release release:perform, does: seems to deploy or publish}]}
 npm unpublish|deprecate|dist-tag|owner|access, cargo yank|owner: {danger: changes a published package}
 semantic-release, goreleaser release: {danger: publishes a release}
 node, nodejs, bun, deno, ruby, perl, php, tsx, ts-node: {syntax: interpreter, does: runs code}
@@ -517,6 +523,8 @@ scp, sftp: {danger: copies files to or from another machine}
 mail, sendmail: {danger: sends mail}
 docker, podman: {does: "controls containers, which can reach the whole machine"}
 docker|podman push, docker|podman image|compose push: {danger: publishes an image}
+docker|podman build|buildx: {dangers: [{when: --push, does: publishes an image}]}
+docker|podman compose down: {dangers: [{when: -v --volumes, does: deletes the data of containers}]}
 docker|podman system|volume prune, docker|podman volume rm: {danger: deletes the data of containers}
 kubectl, helm, terraform, tofu, pulumi, aws, gcloud, az: {does: acts on your infrastructure}
 kubectl apply|create|delete|patch|replace|edit|scale|drain|rollout|exec, helm install|upgrade|uninstall|rollback:

@@ -38,8 +38,9 @@ tasks:
   other: >-
     prod production staging live remote install uninstall migrate migration seed reset drop clean purge destroy delete remove
     send sync login tag bump version commit apply
-  # Nor may the task's own text have one of these. As the subcommand of an unknown program, one is a danger.
-  commands: deploy publish push sudo
+  # Nor may the text of the task, or of one that it names, have one of these.
+  # As an argument of an unknown program, one is a danger.
+  commands: deploy publish push upload sudo
   # Where a project installs its checkers, and the files that put those on the PATH.
   folders: node_modules/.bin .venv/bin venv/bin vendor/bin
   activates: .venv/bin/activate venv/bin/activate

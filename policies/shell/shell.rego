@@ -81,17 +81,29 @@ ask contains {
 	folders.reached(list, path)
 }
 
-_allowed(command) if strings.any_prefix_match(command.key, config.allowed_commands.keys)
+_allowed(command) if _listed(command, command.key)
 
 _allowed(command) if command.group in config.allowed_commands.groups
 
 # The entry "make test" allows make -j 4 test.
-_allowed(command) if strings.any_prefix_match(command.plain_key, config.allowed_commands.keys)
+_allowed(command) if _listed(command, command.plain_key)
 
 # An entry such as "uv run pytest" names the command inside its wrapper.
 _allowed(command) if {
-	strings.any_prefix_match(command.wrapped_key, config.allowed_commands.keys)
+	_listed(command, command.wrapped_key)
 	not strings.any_prefix_match(command.wrapper_key, config.allowed_commands.keys)
+}
+
+_listed(command, key) if {
+	not command.tail
+	strings.any_prefix_match(key, config.allowed_commands.keys)
+}
+
+# The tail starts at an argument such as --force, which the entry must name.
+_listed(command, key) if {
+	some entry in config.allowed_commands.keys
+	count(entry) > count(key) - count(command.tail)
+	startswith(key, entry)
 }
 
 _left_to_sandbox(command) if {

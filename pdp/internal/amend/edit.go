@@ -107,7 +107,7 @@ func (s stop) commands() (all []Proposal) {
 		for _, command := range line.Commands {
 			p := Proposal{Edit: Edit{"allowed_commands", command.Entry}}
 			if command.Danger {
-				p.Caution = command.Does + ", and any arguments may follow the entry"
+				p.Caution = command.Does + ", and would no longer ask"
 			} else if worse, does := s.programs.DangerAfter(command.Entry); worse != "" {
 				p.Caution = fmt.Sprintf("it also allows %s, which %s", worse, does)
 			}

@@ -14,7 +14,7 @@ import (
 
 type (
 	lineFields    struct{ arg, commands, variables, harmful, unknown, hides, error value.Value }
-	commandFields struct{ key, name, words, entry, group, does, danger, plainKey, wrapperKey, wrappedKey value.Value }
+	commandFields struct{ key, name, words, entry, group, does, danger, tail, plainKey, wrapperKey, wrappedKey value.Value }
 )
 
 var (
@@ -111,6 +111,9 @@ func lineFact(argument string, parsed *shell.Line) value.Value {
 		fact.entry = value.StringIfAny(c.Entry)
 		fact.group = value.StringIfAny(c.Group)
 		fact.does, fact.danger = value.String(c.Does), flag(c.Danger)
+		if c.Explicit {
+			fact.tail = value.String(strings.Join(c.Tail, " "))
+		}
 		if c.Plain != nil {
 			fact.plainKey = value.String(policy.CommandKey(c.Plain))
 		}

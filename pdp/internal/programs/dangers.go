@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// DangerAfter returns a dangerous command that starts with a name, such as "git reset --hard"
-// for "git reset", and what that does. Both are empty if none is known.
+// DangerAfter returns a dangerous command that starts with a name, such as "rm -r" for "rm", and
+// what that does. Both are empty if an entry of that name allows none that is known.
 func (t *Table) DangerAfter(name string) (command, does string) {
 	names := slices.Collect(maps.Keys(builtIn().entries))
 	if t != nil {
@@ -18,10 +18,11 @@ func (t *Table) DangerAfter(name string) (command, does string) {
 		if !strings.HasPrefix(known+" ", name+" ") {
 			continue
 		}
-		switch p := t.Find(known); {
-		case len(p.Dangers) > 0:
-			argument, _, _ := strings.Cut(strings.TrimSpace(string(p.Dangers[0].When)), " ")
-			return known + " " + argument, p.Dangers[0].Does
+		p := t.Find(known)
+		switch at := slices.IndexFunc(p.Dangers, func(d Danger) bool { return !d.Explicit }); {
+		case at >= 0:
+			argument, _, _ := strings.Cut(strings.TrimSpace(string(p.Dangers[at].When)), " ")
+			return known + " " + argument, p.Dangers[at].Does
 		case p.Danger != "":
 			return known, p.Danger
 		}

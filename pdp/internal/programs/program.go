@@ -120,6 +120,8 @@ type Output struct {
 type Danger struct {
 	When Names  `yaml:"when"`
 	Does string `yaml:"does"`
+	// Explicit says that an entry of allowed_commands must name the argument.
+	Explicit bool `yaml:"explicit"`
 }
 
 // A Pattern is a regular expression for a whole word.

@@ -30,9 +30,29 @@ func declaredIn(view disk.View, file, name string) declaration {
 			return declaration{Exists: err == nil}, 0
 		}
 		text, _ := os.ReadFile(file) // one that cannot be read declares nothing
-		body, found := taskText(filepath.Ext(file), strings.ReplaceAll(bom.Trim(string(text)), "\r\n", "\n"), name)
-		return declaration{true, found, programs.SendsOut(body)}, 0
+		return follow(filepath.Ext(file), strings.ReplaceAll(bom.Trim(string(text)), "\r\n", "\n"), name), 0
 	})
+}
+
+var taskName = regexp.MustCompile(`\w(?:[\w:.-]*\w)?`)
+
+// follow looks at a task, and at each other task of its file that it names.
+func follow(extension, text, name string) declaration {
+	const mostNames = 256
+	d, queue := declaration{Exists: true}, []string{name}
+	for i := 0; i < len(queue) && i < mostNames && !d.SendsOut; i++ {
+		body, found := taskText(extension, text, queue[i])
+		if !found {
+			continue
+		}
+		d.Found, d.SendsOut = true, programs.SendsOut(body)
+		for _, other := range taskName.FindAllString(body, mostNames) {
+			if !slices.Contains(queue, other) && strings.Count(text, other) > 1 { // one of them declares it
+				queue = append(queue, other)
+			}
+		}
+	}
+	return d
 }
 
 // taskText returns what a task runs, as its file has it.

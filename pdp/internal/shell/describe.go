@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	entryWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./@+:\[-][\w./@+:=-]*$`) })
-	verb      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][\w:-]*$`) })
+	entryWord  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./@+:\[-][\w./@+:=-]*$`) })
+	longOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^--[^=]+$`) })
+	verb       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][\w:-]*$`) })
 )
 
 // entry returns "" for words that an entry of allowed_commands cannot hold.
@@ -29,7 +30,7 @@ func (w *walk) describe(c *invocation) {
 	w.setPlain(c, c.args)
 	command, title := w.command(c), excerpt(strings.Join(c.head, " "))
 	more := w.naming(c)
-	does, trigger := w.danger(c)
+	does, trigger, isExplicit := w.danger(c)
 	switch {
 	case c.isKnown && asksVersion(c), !c.unsure && fits(c.Reader, c.args):
 		if does == "" || c.Syntax != "find" {
@@ -44,10 +45,13 @@ func (w *walk) describe(c *invocation) {
 		does = cmp.Or(does, c.Danger)
 	}
 	command.Entry = entry(slices.Concat(c.head, more))
-	if narrower := entry(slices.Concat(c.head, known(c.args[:trigger+1]))); trigger >= len(more) && narrower != "" {
+	if args := known(c.args); trigger >= 0 && isExplicit {
+		command.Explicit, command.Tail, command.Entry = true, args[min(trigger, len(args)):], ""
+	}
+	if narrower := entry(slices.Concat(c.head, known(c.args[:trigger+1]))); (trigger >= len(more) || command.Explicit) && narrower != "" {
 		command.Entry = narrower
 	}
-	if c.unsure || c.Syntax == "interpreter" && len(more) == 0 {
+	if c.unsure || command.Explicit && len(command.Tail) == 0 || c.Syntax == "interpreter" && len(more) == 0 {
 		command.Entry = ""
 	}
 	switch {
@@ -55,6 +59,8 @@ func (w *walk) describe(c *invocation) {
 		command.Does, command.Danger = title+" "+does, true
 	case !c.isKnown && sendsByVerb(c.args):
 		command.Does, command.Danger = title+" is not a known program, and seems to deploy or publish", true
+	case c.Syntax == "interpreter" && c.Tasks == nil && len(more) > 0 && scriptSends(more[len(more)-1], c.args[len(more):]):
+		command.Does, command.Danger = title+" runs code that seems to deploy or publish", true
 	case !c.isKnown && !c.isInstalled:
 		command.Does, command.Danger = describeScript(c.head[0])
 	default:
@@ -83,17 +89,21 @@ func (c *invocation) ordinarily(group string) string {
 	}
 }
 
-// sendsByVerb is true if a word such as deploy stands where a subcommand would.
+// sendsByVerb is true if a word such as deploy stands where a subcommand or a goal may: anywhere but after a long option.
 func sendsByVerb(args []word) bool {
-	for _, arg := range args[:min(len(args), 2)] {
-		if arg.isOption() {
-			break
-		}
-		if programs.IsSendingVerb(arg.text) {
+	for i, arg := range args {
+		isValue := i > 0 && longOption().MatchString(args[i-1].text)
+		if !isValue && programs.IsSendingVerb(arg.text) {
 			return true
 		}
 	}
 	return false
+}
+
+// scriptSends is true of deploy.py and of twine upload, but not of test_deploy.py.
+func scriptSends(script string, args []word) bool {
+	name := strings.TrimSuffix(path.Base(script), path.Ext(script))
+	return programs.Publishes(name) && !strings.Contains(name, "test") || sendsByVerb(args)
 }
 
 func describeScript(file string) (does string, danger bool) {
@@ -134,17 +144,22 @@ func (w *walk) naming(c *invocation) []string {
 	}
 }
 
-// danger returns what some argument makes a program do, and that argument's index, or -1.
-func (w *walk) danger(c *invocation) (does string, at int) {
+// danger returns what some argument makes a program do, and that argument's index, or -1. Of several
+// explicit dangers it is the last, so that an entry which names it names them all.
+func (w *walk) danger(c *invocation) (does string, at int, isExplicit bool) {
+	at = -1
 	for _, d := range c.Dangers {
 		for i, arg := range c.args {
 			if w.triggers(c, d.When, i) {
-				return d.Does, i
+				if at < 0 || d.Explicit && (i > at || !isExplicit) {
+					does, at, isExplicit = d.Does, i, d.Explicit
+				}
+				break
 			}
 			w.Hides = w.Hides || arg.open != nil && arg.open.computed && c.Syntax != "find" && (!arg.open.printable || c.name == "git")
 		}
 	}
-	return "", -1
+	return does, at, isExplicit
 }
 
 func (w *walk) triggers(c *invocation, when names, at int) bool {

@@ -49,6 +49,9 @@ func (w *walk) rounds(name string, items []word, body []*syntax.Stmt, start stat
 			w.unknown("what a loop does in all its rounds")
 			break
 		}
+		if item.globbed && w.spaced {
+			w.unknown("which files a loop gets")
+		}
 		if item.globbed { // the loop alone can show it
 			w.path(Path{Folder: start.folder, Word: item.text, Use: Stat})
 		}

@@ -56,7 +56,7 @@ func (l *fileList) trimmed() *fileList {
 
 // supply accepts an open word if each file that it may be can be checked.
 func (w *walk) supply(open *openWord, p Path) {
-	if w.Unasked || open.files == nil || p.Use == Write || p.Use == Delete || p.Use == Copy {
+	if w.Unasked || w.spaced || open.files == nil || p.Use == Write || p.Use == Delete || p.Use == Copy {
 		return
 	}
 	all := open.files.names()

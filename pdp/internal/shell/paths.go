@@ -32,6 +32,10 @@ func (w *walk) path(p Path) {
 	}
 	w.changed = w.changed || p.Use >= Write
 	w.ignores = w.ignores || p.Use >= Write && filepath.Base(p.Word) == IgnoreFile
+	w.spaced = w.spaced || p.Use >= Write && p.Use != Delete && strings.ContainsAny(p.Word, splits)
+	if (p.Use == Write || p.Use == Edit) && strings.HasPrefix(filepath.Base(p.Word), "-") && p.Word != "-" {
+		w.unknown("which program takes the file %s for an option", excerpt(p.Word))
+	}
 	w.seen[p] = true
 	w.Paths = append(w.Paths, p)
 	// The shell has left this ~ alone, but many programs would not.

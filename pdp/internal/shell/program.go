@@ -185,6 +185,12 @@ func (w *walk) knownProgram(c *invocation, folder string) {
 				w.supply(operand.open, one)
 			}
 			w.operand(c, operand, one)
+			if c.name == "mkdir" && !operand.unknown {
+				w.made = append(w.made, join(path.Folder, operand.text))
+			}
+		}
+		if c.LastIsTarget {
+			w.copies(c, arguments{options: options, operands: operands, folder: path.Folder})
 		}
 	}
 	if c.name == "git" {

@@ -75,6 +75,10 @@ type Command struct {
 	// Does is a sentence on what it would do, and Danger says that this is hard to undo.
 	Does   string
 	Danger bool
+	// Explicit says that an entry must name a dangerous argument. Tail is the last of Words, from that
+	// argument on. It is empty if Words ends before it.
+	Explicit bool
+	Tail     []string
 }
 
 // A Use is what a command does with a path.
@@ -151,12 +155,15 @@ type walk struct {
 	ownInput  bool // the command's input is a pipe inside the loop
 	repeats   bool // this is a later round of a loop
 
-	scripts int  // being read, one inside the other
-	quoted  bool // the text being read has other offsets than the line
-	fills   bool // what is not known in a word is filled in
+	scripts int      // being read, one inside the other
+	quoted  bool     // the text being read has other offsets than the line
+	fills   bool     // what is not known in a word is filled in
+	made    []string // the folders that mkdir has been given
+
 	piped   bool // the command's input is not the tool's
 	changed bool // an earlier command may have changed the disk
 	linked  bool // an earlier command makes a link
+	spaced  bool // an earlier command writes a name that splits into several
 	staged  bool // an earlier command may have changed Git's index
 	ignores bool // an earlier command changes a .gitignore
 	moves   int  // changes of folder so far

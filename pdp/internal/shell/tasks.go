@@ -3,8 +3,10 @@ package shell
 import (
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 )
@@ -174,14 +176,22 @@ func (w *walk) isChecker(words []string) bool {
 	return w.lookUp(path.Base(words[0])).Checker
 }
 
+var endsInExtension = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.(\w+|\{[\w,]+\})$`) })
+
 // checker takes a program that tests, lints or formats the files that it is given.
 func (w *walk) checker(c *invocation) {
 	if !c.Checker {
 		return
 	}
-	for _, arg := range c.args {
+	for i, arg := range c.args {
 		if arg.open != nil {
 			w.supply(arg.open, Path{Folder: c.folder})
+		}
+		// It expands a quoted glob itself, and may print the files. An extension keeps that to source code.
+		at := strings.IndexAny(arg.text, "*?")
+		isLabel := i > 0 && c.Labels.Has(c.args[i-1].text)
+		if at >= 0 && !arg.isOption() && !isLabel && !endsInExtension().MatchString(arg.text) {
+			w.path(Path{Folder: c.folder, Word: path.Dir(arg.text[:at]), Use: Search})
 		}
 	}
 	if first := c.head[0]; !w.Remote && !strings.Contains(first, "..") && programs.IsToolFolder(path.Dir(path.Clean(first))) {
