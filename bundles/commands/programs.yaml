@@ -56,6 +56,7 @@
   {use: text, reader: {}}
 "test, [": {use: stat, reader: {}}
 cd, read: {reader: {}}
+wait: {use: text, reader: {flags: -n}}
 pwd: {prints: [{kind: folder, flags: -L, most: 0}]}
 basename: {prints: [{kind: basename, flags: --, most: 2}]}
 dirname: {prints: [{kind: dirname, flags: --, most: 1}]}
@@ -130,7 +131,7 @@ diff: {use: search, text: -x -I --exclude, unknown: --from-file --to-file, reade
 ls: {use: names, here: true, recursive: -R --recursive, below: list, reader: {}, prints: [{kind: files, flags: -1 -t -r -S}]}
 du: {use: list, here: true, text: -d --max-depth --exclude, unknown: -L --dereference --files0-from, reader: {}}
 tree: {use: list, here: true, text: -L -I -P, into: -o, unknown: -l -R, reader: {}}
-date: {reader: {flags: -u -R --utc --iso-8601 --rfc-3339, operands: '\+.*'}, prints: [{kind: words, flags: -u, operands: '\+[%\w :./-]*'}]}
+date: {reader: {flags: -u -R --utc --iso-8601 --rfc-3339, values: {-I: date|minutes|seconds}, operands: '\+.*'}, prints: [{kind: words, flags: -u, operands: '\+[%\w :./-]*'}]}
 uname, whoami, hostname: {prints: [{kind: words, flags: -s -m -r, most: 0}]}
 wc: {prints: [{kind: words, flags: -l -w -c, most: 0}]}
 uname, whoami, id, nproc, uptime: {use: text, reader: {}}
