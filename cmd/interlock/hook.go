@@ -52,8 +52,8 @@ func hookCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		program, _ := os.Executable() // without it, each failing command's output is taken to need a mask
 		options := hook.Options{
-			Principal: caller(), TrustRewrites: *trust, Environment: os.Environ(), Folder: source.hookFolder(),
-			Command: append([]string{program}, os.Args[1:]...),
+			Principal: caller(), TrustRewrites: *trust, Folder: source.hookFolder(),
+			Process: &hook.Process{Environment: os.Environ(), Hook: append([]string{program}, os.Args[1:]...)},
 		}
 		if *onlyCheck {
 			return checkPlainOutput(cmd.Context(), source, options)

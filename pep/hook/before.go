@@ -130,7 +130,7 @@ func (e *event) leaveTickets(v verdict, calls []adapter.Call) error {
 	if e.server == "" {
 		return err
 	}
-	call := ticket.Call{Host: e.Process.ID, Caller: e.Principal.GetId(), Server: e.server, Tool: e.tool, Args: e.input}
+	call := ticket.Call{Host: e.process().ID, Caller: e.Principal.GetId(), Server: e.server, Tool: e.tool, Args: e.input}
 	return errors.Join(err, e.tickets().Pass(call, calls[0].Revision, calls[0].ApprovedRules))
 }
 

@@ -46,14 +46,14 @@ var trappedStatus = regexp.MustCompile(`(^|\n)Exit code [1-9]\d*\s*$`)
 // file there. In the sandbox, the project's secrets cannot be read to compare, so each output may need a mask.
 func (e *event) trapFailingCommands(background backgroundFolder) error {
 	path := os.Getenv("CLAUDE_ENV_FILE")
-	if path == "" || len(e.Command) == 0 {
+	if path == "" || len(e.process().Hook) == 0 {
 		return nil
 	}
 	here, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	check := fmt.Sprintf("(cd %s && %s --%s) </dev/stdout", shellLine(here), shellLine(e.Command...), PlainOutputFlag)
+	check := fmt.Sprintf("(cd %s && %s --%s) </dev/stdout", shellLine(here), shellLine(e.process().Hook...), PlainOutputFlag)
 	trap := `set -- $?; if [ "$1" -ne 0 ] && ! { ` + background.test() + ` || { [ -z "${SANDBOX_RUNTIME-}" ] && [ -f /dev/stdout ] && ` + check +
 		`; }; } 2>/dev/null; then printf '\nExit code %s\n' "$1"; exit 0; fi; exit "$1"`
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
@@ -82,7 +82,7 @@ func (e *event) stopIfUnmasked(session string) {
 
 // isInClaudeSandbox reports whether a command is sure to run in a sandbox that has file rules.
 func (e *event) isInClaudeSandbox(project string) bool {
-	if string(members(e.input).Get("dangerouslyDisableSandbox")) == "true" || e.Process.hasFlag("--settings", "--setting-sources") {
+	if string(members(e.input).Get("dangerouslyDisableSandbox")) == "true" || e.process().hasFlag("--settings", "--setting-sources") {
 		return false
 	}
 	command := adapter.Text(members(e.input), "command")

@@ -65,7 +65,7 @@ func readGemini(text []byte, e *event) error {
 	e.tool = cmp.Or(in.MCP.Tool, e.tool)
 	e.hasExactName = true
 	e.isForeign = e.server == "" && (strings.HasPrefix(e.tool, "mcp_") || strings.HasPrefix(e.tool, "discovered_tool_"))
-	e.canAskUser = geminiIsInteractive(e.Process)
+	e.canAskUser = geminiIsInteractive(e.process())
 
 	response := members(in.Response)
 	output, failure := response.Get("llmContent"), response.Inner("error").Get("message")
@@ -101,7 +101,7 @@ func geminiBlocks(output jsontext.Value) jsontext.Value {
 }
 
 // geminiIsInteractive is false in doubt, since with no person an ask hangs for ever.
-func geminiIsInteractive(p Process) bool {
+func geminiIsInteractive(p *Process) bool {
 	hasPrompt := slices.ContainsFunc(p.Args, shortPrompt.MatchString) || p.hasFlag("--prompt", "--acp", "--experimental-acp")
 	return p.HasTerminal && !hasPrompt && os.Getenv("CI") != "true" && os.Getenv("GITHUB_ACTIONS") != "true"
 }

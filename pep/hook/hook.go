@@ -35,16 +35,14 @@ type Options struct {
 	Project string
 	// TrustRewrites relies on the host to run changed arguments. Without it, a call that needs them asks.
 	TrustRewrites bool
-	// Environment holds the variables of the agent's commands, as NAME=value. Their secrets are masked.
-	Environment []string
 	// Folder is for what a hook leaves for a later one, and for a proxy. No guarded tool may reach it.
 	// Without one, no outcome is recorded, and a proxy asks again.
 	Folder string
-	// Command is the hook's own command line.
-	Command []string
-	// Process describes the host's, as far as that is known.
-	Process Process
+	// Process describes the host's, as far as that is known. It may be nil.
+	Process *Process
 }
+
+func (o *Options) process() *Process { return cmp.Or(o.Process, &Process{}) }
 
 // A Process is a running host.
 type Process struct {
@@ -53,10 +51,14 @@ type Process struct {
 	Args []string
 	// HasTerminal says that its input and its output are one.
 	HasTerminal bool
+	// Environment holds the variables of its commands, as NAME=value. Their secrets are masked.
+	Environment []string
+	// Hook is the command line by which it runs the hook.
+	Hook []string
 }
 
 // hasFlag reports whether the host was started with one of some flags.
-func (p Process) hasFlag(names ...string) bool {
+func (p *Process) hasFlag(names ...string) bool {
 	return slices.ContainsFunc(p.Args, func(arg string) bool {
 		name, _, _ := strings.Cut(arg, "=")
 		return slices.Contains(names, name)
@@ -203,7 +205,7 @@ var secretVariable = regexp.MustCompile(`(?i)^[^=]*(token|key|secret|pass|creden
 func (o *Options) guard(decider pep.Decider) *pep.Guard {
 	// Most variables that only look random name a session or a socket, and are in paths that the agent needs.
 	secrets := sensitive.Scanner{Mask: []string{sensitive.Secret}}
-	named := slices.DeleteFunc(slices.Clone(o.Environment), func(variable string) bool {
+	named := slices.DeleteFunc(slices.Clone(o.process().Environment), func(variable string) bool {
 		return !secretVariable.MatchString(variable) && len(secrets.Text(variable).Findings) == 0
 	})
 	return pep.New(decider, pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)), pep.WithEnvironment(named),

@@ -181,7 +181,7 @@ func TestEachHostsTools(t *testing.T) {
 func TestGeminiAsksOnlyWhereAPersonCanAnswer(t *testing.T) {
 	b := newBench(t)
 	push := fmt.Sprintf(before["gemini"], "run_shell_command", `{"command":"git push"}`)
-	b.options.Process = hook.Process{HasTerminal: true, Args: []string{"node", "gemini", "--yolo"}}
+	b.options.Process = &hook.Process{HasTerminal: true, Args: []string{"node", "gemini", "--yolo"}}
 	b.expect("gemini", push, `"decision":"ask"`)
 	b.options.Process.Args = []string{"node", "gemini", "-yp", "go"}
 	b.expect("gemini", push, refused("approval.timeout"))
@@ -189,7 +189,7 @@ func TestGeminiAsksOnlyWhereAPersonCanAnswer(t *testing.T) {
 
 func TestOutputsAreMaskedOrWithheld(t *testing.T) {
 	b := newBench(t)
-	b.options.Environment = []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2", "SESSION=Rt55qpLz91Xw3Kd8"}
+	b.options.Process = &hook.Process{Environment: []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2", "SESSION=Rt55qpLz91Xw3Kd8"}}
 	after := map[string]string{
 		"claude-code": `{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":{"stdout":"%s","interrupted":false}}`,
 		"codex":       `{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_response":"%s"}`,
@@ -233,7 +233,7 @@ func TestOnlyASandboxThatIsOnCounts(t *testing.T) {
 	b.expect("claude-code", bash(`{"command":"git push"}`), ask)
 	b.expect("claude-code", bash(`{"command":"./build.sh; docker ps"}`), ask)
 	b.expect("claude-code", bash(`{"command":"./build.sh","dangerouslyDisableSandbox":true}`), ask)
-	b.options.Process.Args = []string{"claude", "--settings=other.json"}
+	b.options.Process = &hook.Process{Args: []string{"claude", "--settings=other.json"}}
 	b.expect("claude-code", bash(unknown), ask)
 	b.options.Process.Args = nil
 	b.write(".claude/settings.local.json", `{"sandbox":{"enabled":false}}`)
@@ -255,7 +255,7 @@ func TestCommandsKeepTheirWordsAndBlockOnFailure(t *testing.T) {
 
 func TestARunningCommandsOutputIsMaskedOrHeld(t *testing.T) {
 	b := newBench(t)
-	b.options.Environment = []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2"}
+	b.options.Process = &hook.Process{Environment: []string{"MY_TOKEN=Zq81mmTx04Lk7Hs2"}}
 	reader, out := io.Pipe()
 	lines := bufio.NewReader(reader)
 	w := hook.Mask(out, func() (pep.Decider, error) { return b.decider, nil }, b.options)
