@@ -54,6 +54,11 @@ func initCommand() *cobra.Command {
 	return cmd
 }
 
+func shellWord(path string) string {
+	quoted, _ := syntax.Quote(path, syntax.LangBash) // a path holds no NUL
+	return quoted
+}
+
 func printDraft(folder string, d *authoring.Draft) {
 	fmt.Printf("Wrote %s in %s. Its %d tests pass.\n", strings.Join(d.Files, ", "), folder, d.Tests)
 	if d.Tools != nil {
@@ -64,8 +69,7 @@ func printDraft(folder string, d *authoring.Draft) {
 	}
 	var argument string
 	if folder != ownPolicy {
-		quoted, _ := syntax.Quote(folder, syntax.LangBash) // a path holds no NUL
-		argument = " " + quoted
+		argument = " " + shellWord(folder)
 	}
 	fmt.Printf("\nRead %s. After a change, run `interlock check%[2]s` and `interlock test%[2]s`.\n", filepath.Join(folder, "rules.yaml"), argument)
 }
@@ -90,8 +94,7 @@ func printClientConfig(folder string, command []string) error {
 		}
 	}
 	if command == nil {
-		quoted, _ := syntax.Quote(folder, syntax.LangBash) // a path holds no NUL
-		fmt.Printf("To guard your coding agents with it, run `interlock install --policy %s`. The rest is for an MCP server.\n", quoted)
+		fmt.Printf("To guard your coding agents with it, run `interlock install --policy %s`. The rest is for an MCP server.\n", shellWord(folder))
 		command = []string{"YOUR-SERVER", "ITS-ARGUMENTS"}
 	}
 	name, _ := json.Marshal(program)

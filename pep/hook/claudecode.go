@@ -127,9 +127,11 @@ func claudeServers(named, project string) []string {
 
 var notInFolderName = regexp.MustCompile(`[^a-zA-Z0-9]`)
 
+func folderName(text string) string { return notInFolderName.ReplaceAllString(text, "-") }
+
 func claudeFolders(project, transcript string) []string {
 	folders := below(claudeHome(), "plans", "skills", "plugins")
-	names := []string{notInFolderName.ReplaceAllString(project, "-"), notInFolderName.ReplaceAllString(repositoryOf(project), "-")}
+	names := []string{folderName(project), folderName(repositoryOf(project))}
 	if session, ok := strings.CutSuffix(transcript, ".jsonl"); ok {
 		names = append(names, filepath.Base(filepath.Dir(session)))
 		folders = append(folders, session)

@@ -11,20 +11,18 @@ import (
 	"github.com/interlock/interlock/pep/internal/adapter"
 )
 
-// A backgroundFolder holds those links for one session. Below it, "starting" has a file for each call
+// A backgroundFolder holds those links for one session. Below it, "starting" has a folder for each call
 // whose link is yet to come. Failing to write there costs only the status, so it blocks no call.
 type backgroundFolder string
 
 func backgroundOf(session string) backgroundFolder {
-	return backgroundFolder(filepath.Join(claudeHome(), "session-env", fileName(session), "interlock"))
+	return backgroundFolder(filepath.Join(claudeHome(), "session-env", folderName(session), "interlock"))
 }
-
-func fileName(id string) string { return notInFolderName.ReplaceAllString(id, "-") }
 
 func (b backgroundFolder) starting() string { return filepath.Join(string(b), "starting") }
 
 func (b backgroundFolder) track(e *event) {
-	mark := filepath.Join(b.starting(), "call-"+fileName(e.id))
+	mark := filepath.Join(b.starting(), "call-"+folderName(e.id))
 	if e.stage == beforeTool {
 		if string(members(e.input).Get("run_in_background")) == "true" {
 			_ = os.MkdirAll(mark, 0o700)
