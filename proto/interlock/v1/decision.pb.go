@@ -29,7 +29,7 @@ type DecideRequest struct {
 	// arguments are {"uri": "…"}.
 	Tool string `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
 	// The arguments. Set at most one of `args` and `args_json`. A Struct holds
-	// every number as a double.
+	// every number as a double. At the output stage: those that the tool ran with.
 	Args *structpb.Struct `protobuf:"bytes,2,opt,name=args,proto3" json:"args,omitempty"`
 	// The arguments as the text of a JSON object, which keeps numbers exact.
 	ArgsJson string `protobuf:"bytes,3,opt,name=args_json,json=argsJson,proto3" json:"args_json,omitempty"`
@@ -43,7 +43,7 @@ type DecideRequest struct {
 	// The caller, as the enforcement point has established it.
 	Principal *Principal `protobuf:"bytes,7,opt,name=principal,proto3" json:"principal,omitempty"`
 	// Chosen by the enforcement point, never by the agent, and the same when it
-	// retries a call, which then counts once toward a rate limit.
+	// retries a call, which then counts once toward limits, budgets and memory.
 	Id string `protobuf:"bytes,8,opt,name=id,proto3" json:"id,omitempty"`
 	// "tool" (default), "input" or "output".
 	Stage string `protobuf:"bytes,9,opt,name=stage,proto3" json:"stage,omitempty"`
@@ -92,6 +92,17 @@ type DecideRequest struct {
 	// The host may have written "-" or "." in the tool's name as "_". If the settings
 	// have such a name, the call is decided and recorded under that.
 	LooseToolName bool `protobuf:"varint,36,opt,name=loose_tool_name,json=looseToolName,proto3" json:"loose_tool_name,omitempty"`
+	// What the enforcement point adds for rules, as `input.context`. Never take it from
+	// an agent. Set at most one of the two; the text of a JSON object keeps numbers exact.
+	Context     *structpb.Struct `protobuf:"bytes,37,opt,name=context,proto3" json:"context,omitempty"`
+	ContextJson string           `protobuf:"bytes,38,opt,name=context_json,json=contextJson,proto3" json:"context_json,omitempty"`
+	// At the output stage: the ID of the decision that allowed the call. Without it,
+	// the call is found by its session, tool and arguments.
+	ResultOf string `protobuf:"bytes,39,opt,name=result_of,json=resultOf,proto3" json:"result_of,omitempty"`
+	// At the output stage: the call has failed, though this may not say `isError`.
+	Failed bool `protobuf:"varint,40,opt,name=failed,proto3" json:"failed,omitempty"`
+	// No result can come while this call is decided, so it waits for no prerequisite.
+	NoWait        bool `protobuf:"varint,41,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -308,6 +319,41 @@ func (x *DecideRequest) GetLooseToolName() bool {
 	return false
 }
 
+func (x *DecideRequest) GetContext() *structpb.Struct {
+	if x != nil {
+		return x.Context
+	}
+	return nil
+}
+
+func (x *DecideRequest) GetContextJson() string {
+	if x != nil {
+		return x.ContextJson
+	}
+	return ""
+}
+
+func (x *DecideRequest) GetResultOf() string {
+	if x != nil {
+		return x.ResultOf
+	}
+	return ""
+}
+
+func (x *DecideRequest) GetFailed() bool {
+	if x != nil {
+		return x.Failed
+	}
+	return false
+}
+
+func (x *DecideRequest) GetNoWait() bool {
+	if x != nil {
+		return x.NoWait
+	}
+	return false
+}
+
 // Resumption is the enforcement point's word that a server has answered this very
 // call with `input_required`, or that a hook has passed it. The call is decided again,
 // but spends no rate limit. Never take it from an agent.
@@ -368,10 +414,13 @@ func (x *Resumption) GetHookRevision() string {
 
 // Principal is a caller.
 type Principal struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	Roles         []string               `protobuf:"bytes,2,rep,name=roles,proto3" json:"roles,omitempty"`
-	Scopes        []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Id     string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Roles  []string               `protobuf:"bytes,2,rep,name=roles,proto3" json:"roles,omitempty"`
+	Scopes []string               `protobuf:"bytes,3,rep,name=scopes,proto3" json:"scopes,omitempty"`
+	// The claims of the caller's token, as `input.principal.claims`. Set at most one of the two.
+	Claims        *structpb.Struct `protobuf:"bytes,4,opt,name=claims,proto3" json:"claims,omitempty"`
+	ClaimsJson    string           `protobuf:"bytes,5,opt,name=claims_json,json=claimsJson,proto3" json:"claims_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -425,6 +474,20 @@ func (x *Principal) GetScopes() []string {
 		return x.Scopes
 	}
 	return nil
+}
+
+func (x *Principal) GetClaims() *structpb.Struct {
+	if x != nil {
+		return x.Claims
+	}
+	return nil
+}
+
+func (x *Principal) GetClaimsJson() string {
+	if x != nil {
+		return x.ClaimsJson
+	}
+	return ""
 }
 
 // TraceContext holds the two W3C Trace Context headers.
@@ -532,7 +595,9 @@ type DecideResponse struct {
 	ApprovedRules []string `protobuf:"bytes,22,rep,name=approved_rules,json=approvedRules,proto3" json:"approved_rules,omitempty"`
 	// For an "ask" on a call with `can_ask_user`: run it if that user agrees. There
 	// is no approval, and the call has counted toward limits and labels.
-	AskUser       bool `protobuf:"varint,30,opt,name=ask_user,json=askUser,proto3" json:"ask_user,omitempty"`
+	AskUser bool `protobuf:"varint,30,opt,name=ask_user,json=askUser,proto3" json:"ask_user,omitempty"`
+	// Rules read the arguments at the output stage, so send them with the result however large they are.
+	WantsArgs     bool `protobuf:"varint,31,opt,name=wants_args,json=wantsArgs,proto3" json:"wants_args,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -724,6 +789,13 @@ func (x *DecideResponse) GetApprovedRules() []string {
 func (x *DecideResponse) GetAskUser() bool {
 	if x != nil {
 		return x.AskUser
+	}
+	return false
+}
+
+func (x *DecideResponse) GetWantsArgs() bool {
+	if x != nil {
+		return x.WantsArgs
 	}
 	return false
 }
@@ -1509,7 +1581,7 @@ var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xd8\x06\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xfc\a\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1540,21 +1612,29 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"on_rewrite\x18! \x01(\tR\tonRewrite\x12\x1b\n" +
 	"\thost_dirs\x18\" \x03(\tR\bhostDirs\x12\x1c\n" +
 	"\tsandboxed\x18# \x01(\bR\tsandboxed\x12&\n" +
-	"\x0floose_tool_name\x18$ \x01(\bR\rlooseToolNameB\a\n" +
+	"\x0floose_tool_name\x18$ \x01(\bR\rlooseToolName\x121\n" +
+	"\acontext\x18% \x01(\v2\x17.google.protobuf.StructR\acontext\x12!\n" +
+	"\fcontext_json\x18& \x01(\tR\vcontextJson\x12\x1b\n" +
+	"\tresult_of\x18' \x01(\tR\bresultOf\x12\x16\n" +
+	"\x06failed\x18( \x01(\bR\x06failed\x12\x17\n" +
+	"\ano_wait\x18) \x01(\bR\x06noWaitB\a\n" +
 	"\x05_text\"X\n" +
 	"\n" +
 	"Resumption\x12%\n" +
 	"\x0eapproved_rules\x18\x01 \x03(\tR\rapprovedRules\x12#\n" +
-	"\rhook_revision\x18\x02 \x01(\tR\fhookRevision\"I\n" +
+	"\rhook_revision\x18\x02 \x01(\tR\fhookRevision\"\x9b\x01\n" +
 	"\tPrincipal\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05roles\x18\x02 \x03(\tR\x05roles\x12\x16\n" +
-	"\x06scopes\x18\x03 \x03(\tR\x06scopes\"P\n" +
+	"\x06scopes\x18\x03 \x03(\tR\x06scopes\x12/\n" +
+	"\x06claims\x18\x04 \x01(\v2\x17.google.protobuf.StructR\x06claims\x12\x1f\n" +
+	"\vclaims_json\x18\x05 \x01(\tR\n" +
+	"claimsJson\"P\n" +
 	"\fTraceContext\x12 \n" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\xe9\x05\n" +
+	"tracestate\"\x88\x06\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1581,7 +1661,9 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\tapprovers\x18\x14 \x03(\tR\tapprovers\x12!\n" +
 	"\fhold_seconds\x18\x15 \x01(\x05R\vholdSeconds\x12%\n" +
 	"\x0eapproved_rules\x18\x16 \x03(\tR\rapprovedRules\x12\x19\n" +
-	"\bask_user\x18\x1e \x01(\bR\aaskUserB\a\n" +
+	"\bask_user\x18\x1e \x01(\bR\aaskUser\x12\x1d\n" +
+	"\n" +
+	"wants_args\x18\x1f \x01(\bR\twantsArgsB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
@@ -1684,36 +1766,38 @@ var file_interlock_v1_decision_proto_depIdxs = []int32{
 	18, // 2: interlock.v1.DecideRequest.result:type_name -> google.protobuf.Struct
 	3,  // 3: interlock.v1.DecideRequest.trace:type_name -> interlock.v1.TraceContext
 	1,  // 4: interlock.v1.DecideRequest.resumes:type_name -> interlock.v1.Resumption
-	18, // 5: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
-	18, // 6: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
-	4,  // 7: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
-	5,  // 8: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
-	7,  // 9: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
-	2,  // 10: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
-	9,  // 11: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
-	2,  // 12: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
-	0,  // 13: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
-	4,  // 14: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
-	2,  // 15: interlock.v1.AnswerPromptRequest.principal:type_name -> interlock.v1.Principal
-	0,  // 16: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
-	0,  // 17: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
-	6,  // 18: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
-	10, // 19: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
-	12, // 20: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
-	14, // 21: interlock.v1.DecisionService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
-	16, // 22: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
-	4,  // 23: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
-	4,  // 24: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
-	8,  // 25: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
-	11, // 26: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
-	13, // 27: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
-	15, // 28: interlock.v1.DecisionService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
-	17, // 29: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
-	23, // [23:30] is the sub-list for method output_type
-	16, // [16:23] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	18, // 5: interlock.v1.DecideRequest.context:type_name -> google.protobuf.Struct
+	18, // 6: interlock.v1.Principal.claims:type_name -> google.protobuf.Struct
+	18, // 7: interlock.v1.DecideResponse.args:type_name -> google.protobuf.Struct
+	18, // 8: interlock.v1.DecideResponse.result:type_name -> google.protobuf.Struct
+	4,  // 9: interlock.v1.DecideResponse.shadow:type_name -> interlock.v1.DecideResponse
+	5,  // 10: interlock.v1.DecideResponse.findings:type_name -> interlock.v1.Finding
+	7,  // 11: interlock.v1.FilterToolsRequest.tools:type_name -> interlock.v1.Tool
+	2,  // 12: interlock.v1.FilterToolsRequest.principal:type_name -> interlock.v1.Principal
+	9,  // 13: interlock.v1.FilterToolsResponse.tools:type_name -> interlock.v1.ToolVisibility
+	2,  // 14: interlock.v1.WatchToolsRequest.principal:type_name -> interlock.v1.Principal
+	0,  // 15: interlock.v1.AwaitApprovalRequest.call:type_name -> interlock.v1.DecideRequest
+	4,  // 16: interlock.v1.AwaitApprovalResponse.decision:type_name -> interlock.v1.DecideResponse
+	2,  // 17: interlock.v1.AnswerPromptRequest.principal:type_name -> interlock.v1.Principal
+	0,  // 18: interlock.v1.DecisionService.Decide:input_type -> interlock.v1.DecideRequest
+	0,  // 19: interlock.v1.DecisionService.DecideStream:input_type -> interlock.v1.DecideRequest
+	6,  // 20: interlock.v1.DecisionService.FilterTools:input_type -> interlock.v1.FilterToolsRequest
+	10, // 21: interlock.v1.DecisionService.WatchTools:input_type -> interlock.v1.WatchToolsRequest
+	12, // 22: interlock.v1.DecisionService.AwaitApproval:input_type -> interlock.v1.AwaitApprovalRequest
+	14, // 23: interlock.v1.DecisionService.AnswerPrompt:input_type -> interlock.v1.AnswerPromptRequest
+	16, // 24: interlock.v1.DecisionService.ReportOutcome:input_type -> interlock.v1.ReportOutcomeRequest
+	4,  // 25: interlock.v1.DecisionService.Decide:output_type -> interlock.v1.DecideResponse
+	4,  // 26: interlock.v1.DecisionService.DecideStream:output_type -> interlock.v1.DecideResponse
+	8,  // 27: interlock.v1.DecisionService.FilterTools:output_type -> interlock.v1.FilterToolsResponse
+	11, // 28: interlock.v1.DecisionService.WatchTools:output_type -> interlock.v1.WatchToolsResponse
+	13, // 29: interlock.v1.DecisionService.AwaitApproval:output_type -> interlock.v1.AwaitApprovalResponse
+	15, // 30: interlock.v1.DecisionService.AnswerPrompt:output_type -> interlock.v1.AnswerPromptResponse
+	17, // 31: interlock.v1.DecisionService.ReportOutcome:output_type -> interlock.v1.ReportOutcomeResponse
+	25, // [25:32] is the sub-list for method output_type
+	18, // [18:25] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_decision_proto_init() }
