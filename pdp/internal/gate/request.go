@@ -57,8 +57,8 @@ func readContent(r *pb.DecideRequest) (string, error) {
 	switch hasResult := r.GetResult() != nil || r.GetResultJson() != ""; {
 	case !slices.Contains([]string{"", pb.KindTool, pb.KindResource, pb.KindPrompt, kindMessage}, r.GetKind()):
 		return "", fmt.Errorf("the kind must be tool, resource, prompt or message, or log for a text alone, not %.40q", r.GetKind())
-	case r.GetArgs() != nil || r.GetArgsJson() != "":
-		return "", fmt.Errorf("the %s gate does not check args", r.GetStage())
+	case r.GetStage() == "input" && (r.GetArgs() != nil || r.GetArgsJson() != ""):
+		return "", errors.New("the input gate does not check args")
 	case r.GetStage() == "input" && (r.Text == nil || hasResult):
 		return "", errors.New("the input gate needs a text, and takes no result")
 	case hasResult == (r.Text != nil):

@@ -24,7 +24,7 @@ func (a Action) LogIn(l Login, life time.Duration) error {
 	return cmp.Or(
 		c.exec("DELETE FROM logins WHERE ends <= $1 OR operator = $2 AND id NOT IN (SELECT id FROM logins WHERE operator = $2 ORDER BY ends DESC LIMIT $3)",
 			c.now.UnixNano(), l.Operator, maxLogins-1),
-		c.exec("INSERT INTO logins VALUES ($1, $2, $3, $4, $5)", l.ID, l.Operator, l.Role, l.Credential, c.now.Add(life).UnixNano()))
+		c.exec("INSERT INTO logins VALUES ($1, $2, $3, $4, $5, '')", l.ID, l.Operator, l.Role, l.Credential, c.now.Add(life).UnixNano()))
 }
 
 // Login returns a session, or nil if it has ended.

@@ -132,4 +132,7 @@ ALTER TABLE approvals ADD caller bytea NOT NULL DEFAULT '';
 DROP INDEX approvals_by_end;
 CREATE INDEX approvals_by_end ON approvals (open, ends, size, caller)`,
 	Then: bindGrants,
+}, {
+	SQLite:   "ALTER TABLE logins ADD groups TEXT NOT NULL DEFAULT ''",
+	Postgres: "ALTER TABLE logins ADD groups text NOT NULL DEFAULT ''",
 }}, Seeded: map[string]database.Seed{"versions": {Used: "approvals + switches + definitions > 0", Replaced: "true"}}}

@@ -65,7 +65,9 @@ type Approval struct {
 	// The tool's other names in the policy.
 	Aliases []string `protobuf:"bytes,23,rep,name=aliases,proto3" json:"aliases,omitempty"`
 	// What a grant answers: the rules, but with a digest of its text after each that is a plain string.
-	Questions     []string `protobuf:"bytes,24,rep,name=questions,proto3" json:"questions,omitempty"`
+	Questions []string `protobuf:"bytes,24,rep,name=questions,proto3" json:"questions,omitempty"`
+	// If there are any, only their members may answer, and each must be met.
+	Quorums       []*Quorum `protobuf:"bytes,25,rep,name=quorums,proto3" json:"quorums,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -268,6 +270,84 @@ func (x *Approval) GetQuestions() []string {
 	return nil
 }
 
+func (x *Approval) GetQuorums() []*Quorum {
+	if x != nil {
+		return x.Quorums
+	}
+	return nil
+}
+
+// Quorum is how many members of a group must approve a call. A person counts for each group of theirs.
+type Quorum struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Group  string                 `protobuf:"bytes,1,opt,name=group,proto3" json:"group,omitempty"`
+	Needed int32                  `protobuf:"varint,2,opt,name=needed,proto3" json:"needed,omitempty"`
+	// Those that the policy lists. An operator's credential can name the group too.
+	Members []string `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`
+	// The members who have approved.
+	Approvers     []string `protobuf:"bytes,4,rep,name=approvers,proto3" json:"approvers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Quorum) Reset() {
+	*x = Quorum{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Quorum) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Quorum) ProtoMessage() {}
+
+func (x *Quorum) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Quorum.ProtoReflect.Descriptor instead.
+func (*Quorum) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Quorum) GetGroup() string {
+	if x != nil {
+		return x.Group
+	}
+	return ""
+}
+
+func (x *Quorum) GetNeeded() int32 {
+	if x != nil {
+		return x.Needed
+	}
+	return 0
+}
+
+func (x *Quorum) GetMembers() []string {
+	if x != nil {
+		return x.Members
+	}
+	return nil
+}
+
+func (x *Quorum) GetApprovers() []string {
+	if x != nil {
+		return x.Approvers
+	}
+	return nil
+}
+
 // ListApprovalsRequest chooses approvals. The default is the pending ones.
 type ListApprovalsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -283,7 +363,7 @@ type ListApprovalsRequest struct {
 
 func (x *ListApprovalsRequest) Reset() {
 	*x = ListApprovalsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	mi := &file_interlock_v1_admin_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -295,7 +375,7 @@ func (x *ListApprovalsRequest) String() string {
 func (*ListApprovalsRequest) ProtoMessage() {}
 
 func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	mi := &file_interlock_v1_admin_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -308,7 +388,7 @@ func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsRequest.ProtoReflect.Descriptor instead.
 func (*ListApprovalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{1}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *ListApprovalsRequest) GetId() string {
@@ -342,7 +422,7 @@ type ListApprovalsResponse struct {
 
 func (x *ListApprovalsResponse) Reset() {
 	*x = ListApprovalsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	mi := &file_interlock_v1_admin_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -354,7 +434,7 @@ func (x *ListApprovalsResponse) String() string {
 func (*ListApprovalsResponse) ProtoMessage() {}
 
 func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	mi := &file_interlock_v1_admin_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -367,7 +447,7 @@ func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsResponse.ProtoReflect.Descriptor instead.
 func (*ListApprovalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{2}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *ListApprovalsResponse) GetApproval() *Approval {
@@ -393,7 +473,7 @@ type AnswerApprovalRequest struct {
 
 func (x *AnswerApprovalRequest) Reset() {
 	*x = AnswerApprovalRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	mi := &file_interlock_v1_admin_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -405,7 +485,7 @@ func (x *AnswerApprovalRequest) String() string {
 func (*AnswerApprovalRequest) ProtoMessage() {}
 
 func (x *AnswerApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	mi := &file_interlock_v1_admin_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -418,7 +498,7 @@ func (x *AnswerApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerApprovalRequest.ProtoReflect.Descriptor instead.
 func (*AnswerApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{3}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *AnswerApprovalRequest) GetId() string {
@@ -459,7 +539,7 @@ type AnswerApprovalResponse struct {
 
 func (x *AnswerApprovalResponse) Reset() {
 	*x = AnswerApprovalResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	mi := &file_interlock_v1_admin_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -471,7 +551,7 @@ func (x *AnswerApprovalResponse) String() string {
 func (*AnswerApprovalResponse) ProtoMessage() {}
 
 func (x *AnswerApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	mi := &file_interlock_v1_admin_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -484,7 +564,7 @@ func (x *AnswerApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerApprovalResponse.ProtoReflect.Descriptor instead.
 func (*AnswerApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{4}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *AnswerApprovalResponse) GetApproval() *Approval {
@@ -506,7 +586,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	mi := &file_interlock_v1_admin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -518,7 +598,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	mi := &file_interlock_v1_admin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -531,7 +611,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{5}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListToolsRequest) GetCalled() bool {
@@ -551,7 +631,7 @@ type ListToolsResponse struct {
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[6]
+	mi := &file_interlock_v1_admin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -563,7 +643,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[6]
+	mi := &file_interlock_v1_admin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -576,7 +656,7 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{6}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListToolsResponse) GetTools() []*KnownTool {
@@ -613,7 +693,7 @@ type KnownTool struct {
 
 func (x *KnownTool) Reset() {
 	*x = KnownTool{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_v1_admin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +705,7 @@ func (x *KnownTool) String() string {
 func (*KnownTool) ProtoMessage() {}
 
 func (x *KnownTool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_v1_admin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +718,7 @@ func (x *KnownTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownTool.ProtoReflect.Descriptor instead.
 func (*KnownTool) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *KnownTool) GetServer() string {
@@ -731,7 +811,7 @@ type Switch struct {
 
 func (x *Switch) Reset() {
 	*x = Switch{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_v1_admin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -743,7 +823,7 @@ func (x *Switch) String() string {
 func (*Switch) ProtoMessage() {}
 
 func (x *Switch) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_v1_admin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -756,7 +836,7 @@ func (x *Switch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Switch.ProtoReflect.Descriptor instead.
 func (*Switch) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Switch) GetTool() string {
@@ -816,7 +896,7 @@ type SwitchToolRequest struct {
 
 func (x *SwitchToolRequest) Reset() {
 	*x = SwitchToolRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_v1_admin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -828,7 +908,7 @@ func (x *SwitchToolRequest) String() string {
 func (*SwitchToolRequest) ProtoMessage() {}
 
 func (x *SwitchToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_v1_admin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -841,7 +921,7 @@ func (x *SwitchToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwitchToolRequest.ProtoReflect.Descriptor instead.
 func (*SwitchToolRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *SwitchToolRequest) GetTool() string {
@@ -889,7 +969,7 @@ type SwitchToolResponse struct {
 
 func (x *SwitchToolResponse) Reset() {
 	*x = SwitchToolResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -901,7 +981,7 @@ func (x *SwitchToolResponse) String() string {
 func (*SwitchToolResponse) ProtoMessage() {}
 
 func (x *SwitchToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -914,7 +994,7 @@ func (x *SwitchToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwitchToolResponse.ProtoReflect.Descriptor instead.
 func (*SwitchToolResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *SwitchToolResponse) GetSwitch() *Switch {
@@ -946,7 +1026,7 @@ type ToolChange struct {
 
 func (x *ToolChange) Reset() {
 	*x = ToolChange{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1038,7 @@ func (x *ToolChange) String() string {
 func (*ToolChange) ProtoMessage() {}
 
 func (x *ToolChange) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1051,7 @@ func (x *ToolChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChange.ProtoReflect.Descriptor instead.
 func (*ToolChange) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ToolChange) GetId() string {
@@ -1040,7 +1120,7 @@ type ListToolChangesRequest struct {
 
 func (x *ListToolChangesRequest) Reset() {
 	*x = ListToolChangesRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1052,7 +1132,7 @@ func (x *ListToolChangesRequest) String() string {
 func (*ListToolChangesRequest) ProtoMessage() {}
 
 func (x *ListToolChangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1065,7 +1145,7 @@ func (x *ListToolChangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolChangesRequest.ProtoReflect.Descriptor instead.
 func (*ListToolChangesRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *ListToolChangesRequest) GetAll() bool {
@@ -1085,7 +1165,7 @@ type ListToolChangesResponse struct {
 
 func (x *ListToolChangesResponse) Reset() {
 	*x = ListToolChangesResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1177,7 @@ func (x *ListToolChangesResponse) String() string {
 func (*ListToolChangesResponse) ProtoMessage() {}
 
 func (x *ListToolChangesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1190,7 @@ func (x *ListToolChangesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolChangesResponse.ProtoReflect.Descriptor instead.
 func (*ListToolChangesResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListToolChangesResponse) GetChange() *ToolChange {
@@ -1130,7 +1210,7 @@ type AcceptToolChangeRequest struct {
 
 func (x *AcceptToolChangeRequest) Reset() {
 	*x = AcceptToolChangeRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1142,7 +1222,7 @@ func (x *AcceptToolChangeRequest) String() string {
 func (*AcceptToolChangeRequest) ProtoMessage() {}
 
 func (x *AcceptToolChangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1155,7 +1235,7 @@ func (x *AcceptToolChangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptToolChangeRequest.ProtoReflect.Descriptor instead.
 func (*AcceptToolChangeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *AcceptToolChangeRequest) GetId() string {
@@ -1175,7 +1255,7 @@ type AcceptToolChangeResponse struct {
 
 func (x *AcceptToolChangeResponse) Reset() {
 	*x = AcceptToolChangeResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1187,7 +1267,7 @@ func (x *AcceptToolChangeResponse) String() string {
 func (*AcceptToolChangeResponse) ProtoMessage() {}
 
 func (x *AcceptToolChangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1200,7 +1280,7 @@ func (x *AcceptToolChangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptToolChangeResponse.ProtoReflect.Descriptor instead.
 func (*AcceptToolChangeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *AcceptToolChangeResponse) GetChange() *ToolChange {
@@ -1228,7 +1308,7 @@ type Revision struct {
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1240,7 +1320,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1253,7 +1333,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Revision) GetId() string {
@@ -1301,7 +1381,7 @@ type ListRevisionsRequest struct {
 
 func (x *ListRevisionsRequest) Reset() {
 	*x = ListRevisionsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1313,7 +1393,7 @@ func (x *ListRevisionsRequest) String() string {
 func (*ListRevisionsRequest) ProtoMessage() {}
 
 func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1326,7 +1406,7 @@ func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *ListRevisionsRequest) GetSource() string {
@@ -1346,7 +1426,7 @@ type ListRevisionsResponse struct {
 
 func (x *ListRevisionsResponse) Reset() {
 	*x = ListRevisionsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1358,7 +1438,7 @@ func (x *ListRevisionsResponse) String() string {
 func (*ListRevisionsResponse) ProtoMessage() {}
 
 func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1371,7 +1451,7 @@ func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsResponse.ProtoReflect.Descriptor instead.
 func (*ListRevisionsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListRevisionsResponse) GetRevisions() []*Revision {
@@ -1394,7 +1474,7 @@ type GetRevisionRequest struct {
 
 func (x *GetRevisionRequest) Reset() {
 	*x = GetRevisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1406,7 +1486,7 @@ func (x *GetRevisionRequest) String() string {
 func (*GetRevisionRequest) ProtoMessage() {}
 
 func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1419,7 +1499,7 @@ func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionRequest.ProtoReflect.Descriptor instead.
 func (*GetRevisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetRevisionRequest) GetId() string {
@@ -1447,7 +1527,7 @@ type GetRevisionResponse struct {
 
 func (x *GetRevisionResponse) Reset() {
 	*x = GetRevisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1459,7 +1539,7 @@ func (x *GetRevisionResponse) String() string {
 func (*GetRevisionResponse) ProtoMessage() {}
 
 func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1472,7 +1552,7 @@ func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionResponse.ProtoReflect.Descriptor instead.
 func (*GetRevisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *GetRevisionResponse) GetRevision() *Revision {
@@ -1501,7 +1581,7 @@ type PolicyFile struct {
 
 func (x *PolicyFile) Reset() {
 	*x = PolicyFile{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1513,7 +1593,7 @@ func (x *PolicyFile) String() string {
 func (*PolicyFile) ProtoMessage() {}
 
 func (x *PolicyFile) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1526,7 +1606,7 @@ func (x *PolicyFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicyFile.ProtoReflect.Descriptor instead.
 func (*PolicyFile) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *PolicyFile) GetName() string {
@@ -1554,7 +1634,7 @@ type RollBackRequest struct {
 
 func (x *RollBackRequest) Reset() {
 	*x = RollBackRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1566,7 +1646,7 @@ func (x *RollBackRequest) String() string {
 func (*RollBackRequest) ProtoMessage() {}
 
 func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1579,7 +1659,7 @@ func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollBackRequest.ProtoReflect.Descriptor instead.
 func (*RollBackRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *RollBackRequest) GetId() string {
@@ -1609,7 +1689,7 @@ type RollBackResponse struct {
 
 func (x *RollBackResponse) Reset() {
 	*x = RollBackResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1621,7 +1701,7 @@ func (x *RollBackResponse) String() string {
 func (*RollBackResponse) ProtoMessage() {}
 
 func (x *RollBackResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1634,7 +1714,7 @@ func (x *RollBackResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollBackResponse.ProtoReflect.Descriptor instead.
 func (*RollBackResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *RollBackResponse) GetRevision() *Revision {
@@ -1689,7 +1769,7 @@ type AuditRecord struct {
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// "approve", "deny", "enable", "disable", "accept", "rollback", "publish", "mark",
-	// "unmark" or "login". For a policy:
+	// "unmark", "login", "stop", "resume", "reset", "put" or "delete". For a policy:
 	// "reload", "rollback", "refuse" or "stale". For a decision: "request" if the call asks for a
 	// tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
@@ -1697,14 +1777,16 @@ type AuditRecord struct {
 	Hash string `protobuf:"bytes,23,opt,name=hash,proto3" json:"hash,omitempty"`
 	// What a decision or an answer is about: "tool", "resource", "prompt", or for an
 	// output also "message". Empty for an input.
-	CallKind      string `protobuf:"bytes,24,opt,name=call_kind,json=callKind,proto3" json:"call_kind,omitempty"`
+	CallKind string `protobuf:"bytes,24,opt,name=call_kind,json=callKind,proto3" json:"call_kind,omitempty"`
+	// The caller's, for a decision.
+	Roles         []string `protobuf:"bytes,25,rep,name=roles,proto3" json:"roles,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuditRecord) Reset() {
 	*x = AuditRecord{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1716,7 +1798,7 @@ func (x *AuditRecord) String() string {
 func (*AuditRecord) ProtoMessage() {}
 
 func (x *AuditRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1729,7 +1811,7 @@ func (x *AuditRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditRecord.ProtoReflect.Descriptor instead.
 func (*AuditRecord) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *AuditRecord) GetSequence() int64 {
@@ -1900,6 +1982,13 @@ func (x *AuditRecord) GetCallKind() string {
 	return ""
 }
 
+func (x *AuditRecord) GetRoles() []string {
+	if x != nil {
+		return x.Roles
+	}
+	return nil
+}
+
 // ListAuditRequest chooses records. Each field that is set must match.
 type ListAuditRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -1916,15 +2005,17 @@ type ListAuditRequest struct {
 	// Also outputs that passed with no finding, and outcomes as records of their own.
 	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
 	// Then go on to send new records. An outcome then comes as a record of its own.
-	Follow        bool   `protobuf:"varint,11,opt,name=follow,proto3" json:"follow,omitempty"`
-	Kind          string `protobuf:"bytes,12,opt,name=kind,proto3" json:"kind,omitempty"`
+	Follow bool   `protobuf:"varint,11,opt,name=follow,proto3" json:"follow,omitempty"`
+	Kind   string `protobuf:"bytes,12,opt,name=kind,proto3" json:"kind,omitempty"`
+	// Only records after the one that came with this cursor. An outcome then comes as a record of its own.
+	Cursor        string `protobuf:"bytes,13,opt,name=cursor,proto3" json:"cursor,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1936,7 +2027,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1949,7 +2040,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *ListAuditRequest) GetId() string {
@@ -2036,17 +2127,28 @@ func (x *ListAuditRequest) GetKind() string {
 	return ""
 }
 
+func (x *ListAuditRequest) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
 // ListAuditResponse holds one record.
 type ListAuditResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Record        *AuditRecord           `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Record *AuditRecord           `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	// Where to go on from, once this record has been dealt with.
+	Cursor string `protobuf:"bytes,2,opt,name=cursor,proto3" json:"cursor,omitempty"`
+	// How many records after the request's cursor retention had removed by the time that they were to be sent.
+	Missed        int64 `protobuf:"varint,3,opt,name=missed,proto3" json:"missed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2058,7 +2160,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2071,7 +2173,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListAuditResponse) GetRecord() *AuditRecord {
@@ -2079,6 +2181,20 @@ func (x *ListAuditResponse) GetRecord() *AuditRecord {
 		return x.Record
 	}
 	return nil
+}
+
+func (x *ListAuditResponse) GetCursor() string {
+	if x != nil {
+		return x.Cursor
+	}
+	return ""
+}
+
+func (x *ListAuditResponse) GetMissed() int64 {
+	if x != nil {
+		return x.Missed
+	}
+	return 0
 }
 
 // VerifyAuditRequest may name a hash that was noted earlier, and must still be in the chain.
@@ -2091,7 +2207,7 @@ type VerifyAuditRequest struct {
 
 func (x *VerifyAuditRequest) Reset() {
 	*x = VerifyAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2103,7 +2219,7 @@ func (x *VerifyAuditRequest) String() string {
 func (*VerifyAuditRequest) ProtoMessage() {}
 
 func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2116,7 +2232,7 @@ func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditRequest.ProtoReflect.Descriptor instead.
 func (*VerifyAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *VerifyAuditRequest) GetHash() string {
@@ -2140,7 +2256,7 @@ type VerifyAuditResponse struct {
 
 func (x *VerifyAuditResponse) Reset() {
 	*x = VerifyAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2152,7 +2268,7 @@ func (x *VerifyAuditResponse) String() string {
 func (*VerifyAuditResponse) ProtoMessage() {}
 
 func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2165,7 +2281,7 @@ func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditResponse.ProtoReflect.Descriptor instead.
 func (*VerifyAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *VerifyAuditResponse) GetFault() string {
@@ -2204,7 +2320,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2216,7 +2332,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2229,7 +2345,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Notice) GetApproval() *Approval {
@@ -2269,7 +2385,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2281,7 +2397,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2294,7 +2410,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 // GetStatusResponse is cheap enough to ask for every second.
@@ -2310,14 +2426,18 @@ type GetStatusResponse struct {
 	PendingApprovalIds []string `protobuf:"bytes,5,rep,name=pending_approval_ids,json=pendingApprovalIds,proto3" json:"pending_approval_ids,omitempty"`
 	ChangedTools       int32    `protobuf:"varint,6,opt,name=changed_tools,json=changedTools,proto3" json:"changed_tools,omitempty"`
 	// A decision point's own policy. With none, the 20 that the state saw last, newest first.
-	Policies      []*PolicyStatus `protobuf:"bytes,7,rep,name=policies,proto3" json:"policies,omitempty"`
+	Policies []*PolicyStatus `protobuf:"bytes,7,rep,name=policies,proto3" json:"policies,omitempty"`
+	// Those in force, oldest first.
+	Stops []*Stop `protobuf:"bytes,8,rep,name=stops,proto3" json:"stops,omitempty"`
+	// The groups that the operator's credential names.
+	Groups        []string `protobuf:"bytes,9,rep,name=groups,proto3" json:"groups,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2329,7 +2449,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2342,7 +2462,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *GetStatusResponse) GetOperator() string {
@@ -2394,6 +2514,20 @@ func (x *GetStatusResponse) GetPolicies() []*PolicyStatus {
 	return nil
 }
 
+func (x *GetStatusResponse) GetStops() []*Stop {
+	if x != nil {
+		return x.Stops
+	}
+	return nil
+}
+
+func (x *GetStatusResponse) GetGroups() []string {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
 // PolicyStatus is how one policy stands.
 type PolicyStatus struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -2412,7 +2546,7 @@ type PolicyStatus struct {
 
 func (x *PolicyStatus) Reset() {
 	*x = PolicyStatus{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2424,7 +2558,7 @@ func (x *PolicyStatus) String() string {
 func (*PolicyStatus) ProtoMessage() {}
 
 func (x *PolicyStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2437,7 +2571,7 @@ func (x *PolicyStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicyStatus.ProtoReflect.Descriptor instead.
 func (*PolicyStatus) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *PolicyStatus) GetSource() string {
@@ -2496,7 +2630,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2508,7 +2642,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2521,7 +2655,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *Counts) GetAllow() int64 {
@@ -2563,7 +2697,7 @@ type GetOverviewRequest struct {
 
 func (x *GetOverviewRequest) Reset() {
 	*x = GetOverviewRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2575,7 +2709,7 @@ func (x *GetOverviewRequest) String() string {
 func (*GetOverviewRequest) ProtoMessage() {}
 
 func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2588,7 +2722,7 @@ func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOverviewRequest.ProtoReflect.Descriptor instead.
 func (*GetOverviewRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *GetOverviewRequest) GetWindow() *durationpb.Duration {
@@ -2619,7 +2753,7 @@ type GetOverviewResponse struct {
 
 func (x *GetOverviewResponse) Reset() {
 	*x = GetOverviewResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2631,7 +2765,7 @@ func (x *GetOverviewResponse) String() string {
 func (*GetOverviewResponse) ProtoMessage() {}
 
 func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2644,7 +2778,7 @@ func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOverviewResponse.ProtoReflect.Descriptor instead.
 func (*GetOverviewResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{35}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *GetOverviewResponse) GetStart() *timestamppb.Timestamp {
@@ -2716,7 +2850,7 @@ type RuleBlocks struct {
 
 func (x *RuleBlocks) Reset() {
 	*x = RuleBlocks{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2728,7 +2862,7 @@ func (x *RuleBlocks) String() string {
 func (*RuleBlocks) ProtoMessage() {}
 
 func (x *RuleBlocks) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2741,7 +2875,7 @@ func (x *RuleBlocks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RuleBlocks.ProtoReflect.Descriptor instead.
 func (*RuleBlocks) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{36}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *RuleBlocks) GetRule() string {
@@ -2793,7 +2927,7 @@ type SearchAuditRequest struct {
 
 func (x *SearchAuditRequest) Reset() {
 	*x = SearchAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2805,7 +2939,7 @@ func (x *SearchAuditRequest) String() string {
 func (*SearchAuditRequest) ProtoMessage() {}
 
 func (x *SearchAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2818,7 +2952,7 @@ func (x *SearchAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchAuditRequest.ProtoReflect.Descriptor instead.
 func (*SearchAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *SearchAuditRequest) GetCaller() string {
@@ -2933,7 +3067,7 @@ type SearchAuditResponse struct {
 
 func (x *SearchAuditResponse) Reset() {
 	*x = SearchAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2945,7 +3079,7 @@ func (x *SearchAuditResponse) String() string {
 func (*SearchAuditResponse) ProtoMessage() {}
 
 func (x *SearchAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2958,7 +3092,7 @@ func (x *SearchAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchAuditResponse.ProtoReflect.Descriptor instead.
 func (*SearchAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *SearchAuditResponse) GetRecords() []*AuditRecord {
@@ -3005,7 +3139,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3017,7 +3151,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3030,7 +3164,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{40}
 }
 
 func (x *Explanation) GetEffect() string {
@@ -3107,7 +3241,7 @@ type FiredRule struct {
 
 func (x *FiredRule) Reset() {
 	*x = FiredRule{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3119,7 +3253,7 @@ func (x *FiredRule) String() string {
 func (*FiredRule) ProtoMessage() {}
 
 func (x *FiredRule) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3132,7 +3266,7 @@ func (x *FiredRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FiredRule.ProtoReflect.Descriptor instead.
 func (*FiredRule) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *FiredRule) GetSet() string {
@@ -3187,7 +3321,7 @@ type ExplainDecisionRequest struct {
 
 func (x *ExplainDecisionRequest) Reset() {
 	*x = ExplainDecisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3199,7 +3333,7 @@ func (x *ExplainDecisionRequest) String() string {
 func (*ExplainDecisionRequest) ProtoMessage() {}
 
 func (x *ExplainDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3212,7 +3346,7 @@ func (x *ExplainDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainDecisionRequest.ProtoReflect.Descriptor instead.
 func (*ExplainDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *ExplainDecisionRequest) GetId() string {
@@ -3235,7 +3369,7 @@ type ExplainDecisionResponse struct {
 
 func (x *ExplainDecisionResponse) Reset() {
 	*x = ExplainDecisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3247,7 +3381,7 @@ func (x *ExplainDecisionResponse) String() string {
 func (*ExplainDecisionResponse) ProtoMessage() {}
 
 func (x *ExplainDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3260,7 +3394,7 @@ func (x *ExplainDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainDecisionResponse.ProtoReflect.Descriptor instead.
 func (*ExplainDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{42}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *ExplainDecisionResponse) GetRecord() *AuditRecord {
@@ -3302,7 +3436,7 @@ type Mark struct {
 
 func (x *Mark) Reset() {
 	*x = Mark{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3314,7 +3448,7 @@ func (x *Mark) String() string {
 func (*Mark) ProtoMessage() {}
 
 func (x *Mark) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3327,7 +3461,7 @@ func (x *Mark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mark.ProtoReflect.Descriptor instead.
 func (*Mark) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{43}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *Mark) GetDecisionId() string {
@@ -3385,7 +3519,7 @@ type MarkDecisionRequest struct {
 
 func (x *MarkDecisionRequest) Reset() {
 	*x = MarkDecisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3397,7 +3531,7 @@ func (x *MarkDecisionRequest) String() string {
 func (*MarkDecisionRequest) ProtoMessage() {}
 
 func (x *MarkDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3410,7 +3544,7 @@ func (x *MarkDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDecisionRequest.ProtoReflect.Descriptor instead.
 func (*MarkDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{44}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *MarkDecisionRequest) GetId() string {
@@ -3444,7 +3578,7 @@ type MarkDecisionResponse struct {
 
 func (x *MarkDecisionResponse) Reset() {
 	*x = MarkDecisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3456,7 +3590,7 @@ func (x *MarkDecisionResponse) String() string {
 func (*MarkDecisionResponse) ProtoMessage() {}
 
 func (x *MarkDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3469,7 +3603,7 @@ func (x *MarkDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDecisionResponse.ProtoReflect.Descriptor instead.
 func (*MarkDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{45}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *MarkDecisionResponse) GetMark() *Mark {
@@ -3488,7 +3622,7 @@ type ListMarksRequest struct {
 
 func (x *ListMarksRequest) Reset() {
 	*x = ListMarksRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3500,7 +3634,7 @@ func (x *ListMarksRequest) String() string {
 func (*ListMarksRequest) ProtoMessage() {}
 
 func (x *ListMarksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3513,7 +3647,7 @@ func (x *ListMarksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMarksRequest.ProtoReflect.Descriptor instead.
 func (*ListMarksRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{46}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{47}
 }
 
 // ListMarksResponse holds one mark.
@@ -3526,7 +3660,7 @@ type ListMarksResponse struct {
 
 func (x *ListMarksResponse) Reset() {
 	*x = ListMarksResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3538,7 +3672,7 @@ func (x *ListMarksResponse) String() string {
 func (*ListMarksResponse) ProtoMessage() {}
 
 func (x *ListMarksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3551,7 +3685,7 @@ func (x *ListMarksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMarksResponse.ProtoReflect.Descriptor instead.
 func (*ListMarksResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{47}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *ListMarksResponse) GetMark() *Mark {
@@ -3575,7 +3709,7 @@ type Draft struct {
 
 func (x *Draft) Reset() {
 	*x = Draft{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3587,7 +3721,7 @@ func (x *Draft) String() string {
 func (*Draft) ProtoMessage() {}
 
 func (x *Draft) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3600,7 +3734,7 @@ func (x *Draft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Draft.ProtoReflect.Descriptor instead.
 func (*Draft) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{48}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{49}
 }
 
 func (x *Draft) GetSource() string {
@@ -3634,7 +3768,7 @@ type GetDraftRequest struct {
 
 func (x *GetDraftRequest) Reset() {
 	*x = GetDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3646,7 +3780,7 @@ func (x *GetDraftRequest) String() string {
 func (*GetDraftRequest) ProtoMessage() {}
 
 func (x *GetDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3659,7 +3793,7 @@ func (x *GetDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDraftRequest.ProtoReflect.Descriptor instead.
 func (*GetDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{49}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{50}
 }
 
 func (x *GetDraftRequest) GetSource() string {
@@ -3685,7 +3819,7 @@ type GetDraftResponse struct {
 
 func (x *GetDraftResponse) Reset() {
 	*x = GetDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3697,7 +3831,7 @@ func (x *GetDraftResponse) String() string {
 func (*GetDraftResponse) ProtoMessage() {}
 
 func (x *GetDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3710,7 +3844,7 @@ func (x *GetDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDraftResponse.ProtoReflect.Descriptor instead.
 func (*GetDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{50}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *GetDraftResponse) GetDraft() *Draft {
@@ -3759,7 +3893,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3771,7 +3905,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3784,7 +3918,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{51}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *Problem) GetSeverity() string {
@@ -3832,7 +3966,7 @@ type CheckDraftRequest struct {
 
 func (x *CheckDraftRequest) Reset() {
 	*x = CheckDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3844,7 +3978,7 @@ func (x *CheckDraftRequest) String() string {
 func (*CheckDraftRequest) ProtoMessage() {}
 
 func (x *CheckDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3857,7 +3991,7 @@ func (x *CheckDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDraftRequest.ProtoReflect.Descriptor instead.
 func (*CheckDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{52}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *CheckDraftRequest) GetDraft() *Draft {
@@ -3877,7 +4011,7 @@ type CheckDraftResponse struct {
 
 func (x *CheckDraftResponse) Reset() {
 	*x = CheckDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3889,7 +4023,7 @@ func (x *CheckDraftResponse) String() string {
 func (*CheckDraftResponse) ProtoMessage() {}
 
 func (x *CheckDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3902,7 +4036,7 @@ func (x *CheckDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDraftResponse.ProtoReflect.Descriptor instead.
 func (*CheckDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{53}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *CheckDraftResponse) GetProblems() []*Problem {
@@ -3924,7 +4058,7 @@ type TryDraftRequest struct {
 
 func (x *TryDraftRequest) Reset() {
 	*x = TryDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3936,7 +4070,7 @@ func (x *TryDraftRequest) String() string {
 func (*TryDraftRequest) ProtoMessage() {}
 
 func (x *TryDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3949,7 +4083,7 @@ func (x *TryDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TryDraftRequest.ProtoReflect.Descriptor instead.
 func (*TryDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{54}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *TryDraftRequest) GetDraft() *Draft {
@@ -3976,7 +4110,7 @@ type TryDraftResponse struct {
 
 func (x *TryDraftResponse) Reset() {
 	*x = TryDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3988,7 +4122,7 @@ func (x *TryDraftResponse) String() string {
 func (*TryDraftResponse) ProtoMessage() {}
 
 func (x *TryDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4001,7 +4135,7 @@ func (x *TryDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TryDraftResponse.ProtoReflect.Descriptor instead.
 func (*TryDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{55}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *TryDraftResponse) GetExplanation() *Explanation {
@@ -4023,7 +4157,7 @@ type ReplayDraftRequest struct {
 
 func (x *ReplayDraftRequest) Reset() {
 	*x = ReplayDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4035,7 +4169,7 @@ func (x *ReplayDraftRequest) String() string {
 func (*ReplayDraftRequest) ProtoMessage() {}
 
 func (x *ReplayDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4048,7 +4182,7 @@ func (x *ReplayDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayDraftRequest.ProtoReflect.Descriptor instead.
 func (*ReplayDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{56}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *ReplayDraftRequest) GetDraft() *Draft {
@@ -4081,7 +4215,7 @@ type ReplayDraftResponse struct {
 
 func (x *ReplayDraftResponse) Reset() {
 	*x = ReplayDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4093,7 +4227,7 @@ func (x *ReplayDraftResponse) String() string {
 func (*ReplayDraftResponse) ProtoMessage() {}
 
 func (x *ReplayDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4106,7 +4240,7 @@ func (x *ReplayDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayDraftResponse.ProtoReflect.Descriptor instead.
 func (*ReplayDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{57}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58}
 }
 
 func (x *ReplayDraftResponse) GetTotal() int64 {
@@ -4152,7 +4286,7 @@ type ReplayChange struct {
 
 func (x *ReplayChange) Reset() {
 	*x = ReplayChange{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4164,7 +4298,7 @@ func (x *ReplayChange) String() string {
 func (*ReplayChange) ProtoMessage() {}
 
 func (x *ReplayChange) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4177,7 +4311,7 @@ func (x *ReplayChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange.ProtoReflect.Descriptor instead.
 func (*ReplayChange) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ReplayChange) GetTool() string {
@@ -4225,7 +4359,7 @@ type PackDraftRequest struct {
 
 func (x *PackDraftRequest) Reset() {
 	*x = PackDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4237,7 +4371,7 @@ func (x *PackDraftRequest) String() string {
 func (*PackDraftRequest) ProtoMessage() {}
 
 func (x *PackDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4250,7 +4384,7 @@ func (x *PackDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackDraftRequest.ProtoReflect.Descriptor instead.
 func (*PackDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *PackDraftRequest) GetDraft() *Draft {
@@ -4271,7 +4405,7 @@ type PackDraftResponse struct {
 
 func (x *PackDraftResponse) Reset() {
 	*x = PackDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4283,7 +4417,7 @@ func (x *PackDraftResponse) String() string {
 func (*PackDraftResponse) ProtoMessage() {}
 
 func (x *PackDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4296,7 +4430,7 @@ func (x *PackDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackDraftResponse.ProtoReflect.Descriptor instead.
 func (*PackDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{60}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *PackDraftResponse) GetName() string {
@@ -4324,7 +4458,7 @@ type PublishDraftRequest struct {
 
 func (x *PublishDraftRequest) Reset() {
 	*x = PublishDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4336,7 +4470,7 @@ func (x *PublishDraftRequest) String() string {
 func (*PublishDraftRequest) ProtoMessage() {}
 
 func (x *PublishDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4349,7 +4483,7 @@ func (x *PublishDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishDraftRequest.ProtoReflect.Descriptor instead.
 func (*PublishDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{61}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *PublishDraftRequest) GetDraft() *Draft {
@@ -4376,7 +4510,7 @@ type PublishDraftResponse struct {
 
 func (x *PublishDraftResponse) Reset() {
 	*x = PublishDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	mi := &file_interlock_v1_admin_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4388,7 +4522,7 @@ func (x *PublishDraftResponse) String() string {
 func (*PublishDraftResponse) ProtoMessage() {}
 
 func (x *PublishDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	mi := &file_interlock_v1_admin_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4401,7 +4535,7 @@ func (x *PublishDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishDraftResponse.ProtoReflect.Descriptor instead.
 func (*PublishDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{62}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *PublishDraftResponse) GetRevision() string {
@@ -4409,6 +4543,1301 @@ func (x *PublishDraftResponse) GetRevision() string {
 		return x.Revision
 	}
 	return ""
+}
+
+// Stop is an operator's halt of the calls that fit all of its fields that are set. With none, it halts everything.
+type Stop struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Empty for anonymous callers.
+	Caller  *string `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	Session *string `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	// As in a Switch.
+	Server        *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	Operator      string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
+	Comment       string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
+	Since         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stop) Reset() {
+	*x = Stop{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[64]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stop) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stop) ProtoMessage() {}
+
+func (x *Stop) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[64]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stop.ProtoReflect.Descriptor instead.
+func (*Stop) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{64}
+}
+
+func (x *Stop) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *Stop) GetSession() string {
+	if x != nil && x.Session != nil {
+		return *x.Session
+	}
+	return ""
+}
+
+func (x *Stop) GetServer() string {
+	if x != nil && x.Server != nil {
+		return *x.Server
+	}
+	return ""
+}
+
+func (x *Stop) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Stop) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *Stop) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+// StopRequest says what to halt, as a Stop does.
+type StopRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Caller        *string                `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	Session       *string                `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	Server        *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	Comment       string                 `protobuf:"bytes,4,opt,name=comment,proto3" json:"comment,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopRequest) Reset() {
+	*x = StopRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopRequest) ProtoMessage() {}
+
+func (x *StopRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
+func (*StopRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{65}
+}
+
+func (x *StopRequest) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *StopRequest) GetSession() string {
+	if x != nil && x.Session != nil {
+		return *x.Session
+	}
+	return ""
+}
+
+func (x *StopRequest) GetServer() string {
+	if x != nil && x.Server != nil {
+		return *x.Server
+	}
+	return ""
+}
+
+func (x *StopRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+// StopResponse holds the stop, and how many approvals it has withdrawn.
+type StopResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Stop          *Stop                  `protobuf:"bytes,1,opt,name=stop,proto3" json:"stop,omitempty"`
+	Withdrawn     int32                  `protobuf:"varint,2,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StopResponse) Reset() {
+	*x = StopResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StopResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StopResponse) ProtoMessage() {}
+
+func (x *StopResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
+func (*StopResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{66}
+}
+
+func (x *StopResponse) GetStop() *Stop {
+	if x != nil {
+		return x.Stop
+	}
+	return nil
+}
+
+func (x *StopResponse) GetWithdrawn() int32 {
+	if x != nil {
+		return x.Withdrawn
+	}
+	return 0
+}
+
+// ResumeRequest names a stop.
+type ResumeRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Caller  *string                `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	Session *string                `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	Server  *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	// Lift every stop instead.
+	All           bool `protobuf:"varint,4,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeRequest) Reset() {
+	*x = ResumeRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeRequest) ProtoMessage() {}
+
+func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
+func (*ResumeRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{67}
+}
+
+func (x *ResumeRequest) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *ResumeRequest) GetSession() string {
+	if x != nil && x.Session != nil {
+		return *x.Session
+	}
+	return ""
+}
+
+func (x *ResumeRequest) GetServer() string {
+	if x != nil && x.Server != nil {
+		return *x.Server
+	}
+	return ""
+}
+
+func (x *ResumeRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+// ResumeResponse holds the stops that are still in force.
+type ResumeResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Remaining     []*Stop                `protobuf:"bytes,1,rep,name=remaining,proto3" json:"remaining,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResumeResponse) Reset() {
+	*x = ResumeResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[68]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResumeResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResumeResponse) ProtoMessage() {}
+
+func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[68]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResumeResponse.ProtoReflect.Descriptor instead.
+func (*ResumeResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{68}
+}
+
+func (x *ResumeResponse) GetRemaining() []*Stop {
+	if x != nil {
+		return x.Remaining
+	}
+	return nil
+}
+
+// MemoryEntry is one remembered value. A label has the name "interlock.labels".
+type MemoryEntry struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "session", "caller" or "global".
+	Scope   string `protobuf:"bytes,1,opt,name=scope,proto3" json:"scope,omitempty"`
+	Caller  string `protobuf:"bytes,2,opt,name=caller,proto3" json:"caller,omitempty"`
+	Session string `protobuf:"bytes,3,opt,name=session,proto3" json:"session,omitempty"`
+	Name    string `protobuf:"bytes,4,opt,name=name,proto3" json:"name,omitempty"`
+	// The key and the value, with secrets masked.
+	Key       string                 `protobuf:"bytes,5,opt,name=key,proto3" json:"key,omitempty"`
+	ValueJson string                 `protobuf:"bytes,6,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	Time      *timestamppb.Timestamp `protobuf:"bytes,7,opt,name=time,proto3" json:"time,omitempty"`
+	// When it is forgotten. If it has no lifetime of its own, each use of its scope puts that off.
+	Ends *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=ends,proto3" json:"ends,omitempty"`
+	// It was remembered in shadow mode.
+	Shadow        bool `protobuf:"varint,9,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MemoryEntry) Reset() {
+	*x = MemoryEntry{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[69]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MemoryEntry) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MemoryEntry) ProtoMessage() {}
+
+func (x *MemoryEntry) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[69]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MemoryEntry.ProtoReflect.Descriptor instead.
+func (*MemoryEntry) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{69}
+}
+
+func (x *MemoryEntry) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
+func (x *MemoryEntry) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+func (x *MemoryEntry) GetEnds() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Ends
+	}
+	return nil
+}
+
+func (x *MemoryEntry) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
+}
+
+// MemoryFilter chooses entries. Each field that is set must match.
+type MemoryFilter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Caller        *string                `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	Session       *string                `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Key           *string                `protobuf:"bytes,4,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MemoryFilter) Reset() {
+	*x = MemoryFilter{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[70]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MemoryFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MemoryFilter) ProtoMessage() {}
+
+func (x *MemoryFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[70]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MemoryFilter.ProtoReflect.Descriptor instead.
+func (*MemoryFilter) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{70}
+}
+
+func (x *MemoryFilter) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *MemoryFilter) GetSession() string {
+	if x != nil && x.Session != nil {
+		return *x.Session
+	}
+	return ""
+}
+
+func (x *MemoryFilter) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *MemoryFilter) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+// ListMemoryRequest chooses entries. The default is all.
+type ListMemoryRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Filter        *MemoryFilter          `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMemoryRequest) Reset() {
+	*x = ListMemoryRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[71]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMemoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMemoryRequest) ProtoMessage() {}
+
+func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[71]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
+func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{71}
+}
+
+func (x *ListMemoryRequest) GetFilter() *MemoryFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+// ListMemoryResponse holds one entry.
+type ListMemoryResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entry         *MemoryEntry           `protobuf:"bytes,1,opt,name=entry,proto3" json:"entry,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListMemoryResponse) Reset() {
+	*x = ListMemoryResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[72]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListMemoryResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListMemoryResponse) ProtoMessage() {}
+
+func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[72]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
+func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{72}
+}
+
+func (x *ListMemoryResponse) GetEntry() *MemoryEntry {
+	if x != nil {
+		return x.Entry
+	}
+	return nil
+}
+
+// ResetMemoryRequest needs a filter with some field set, or else `all`.
+type ResetMemoryRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Filter        *MemoryFilter          `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	All           bool                   `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetMemoryRequest) Reset() {
+	*x = ResetMemoryRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetMemoryRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetMemoryRequest) ProtoMessage() {}
+
+func (x *ResetMemoryRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetMemoryRequest.ProtoReflect.Descriptor instead.
+func (*ResetMemoryRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{73}
+}
+
+func (x *ResetMemoryRequest) GetFilter() *MemoryFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *ResetMemoryRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+// ResetMemoryResponse counts the entries that are forgotten.
+type ResetMemoryResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Entries       int64                  `protobuf:"varint,1,opt,name=entries,proto3" json:"entries,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetMemoryResponse) Reset() {
+	*x = ResetMemoryResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetMemoryResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetMemoryResponse) ProtoMessage() {}
+
+func (x *ResetMemoryResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetMemoryResponse.ProtoReflect.Descriptor instead.
+func (*ResetMemoryResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{74}
+}
+
+func (x *ResetMemoryResponse) GetEntries() int64 {
+	if x != nil {
+		return x.Entries
+	}
+	return 0
+}
+
+// Budget is what has been spent under one rule and key.
+type Budget struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Rule  string                 `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	// With secrets masked.
+	Key string `protobuf:"bytes,2,opt,name=key,proto3" json:"key,omitempty"`
+	// Exact decimals. The limit is that of the last call.
+	Spent string `protobuf:"bytes,3,opt,name=spent,proto3" json:"spent,omitempty"`
+	Limit string `protobuf:"bytes,4,opt,name=limit,proto3" json:"limit,omitempty"`
+	// Absent if it is for good.
+	Window *durationpb.Duration `protobuf:"bytes,5,opt,name=window,proto3" json:"window,omitempty"`
+	// It is counted in shadow mode.
+	Shadow        bool `protobuf:"varint,6,opt,name=shadow,proto3" json:"shadow,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Budget) Reset() {
+	*x = Budget{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[75]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Budget) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Budget) ProtoMessage() {}
+
+func (x *Budget) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[75]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Budget.ProtoReflect.Descriptor instead.
+func (*Budget) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{75}
+}
+
+func (x *Budget) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *Budget) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Budget) GetSpent() string {
+	if x != nil {
+		return x.Spent
+	}
+	return ""
+}
+
+func (x *Budget) GetLimit() string {
+	if x != nil {
+		return x.Limit
+	}
+	return ""
+}
+
+func (x *Budget) GetWindow() *durationpb.Duration {
+	if x != nil {
+		return x.Window
+	}
+	return nil
+}
+
+func (x *Budget) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
+}
+
+// BudgetFilter chooses budgets. Each field that is set must match.
+type BudgetFilter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Rule          string                 `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	Key           *string                `protobuf:"bytes,2,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *BudgetFilter) Reset() {
+	*x = BudgetFilter{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[76]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *BudgetFilter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*BudgetFilter) ProtoMessage() {}
+
+func (x *BudgetFilter) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[76]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use BudgetFilter.ProtoReflect.Descriptor instead.
+func (*BudgetFilter) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{76}
+}
+
+func (x *BudgetFilter) GetRule() string {
+	if x != nil {
+		return x.Rule
+	}
+	return ""
+}
+
+func (x *BudgetFilter) GetKey() string {
+	if x != nil && x.Key != nil {
+		return *x.Key
+	}
+	return ""
+}
+
+// ListBudgetsRequest chooses budgets. The default is all.
+type ListBudgetsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Filter        *BudgetFilter          `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBudgetsRequest) Reset() {
+	*x = ListBudgetsRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[77]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBudgetsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBudgetsRequest) ProtoMessage() {}
+
+func (x *ListBudgetsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[77]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBudgetsRequest.ProtoReflect.Descriptor instead.
+func (*ListBudgetsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{77}
+}
+
+func (x *ListBudgetsRequest) GetFilter() *BudgetFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+// ListBudgetsResponse holds one budget.
+type ListBudgetsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Budget        *Budget                `protobuf:"bytes,1,opt,name=budget,proto3" json:"budget,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListBudgetsResponse) Reset() {
+	*x = ListBudgetsResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[78]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListBudgetsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListBudgetsResponse) ProtoMessage() {}
+
+func (x *ListBudgetsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[78]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListBudgetsResponse.ProtoReflect.Descriptor instead.
+func (*ListBudgetsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{78}
+}
+
+func (x *ListBudgetsResponse) GetBudget() *Budget {
+	if x != nil {
+		return x.Budget
+	}
+	return nil
+}
+
+// ResetBudgetsRequest needs a filter with some field set, or else `all`.
+type ResetBudgetsRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Filter        *BudgetFilter          `protobuf:"bytes,1,opt,name=filter,proto3" json:"filter,omitempty"`
+	All           bool                   `protobuf:"varint,2,opt,name=all,proto3" json:"all,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetBudgetsRequest) Reset() {
+	*x = ResetBudgetsRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[79]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetBudgetsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetBudgetsRequest) ProtoMessage() {}
+
+func (x *ResetBudgetsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[79]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetBudgetsRequest.ProtoReflect.Descriptor instead.
+func (*ResetBudgetsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{79}
+}
+
+func (x *ResetBudgetsRequest) GetFilter() *BudgetFilter {
+	if x != nil {
+		return x.Filter
+	}
+	return nil
+}
+
+func (x *ResetBudgetsRequest) GetAll() bool {
+	if x != nil {
+		return x.All
+	}
+	return false
+}
+
+// ResetBudgetsResponse counts the budgets that are reset.
+type ResetBudgetsResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Budgets       int64                  `protobuf:"varint,1,opt,name=budgets,proto3" json:"budgets,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ResetBudgetsResponse) Reset() {
+	*x = ResetBudgetsResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[80]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ResetBudgetsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ResetBudgetsResponse) ProtoMessage() {}
+
+func (x *ResetBudgetsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[80]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ResetBudgetsResponse.ProtoReflect.Descriptor instead.
+func (*ResetBudgetsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{80}
+}
+
+func (x *ResetBudgetsResponse) GetBudgets() int64 {
+	if x != nil {
+		return x.Budgets
+	}
+	return 0
+}
+
+// PutDataRequest replaces what is at a path, and makes the objects above it.
+type PutDataRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as "users" or "users/u1". In a key, write %2F for a slash and %25 for a percent sign.
+	Path          string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	ValueJson     string `protobuf:"bytes,2,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutDataRequest) Reset() {
+	*x = PutDataRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[81]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutDataRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutDataRequest) ProtoMessage() {}
+
+func (x *PutDataRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[81]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutDataRequest.ProtoReflect.Descriptor instead.
+func (*PutDataRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{81}
+}
+
+func (x *PutDataRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *PutDataRequest) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
+// PutDataResponse may say why no rule would see the data.
+type PutDataResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Caveat        string                 `protobuf:"bytes,1,opt,name=caveat,proto3" json:"caveat,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PutDataResponse) Reset() {
+	*x = PutDataResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[82]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PutDataResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PutDataResponse) ProtoMessage() {}
+
+func (x *PutDataResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[82]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PutDataResponse.ProtoReflect.Descriptor instead.
+func (*PutDataResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{82}
+}
+
+func (x *PutDataResponse) GetCaveat() string {
+	if x != nil {
+		return x.Caveat
+	}
+	return ""
+}
+
+// GetDataRequest names a path, as PutDataRequest does.
+type GetDataRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDataRequest) Reset() {
+	*x = GetDataRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[83]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDataRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDataRequest) ProtoMessage() {}
+
+func (x *GetDataRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[83]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDataRequest.ProtoReflect.Descriptor instead.
+func (*GetDataRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{83}
+}
+
+func (x *GetDataRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// GetDataResponse holds what is there.
+type GetDataResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ValueJson     string                 `protobuf:"bytes,1,opt,name=value_json,json=valueJson,proto3" json:"value_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetDataResponse) Reset() {
+	*x = GetDataResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[84]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetDataResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetDataResponse) ProtoMessage() {}
+
+func (x *GetDataResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[84]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetDataResponse.ProtoReflect.Descriptor instead.
+func (*GetDataResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{84}
+}
+
+func (x *GetDataResponse) GetValueJson() string {
+	if x != nil {
+		return x.ValueJson
+	}
+	return ""
+}
+
+// DeleteDataRequest names a path, as PutDataRequest does.
+type DeleteDataRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteDataRequest) Reset() {
+	*x = DeleteDataRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[85]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteDataRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteDataRequest) ProtoMessage() {}
+
+func (x *DeleteDataRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[85]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteDataRequest.ProtoReflect.Descriptor instead.
+func (*DeleteDataRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{85}
+}
+
+func (x *DeleteDataRequest) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+// DeleteDataResponse is empty.
+type DeleteDataResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *DeleteDataResponse) Reset() {
+	*x = DeleteDataResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[86]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *DeleteDataResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*DeleteDataResponse) ProtoMessage() {}
+
+func (x *DeleteDataResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[86]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use DeleteDataResponse.ProtoReflect.Descriptor instead.
+func (*DeleteDataResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{86}
 }
 
 // Ruling is what a policy made of a call, before any person did.
@@ -4423,7 +5852,7 @@ type ReplayChange_Ruling struct {
 
 func (x *ReplayChange_Ruling) Reset() {
 	*x = ReplayChange_Ruling{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	mi := &file_interlock_v1_admin_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4435,7 +5864,7 @@ func (x *ReplayChange_Ruling) String() string {
 func (*ReplayChange_Ruling) ProtoMessage() {}
 
 func (x *ReplayChange_Ruling) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	mi := &file_interlock_v1_admin_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4448,7 +5877,7 @@ func (x *ReplayChange_Ruling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange_Ruling.ProtoReflect.Descriptor instead.
 func (*ReplayChange_Ruling) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58, 0}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59, 0}
 }
 
 func (x *ReplayChange_Ruling) GetEffect() string {
@@ -4484,7 +5913,7 @@ type ReplayChange_Example struct {
 
 func (x *ReplayChange_Example) Reset() {
 	*x = ReplayChange_Example{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	mi := &file_interlock_v1_admin_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4496,7 +5925,7 @@ func (x *ReplayChange_Example) String() string {
 func (*ReplayChange_Example) ProtoMessage() {}
 
 func (x *ReplayChange_Example) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	mi := &file_interlock_v1_admin_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4509,7 +5938,7 @@ func (x *ReplayChange_Example) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange_Example.ProtoReflect.Descriptor instead.
 func (*ReplayChange_Example) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58, 1}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59, 1}
 }
 
 func (x *ReplayChange_Example) GetId() string {
@@ -4537,7 +5966,7 @@ var File_interlock_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf9\x05\n" +
+	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x06\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x12\n" +
@@ -4565,7 +5994,13 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"enablesFor\x12*\n" +
 	"\x11client_may_answer\x18\x16 \x01(\bR\x0fclientMayAnswer\x12\x18\n" +
 	"\aaliases\x18\x17 \x03(\tR\aaliases\x12\x1c\n" +
-	"\tquestions\x18\x18 \x03(\tR\tquestions\"N\n" +
+	"\tquestions\x18\x18 \x03(\tR\tquestions\x12.\n" +
+	"\aquorums\x18\x19 \x03(\v2\x14.interlock.v1.QuorumR\aquorums\"n\n" +
+	"\x06Quorum\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\tR\x05group\x12\x16\n" +
+	"\x06needed\x18\x02 \x01(\x05R\x06needed\x12\x18\n" +
+	"\amembers\x18\x03 \x03(\tR\amembers\x12\x1c\n" +
+	"\tapprovers\x18\x04 \x03(\tR\tapprovers\"N\n" +
 	"\x14ListApprovalsRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\x12\x14\n" +
@@ -4658,7 +6093,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x06source\x18\x02 \x01(\tR\x06source\"^\n" +
 	"\x10RollBackResponse\x122\n" +
 	"\brevision\x18\x01 \x01(\v2\x16.interlock.v1.RevisionR\brevision\x12\x16\n" +
-	"\x06caveat\x18\x02 \x01(\tR\x06caveat\"\x8d\x05\n" +
+	"\x06caveat\x18\x02 \x01(\tR\x06caveat\"\xa3\x05\n" +
 	"\vAuditRecord\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -4685,7 +6120,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\aoutcome\x18\x15 \x01(\tR\aoutcome\x12\x16\n" +
 	"\x06action\x18\x16 \x01(\tR\x06action\x12\x12\n" +
 	"\x04hash\x18\x17 \x01(\tR\x04hash\x12\x1b\n" +
-	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\"\xb0\x02\n" +
+	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\x12\x14\n" +
+	"\x05roles\x18\x19 \x03(\tR\x05roles\"\xc8\x02\n" +
 	"\x10ListAuditRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
@@ -4699,9 +6135,12 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x03all\x18\n" +
 	" \x01(\bR\x03all\x12\x16\n" +
 	"\x06follow\x18\v \x01(\bR\x06follow\x12\x12\n" +
-	"\x04kind\x18\f \x01(\tR\x04kind\"F\n" +
+	"\x04kind\x18\f \x01(\tR\x04kind\x12\x16\n" +
+	"\x06cursor\x18\r \x01(\tR\x06cursor\"v\n" +
 	"\x11ListAuditResponse\x121\n" +
-	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\"(\n" +
+	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\x12\x16\n" +
+	"\x06cursor\x18\x02 \x01(\tR\x06cursor\x12\x16\n" +
+	"\x06missed\x18\x03 \x01(\x03R\x06missed\"(\n" +
 	"\x12VerifyAuditRequest\x12\x12\n" +
 	"\x04hash\x18\x01 \x01(\tR\x04hash\"Y\n" +
 	"\x13VerifyAuditResponse\x12\x14\n" +
@@ -4713,7 +6152,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x04link\x18\x02 \x01(\tR\x04link\x121\n" +
 	"\x06denial\x18\x03 \x01(\v2\x19.interlock.v1.AuditRecordR\x06denial\x12\x18\n" +
 	"\askipped\x18\x04 \x01(\x05R\askipped\"\x12\n" +
-	"\x10GetStatusRequest\"\xaf\x02\n" +
+	"\x10GetStatusRequest\"\xf1\x02\n" +
 	"\x11GetStatusResponse\x12\x1a\n" +
 	"\boperator\x18\x01 \x01(\tR\boperator\x12\x12\n" +
 	"\x04role\x18\x02 \x01(\tR\x04role\x12.\n" +
@@ -4721,7 +6160,9 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x11pending_approvals\x18\x04 \x01(\x05R\x10pendingApprovals\x120\n" +
 	"\x14pending_approval_ids\x18\x05 \x03(\tR\x12pendingApprovalIds\x12#\n" +
 	"\rchanged_tools\x18\x06 \x01(\x05R\fchangedTools\x126\n" +
-	"\bpolicies\x18\a \x03(\v2\x1a.interlock.v1.PolicyStatusR\bpolicies\"\xb4\x01\n" +
+	"\bpolicies\x18\a \x03(\v2\x1a.interlock.v1.PolicyStatusR\bpolicies\x12(\n" +
+	"\x05stops\x18\b \x03(\v2\x12.interlock.v1.StopR\x05stops\x12\x16\n" +
+	"\x06groups\x18\t \x03(\tR\x06groups\"\xb4\x01\n" +
 	"\fPolicyStatus\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\x12\x1f\n" +
@@ -4879,7 +6320,104 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"2\n" +
 	"\x14PublishDraftResponse\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision2\xa5\x0f\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\"\xe9\x01\n" +
+	"\x04Stop\x12\x1b\n" +
+	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
+	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x1b\n" +
+	"\x06server\x18\x03 \x01(\tH\x02R\x06server\x88\x01\x01\x12\x1a\n" +
+	"\boperator\x18\x04 \x01(\tR\boperator\x12\x18\n" +
+	"\acomment\x18\x05 \x01(\tR\acomment\x120\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05sinceB\t\n" +
+	"\a_callerB\n" +
+	"\n" +
+	"\b_sessionB\t\n" +
+	"\a_server\"\xa2\x01\n" +
+	"\vStopRequest\x12\x1b\n" +
+	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
+	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x1b\n" +
+	"\x06server\x18\x03 \x01(\tH\x02R\x06server\x88\x01\x01\x12\x18\n" +
+	"\acomment\x18\x04 \x01(\tR\acommentB\t\n" +
+	"\a_callerB\n" +
+	"\n" +
+	"\b_sessionB\t\n" +
+	"\a_server\"T\n" +
+	"\fStopResponse\x12&\n" +
+	"\x04stop\x18\x01 \x01(\v2\x12.interlock.v1.StopR\x04stop\x12\x1c\n" +
+	"\twithdrawn\x18\x02 \x01(\x05R\twithdrawn\"\x9c\x01\n" +
+	"\rResumeRequest\x12\x1b\n" +
+	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
+	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x1b\n" +
+	"\x06server\x18\x03 \x01(\tH\x02R\x06server\x88\x01\x01\x12\x10\n" +
+	"\x03all\x18\x04 \x01(\bR\x03allB\t\n" +
+	"\a_callerB\n" +
+	"\n" +
+	"\b_sessionB\t\n" +
+	"\a_server\"B\n" +
+	"\x0eResumeResponse\x120\n" +
+	"\tremaining\x18\x01 \x03(\v2\x12.interlock.v1.StopR\tremaining\"\x92\x02\n" +
+	"\vMemoryEntry\x12\x14\n" +
+	"\x05scope\x18\x01 \x01(\tR\x05scope\x12\x16\n" +
+	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
+	"\asession\x18\x03 \x01(\tR\asession\x12\x12\n" +
+	"\x04name\x18\x04 \x01(\tR\x04name\x12\x10\n" +
+	"\x03key\x18\x05 \x01(\tR\x03key\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x06 \x01(\tR\tvalueJson\x12.\n" +
+	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12.\n" +
+	"\x04ends\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04ends\x12\x16\n" +
+	"\x06shadow\x18\t \x01(\bR\x06shadow\"\x94\x01\n" +
+	"\fMemoryFilter\x12\x1b\n" +
+	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
+	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x12\n" +
+	"\x04name\x18\x03 \x01(\tR\x04name\x12\x15\n" +
+	"\x03key\x18\x04 \x01(\tH\x02R\x03key\x88\x01\x01B\t\n" +
+	"\a_callerB\n" +
+	"\n" +
+	"\b_sessionB\x06\n" +
+	"\x04_key\"G\n" +
+	"\x11ListMemoryRequest\x122\n" +
+	"\x06filter\x18\x01 \x01(\v2\x1a.interlock.v1.MemoryFilterR\x06filter\"E\n" +
+	"\x12ListMemoryResponse\x12/\n" +
+	"\x05entry\x18\x01 \x01(\v2\x19.interlock.v1.MemoryEntryR\x05entry\"Z\n" +
+	"\x12ResetMemoryRequest\x122\n" +
+	"\x06filter\x18\x01 \x01(\v2\x1a.interlock.v1.MemoryFilterR\x06filter\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"/\n" +
+	"\x13ResetMemoryResponse\x12\x18\n" +
+	"\aentries\x18\x01 \x01(\x03R\aentries\"\xa5\x01\n" +
+	"\x06Budget\x12\x12\n" +
+	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x10\n" +
+	"\x03key\x18\x02 \x01(\tR\x03key\x12\x14\n" +
+	"\x05spent\x18\x03 \x01(\tR\x05spent\x12\x14\n" +
+	"\x05limit\x18\x04 \x01(\tR\x05limit\x121\n" +
+	"\x06window\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\x06window\x12\x16\n" +
+	"\x06shadow\x18\x06 \x01(\bR\x06shadow\"A\n" +
+	"\fBudgetFilter\x12\x12\n" +
+	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x15\n" +
+	"\x03key\x18\x02 \x01(\tH\x00R\x03key\x88\x01\x01B\x06\n" +
+	"\x04_key\"H\n" +
+	"\x12ListBudgetsRequest\x122\n" +
+	"\x06filter\x18\x01 \x01(\v2\x1a.interlock.v1.BudgetFilterR\x06filter\"C\n" +
+	"\x13ListBudgetsResponse\x12,\n" +
+	"\x06budget\x18\x01 \x01(\v2\x14.interlock.v1.BudgetR\x06budget\"[\n" +
+	"\x13ResetBudgetsRequest\x122\n" +
+	"\x06filter\x18\x01 \x01(\v2\x1a.interlock.v1.BudgetFilterR\x06filter\x12\x10\n" +
+	"\x03all\x18\x02 \x01(\bR\x03all\"0\n" +
+	"\x14ResetBudgetsResponse\x12\x18\n" +
+	"\abudgets\x18\x01 \x01(\x03R\abudgets\"C\n" +
+	"\x0ePutDataRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x02 \x01(\tR\tvalueJson\")\n" +
+	"\x0fPutDataResponse\x12\x16\n" +
+	"\x06caveat\x18\x01 \x01(\tR\x06caveat\"$\n" +
+	"\x0eGetDataRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\"0\n" +
+	"\x0fGetDataResponse\x12\x1d\n" +
+	"\n" +
+	"value_json\x18\x01 \x01(\tR\tvalueJson\"'\n" +
+	"\x11DeleteDataRequest\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\"\x14\n" +
+	"\x12DeleteDataResponse2\xde\x14\n" +
 	"\fAdminService\x12L\n" +
 	"\tGetStatus\x12\x1e.interlock.v1.GetStatusRequest\x1a\x1f.interlock.v1.GetStatusResponse\x12R\n" +
 	"\vGetOverview\x12 .interlock.v1.GetOverviewRequest\x1a!.interlock.v1.GetOverviewResponse\x12Z\n" +
@@ -4905,7 +6443,18 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\bTryDraft\x12\x1d.interlock.v1.TryDraftRequest\x1a\x1e.interlock.v1.TryDraftResponse\x12R\n" +
 	"\vReplayDraft\x12 .interlock.v1.ReplayDraftRequest\x1a!.interlock.v1.ReplayDraftResponse\x12L\n" +
 	"\tPackDraft\x12\x1e.interlock.v1.PackDraftRequest\x1a\x1f.interlock.v1.PackDraftResponse\x12U\n" +
-	"\fPublishDraft\x12!.interlock.v1.PublishDraftRequest\x1a\".interlock.v1.PublishDraftResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
+	"\fPublishDraft\x12!.interlock.v1.PublishDraftRequest\x1a\".interlock.v1.PublishDraftResponse\x12=\n" +
+	"\x04Stop\x12\x19.interlock.v1.StopRequest\x1a\x1a.interlock.v1.StopResponse\x12C\n" +
+	"\x06Resume\x12\x1b.interlock.v1.ResumeRequest\x1a\x1c.interlock.v1.ResumeResponse\x12Q\n" +
+	"\n" +
+	"ListMemory\x12\x1f.interlock.v1.ListMemoryRequest\x1a .interlock.v1.ListMemoryResponse0\x01\x12R\n" +
+	"\vResetMemory\x12 .interlock.v1.ResetMemoryRequest\x1a!.interlock.v1.ResetMemoryResponse\x12T\n" +
+	"\vListBudgets\x12 .interlock.v1.ListBudgetsRequest\x1a!.interlock.v1.ListBudgetsResponse0\x01\x12U\n" +
+	"\fResetBudgets\x12!.interlock.v1.ResetBudgetsRequest\x1a\".interlock.v1.ResetBudgetsResponse\x12F\n" +
+	"\aPutData\x12\x1c.interlock.v1.PutDataRequest\x1a\x1d.interlock.v1.PutDataResponse\x12F\n" +
+	"\aGetData\x12\x1c.interlock.v1.GetDataRequest\x1a\x1d.interlock.v1.GetDataResponse\x12O\n" +
+	"\n" +
+	"DeleteData\x12\x1f.interlock.v1.DeleteDataRequest\x1a .interlock.v1.DeleteDataResponseBCZAgithub.com/interlock/interlock/proto/interlock/v1;interlockv1b\x06proto3"
 
 var (
 	file_interlock_v1_admin_proto_rawDescOnce sync.Once
@@ -4919,195 +6468,251 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 67)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 91)
 var file_interlock_v1_admin_proto_goTypes = []any{
 	(*Approval)(nil),                 // 0: interlock.v1.Approval
-	(*ListApprovalsRequest)(nil),     // 1: interlock.v1.ListApprovalsRequest
-	(*ListApprovalsResponse)(nil),    // 2: interlock.v1.ListApprovalsResponse
-	(*AnswerApprovalRequest)(nil),    // 3: interlock.v1.AnswerApprovalRequest
-	(*AnswerApprovalResponse)(nil),   // 4: interlock.v1.AnswerApprovalResponse
-	(*ListToolsRequest)(nil),         // 5: interlock.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),        // 6: interlock.v1.ListToolsResponse
-	(*KnownTool)(nil),                // 7: interlock.v1.KnownTool
-	(*Switch)(nil),                   // 8: interlock.v1.Switch
-	(*SwitchToolRequest)(nil),        // 9: interlock.v1.SwitchToolRequest
-	(*SwitchToolResponse)(nil),       // 10: interlock.v1.SwitchToolResponse
-	(*ToolChange)(nil),               // 11: interlock.v1.ToolChange
-	(*ListToolChangesRequest)(nil),   // 12: interlock.v1.ListToolChangesRequest
-	(*ListToolChangesResponse)(nil),  // 13: interlock.v1.ListToolChangesResponse
-	(*AcceptToolChangeRequest)(nil),  // 14: interlock.v1.AcceptToolChangeRequest
-	(*AcceptToolChangeResponse)(nil), // 15: interlock.v1.AcceptToolChangeResponse
-	(*Revision)(nil),                 // 16: interlock.v1.Revision
-	(*ListRevisionsRequest)(nil),     // 17: interlock.v1.ListRevisionsRequest
-	(*ListRevisionsResponse)(nil),    // 18: interlock.v1.ListRevisionsResponse
-	(*GetRevisionRequest)(nil),       // 19: interlock.v1.GetRevisionRequest
-	(*GetRevisionResponse)(nil),      // 20: interlock.v1.GetRevisionResponse
-	(*PolicyFile)(nil),               // 21: interlock.v1.PolicyFile
-	(*RollBackRequest)(nil),          // 22: interlock.v1.RollBackRequest
-	(*RollBackResponse)(nil),         // 23: interlock.v1.RollBackResponse
-	(*AuditRecord)(nil),              // 24: interlock.v1.AuditRecord
-	(*ListAuditRequest)(nil),         // 25: interlock.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),        // 26: interlock.v1.ListAuditResponse
-	(*VerifyAuditRequest)(nil),       // 27: interlock.v1.VerifyAuditRequest
-	(*VerifyAuditResponse)(nil),      // 28: interlock.v1.VerifyAuditResponse
-	(*Notice)(nil),                   // 29: interlock.v1.Notice
-	(*GetStatusRequest)(nil),         // 30: interlock.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),        // 31: interlock.v1.GetStatusResponse
-	(*PolicyStatus)(nil),             // 32: interlock.v1.PolicyStatus
-	(*Counts)(nil),                   // 33: interlock.v1.Counts
-	(*GetOverviewRequest)(nil),       // 34: interlock.v1.GetOverviewRequest
-	(*GetOverviewResponse)(nil),      // 35: interlock.v1.GetOverviewResponse
-	(*RuleBlocks)(nil),               // 36: interlock.v1.RuleBlocks
-	(*SearchAuditRequest)(nil),       // 37: interlock.v1.SearchAuditRequest
-	(*SearchAuditResponse)(nil),      // 38: interlock.v1.SearchAuditResponse
-	(*Explanation)(nil),              // 39: interlock.v1.Explanation
-	(*FiredRule)(nil),                // 40: interlock.v1.FiredRule
-	(*ExplainDecisionRequest)(nil),   // 41: interlock.v1.ExplainDecisionRequest
-	(*ExplainDecisionResponse)(nil),  // 42: interlock.v1.ExplainDecisionResponse
-	(*Mark)(nil),                     // 43: interlock.v1.Mark
-	(*MarkDecisionRequest)(nil),      // 44: interlock.v1.MarkDecisionRequest
-	(*MarkDecisionResponse)(nil),     // 45: interlock.v1.MarkDecisionResponse
-	(*ListMarksRequest)(nil),         // 46: interlock.v1.ListMarksRequest
-	(*ListMarksResponse)(nil),        // 47: interlock.v1.ListMarksResponse
-	(*Draft)(nil),                    // 48: interlock.v1.Draft
-	(*GetDraftRequest)(nil),          // 49: interlock.v1.GetDraftRequest
-	(*GetDraftResponse)(nil),         // 50: interlock.v1.GetDraftResponse
-	(*Problem)(nil),                  // 51: interlock.v1.Problem
-	(*CheckDraftRequest)(nil),        // 52: interlock.v1.CheckDraftRequest
-	(*CheckDraftResponse)(nil),       // 53: interlock.v1.CheckDraftResponse
-	(*TryDraftRequest)(nil),          // 54: interlock.v1.TryDraftRequest
-	(*TryDraftResponse)(nil),         // 55: interlock.v1.TryDraftResponse
-	(*ReplayDraftRequest)(nil),       // 56: interlock.v1.ReplayDraftRequest
-	(*ReplayDraftResponse)(nil),      // 57: interlock.v1.ReplayDraftResponse
-	(*ReplayChange)(nil),             // 58: interlock.v1.ReplayChange
-	(*PackDraftRequest)(nil),         // 59: interlock.v1.PackDraftRequest
-	(*PackDraftResponse)(nil),        // 60: interlock.v1.PackDraftResponse
-	(*PublishDraftRequest)(nil),      // 61: interlock.v1.PublishDraftRequest
-	(*PublishDraftResponse)(nil),     // 62: interlock.v1.PublishDraftResponse
-	nil,                              // 63: interlock.v1.GetOverviewResponse.GatesEntry
-	nil,                              // 64: interlock.v1.ReplayDraftResponse.UnjudgedEntry
-	(*ReplayChange_Ruling)(nil),      // 65: interlock.v1.ReplayChange.Ruling
-	(*ReplayChange_Example)(nil),     // 66: interlock.v1.ReplayChange.Example
-	(*timestamppb.Timestamp)(nil),    // 67: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 68: google.protobuf.Duration
+	(*Quorum)(nil),                   // 1: interlock.v1.Quorum
+	(*ListApprovalsRequest)(nil),     // 2: interlock.v1.ListApprovalsRequest
+	(*ListApprovalsResponse)(nil),    // 3: interlock.v1.ListApprovalsResponse
+	(*AnswerApprovalRequest)(nil),    // 4: interlock.v1.AnswerApprovalRequest
+	(*AnswerApprovalResponse)(nil),   // 5: interlock.v1.AnswerApprovalResponse
+	(*ListToolsRequest)(nil),         // 6: interlock.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),        // 7: interlock.v1.ListToolsResponse
+	(*KnownTool)(nil),                // 8: interlock.v1.KnownTool
+	(*Switch)(nil),                   // 9: interlock.v1.Switch
+	(*SwitchToolRequest)(nil),        // 10: interlock.v1.SwitchToolRequest
+	(*SwitchToolResponse)(nil),       // 11: interlock.v1.SwitchToolResponse
+	(*ToolChange)(nil),               // 12: interlock.v1.ToolChange
+	(*ListToolChangesRequest)(nil),   // 13: interlock.v1.ListToolChangesRequest
+	(*ListToolChangesResponse)(nil),  // 14: interlock.v1.ListToolChangesResponse
+	(*AcceptToolChangeRequest)(nil),  // 15: interlock.v1.AcceptToolChangeRequest
+	(*AcceptToolChangeResponse)(nil), // 16: interlock.v1.AcceptToolChangeResponse
+	(*Revision)(nil),                 // 17: interlock.v1.Revision
+	(*ListRevisionsRequest)(nil),     // 18: interlock.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil),    // 19: interlock.v1.ListRevisionsResponse
+	(*GetRevisionRequest)(nil),       // 20: interlock.v1.GetRevisionRequest
+	(*GetRevisionResponse)(nil),      // 21: interlock.v1.GetRevisionResponse
+	(*PolicyFile)(nil),               // 22: interlock.v1.PolicyFile
+	(*RollBackRequest)(nil),          // 23: interlock.v1.RollBackRequest
+	(*RollBackResponse)(nil),         // 24: interlock.v1.RollBackResponse
+	(*AuditRecord)(nil),              // 25: interlock.v1.AuditRecord
+	(*ListAuditRequest)(nil),         // 26: interlock.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),        // 27: interlock.v1.ListAuditResponse
+	(*VerifyAuditRequest)(nil),       // 28: interlock.v1.VerifyAuditRequest
+	(*VerifyAuditResponse)(nil),      // 29: interlock.v1.VerifyAuditResponse
+	(*Notice)(nil),                   // 30: interlock.v1.Notice
+	(*GetStatusRequest)(nil),         // 31: interlock.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),        // 32: interlock.v1.GetStatusResponse
+	(*PolicyStatus)(nil),             // 33: interlock.v1.PolicyStatus
+	(*Counts)(nil),                   // 34: interlock.v1.Counts
+	(*GetOverviewRequest)(nil),       // 35: interlock.v1.GetOverviewRequest
+	(*GetOverviewResponse)(nil),      // 36: interlock.v1.GetOverviewResponse
+	(*RuleBlocks)(nil),               // 37: interlock.v1.RuleBlocks
+	(*SearchAuditRequest)(nil),       // 38: interlock.v1.SearchAuditRequest
+	(*SearchAuditResponse)(nil),      // 39: interlock.v1.SearchAuditResponse
+	(*Explanation)(nil),              // 40: interlock.v1.Explanation
+	(*FiredRule)(nil),                // 41: interlock.v1.FiredRule
+	(*ExplainDecisionRequest)(nil),   // 42: interlock.v1.ExplainDecisionRequest
+	(*ExplainDecisionResponse)(nil),  // 43: interlock.v1.ExplainDecisionResponse
+	(*Mark)(nil),                     // 44: interlock.v1.Mark
+	(*MarkDecisionRequest)(nil),      // 45: interlock.v1.MarkDecisionRequest
+	(*MarkDecisionResponse)(nil),     // 46: interlock.v1.MarkDecisionResponse
+	(*ListMarksRequest)(nil),         // 47: interlock.v1.ListMarksRequest
+	(*ListMarksResponse)(nil),        // 48: interlock.v1.ListMarksResponse
+	(*Draft)(nil),                    // 49: interlock.v1.Draft
+	(*GetDraftRequest)(nil),          // 50: interlock.v1.GetDraftRequest
+	(*GetDraftResponse)(nil),         // 51: interlock.v1.GetDraftResponse
+	(*Problem)(nil),                  // 52: interlock.v1.Problem
+	(*CheckDraftRequest)(nil),        // 53: interlock.v1.CheckDraftRequest
+	(*CheckDraftResponse)(nil),       // 54: interlock.v1.CheckDraftResponse
+	(*TryDraftRequest)(nil),          // 55: interlock.v1.TryDraftRequest
+	(*TryDraftResponse)(nil),         // 56: interlock.v1.TryDraftResponse
+	(*ReplayDraftRequest)(nil),       // 57: interlock.v1.ReplayDraftRequest
+	(*ReplayDraftResponse)(nil),      // 58: interlock.v1.ReplayDraftResponse
+	(*ReplayChange)(nil),             // 59: interlock.v1.ReplayChange
+	(*PackDraftRequest)(nil),         // 60: interlock.v1.PackDraftRequest
+	(*PackDraftResponse)(nil),        // 61: interlock.v1.PackDraftResponse
+	(*PublishDraftRequest)(nil),      // 62: interlock.v1.PublishDraftRequest
+	(*PublishDraftResponse)(nil),     // 63: interlock.v1.PublishDraftResponse
+	(*Stop)(nil),                     // 64: interlock.v1.Stop
+	(*StopRequest)(nil),              // 65: interlock.v1.StopRequest
+	(*StopResponse)(nil),             // 66: interlock.v1.StopResponse
+	(*ResumeRequest)(nil),            // 67: interlock.v1.ResumeRequest
+	(*ResumeResponse)(nil),           // 68: interlock.v1.ResumeResponse
+	(*MemoryEntry)(nil),              // 69: interlock.v1.MemoryEntry
+	(*MemoryFilter)(nil),             // 70: interlock.v1.MemoryFilter
+	(*ListMemoryRequest)(nil),        // 71: interlock.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),       // 72: interlock.v1.ListMemoryResponse
+	(*ResetMemoryRequest)(nil),       // 73: interlock.v1.ResetMemoryRequest
+	(*ResetMemoryResponse)(nil),      // 74: interlock.v1.ResetMemoryResponse
+	(*Budget)(nil),                   // 75: interlock.v1.Budget
+	(*BudgetFilter)(nil),             // 76: interlock.v1.BudgetFilter
+	(*ListBudgetsRequest)(nil),       // 77: interlock.v1.ListBudgetsRequest
+	(*ListBudgetsResponse)(nil),      // 78: interlock.v1.ListBudgetsResponse
+	(*ResetBudgetsRequest)(nil),      // 79: interlock.v1.ResetBudgetsRequest
+	(*ResetBudgetsResponse)(nil),     // 80: interlock.v1.ResetBudgetsResponse
+	(*PutDataRequest)(nil),           // 81: interlock.v1.PutDataRequest
+	(*PutDataResponse)(nil),          // 82: interlock.v1.PutDataResponse
+	(*GetDataRequest)(nil),           // 83: interlock.v1.GetDataRequest
+	(*GetDataResponse)(nil),          // 84: interlock.v1.GetDataResponse
+	(*DeleteDataRequest)(nil),        // 85: interlock.v1.DeleteDataRequest
+	(*DeleteDataResponse)(nil),       // 86: interlock.v1.DeleteDataResponse
+	nil,                              // 87: interlock.v1.GetOverviewResponse.GatesEntry
+	nil,                              // 88: interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	(*ReplayChange_Ruling)(nil),      // 89: interlock.v1.ReplayChange.Ruling
+	(*ReplayChange_Example)(nil),     // 90: interlock.v1.ReplayChange.Example
+	(*timestamppb.Timestamp)(nil),    // 91: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),      // 92: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	67, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	67, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	68, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	68, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
-	0,  // 4: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	68, // 5: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
-	0,  // 6: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
-	7,  // 7: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
-	8,  // 8: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	33, // 9: interlock.v1.KnownTool.counts:type_name -> interlock.v1.Counts
-	67, // 10: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	68, // 11: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
-	8,  // 12: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	67, // 13: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
-	11, // 14: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
-	11, // 15: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
-	67, // 16: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
-	16, // 17: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
-	16, // 18: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
-	21, // 19: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
-	16, // 20: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
-	67, // 21: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
-	68, // 22: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
-	67, // 23: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
-	24, // 24: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
-	0,  // 25: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
-	24, // 26: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
-	67, // 27: interlock.v1.GetStatusResponse.time:type_name -> google.protobuf.Timestamp
-	32, // 28: interlock.v1.GetStatusResponse.policies:type_name -> interlock.v1.PolicyStatus
-	68, // 29: interlock.v1.GetOverviewRequest.window:type_name -> google.protobuf.Duration
-	67, // 30: interlock.v1.GetOverviewResponse.start:type_name -> google.protobuf.Timestamp
-	68, // 31: interlock.v1.GetOverviewResponse.step:type_name -> google.protobuf.Duration
-	33, // 32: interlock.v1.GetOverviewResponse.steps:type_name -> interlock.v1.Counts
-	63, // 33: interlock.v1.GetOverviewResponse.gates:type_name -> interlock.v1.GetOverviewResponse.GatesEntry
-	36, // 34: interlock.v1.GetOverviewResponse.rules:type_name -> interlock.v1.RuleBlocks
-	68, // 35: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
-	68, // 36: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
-	68, // 37: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
-	67, // 38: interlock.v1.SearchAuditRequest.start:type_name -> google.protobuf.Timestamp
-	24, // 39: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
-	67, // 40: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
-	40, // 41: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule
-	24, // 42: interlock.v1.ExplainDecisionResponse.record:type_name -> interlock.v1.AuditRecord
-	39, // 43: interlock.v1.ExplainDecisionResponse.explanation:type_name -> interlock.v1.Explanation
-	43, // 44: interlock.v1.ExplainDecisionResponse.mark:type_name -> interlock.v1.Mark
-	67, // 45: interlock.v1.Mark.time:type_name -> google.protobuf.Timestamp
-	43, // 46: interlock.v1.MarkDecisionResponse.mark:type_name -> interlock.v1.Mark
-	43, // 47: interlock.v1.ListMarksResponse.mark:type_name -> interlock.v1.Mark
-	21, // 48: interlock.v1.Draft.files:type_name -> interlock.v1.PolicyFile
-	48, // 49: interlock.v1.GetDraftResponse.draft:type_name -> interlock.v1.Draft
-	21, // 50: interlock.v1.GetDraftResponse.in_force:type_name -> interlock.v1.PolicyFile
-	48, // 51: interlock.v1.CheckDraftRequest.draft:type_name -> interlock.v1.Draft
-	51, // 52: interlock.v1.CheckDraftResponse.problems:type_name -> interlock.v1.Problem
-	48, // 53: interlock.v1.TryDraftRequest.draft:type_name -> interlock.v1.Draft
-	39, // 54: interlock.v1.TryDraftResponse.explanation:type_name -> interlock.v1.Explanation
-	48, // 55: interlock.v1.ReplayDraftRequest.draft:type_name -> interlock.v1.Draft
-	67, // 56: interlock.v1.ReplayDraftRequest.since:type_name -> google.protobuf.Timestamp
-	64, // 57: interlock.v1.ReplayDraftResponse.unjudged:type_name -> interlock.v1.ReplayDraftResponse.UnjudgedEntry
-	58, // 58: interlock.v1.ReplayDraftResponse.changes:type_name -> interlock.v1.ReplayChange
-	65, // 59: interlock.v1.ReplayChange.before:type_name -> interlock.v1.ReplayChange.Ruling
-	65, // 60: interlock.v1.ReplayChange.after:type_name -> interlock.v1.ReplayChange.Ruling
-	66, // 61: interlock.v1.ReplayChange.examples:type_name -> interlock.v1.ReplayChange.Example
-	48, // 62: interlock.v1.PackDraftRequest.draft:type_name -> interlock.v1.Draft
-	48, // 63: interlock.v1.PublishDraftRequest.draft:type_name -> interlock.v1.Draft
-	33, // 64: interlock.v1.GetOverviewResponse.GatesEntry.value:type_name -> interlock.v1.Counts
-	30, // 65: interlock.v1.AdminService.GetStatus:input_type -> interlock.v1.GetStatusRequest
-	34, // 66: interlock.v1.AdminService.GetOverview:input_type -> interlock.v1.GetOverviewRequest
-	1,  // 67: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	3,  // 68: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	5,  // 69: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	9,  // 70: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	12, // 71: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
-	14, // 72: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
-	17, // 73: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
-	19, // 74: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
-	22, // 75: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
-	25, // 76: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
-	27, // 77: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
-	37, // 78: interlock.v1.AdminService.SearchAudit:input_type -> interlock.v1.SearchAuditRequest
-	41, // 79: interlock.v1.AdminService.ExplainDecision:input_type -> interlock.v1.ExplainDecisionRequest
-	44, // 80: interlock.v1.AdminService.MarkDecision:input_type -> interlock.v1.MarkDecisionRequest
-	46, // 81: interlock.v1.AdminService.ListMarks:input_type -> interlock.v1.ListMarksRequest
-	49, // 82: interlock.v1.AdminService.GetDraft:input_type -> interlock.v1.GetDraftRequest
-	52, // 83: interlock.v1.AdminService.CheckDraft:input_type -> interlock.v1.CheckDraftRequest
-	54, // 84: interlock.v1.AdminService.TryDraft:input_type -> interlock.v1.TryDraftRequest
-	56, // 85: interlock.v1.AdminService.ReplayDraft:input_type -> interlock.v1.ReplayDraftRequest
-	59, // 86: interlock.v1.AdminService.PackDraft:input_type -> interlock.v1.PackDraftRequest
-	61, // 87: interlock.v1.AdminService.PublishDraft:input_type -> interlock.v1.PublishDraftRequest
-	31, // 88: interlock.v1.AdminService.GetStatus:output_type -> interlock.v1.GetStatusResponse
-	35, // 89: interlock.v1.AdminService.GetOverview:output_type -> interlock.v1.GetOverviewResponse
-	2,  // 90: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	4,  // 91: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	6,  // 92: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	10, // 93: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	13, // 94: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
-	15, // 95: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
-	18, // 96: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
-	20, // 97: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
-	23, // 98: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
-	26, // 99: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
-	28, // 100: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
-	38, // 101: interlock.v1.AdminService.SearchAudit:output_type -> interlock.v1.SearchAuditResponse
-	42, // 102: interlock.v1.AdminService.ExplainDecision:output_type -> interlock.v1.ExplainDecisionResponse
-	45, // 103: interlock.v1.AdminService.MarkDecision:output_type -> interlock.v1.MarkDecisionResponse
-	47, // 104: interlock.v1.AdminService.ListMarks:output_type -> interlock.v1.ListMarksResponse
-	50, // 105: interlock.v1.AdminService.GetDraft:output_type -> interlock.v1.GetDraftResponse
-	53, // 106: interlock.v1.AdminService.CheckDraft:output_type -> interlock.v1.CheckDraftResponse
-	55, // 107: interlock.v1.AdminService.TryDraft:output_type -> interlock.v1.TryDraftResponse
-	57, // 108: interlock.v1.AdminService.ReplayDraft:output_type -> interlock.v1.ReplayDraftResponse
-	60, // 109: interlock.v1.AdminService.PackDraft:output_type -> interlock.v1.PackDraftResponse
-	62, // 110: interlock.v1.AdminService.PublishDraft:output_type -> interlock.v1.PublishDraftResponse
-	88, // [88:111] is the sub-list for method output_type
-	65, // [65:88] is the sub-list for method input_type
-	65, // [65:65] is the sub-list for extension type_name
-	65, // [65:65] is the sub-list for extension extendee
-	0,  // [0:65] is the sub-list for field type_name
+	91,  // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	91,  // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	92,  // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	92,  // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	1,   // 4: interlock.v1.Approval.quorums:type_name -> interlock.v1.Quorum
+	0,   // 5: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
+	92,  // 6: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	0,   // 7: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
+	8,   // 8: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
+	9,   // 9: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
+	34,  // 10: interlock.v1.KnownTool.counts:type_name -> interlock.v1.Counts
+	91,  // 11: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	92,  // 12: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	9,   // 13: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
+	91,  // 14: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
+	12,  // 15: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
+	12,  // 16: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
+	91,  // 17: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
+	17,  // 18: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
+	17,  // 19: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
+	22,  // 20: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
+	17,  // 21: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
+	91,  // 22: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	92,  // 23: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	91,  // 24: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	25,  // 25: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,   // 26: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	25,  // 27: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	91,  // 28: interlock.v1.GetStatusResponse.time:type_name -> google.protobuf.Timestamp
+	33,  // 29: interlock.v1.GetStatusResponse.policies:type_name -> interlock.v1.PolicyStatus
+	64,  // 30: interlock.v1.GetStatusResponse.stops:type_name -> interlock.v1.Stop
+	92,  // 31: interlock.v1.GetOverviewRequest.window:type_name -> google.protobuf.Duration
+	91,  // 32: interlock.v1.GetOverviewResponse.start:type_name -> google.protobuf.Timestamp
+	92,  // 33: interlock.v1.GetOverviewResponse.step:type_name -> google.protobuf.Duration
+	34,  // 34: interlock.v1.GetOverviewResponse.steps:type_name -> interlock.v1.Counts
+	87,  // 35: interlock.v1.GetOverviewResponse.gates:type_name -> interlock.v1.GetOverviewResponse.GatesEntry
+	37,  // 36: interlock.v1.GetOverviewResponse.rules:type_name -> interlock.v1.RuleBlocks
+	92,  // 37: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
+	92,  // 38: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
+	92,  // 39: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
+	91,  // 40: interlock.v1.SearchAuditRequest.start:type_name -> google.protobuf.Timestamp
+	25,  // 41: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
+	91,  // 42: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
+	41,  // 43: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule
+	25,  // 44: interlock.v1.ExplainDecisionResponse.record:type_name -> interlock.v1.AuditRecord
+	40,  // 45: interlock.v1.ExplainDecisionResponse.explanation:type_name -> interlock.v1.Explanation
+	44,  // 46: interlock.v1.ExplainDecisionResponse.mark:type_name -> interlock.v1.Mark
+	91,  // 47: interlock.v1.Mark.time:type_name -> google.protobuf.Timestamp
+	44,  // 48: interlock.v1.MarkDecisionResponse.mark:type_name -> interlock.v1.Mark
+	44,  // 49: interlock.v1.ListMarksResponse.mark:type_name -> interlock.v1.Mark
+	22,  // 50: interlock.v1.Draft.files:type_name -> interlock.v1.PolicyFile
+	49,  // 51: interlock.v1.GetDraftResponse.draft:type_name -> interlock.v1.Draft
+	22,  // 52: interlock.v1.GetDraftResponse.in_force:type_name -> interlock.v1.PolicyFile
+	49,  // 53: interlock.v1.CheckDraftRequest.draft:type_name -> interlock.v1.Draft
+	52,  // 54: interlock.v1.CheckDraftResponse.problems:type_name -> interlock.v1.Problem
+	49,  // 55: interlock.v1.TryDraftRequest.draft:type_name -> interlock.v1.Draft
+	40,  // 56: interlock.v1.TryDraftResponse.explanation:type_name -> interlock.v1.Explanation
+	49,  // 57: interlock.v1.ReplayDraftRequest.draft:type_name -> interlock.v1.Draft
+	91,  // 58: interlock.v1.ReplayDraftRequest.since:type_name -> google.protobuf.Timestamp
+	88,  // 59: interlock.v1.ReplayDraftResponse.unjudged:type_name -> interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	59,  // 60: interlock.v1.ReplayDraftResponse.changes:type_name -> interlock.v1.ReplayChange
+	89,  // 61: interlock.v1.ReplayChange.before:type_name -> interlock.v1.ReplayChange.Ruling
+	89,  // 62: interlock.v1.ReplayChange.after:type_name -> interlock.v1.ReplayChange.Ruling
+	90,  // 63: interlock.v1.ReplayChange.examples:type_name -> interlock.v1.ReplayChange.Example
+	49,  // 64: interlock.v1.PackDraftRequest.draft:type_name -> interlock.v1.Draft
+	49,  // 65: interlock.v1.PublishDraftRequest.draft:type_name -> interlock.v1.Draft
+	91,  // 66: interlock.v1.Stop.since:type_name -> google.protobuf.Timestamp
+	64,  // 67: interlock.v1.StopResponse.stop:type_name -> interlock.v1.Stop
+	64,  // 68: interlock.v1.ResumeResponse.remaining:type_name -> interlock.v1.Stop
+	91,  // 69: interlock.v1.MemoryEntry.time:type_name -> google.protobuf.Timestamp
+	91,  // 70: interlock.v1.MemoryEntry.ends:type_name -> google.protobuf.Timestamp
+	70,  // 71: interlock.v1.ListMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
+	69,  // 72: interlock.v1.ListMemoryResponse.entry:type_name -> interlock.v1.MemoryEntry
+	70,  // 73: interlock.v1.ResetMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
+	92,  // 74: interlock.v1.Budget.window:type_name -> google.protobuf.Duration
+	76,  // 75: interlock.v1.ListBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
+	75,  // 76: interlock.v1.ListBudgetsResponse.budget:type_name -> interlock.v1.Budget
+	76,  // 77: interlock.v1.ResetBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
+	34,  // 78: interlock.v1.GetOverviewResponse.GatesEntry.value:type_name -> interlock.v1.Counts
+	31,  // 79: interlock.v1.AdminService.GetStatus:input_type -> interlock.v1.GetStatusRequest
+	35,  // 80: interlock.v1.AdminService.GetOverview:input_type -> interlock.v1.GetOverviewRequest
+	2,   // 81: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	4,   // 82: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	6,   // 83: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	10,  // 84: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	13,  // 85: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
+	15,  // 86: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
+	18,  // 87: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
+	20,  // 88: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
+	23,  // 89: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
+	26,  // 90: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	28,  // 91: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	38,  // 92: interlock.v1.AdminService.SearchAudit:input_type -> interlock.v1.SearchAuditRequest
+	42,  // 93: interlock.v1.AdminService.ExplainDecision:input_type -> interlock.v1.ExplainDecisionRequest
+	45,  // 94: interlock.v1.AdminService.MarkDecision:input_type -> interlock.v1.MarkDecisionRequest
+	47,  // 95: interlock.v1.AdminService.ListMarks:input_type -> interlock.v1.ListMarksRequest
+	50,  // 96: interlock.v1.AdminService.GetDraft:input_type -> interlock.v1.GetDraftRequest
+	53,  // 97: interlock.v1.AdminService.CheckDraft:input_type -> interlock.v1.CheckDraftRequest
+	55,  // 98: interlock.v1.AdminService.TryDraft:input_type -> interlock.v1.TryDraftRequest
+	57,  // 99: interlock.v1.AdminService.ReplayDraft:input_type -> interlock.v1.ReplayDraftRequest
+	60,  // 100: interlock.v1.AdminService.PackDraft:input_type -> interlock.v1.PackDraftRequest
+	62,  // 101: interlock.v1.AdminService.PublishDraft:input_type -> interlock.v1.PublishDraftRequest
+	65,  // 102: interlock.v1.AdminService.Stop:input_type -> interlock.v1.StopRequest
+	67,  // 103: interlock.v1.AdminService.Resume:input_type -> interlock.v1.ResumeRequest
+	71,  // 104: interlock.v1.AdminService.ListMemory:input_type -> interlock.v1.ListMemoryRequest
+	73,  // 105: interlock.v1.AdminService.ResetMemory:input_type -> interlock.v1.ResetMemoryRequest
+	77,  // 106: interlock.v1.AdminService.ListBudgets:input_type -> interlock.v1.ListBudgetsRequest
+	79,  // 107: interlock.v1.AdminService.ResetBudgets:input_type -> interlock.v1.ResetBudgetsRequest
+	81,  // 108: interlock.v1.AdminService.PutData:input_type -> interlock.v1.PutDataRequest
+	83,  // 109: interlock.v1.AdminService.GetData:input_type -> interlock.v1.GetDataRequest
+	85,  // 110: interlock.v1.AdminService.DeleteData:input_type -> interlock.v1.DeleteDataRequest
+	32,  // 111: interlock.v1.AdminService.GetStatus:output_type -> interlock.v1.GetStatusResponse
+	36,  // 112: interlock.v1.AdminService.GetOverview:output_type -> interlock.v1.GetOverviewResponse
+	3,   // 113: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	5,   // 114: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	7,   // 115: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	11,  // 116: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	14,  // 117: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
+	16,  // 118: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
+	19,  // 119: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
+	21,  // 120: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
+	24,  // 121: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
+	27,  // 122: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	29,  // 123: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	39,  // 124: interlock.v1.AdminService.SearchAudit:output_type -> interlock.v1.SearchAuditResponse
+	43,  // 125: interlock.v1.AdminService.ExplainDecision:output_type -> interlock.v1.ExplainDecisionResponse
+	46,  // 126: interlock.v1.AdminService.MarkDecision:output_type -> interlock.v1.MarkDecisionResponse
+	48,  // 127: interlock.v1.AdminService.ListMarks:output_type -> interlock.v1.ListMarksResponse
+	51,  // 128: interlock.v1.AdminService.GetDraft:output_type -> interlock.v1.GetDraftResponse
+	54,  // 129: interlock.v1.AdminService.CheckDraft:output_type -> interlock.v1.CheckDraftResponse
+	56,  // 130: interlock.v1.AdminService.TryDraft:output_type -> interlock.v1.TryDraftResponse
+	58,  // 131: interlock.v1.AdminService.ReplayDraft:output_type -> interlock.v1.ReplayDraftResponse
+	61,  // 132: interlock.v1.AdminService.PackDraft:output_type -> interlock.v1.PackDraftResponse
+	63,  // 133: interlock.v1.AdminService.PublishDraft:output_type -> interlock.v1.PublishDraftResponse
+	66,  // 134: interlock.v1.AdminService.Stop:output_type -> interlock.v1.StopResponse
+	68,  // 135: interlock.v1.AdminService.Resume:output_type -> interlock.v1.ResumeResponse
+	72,  // 136: interlock.v1.AdminService.ListMemory:output_type -> interlock.v1.ListMemoryResponse
+	74,  // 137: interlock.v1.AdminService.ResetMemory:output_type -> interlock.v1.ResetMemoryResponse
+	78,  // 138: interlock.v1.AdminService.ListBudgets:output_type -> interlock.v1.ListBudgetsResponse
+	80,  // 139: interlock.v1.AdminService.ResetBudgets:output_type -> interlock.v1.ResetBudgetsResponse
+	82,  // 140: interlock.v1.AdminService.PutData:output_type -> interlock.v1.PutDataResponse
+	84,  // 141: interlock.v1.AdminService.GetData:output_type -> interlock.v1.GetDataResponse
+	86,  // 142: interlock.v1.AdminService.DeleteData:output_type -> interlock.v1.DeleteDataResponse
+	111, // [111:143] is the sub-list for method output_type
+	79,  // [79:111] is the sub-list for method input_type
+	79,  // [79:79] is the sub-list for extension type_name
+	79,  // [79:79] is the sub-list for extension extendee
+	0,   // [0:79] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -5115,16 +6720,21 @@ func file_interlock_v1_admin_proto_init() {
 	if File_interlock_v1_admin_proto != nil {
 		return
 	}
-	file_interlock_v1_admin_proto_msgTypes[8].OneofWrappers = []any{}
 	file_interlock_v1_admin_proto_msgTypes[9].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[37].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[10].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[38].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[64].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[65].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[67].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[70].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[76].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   67,
+			NumMessages:   91,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

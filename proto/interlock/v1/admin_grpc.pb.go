@@ -42,6 +42,15 @@ const (
 	AdminService_ReplayDraft_FullMethodName      = "/interlock.v1.AdminService/ReplayDraft"
 	AdminService_PackDraft_FullMethodName        = "/interlock.v1.AdminService/PackDraft"
 	AdminService_PublishDraft_FullMethodName     = "/interlock.v1.AdminService/PublishDraft"
+	AdminService_Stop_FullMethodName             = "/interlock.v1.AdminService/Stop"
+	AdminService_Resume_FullMethodName           = "/interlock.v1.AdminService/Resume"
+	AdminService_ListMemory_FullMethodName       = "/interlock.v1.AdminService/ListMemory"
+	AdminService_ResetMemory_FullMethodName      = "/interlock.v1.AdminService/ResetMemory"
+	AdminService_ListBudgets_FullMethodName      = "/interlock.v1.AdminService/ListBudgets"
+	AdminService_ResetBudgets_FullMethodName     = "/interlock.v1.AdminService/ResetBudgets"
+	AdminService_PutData_FullMethodName          = "/interlock.v1.AdminService/PutData"
+	AdminService_GetData_FullMethodName          = "/interlock.v1.AdminService/GetData"
+	AdminService_DeleteData_FullMethodName       = "/interlock.v1.AdminService/DeleteData"
 )
 
 // AdminServiceClient is the client API for AdminService service.
@@ -114,6 +123,24 @@ type AdminServiceClient interface {
 	// does not load, with FAILED_PRECONDITION if the source is read-only, and with ABORTED if
 	// the source has changed or been rolled back since the draft was taken.
 	PublishDraft(ctx context.Context, in *PublishDraftRequest, opts ...grpc.CallOption) (*PublishDraftResponse, error)
+	// Stop denies all that a selector fits, and withdraws its held calls, until Resume.
+	Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error)
+	// Resume lifts the stop with that very selector. It fails with NOT_FOUND.
+	Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error)
+	// ListMemory sends what is remembered, labels too.
+	ListMemory(ctx context.Context, in *ListMemoryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListMemoryResponse], error)
+	// ResetMemory forgets it. It fails with NOT_FOUND if nothing fits.
+	ResetMemory(ctx context.Context, in *ResetMemoryRequest, opts ...grpc.CallOption) (*ResetMemoryResponse, error)
+	// ListBudgets sends what has been spent, under rate limits too.
+	ListBudgets(ctx context.Context, in *ListBudgetsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListBudgetsResponse], error)
+	// ResetBudgets sets that to 0. It fails with NOT_FOUND if nothing fits.
+	ResetBudgets(ctx context.Context, in *ResetBudgetsRequest, opts ...grpc.CallOption) (*ResetBudgetsResponse, error)
+	// PutData sets a part of the live data. It fails with INVALID_ARGUMENT.
+	PutData(ctx context.Context, in *PutDataRequest, opts ...grpc.CallOption) (*PutDataResponse, error)
+	// GetData returns one. It fails with NOT_FOUND.
+	GetData(ctx context.Context, in *GetDataRequest, opts ...grpc.CallOption) (*GetDataResponse, error)
+	// DeleteData removes one. It fails with NOT_FOUND.
+	DeleteData(ctx context.Context, in *DeleteDataRequest, opts ...grpc.CallOption) (*DeleteDataResponse, error)
 }
 
 type adminServiceClient struct {
@@ -390,6 +417,114 @@ func (c *adminServiceClient) PublishDraft(ctx context.Context, in *PublishDraftR
 	return out, nil
 }
 
+func (c *adminServiceClient) Stop(ctx context.Context, in *StopRequest, opts ...grpc.CallOption) (*StopResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(StopResponse)
+	err := c.cc.Invoke(ctx, AdminService_Stop_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) Resume(ctx context.Context, in *ResumeRequest, opts ...grpc.CallOption) (*ResumeResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResumeResponse)
+	err := c.cc.Invoke(ctx, AdminService_Resume_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListMemory(ctx context.Context, in *ListMemoryRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListMemoryResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[4], AdminService_ListMemory_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ListMemoryRequest, ListMemoryResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListMemoryClient = grpc.ServerStreamingClient[ListMemoryResponse]
+
+func (c *adminServiceClient) ResetMemory(ctx context.Context, in *ResetMemoryRequest, opts ...grpc.CallOption) (*ResetMemoryResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResetMemoryResponse)
+	err := c.cc.Invoke(ctx, AdminService_ResetMemory_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) ListBudgets(ctx context.Context, in *ListBudgetsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListBudgetsResponse], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &AdminService_ServiceDesc.Streams[5], AdminService_ListBudgets_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[ListBudgetsRequest, ListBudgetsResponse]{ClientStream: stream}
+	if err := x.ClientStream.SendMsg(in); err != nil {
+		return nil, err
+	}
+	if err := x.ClientStream.CloseSend(); err != nil {
+		return nil, err
+	}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListBudgetsClient = grpc.ServerStreamingClient[ListBudgetsResponse]
+
+func (c *adminServiceClient) ResetBudgets(ctx context.Context, in *ResetBudgetsRequest, opts ...grpc.CallOption) (*ResetBudgetsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ResetBudgetsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ResetBudgets_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) PutData(ctx context.Context, in *PutDataRequest, opts ...grpc.CallOption) (*PutDataResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(PutDataResponse)
+	err := c.cc.Invoke(ctx, AdminService_PutData_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) GetData(ctx context.Context, in *GetDataRequest, opts ...grpc.CallOption) (*GetDataResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetDataResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetData_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) DeleteData(ctx context.Context, in *DeleteDataRequest, opts ...grpc.CallOption) (*DeleteDataResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(DeleteDataResponse)
+	err := c.cc.Invoke(ctx, AdminService_DeleteData_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // AdminServiceServer is the server API for AdminService service.
 // All implementations must embed UnimplementedAdminServiceServer
 // for forward compatibility.
@@ -460,6 +595,24 @@ type AdminServiceServer interface {
 	// does not load, with FAILED_PRECONDITION if the source is read-only, and with ABORTED if
 	// the source has changed or been rolled back since the draft was taken.
 	PublishDraft(context.Context, *PublishDraftRequest) (*PublishDraftResponse, error)
+	// Stop denies all that a selector fits, and withdraws its held calls, until Resume.
+	Stop(context.Context, *StopRequest) (*StopResponse, error)
+	// Resume lifts the stop with that very selector. It fails with NOT_FOUND.
+	Resume(context.Context, *ResumeRequest) (*ResumeResponse, error)
+	// ListMemory sends what is remembered, labels too.
+	ListMemory(*ListMemoryRequest, grpc.ServerStreamingServer[ListMemoryResponse]) error
+	// ResetMemory forgets it. It fails with NOT_FOUND if nothing fits.
+	ResetMemory(context.Context, *ResetMemoryRequest) (*ResetMemoryResponse, error)
+	// ListBudgets sends what has been spent, under rate limits too.
+	ListBudgets(*ListBudgetsRequest, grpc.ServerStreamingServer[ListBudgetsResponse]) error
+	// ResetBudgets sets that to 0. It fails with NOT_FOUND if nothing fits.
+	ResetBudgets(context.Context, *ResetBudgetsRequest) (*ResetBudgetsResponse, error)
+	// PutData sets a part of the live data. It fails with INVALID_ARGUMENT.
+	PutData(context.Context, *PutDataRequest) (*PutDataResponse, error)
+	// GetData returns one. It fails with NOT_FOUND.
+	GetData(context.Context, *GetDataRequest) (*GetDataResponse, error)
+	// DeleteData removes one. It fails with NOT_FOUND.
+	DeleteData(context.Context, *DeleteDataRequest) (*DeleteDataResponse, error)
 	mustEmbedUnimplementedAdminServiceServer()
 }
 
@@ -538,6 +691,33 @@ func (UnimplementedAdminServiceServer) PackDraft(context.Context, *PackDraftRequ
 }
 func (UnimplementedAdminServiceServer) PublishDraft(context.Context, *PublishDraftRequest) (*PublishDraftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PublishDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) Stop(context.Context, *StopRequest) (*StopResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Stop not implemented")
+}
+func (UnimplementedAdminServiceServer) Resume(context.Context, *ResumeRequest) (*ResumeResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Resume not implemented")
+}
+func (UnimplementedAdminServiceServer) ListMemory(*ListMemoryRequest, grpc.ServerStreamingServer[ListMemoryResponse]) error {
+	return status.Error(codes.Unimplemented, "method ListMemory not implemented")
+}
+func (UnimplementedAdminServiceServer) ResetMemory(context.Context, *ResetMemoryRequest) (*ResetMemoryResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResetMemory not implemented")
+}
+func (UnimplementedAdminServiceServer) ListBudgets(*ListBudgetsRequest, grpc.ServerStreamingServer[ListBudgetsResponse]) error {
+	return status.Error(codes.Unimplemented, "method ListBudgets not implemented")
+}
+func (UnimplementedAdminServiceServer) ResetBudgets(context.Context, *ResetBudgetsRequest) (*ResetBudgetsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ResetBudgets not implemented")
+}
+func (UnimplementedAdminServiceServer) PutData(context.Context, *PutDataRequest) (*PutDataResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method PutData not implemented")
+}
+func (UnimplementedAdminServiceServer) GetData(context.Context, *GetDataRequest) (*GetDataResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetData not implemented")
+}
+func (UnimplementedAdminServiceServer) DeleteData(context.Context, *DeleteDataRequest) (*DeleteDataResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method DeleteData not implemented")
 }
 func (UnimplementedAdminServiceServer) mustEmbedUnimplementedAdminServiceServer() {}
 func (UnimplementedAdminServiceServer) testEmbeddedByValue()                      {}
@@ -946,6 +1126,154 @@ func _AdminService_PublishDraft_Handler(srv interface{}, ctx context.Context, de
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_Stop_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(StopRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Stop(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Stop_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Stop(ctx, req.(*StopRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_Resume_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResumeRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).Resume(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_Resume_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).Resume(ctx, req.(*ResumeRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListMemory_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ListMemoryRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AdminServiceServer).ListMemory(m, &grpc.GenericServerStream[ListMemoryRequest, ListMemoryResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListMemoryServer = grpc.ServerStreamingServer[ListMemoryResponse]
+
+func _AdminService_ResetMemory_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResetMemoryRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ResetMemory(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ResetMemory_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ResetMemory(ctx, req.(*ResetMemoryRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListBudgets_Handler(srv interface{}, stream grpc.ServerStream) error {
+	m := new(ListBudgetsRequest)
+	if err := stream.RecvMsg(m); err != nil {
+		return err
+	}
+	return srv.(AdminServiceServer).ListBudgets(m, &grpc.GenericServerStream[ListBudgetsRequest, ListBudgetsResponse]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type AdminService_ListBudgetsServer = grpc.ServerStreamingServer[ListBudgetsResponse]
+
+func _AdminService_ResetBudgets_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ResetBudgetsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ResetBudgets(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ResetBudgets_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ResetBudgets(ctx, req.(*ResetBudgetsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_PutData_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(PutDataRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).PutData(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_PutData_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).PutData(ctx, req.(*PutDataRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_GetData_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetDataRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetData(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetData_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetData(ctx, req.(*GetDataRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_DeleteData_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(DeleteDataRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).DeleteData(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_DeleteData_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).DeleteData(ctx, req.(*DeleteDataRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // AdminService_ServiceDesc is the grpc.ServiceDesc for AdminService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -1029,6 +1357,34 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			MethodName: "PublishDraft",
 			Handler:    _AdminService_PublishDraft_Handler,
 		},
+		{
+			MethodName: "Stop",
+			Handler:    _AdminService_Stop_Handler,
+		},
+		{
+			MethodName: "Resume",
+			Handler:    _AdminService_Resume_Handler,
+		},
+		{
+			MethodName: "ResetMemory",
+			Handler:    _AdminService_ResetMemory_Handler,
+		},
+		{
+			MethodName: "ResetBudgets",
+			Handler:    _AdminService_ResetBudgets_Handler,
+		},
+		{
+			MethodName: "PutData",
+			Handler:    _AdminService_PutData_Handler,
+		},
+		{
+			MethodName: "GetData",
+			Handler:    _AdminService_GetData_Handler,
+		},
+		{
+			MethodName: "DeleteData",
+			Handler:    _AdminService_DeleteData_Handler,
+		},
 	},
 	Streams: []grpc.StreamDesc{
 		{
@@ -1049,6 +1405,16 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "ListMarks",
 			Handler:       _AdminService_ListMarks_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ListMemory",
+			Handler:       _AdminService_ListMemory_Handler,
+			ServerStreams: true,
+		},
+		{
+			StreamName:    "ListBudgets",
+			Handler:       _AdminService_ListBudgets_Handler,
 			ServerStreams: true,
 		},
 	},
