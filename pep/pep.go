@@ -45,6 +45,7 @@ type Guard struct {
 	originLabel  string
 	looseNames   bool
 	principal    func(context.Context) *pb.Principal
+	context      func(context.Context) any // nil if there is none
 	timeout      time.Duration
 	log          *slog.Logger
 	secrets      *sensitive.Values
@@ -216,6 +217,8 @@ type Decision struct {
 	ApprovedRules []string
 	// Revision names the policy that decided.
 	Revision string
+	// WantsArgs says that rules read the call's arguments at the output gate. See [Decision.ArgsForResult].
+	WantsArgs bool
 
 	round round
 }
@@ -265,7 +268,7 @@ func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func
 		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
 		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
 		Rules: answer.GetRules(), Approval: approval, AskUser: answer.GetAskUser(), Rewritten: answer.GetArgsJson(),
-		ApprovedRules: answer.GetApprovedRules(), Revision: answer.GetRevision(),
+		ApprovedRules: answer.GetApprovedRules(), Revision: answer.GetRevision(), WantsArgs: answer.GetWantsArgs(),
 	}
 	if d.Effect == pb.EffectAsk && answer.GetApprovalId() == "" {
 		d.Message += " No person can be asked here, so it was refused."
@@ -281,6 +284,10 @@ func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func
 }
 
 func (g *Guard) ask(ctx context.Context, request *pb.DecideRequest) *pb.DecideResponse {
+	var err error
+	if request.ContextJson, err = g.contextJSON(ctx); err != nil {
+		return wire.Deny(wire.RuleInvalid, err.Error(), "The guard is set up wrongly. Tell the user.")
+	}
 	if err := checkRequest(request); err != nil {
 		return wire.Invalid(err)
 	}

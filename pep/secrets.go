@@ -35,10 +35,12 @@ func (g *Guard) secretsIn(request *pb.DecideRequest) []string {
 	if g.secrets == nil {
 		return nil
 	}
-	if secretMasks.HasMask(request.GetArgsJson()) {
+	if request.GetStage() == "" && secretMasks.HasMask(request.GetArgsJson()) {
 		return g.secrets.All()
 	}
-	return g.secrets.In(request.GetArgsJson() + request.GetText() + request.GetResultJson()) // only one is set
+	found := slices.Concat(g.secrets.In(request.GetArgsJson()), g.secrets.In(request.GetText()+request.GetResultJson()))
+	slices.Sort(found)
+	return slices.Compact(found)
 }
 
 // MaskLog returns a writer that masks the secrets in a server's log, such as its

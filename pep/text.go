@@ -1,6 +1,7 @@
 package pep
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"strings"
@@ -70,17 +71,46 @@ type Result struct {
 	// Frozen promises that neither JSON nor the decision's Result is ever written to,
 	// which spares a copy of each.
 	Frozen bool
+
+	// The fields below are for the answer to a call, and not for its progress.
+
+	// Args is what the tool ran with, from [Decision.ArgsForResult].
+	Args json.RawMessage
+	// Of is the ID of the [Decision] that allowed the call.
+	Of string
+	// Failed says that the call has failed, though JSON may not say isError.
+	Failed bool
+}
+
+// maxUnwantedArgs is the most bytes of arguments that are sent again though no rule reads them.
+const maxUnwantedArgs = 64 << 10
+
+// ArgsForResult returns a copy of an allowed call's arguments, for its [Result]. It is nil if
+// they are over 64 KiB and no rule reads them there.
+func (d *Decision) ArgsForResult() json.RawMessage {
+	switch {
+	case !d.Allowed || len(d.Args) > maxUnwantedArgs && !d.WantsArgs:
+		return nil
+	case len(d.Args) == 0 || string(d.Args) == "null":
+		return json.RawMessage("{}")
+	default:
+		return bytes.Clone(d.Args)
+	}
 }
 
 // CheckResult decides whether an agent may see a result. If so, pass on the
-// decision's Result, which has the masks.
+// decision's Result, which has the masks. Call it before [Guard.Report], since rules
+// may remember the result for a call that waits for this one to end.
 func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
 	document := large.String(r.JSON)
 	if !r.Frozen {
 		document = strings.Clone(document)
 	}
 	document = valid(document)
-	request := &pb.DecideRequest{Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session, Cwd: g.rootOr(r.Root)}
+	request := &pb.DecideRequest{
+		Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session, Cwd: g.rootOr(r.Root),
+		ArgsJson: valid(string(r.Args)), ResultOf: r.Of, Failed: r.Failed,
+	}
 	d, answer := g.decide(ctx, g.address(ctx, request), nil)
 	switch {
 	case !d.Allowed:

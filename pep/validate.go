@@ -20,6 +20,9 @@ func checkRequest(request *pb.DecideRequest) error {
 	if len(request.GetText())+len(request.GetResultJson()) > pb.MaxMessageSize {
 		return fmt.Errorf("the text or result is larger than %d MiB", pb.MaxMessageSize>>20)
 	}
+	if len(request.GetArgsJson())+len(request.GetResultJson()) > pb.MaxMessageSize {
+		return fmt.Errorf("the result and its call's arguments are together larger than %d MiB", pb.MaxMessageSize>>20)
+	}
 	for _, text := range [...]string{request.GetTool(), request.GetArgsJson(), request.GetSession(), request.GetCwd()} {
 		if !utf8.ValidString(text) {
 			return errors.New("the call is not valid UTF-8")

@@ -43,6 +43,7 @@ func hookCommand() *cobra.Command {
 		},
 	}
 	source, caller := sourceFlags(cmd).withState().polling(), callerFlags(cmd)
+	added := contextFlag(cmd)
 	trust := cmd.Flags().Bool("trust-rewrites", true, "rely on the host to run changed arguments; with =false, a call that needs them asks")
 	onlyCheck := cmd.Flags().Bool(hook.PlainOutputFlag, false, "read a command's output instead, and exit with 0 only if it needs no mask")
 	masked := cmd.Flags().Bool(hook.MaskedFlag, false, "run the command after -- instead, and mask its output")
@@ -52,7 +53,7 @@ func hookCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		program, _ := os.Executable() // without it, each failing command's output is taken to need a mask
 		options := hook.Options{
-			Principal: caller(), TrustRewrites: *trust, Folder: source.hookFolder(),
+			Principal: caller(), Context: added.JSON(), TrustRewrites: *trust, Folder: source.hookFolder(),
 			Process: &hook.Process{Environment: os.Environ(), Hook: append([]string{program}, os.Args[1:]...)},
 		}
 		if *onlyCheck {

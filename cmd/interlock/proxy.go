@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"os"
@@ -31,6 +32,7 @@ func proxyCommand() *cobra.Command {
 	}
 	cmd.Flags().SetInterspersed(false)
 	source, upstream, caller, web := sourceFlags(cmd).withState().longRunning(), upstreamFlags(cmd), callerFlags(cmd), httpFlags(cmd)
+	added := contextFlag(cmd)
 	var options proxy.Options
 	var address string
 	drain := drainFlag(cmd)
@@ -56,7 +58,7 @@ func proxyCommand() *cobra.Command {
 		case address == "" && (*metrics || cmd.Flags().Changed("drain")):
 			return errors.New("--metrics and --drain are for --listen")
 		case byToken && caller() != nil:
-			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens")
+			return errors.New("a token names its caller, so --principal, --role and --scope cannot go with tokens, nor can --claim")
 		}
 		if address == "" {
 			options.HostProcess = process.ClientSession()
@@ -86,9 +88,13 @@ func proxyCommand() *cobra.Command {
 		}
 		defer closeOrLog(d)
 		large.LimitGarbage()
-		p, err := build(pep.New(d, pep.WithOriginLabel(upstream.label(args)), pep.WithPrincipal(func(ctx context.Context) *pb.Principal {
+		guard := pep.New(d, pep.WithOriginLabel(upstream.label(args)), pep.WithPrincipal(func(ctx context.Context) *pb.Principal {
 			return cmp.Or(identity.Principal(ctx), caller())
-		})), options)
+		}))
+		if text := added.JSON(); text != "" {
+			guard = guard.With(pep.WithContext(func(context.Context) json.RawMessage { return json.RawMessage(text) }))
+		}
+		p, err := build(guard, options)
 		if err != nil {
 			return err
 		}

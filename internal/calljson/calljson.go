@@ -1,5 +1,5 @@
 // Package calljson reads calls and writes decisions as lines of JSON. The names
-// are the proto's, but args and result are plain JSON with exact numbers.
+// are the proto's, but args, result, claims and context are plain JSON with exact numbers.
 package calljson
 
 import (
@@ -69,11 +69,34 @@ func Parse(line []byte) (*pb.DecideRequest, error) {
 	if err := checkFields(object, request.ProtoReflect().Descriptor()); err != nil {
 		return nil, err
 	}
-	rest := slices.DeleteFunc(slices.Clone(object), func(m rawjson.Member) bool { return m.Name == "args" || m.Name == "result" })
+	rest, principal := without(object, "args", "result", "context"), object.Inner("principal")
+	if principal.Get("claims") != nil {
+		rest = rest.With("principal", without(principal, "claims").JSON())
+	}
 	if err := protojson.Unmarshal(rest.JSON(), request); err != nil {
 		return nil, err
 	}
-	return request, errors.Join(exact(object, "args", &request.ArgsJson), exact(object, "result", &request.ResultJson))
+	err = errors.Join(exact(object, "args", &request.ArgsJson), exact(object, "result", &request.ResultJson), exactObject(object, "context", &request.ContextJson))
+	if request.Principal != nil {
+		err = errors.Join(err, exactObject(principal, "claims", &request.Principal.ClaimsJson))
+	}
+	return request, err
+}
+
+func without(object rawjson.Object, names ...string) rawjson.Object {
+	return slices.DeleteFunc(slices.Clone(object), func(m rawjson.Member) bool { return slices.Contains(names, m.Name) })
+}
+
+// exactObject is exact for a member that must be an object. It takes null for none.
+func exactObject(object rawjson.Object, name string, field *string) error {
+	switch text := object.Get(name); {
+	case text == nil || text.Kind() == 'n':
+		return nil
+	case text.Kind() != '{':
+		return fmt.Errorf("%s must be an object", name)
+	default:
+		return exact(object, name, field)
+	}
 }
 
 // exact moves a member's text into the field that keeps its numbers exact.

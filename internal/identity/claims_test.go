@@ -53,3 +53,12 @@ func TestTokensThatDoNotTellAll(t *testing.T) {
 		})
 	}
 }
+
+func TestClaimsKeepEveryDigit(t *testing.T) {
+	p := newProvider(t)
+	token := strings.TrimPrefix(p.header(claims{"org_id": int64(9007199254740993)}), "Authorization: Bearer ")
+	caller, err := authenticator(t, Options{Issuer: p.url, Audience: "gate"}).Holder(t.Context(), token)
+	if !strings.Contains(caller.GetClaimsJson(), `"org_id":9007199254740993`) {
+		t.Errorf("got %v (%v)", caller, err)
+	}
+}

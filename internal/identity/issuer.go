@@ -3,6 +3,7 @@ package identity
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -112,7 +113,8 @@ func (i *issuer) holder(ctx context.Context, jwt string) (*pb.Principal, error) 
 		return nil, errors.New("the token has no sub claim")
 	}
 	var claims map[string]any
-	if err := token.Claims(&claims); err != nil {
+	var payload json.RawMessage // it keeps numbers exact
+	if err := cmp.Or(token.Claims(&claims), token.Claims(&payload)); err != nil {
 		return nil, err
 	}
 	scopeClaim := "scope"
@@ -124,5 +126,5 @@ func (i *issuer) holder(ctx context.Context, jwt string) (*pb.Principal, error) 
 	if err := errors.Join(checkBearer(claims), errRoles, errScopes); err != nil {
 		return nil, err
 	}
-	return &pb.Principal{Id: token.Subject, Roles: roles, Scopes: scopes}, nil
+	return &pb.Principal{Id: token.Subject, Roles: roles, Scopes: scopes, ClaimsJson: string(payload)}, nil
 }

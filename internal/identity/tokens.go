@@ -3,6 +3,7 @@ package identity
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -19,7 +20,9 @@ func readTokens(path string) (tokens, error) {
 	return t, t.Read(path, func(line string) error { return addToken(t, line) })
 }
 
-var errLine = errors.New("a line must be: CALLER TOKEN [roles=A,B] [scopes=A,B]")
+var errLine = errors.New("a line must be: CALLER TOKEN [roles=A,B] [scopes=A,B] [claims=KEY:VALUE,KEY:VALUE]")
+
+var isList = regexp.MustCompile(`^(?i:roles|scopes|claims)=`)
 
 func addToken(t tokens, line string) error {
 	words := strings.Fields(line)
@@ -35,18 +38,27 @@ func addToken(t tokens, line string) error {
 		return errors.New("the line is not UTF-8: save the file in that encoding")
 	case strings.ContainsAny(text, `"'`):
 		return errors.New("write the words without quotes")
-	case len(words) < 2 || strings.HasSuffix(words[0], ":") || strings.HasPrefix(words[1], "roles=") || strings.HasPrefix(words[1], "scopes="):
+	case len(words) < 2 || strings.HasSuffix(words[0], ":") || isList.MatchString(words[1]):
 		return errLine
 	}
 	holder := &pb.Principal{Id: words[0]}
+	var claims []string
 	for _, word := range words[2:] {
 		key, list, _ := strings.Cut(word, "=")
-		field, values := map[string]*[]string{"roles": &holder.Roles, "scopes": &holder.Scopes}[strings.ToLower(key)], strings.Split(list, ",")
+		field, values := map[string]*[]string{"roles": &holder.Roles, "scopes": &holder.Scopes, "claims": &claims}[strings.ToLower(key)], strings.Split(list, ",")
 		if field == nil || slices.Contains(values, "") {
 			return errLine
 		}
 		*field = append(*field, values...)
 	}
+	var pairs Pairs
+	for _, claim := range claims {
+		key, value, _ := strings.Cut(claim, ":")
+		if err := pairs.Add(key, value); err != nil {
+			return fmt.Errorf("claims are KEY:VALUE, and %w", err)
+		}
+	}
+	holder.ClaimsJson = pairs.JSON()
 	switch err := t.Add(words[1], holder); {
 	case errors.Is(err, bearer.ErrTaken):
 		return fmt.Errorf("an earlier line %w", err)

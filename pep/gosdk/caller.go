@@ -3,10 +3,13 @@ package gosdk
 import (
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -29,7 +32,7 @@ func orFromToken(guard *pep.Guard) func(context.Context) *pb.Principal {
 		if own := guard.Principal(ctx); own != nil || !ok {
 			return own
 		}
-		caller := &pb.Principal{Id: token.UserID, Scopes: token.Scopes}
+		caller := &pb.Principal{Id: token.UserID, Scopes: token.Scopes, ClaimsJson: claimsIn(token.Extra)}
 		switch roles := token.Extra["roles"].(type) {
 		case []string:
 			caller.Roles = roles
@@ -42,6 +45,20 @@ func orFromToken(guard *pep.Guard) func(context.Context) *pb.Principal {
 		}
 		return caller
 	}
+}
+
+// claimsIn leaves out what is not JSON, since a verifier may keep anything there.
+func claimsIn(extra map[string]any) string {
+	var claims rawjson.Object
+	for _, name := range slices.Sorted(maps.Keys(extra)) {
+		if text, err := json.Marshal(extra[name]); err == nil {
+			claims = claims.With(name, text)
+		}
+	}
+	if claims == nil {
+		return ""
+	}
+	return string(claims.JSON())
 }
 
 func sessionID(request mcp.Request) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A replacement is what the agent gets in place of a tool's output.
@@ -26,35 +27,66 @@ func (h Host) checkOutput(ctx context.Context, open func() (pep.Decider, error),
 	if err != nil {
 		return h.after(e, replacement{message: "Interlock could not check this output, and has withheld it. Tell the user to run `interlock doctor`."})
 	}
-	of := pep.Result{Tool: e.tool, Session: e.session, Root: e.Project, Frozen: true}
-	if known, ok := h.tools[e.tool]; ok && e.server == "" && known.as != leftToHost {
-		of.Tool = known.as
-	}
-	gate := adapter.Gate{Guard: e.guard(decider), Of: of}
-	e.reportOutcome(ctx, gate)
+	var decisions []string
+	e.tickets().Take(&decisions, e.key()...)
+	guard := e.guard(decider)
+	defer e.reportOutcome(ctx, guard, decisions)
+
 	result := e.result
-	if len(result) == 0 || result.Kind() == 'n' {
+	isEmpty := len(result) == 0 || result.Kind() == 'n'
+	if isEmpty { // rules may remember that the tool has run
+		result = asResult(rawjson.Array(nil))
+	}
+	checked := result
+	for _, gate := range h.gates(guard, e, decisions) {
+		d := gate.Check(ctx, []byte(checked))
+		switch {
+		case isEmpty: // there is nothing to withhold
+		case !d.Allowed:
+			return h.after(e, replacement{message: d.Message})
+		default:
+			checked = jsontext.Value(d.Result)
+		}
+	}
+	if bytes.Equal(checked, result) {
 		return nil, nil
 	}
-	switch d := gate.Check(ctx, []byte(result)); {
-	case !d.Allowed:
-		return h.after(e, replacement{message: d.Message})
-	case !bytes.Equal(d.Result, result):
-		return h.after(e, replacement{result: jsontext.Value(d.Result)})
-	default:
-		return nil, nil
-	}
+	return h.after(e, replacement{result: checked})
 }
 
-func (e *event) reportOutcome(ctx context.Context, gate adapter.Gate) {
+// gates returns one for each call that the tool gate has seen of an event, such as the files of a patch.
+func (h Host) gates(guard *pep.Guard, e *event, decisions []string) (gates []adapter.Gate) {
+	uses, err := h.translate(e)
+	if err != nil || e.input.Kind() != '{' { // the output is checked all the same
+		uses = []use{{Call: pep.Call{Tool: e.tool}, server: e.server}}
+		if known := h.tools[e.tool]; e.server == "" && known.as != leftToHost {
+			uses[0].Tool = known.as
+		}
+	}
+	for i, u := range uses {
+		of := pep.Result{Kind: u.Kind, Tool: u.Tool, Session: e.session, Root: e.Project, Frozen: true, Failed: e.failed}
+		if len(decisions) == len(uses) {
+			of.Of = decisions[i]
+		}
+		if len(u.Args)+len(e.result) <= maxContent {
+			of.Args = u.Args
+		}
+		gates = append(gates, adapter.Gate{Guard: guard.With(pep.WithServer(u.server)), Of: of})
+	}
+	return gates
+}
+
+// maxContent leaves room in a message for the rest of a request.
+const maxContent = pb.MaxMessageSize - 1<<20
+
+// reportOutcome comes last, since it ends the wait of the calls that need this one's result.
+func (e *event) reportOutcome(ctx context.Context, guard *pep.Guard, decisions []string) {
 	outcome := pep.OutcomeOK
 	if e.failed || adapter.IsError(e.result) {
 		outcome = pep.OutcomeError
 	}
-	var decisions []string
-	e.tickets().Take(&decisions, e.key()...)
 	for _, id := range decisions {
-		call := adapter.Call{Decision: pep.Decision{Allowed: true, ID: id}, Gate: gate}
+		call := adapter.Call{Decision: pep.Decision{Allowed: true, ID: id}, Gate: adapter.Gate{Guard: guard}}
 		call.End(ctx, outcome)
 	}
 	e.tickets().Sweep()

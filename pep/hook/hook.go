@@ -31,6 +31,8 @@ import (
 type Options struct {
 	// Principal is the caller, or nil for an anonymous one.
 	Principal *pb.Principal
+	// Context is the text of a JSON object that rules see as input.context, or empty for none.
+	Context string
 	// Project is the folder that the agent was started in, if that is not where its host says.
 	Project string
 	// TrustRewrites relies on the host to run changed arguments. Without it, a call that needs them asks.
@@ -209,7 +211,8 @@ func (o *Options) guard(decider pep.Decider) *pep.Guard {
 		return !secretVariable.MatchString(variable) && len(secrets.Text(variable).Findings) == 0
 	})
 	return pep.New(decider, pep.WithTimeout(decideTimeout), pep.WithLogger(slog.New(slog.DiscardHandler)), pep.WithEnvironment(named),
-		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }))
+		pep.WithPrincipal(func(context.Context) *pb.Principal { return o.Principal }),
+		pep.WithContext(func(context.Context) jsontext.Value { return jsontext.Value(cmp.Or(o.Context, "null")) }))
 }
 
 func (e *event) guard(decider pep.Decider) *pep.Guard {

@@ -68,6 +68,9 @@ func readOpenCode(text []byte, e *event) (err error) {
 	e.cwd = in.Directory
 	e.tool = in.Input.Tool
 	e.input = output.Get("args")
+	if e.stage == afterTool {
+		e.input = in.Input.Args
+	}
 	e.response = in.Output
 	e.result = in.Output
 	if text := output.Get("output"); text != nil {

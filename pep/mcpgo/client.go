@@ -41,7 +41,7 @@ type guardedTransport struct {
 	transport.Interface
 	guard   *pep.Guard
 	tools   adapter.Catalog
-	tasks   tasks.Tools
+	tasks   tasks.Calls
 	handler atomic.Pointer[func(mcp.JSONRPCNotification)]
 
 	watch sync.Once

@@ -59,18 +59,26 @@ func (t *guardedTransport) answer(ctx context.Context, request transport.JSONRPC
 	}
 	result, err := t.send(ctx, request)
 	gate := t.messages()
+	x := rawExchange(pep.KindMessage)
 	switch {
 	case err == nil && (method == mcp.MethodInitialize || method == mcp.MethodServerDiscover || string(result) == "{}"):
 		return result, nil
 	case err == nil && method == mcp.MethodToolsList:
 		return t.filter(ctx, result)
 	case method == mcp.MethodTasksResult:
-		params, _ := paramsOf(request) // without them, no tool's own settings apply
-		gate = gate.From(pep.KindTool, t.tasks.Of(adapter.Text(params, "taskId")))
+		gate = t.taskGate(request)
+		x = rawExchange(pep.KindTool)
+	case err == nil && method == mcp.MethodTasksGet:
+		gate = t.taskGate(request)
 	}
-	x := rawExchange(gate.Of.Kind)
 	x.Run = func() (json.RawMessage, error) { return result, err }
 	return x.Relay(ctx, gate)
+}
+
+func (t *guardedTransport) taskGate(request transport.JSONRPCRequest) adapter.Gate {
+	params, _ := paramsOf(request) // without them, no tool's own settings apply
+	call, _ := t.tasks.Of(adapter.Text(params, "taskId"))
+	return t.messages().As(pep.KindTool).Answering(call)
 }
 
 func rawExchange(kind pep.Kind) adapter.Exchange[json.RawMessage] {
@@ -116,11 +124,13 @@ func (t *guardedTransport) sendCall(ctx context.Context, request transport.JSONR
 		}
 		return nil
 	}
+	var allowed tasks.Call
+	x.Allowed = func(call tasks.Call) { allowed = call }
 	x.Run = func() (json.RawMessage, error) {
 		result, err := t.send(ctx, withParams(request, json.RawMessage(params.JSON()), call.Schema))
 		if kind == pep.KindTool {
 			for _, task := range tasks.StartedBy(result) {
-				t.tasks.Add(task, call.Tool)
+				t.tasks.Add(task, allowed)
 			}
 		}
 		return result, err

@@ -99,7 +99,7 @@ func (p *protector) callable(ctx context.Context, state *hookState, tool mcp.Too
 		return true
 	}
 	params := state.call.Params
-	d := p.check(ctx, tool, &params) // which puts the attempt on record
+	d := p.check(ctx, tool, &params).Decision // which puts the attempt on record
 	if d.Allowed || p.conceals(ctx, tool, d) {
 		return false
 	}

@@ -61,7 +61,8 @@ type protector struct {
 	guard      *pep.Guard
 	hookStates sync.Map // a request's *server.RequestProtocolInfo to its *hookState
 	refusals   sync.Map // a weak pointer to the same, to the filter's pep.Decision on an unlisted tool
-	tasks      tasks.Tools
+	starts     sync.Map // another such pointer, to the *taskStart
+	tasks      tasks.Calls
 	unhooked   sync.Once
 	offering   atomic.Bool // requestTool has been added
 }
@@ -84,16 +85,19 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 		}
 		x := toolExchange(func() (*mcp.CallToolResult, error) { return next(ctx, request) })
 		x.SetArgs = func(checked json.RawMessage) error { return setArguments(&request.Params, checked) }
+		if request.Params.Task != nil {
+			x.Allowed = p.taskStart(ctx).allowed
+		}
 		return x.Serve(ctx, p.guard, call)
 	}
 }
 
 // check decides a call that does not reach the middleware. If it is allowed, params then
 // holds what was checked. No hook learns how such a call ends, so it gets no outcome.
-func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) pep.Decision {
+func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) adapter.Call {
 	request, err := p.toolCall(ctx, tool, params)
 	if err != nil {
-		return adapter.Invalid(err)
+		return adapter.Call{Decision: adapter.Invalid(err)}
 	}
 	call := adapter.Begin(ctx, p.guard, request)
 	if call.Allowed {
@@ -101,7 +105,7 @@ func (p *protector) check(ctx context.Context, tool mcp.Tool, params *mcp.CallTo
 			call.Abort(ctx, err)
 		}
 	}
-	return call.Decision
+	return call
 }
 
 func (p *protector) toolCall(ctx context.Context, tool mcp.Tool, params *mcp.CallToolParams) (call pep.Call, err error) {

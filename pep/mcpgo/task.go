@@ -46,8 +46,10 @@ func (p *protector) decideTask(ctx context.Context, state *hookState) {
 	if !found {
 		return
 	}
-	switch d := p.check(ctx, tool, params); {
+	call := p.check(ctx, tool, params)
+	switch d := call.Decision; {
 	case d.Allowed:
+		p.taskStart(ctx).allowed(call.Gate.Call())
 		state.allowed = tool.Name
 		state.args = bytes.Clone(d.Args)
 	case !p.conceals(ctx, tool, d):

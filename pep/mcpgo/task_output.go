@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 // hookTaskOutput covers task tools, whose handlers meet no middleware. What they
@@ -21,7 +22,7 @@ func (p *protector) hookTaskOutput(hooks *server.Hooks) {
 	}
 	hooks.AddAfterCallTool(func(ctx context.Context, _ any, request *mcp.CallToolRequest, result any) {
 		if created, ok := result.(*mcp.CreateTaskResult); ok && ours(ctx) {
-			p.tasks.Add(created.Task.TaskId, request.Params.Name)
+			p.taskStart(ctx).created(created.Task.TaskId, request.Params.Name)
 			p.checkStatus(ctx, &created.Task)
 		}
 	})
@@ -48,8 +49,9 @@ func (p *protector) hookTaskOutput(hooks *server.Hooks) {
 	})
 }
 
-func (p *protector) taskGate(ctx context.Context, kind pep.Kind, task string) adapter.Gate {
-	return p.messages(ctx).From(kind, p.tasks.Of(task))
+func (p *protector) taskGate(ctx context.Context, task string) adapter.Gate {
+	call, _ := p.tasks.Of(task)
+	return p.messages(ctx).As(pep.KindTool).Answering(call)
 }
 
 func (p *protector) checkTaskResult(ctx context.Context, task string, result *mcp.TaskResultResult) {
@@ -58,7 +60,7 @@ func (p *protector) checkTaskResult(ctx context.Context, task string, result *mc
 		StructuredContent: result.StructuredContent, RawStructuredContent: result.RawStructuredContent,
 	}
 	x := toolExchange(func() (*mcp.CallToolResult, error) { return stored, nil })
-	checked, _ := x.Relay(ctx, p.taskGate(ctx, pep.KindTool, task)) // its refusal is a result
+	checked, _ := x.Relay(ctx, p.taskGate(ctx, task)) // its refusal is a result
 	if checked == stored {
 		return
 	}
@@ -72,7 +74,8 @@ func (p *protector) checkStatus(ctx context.Context, task *mcp.Task) {
 	if task.StatusMessage == "" {
 		return
 	}
-	d := p.taskGate(ctx, pep.KindMessage, task.TaskId).CheckValue(ctx, task.StatusMessage, func(text json.RawMessage) error {
+	call, _ := p.tasks.Of(task.TaskId)
+	d := p.messages(ctx).Answering(tasks.Call{Tool: call.Tool}).CheckValue(ctx, task.StatusMessage, func(text json.RawMessage) error {
 		return json.Unmarshal(text, &task.StatusMessage)
 	})
 	if !d.Allowed {
@@ -105,7 +108,7 @@ func (p *protector) checkTaskError(ctx context.Context, message json.RawMessage)
 	}
 	own := errors.New(failure.Error.Message)
 	x := toolExchange(func() (*mcp.CallToolResult, error) { return nil, own })
-	if _, checked := x.Relay(ctx, p.taskGate(ctx, pep.KindTool, request.Params.TaskID)); checked != own { //nolint:errorlint // a masked error wraps its cause
+	if _, checked := x.Relay(ctx, p.taskGate(ctx, request.Params.TaskID)); checked != own { //nolint:errorlint // a masked error wraps its cause
 		return checked
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -210,6 +211,8 @@ func TestSlowDecision(t *testing.T) {
 	r.client.send(cancel)
 	pass(r.client, r.server, ping)
 	close(release)
-	r.server.expect(call("2", "lookup", `{}`))
-	r.server.expect(cancel)
+	// A decision that is slow enough gives up its turn.
+	if got := []string{r.server.next(), r.server.next()}; !slices.Contains(got, cancel) || !slices.Contains(got, call("2", "lookup", `{}`)) {
+		t.Errorf("the server got %q", got)
+	}
 }

@@ -110,9 +110,10 @@ func newProxy(guard *pep.Guard, servers []Server, merges bool, options Options) 
 	}
 	var life context.Context
 	life, p.end = context.WithCancel(context.Background())
-	p.web = web.New(web.Config{Limit: options.MaxMessageSize, Log: options.Logger, Caller: guard.Principal, Open: func(caller *pb.Principal, id string) rpc.Opener {
-		return p.opener(life, client{principal: caller, session: cmp.Or(options.Session, sessionName(id)), shared: true})
-	}})
+	open := func(caller *pb.Principal, sender pep.Option, id string) rpc.Opener {
+		return p.opener(life, client{principal: caller, sender: sender, session: cmp.Or(options.Session, sessionName(id)), shared: true})
+	}
+	p.web = web.New(web.Config{Limit: options.MaxMessageSize, Log: options.Logger, Caller: guard.Principal, Sender: guard.CallerIn, Open: open})
 	return p, nil
 }
 
@@ -138,6 +139,7 @@ func sessionName(id string) string {
 // A client is whom the servers are opened for.
 type client struct {
 	principal *pb.Principal
+	sender    pep.Option // of the HTTP request that opens them, or nil
 	session   string
 	shared    bool
 	died      func() bool // for [session.Config]
@@ -157,6 +159,9 @@ func (p *Proxy) opener(life context.Context, c client) rpc.Opener {
 
 func (p *Proxy) guarded(life context.Context, c client, s *server, open rpc.Opener) rpc.Opener {
 	guard := p.guard.With(pep.WithPrincipal(func(context.Context) *pb.Principal { return c.principal }), pep.WithOrigin(s.origin()), s.secrets)
+	if c.sender != nil {
+		guard = guard.With(c.sender)
+	}
 	if s.Name != "" {
 		guard = guard.With(pep.WithServer(s.Name))
 	}

@@ -38,7 +38,7 @@ type Server struct {
 type server struct {
 	upstream.Server
 	root    string
-	tasks   tasks.Tools
+	tasks   tasks.Calls
 	secrets pep.Option
 }
 

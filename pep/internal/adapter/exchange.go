@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 // An Exchange translates one request and its answer for a library whose result is an R.
 type Exchange[R any] struct {
 	// SetArgs puts the arguments that were checked into the request.
 	SetArgs func(json.RawMessage) error
+	// Allowed, if set, learns of the call before it runs, for the sake of a task that it may start.
+	Allowed func(tasks.Call)
 	// Run gives the request to the server.
 	Run func() (R, error)
 	// Decode reads a result with masks into a new value: the server's own may be shared.
@@ -43,6 +46,9 @@ func (x Exchange[R]) Serve(ctx context.Context, guard *pep.Guard, request pep.Ca
 	}
 	switch {
 	case call.Allowed:
+		if x.Allowed != nil {
+			x.Allowed(call.Gate.Call())
+		}
 		return x.finish(ctx, &call)
 	case call.Hidden && isTool(request):
 		return none, x.Errors.Unknown(request.Tool)

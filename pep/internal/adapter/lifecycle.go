@@ -30,7 +30,9 @@ type Call struct {
 // Begin decides a call, and waits if a person must approve it.
 func Begin(ctx context.Context, guard *pep.Guard, request pep.Call) Call {
 	call := Call{Decision: guard.Check(ctx, request)}
-	call.Gate = Gate{guard, pep.Result{Kind: request.Kind, Session: request.Session, Root: request.Root}}
+	call.Gate = Gate{Guard: guard, wantsArgs: call.WantsArgs, Of: pep.Result{
+		Kind: request.Kind, Session: request.Session, Root: request.Root, Args: call.ArgsForResult(), Of: call.ID,
+	}}
 	if isTool(request) {
 		call.Gate.Of.Tool = request.Tool
 	}

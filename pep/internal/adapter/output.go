@@ -5,8 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/interlock/interlock/pep"
+	"github.com/interlock/interlock/pep/internal/tasks"
 )
 
 // A Gate is the output gate, for what comes from one call or one session.
@@ -14,22 +16,49 @@ type Gate struct {
 	Guard *pep.Guard
 	// Of says all but the JSON.
 	Of pep.Result
+	// wantsArgs says that rules read the arguments of the call.
+	wantsArgs bool
 }
 
 // Messages returns the gate for what a server sends apart from the answers to calls.
 func Messages(guard *pep.Guard, session string) Gate {
-	return Gate{guard, pep.Result{Kind: pep.KindMessage, Session: session}}
+	return Gate{Guard: guard, Of: pep.Result{Kind: pep.KindMessage, Session: session}}
 }
 
-// From returns the gate for a kind of output from a tool, such as the result of its task.
-func (g Gate) From(kind pep.Kind, tool string) Gate {
+// As returns the gate for another kind of output, such as the result of a task.
+func (g Gate) As(kind pep.Kind) Gate {
 	g.Of.Kind = kind
-	g.Of.Tool = tool
 	return g
 }
 
+// Answering returns the gate for the answer to a call. With no Decision, that is for anything else from its tool.
+func (g Gate) Answering(call tasks.Call) Gate {
+	g.Of.Tool = call.Tool
+	g.Of.Of = call.Decision
+	g.Of.Args = call.Args
+	g.wantsArgs = call.WantsArgs
+	return g
+}
+
+// Call is the reverse of Answering.
+func (g Gate) Call() tasks.Call {
+	return tasks.Call{Tool: g.Of.Tool, Decision: g.Of.Of, Args: g.Of.Args, WantsArgs: g.wantsArgs}
+}
+
+var errArgsLost = fmt.Errorf("rules need the arguments of the call that gave this result, but those of later calls have filled the %d MiB that are kept", tasks.KeptArgs>>20)
+
 // Check decides on JSON. If it is allowed, pass on the decision's Result.
 func (g Gate) Check(ctx context.Context, text json.RawMessage) pep.Decision {
+	if g.Of.Of != "" {
+		pending, failed := tasks.Stage(text)
+		g.Of.Failed = g.Of.Failed || failed
+		if pending && !g.Of.Failed {
+			g = g.Answering(tasks.Call{Tool: g.Of.Tool})
+		}
+	}
+	if g.wantsArgs && g.Of.Args == nil {
+		return Invalid(errArgsLost)
+	}
 	g.Of.JSON = text
 	return g.Guard.CheckResult(ctx, g.Of)
 }
@@ -69,6 +98,7 @@ func (g Gate) maskError(ctx context.Context, library *Errors, failure *error) pe
 		return pep.Decision{Allowed: true}
 	}
 	g.Of.Kind = pep.KindMessage
+	g.Of.Failed = g.Of.Of != ""
 	d := g.CheckValue(ctx, sent, func(masked json.RawMessage) (err error) {
 		*failure, err = library.Decode(masked, *failure)
 		return err

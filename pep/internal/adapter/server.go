@@ -33,7 +33,8 @@ func WatchTools[Server any](guard *pep.Guard, s *Server, announce func(*Server))
 	ctx, stop := context.WithCancel(context.Background())
 	runtime.AddCleanup(s, func(stop context.CancelFunc) { stop() }, stop)
 	server := weak.Make(s)
-	guard = guard.With(pep.WithPrincipal(func(context.Context) *pb.Principal { return nil })) // the program's own may refer to the server
+	// The program's own functions may refer to the server.
+	guard = guard.With(pep.WithPrincipal(func(context.Context) *pb.Principal { return nil }), pep.WithContext(func(context.Context) any { return nil }))
 	go guard.WatchTools(ctx, func() {
 		if s := server.Value(); s != nil {
 			announce(s)

@@ -1,11 +1,10 @@
-// Package tasks remembers which tool started a task, so that the tool's output
-// settings apply to a result that is fetched later.
+// Package tasks remembers which call started a task, so that a result that is fetched
+// later is checked as that call's.
 package tasks
 
 import (
 	"bytes"
-	"strings"
-	"sync"
+	"slices"
 
 	"github.com/interlock/interlock/internal/rawjson"
 )
@@ -24,31 +23,14 @@ func StartedBy(result []byte) (tasks []string) {
 	return tasks
 }
 
-// generation is how many of the latest tasks are sure to be remembered.
-const generation = 50_000
-
-// Tools is safe for concurrent use. The zero Tools is empty.
-type Tools struct {
-	mu           sync.Mutex
-	newer, older map[string]string
-}
-
-// Add records a task's tool.
-func (t *Tools) Add(task, tool string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.newer == nil || len(t.newer) == generation {
-		t.newer, t.older = map[string]string{}, t.newer
+// Stage reads what a server sends for a call. It is pending if it only says how a task stands,
+// and failed if it holds a task that has ended in an error.
+func Stage(answer []byte) (pending, failed bool) {
+	if StartedBy(answer) == nil {
+		return false, false
 	}
-	t.newer[strings.Clone(task)] = strings.Clone(tool)
-}
-
-// Of returns a task's tool, or "" if it is not known.
-func (t *Tools) Of(task string) string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if tool, ok := t.newer[task]; ok {
-		return tool
-	}
-	return t.older[task]
+	members, _ := rawjson.ParseObject(answer) // it was just read
+	has := func(name string) bool { return members.Get(name) != nil && members.Get(name).Kind() != 'n' }
+	pending = !slices.ContainsFunc([]string{"content", "structuredContent", "result", "error"}, has)
+	return pending, has("error") || string(members.Inner("result").Get("isError")) == "true"
 }

@@ -24,10 +24,12 @@ func callOf(request node) (*pb.DecideRequest, error) {
 			Id:     subject.required("id"),
 			Roles:  field[[]string](caller, "roles", "an array of strings"),
 			Scopes: field[[]string](caller, "scopes", "an array of strings"),
+			// A client that is believed on roles is believed on the other properties too.
+			ClaimsJson: string(subject.value("properties")),
 		},
 		Tool: resource.required("id"), Server: resource.object("properties").text("server"),
 		ArgsJson: string(action.object("properties").value("arguments")),
-		Cwd:      context.text("cwd"), Session: context.text("session"),
+		Cwd:      context.text("cwd"), Session: context.text("session"), ContextJson: string(request.value("context")),
 	}
 	// AuthZEN lets a client ignore the context of a decision, where the arguments to forward are.
 	if !field[bool](context, "accepts_rewrite", "true or false") {

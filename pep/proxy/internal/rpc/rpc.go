@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/internal/large"
 	"github.com/interlock/interlock/internal/rawjson"
+	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -57,6 +58,8 @@ type Message struct {
 	Header http.Header
 	// Trace is the trace context in HTTP headers, or nil.
 	Trace *pb.TraceContext
+	// Sender, if set, gives a guard the principal and the context of the HTTP request that has brought the message.
+	Sender pep.Option
 	// Wanted, if set, ends when the client withdraws its request. Whoever writes to the
 	// server looks at it last, and drops a request that is no longer wanted.
 	Wanted context.Context
@@ -72,7 +75,7 @@ func Parse(text []byte) (Message, error) {
 }
 
 func (m Message) from(object rawjson.Object, text rawjson.Value) Message {
-	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, Header: m.Header, Trace: m.Trace, Wanted: m.Wanted}
+	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, Header: m.Header, Trace: m.Trace, Sender: m.Sender, Wanted: m.Wanted}
 	if m.Method, _ = rawjson.Text(object.Get("method")); m.Method != "" {
 		m.Params = object.Inner("params")
 		m.Meta = m.Params.Inner("_meta")

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
+
+// turnTime is how long a decision may keep later messages waiting. Calls go on in their order
+// as a rule, but one that waits for its prerequisite's result must not hold up the others.
+const turnTime = 200 * time.Millisecond
 
 // call decides a tool call, a read or a prompt, forwards or answers it, and then calls done.
 func (s *session) call(m rpc.Message, done func()) {
@@ -21,14 +26,20 @@ func (s *session) call(m rpc.Message, done func()) {
 	s.queue.add(func(yield func()) func() {
 		defer s.holds.calls.RUnlock()
 		checking, abandon := context.WithCancel(m.Wanted)
-		conclude := s.decide(checking, m, info, func(ctx context.Context, hold pep.Hold) {
+		concluded := make(chan struct{})
+		slow := func() {
+			s.overtaken.later(func() { <-concluded })
+			yield()
+		}
+		conclude := s.decide(checking, m, info, slow, func(ctx context.Context, hold pep.Hold) {
 			yield() // a call that is held gives up its turn, and goes on by itself
 			stop := context.AfterFunc(s.holds.ending, abandon)
 			defer stop()
-			s.whileHeld(ctx, hold, m)
+			s.whileHeld(ctx, s.guardOf(info), hold, m)
 			<-ctx.Done()
 		})
 		return func() {
+			defer close(concluded)
 			defer done()
 			defer untrack()
 			conclude()
@@ -37,8 +48,8 @@ func (s *session) call(m rpc.Message, done func()) {
 }
 
 // decide returns what to do with a call. One that is withdrawn by then is neither
-// run nor answered.
-func (s *session) decide(ctx context.Context, m rpc.Message, info requestInfo, held func(context.Context, pep.Hold)) (conclude func()) {
+// run nor answered. It calls slow if the decision takes longer than turnTime.
+func (s *session) decide(ctx context.Context, m rpc.Message, info requestInfo, slow func(), held func(context.Context, pep.Hold)) (conclude func()) {
 	if m.IsWithdrawn() {
 		return func() {}
 	}
@@ -51,7 +62,7 @@ func (s *session) decide(ctx context.Context, m rpc.Message, info requestInfo, h
 		s.startSpan(ctx, m, &info)
 		ctx = info.within(ctx)
 	}
-	answer := s.begin(ctx, &m, &info, call)
+	answer := s.begin(ctx, &m, &info, call, slow)
 	info.token = rpc.Key(m.Token())
 	return func() {
 		switch {
@@ -68,7 +79,7 @@ func (s *session) decide(ctx context.Context, m rpc.Message, info requestInfo, h
 
 // begin returns the proxy's own answer to a call. If it has no Text, the call is
 // allowed, and m is then the request to forward.
-func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, request pep.Call) (answer rpc.Message) {
+func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, request pep.Call, slow func()) (answer rpc.Message) {
 	var tool adapter.Tool
 	var offers adapter.Offers
 	if info.kind == pep.KindTool {
@@ -83,13 +94,15 @@ func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, 
 	call := new(adapter.Call)
 	var text string
 	if offers != nil {
-		text, call.Decision = offers.Answer(ctx, s.guard, request)
+		text, call.Decision = offers.Answer(ctx, s.guardOf(*info), request)
 	} else {
 		request.Root = s.roots.root(ctx, s.client, info.kind == pep.KindTool && bytes.ContainsRune(request.Args, '"'))
 		if info.kind == pep.KindTool && request.Resumes == nil {
 			request.Passed = s.Passed(request)
 		}
-		*call = adapter.Begin(ctx, s.guard, request)
+		turn := time.AfterFunc(turnTime, slow)
+		*call = adapter.Begin(ctx, s.guardOf(*info), request)
+		turn.Stop()
 	}
 	info.noteDecision(call.Decision)
 	switch {
@@ -106,6 +119,7 @@ func (s *session) begin(ctx context.Context, m *rpc.Message, info *requestInfo, 
 	*m = info.traced(withHeaders(*m, mirrors))
 	call.OneRound = !info.modern
 	info.call = call
+	info.origin = call.Gate.Call()
 	return answer
 }
 

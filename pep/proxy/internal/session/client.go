@@ -11,6 +11,9 @@ import (
 
 // Send takes a message that [rpc.Take] has understood.
 func (s *session) Send(m rpc.Message) {
+	if m.Sender != nil {
+		s.latest.Store(s.Guard.With(m.Sender))
+	}
 	if m.Method == rpc.Cancelled { // it takes effect now, however long the notice itself must wait
 		id := m.Params.Get("requestId")
 		s.backlog.withdraw(rpc.Key(id))

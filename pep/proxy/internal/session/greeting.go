@@ -11,7 +11,7 @@ import (
 // policy may change it. A client may ignore the notice otherwise.
 func (s *session) announceChanges(m rpc.Message) rpc.Message {
 	capabilities := m.Inner("result").Inner("capabilities")
-	if capabilities.Get("tools").Kind() != '{' || string(capabilities.Inner("tools").Get("listChanged")) == "true" || !s.guard.DisablesTools(s.ctx) {
+	if capabilities.Get("tools").Kind() != '{' || string(capabilities.Inner("tools").Get("listChanged")) == "true" || !s.latest.Load().DisablesTools(s.ctx) {
 		return m
 	}
 	return m.Set(rawjson.Value("true"), "result", "capabilities", "tools", "listChanged")

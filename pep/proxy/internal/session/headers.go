@@ -45,7 +45,7 @@ func (s *session) learnTools(ctx context.Context, like rpc.Message) {
 		answer, _ := s.toServer.Ask(limited, rpc.OwnRequest(rpc.ListTools, like, cursor), s.server.Send)
 		result := answer.Inner("result")
 		listed, _ := rawjson.ParseArray(result.Get("tools")) // empty after any failure
-		if _, _, err := s.filterTools(listed, true); err != nil {
+		if _, _, err := s.filterTools(listed, s.infoOf(like)); err != nil {
 			return
 		}
 		if cursor = rpc.NextCursor(result); cursor == nil {

@@ -40,7 +40,7 @@ func (h *holds) initialize(capabilities rawjson.Object) {
 }
 
 // whileHeld keeps the client informed, and asks its user if the policy says so.
-func (s *session) whileHeld(ctx context.Context, hold pep.Hold, m rpc.Message) {
+func (s *session) whileHeld(ctx context.Context, guard *pep.Guard, hold pep.Hold, m rpc.Message) {
 	var client adapter.Client
 	if s.holds.elicits.Load() && !m.IsModern() {
 		client.Elicit = func(ctx context.Context, message string) (string, bool) { return s.elicit(ctx, message, m.ID) }
@@ -51,7 +51,7 @@ func (s *session) whileHeld(ctx context.Context, hold pep.Hold, m rpc.Message) {
 			s.client(rpc.Newf(`"method":%q,"params":{"progressToken":%s,"progress":%g,"message":%q}`, rpc.Progress, token, progress, adapter.ProgressMessage))
 		}
 	}
-	client.WhileHeld(ctx, s.guard, hold)
+	client.WhileHeld(ctx, guard, hold)
 }
 
 // isBehind reports whether a server's notice of progress is behind the proxy's.

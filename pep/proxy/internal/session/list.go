@@ -54,14 +54,14 @@ func (t *toolLists) claim(m rpc.Message) bool {
 
 // filterTools returns a page of tools without those that the policy hides, and with
 // any notes on the others.
-func (s *session) filterTools(listed []rawjson.Value, modern bool) (kept []rawjson.Value, changed bool, err error) {
+func (s *session) filterTools(listed []rawjson.Value, info requestInfo) (kept []rawjson.Value, changed bool, err error) {
 	tools := adapter.ParseTools(listed)
-	if err := s.tools.Filter(s.ctx, s.guard, s.ID, tools); err != nil {
+	if err := s.tools.Filter(s.ctx, s.guardOf(info), s.ID, tools); err != nil {
 		return nil, false, err
 	}
 	for _, tool := range tools {
 		visible := tool.Listing.Visible && s.offers(tool.Name) == nil
-		if err := mcp.ValidateParamHeaderAnnotations(mirrored(tool.Schema)); err != nil && modern && s.OverHTTP {
+		if err := mcp.ValidateParamHeaderAnnotations(mirrored(tool.Schema)); err != nil && info.modern && s.OverHTTP {
 			s.Log.Warn("hiding a tool whose headers cannot be sent", "tool", tool.Name, "because", err)
 			visible = false
 		}
@@ -95,7 +95,7 @@ func (s *session) filter(m rpc.Message, info requestInfo) rpc.Message {
 	if len(listed) == 0 {
 		return m
 	}
-	kept, changed, err := s.filterTools(listed, info.modern)
+	kept, changed, err := s.filterTools(listed, info)
 	if err != nil {
 		return rpc.Failure(m.ID, rpc.CodeInternal, "Interlock could not consult its policy (rule "+pep.RuleUnavailable+"). Try again later.")
 	}

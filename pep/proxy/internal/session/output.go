@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/adapter"
+	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -27,14 +28,14 @@ func (s *session) respond(m rpc.Message) {
 		defer leave()
 		s.client(private(s.announceChanges(m), info))
 		return
-	case described || !hasData(m) && info.call == nil:
+	case described || !hasData(m) && !info.endsCall():
 		defer leave()
 		s.client(private(s.filter(m, info), info))
 		return
 	case m.Code() == rpc.CodeHeaders:
 		s.tools.Forget(info.tool) // its schema may have changed
 	case info.method == rpc.CallTool:
-		s.rememberTask(m, info.tool)
+		s.rememberTask(m, info)
 	}
 	turn := s.notices.drained()
 	s.responses.add(func() {
@@ -45,7 +46,7 @@ func (s *session) respond(m rpc.Message) {
 
 // finish checks a response, and gives it to the client when its turn has come.
 func (s *session) finish(m *rpc.Message, info requestInfo, turn <-chan struct{}) {
-	call := cmp.Or(info.call, &adapter.Call{Gate: adapter.Messages(s.guard, s.ID)})
+	call := cmp.Or(info.call, &adapter.Call{Gate: adapter.Messages(s.guardOf(info), s.ID)})
 	outcome := pep.OutcomeOK
 	if m.Failed() || adapter.IsError(m.Get("result")) {
 		outcome = pep.OutcomeError
@@ -88,7 +89,7 @@ func (s *session) notify(m rpc.Message) {
 	}
 	info := s.infoOf(m)
 	s.notices.add(func(func()) func() {
-		d := s.checkOutput(&m, info, adapter.Messages(s.guard, s.ID))
+		d := s.checkOutput(&m, info, adapter.Messages(s.guardOf(info), s.ID))
 		return func() {
 			defer leave()
 			if d.Allowed {
@@ -106,6 +107,19 @@ func isData(member rawjson.Member) bool {
 
 func hasData(m rpc.Message) bool { return slices.ContainsFunc(m.Object, isData) }
 
+// endsCall says that the response is the answer to a call, and not news of a task.
+func (info requestInfo) endsCall() bool {
+	return info.call != nil || info.method == "tasks/result" && info.origin.Decision != ""
+}
+
+// callBehind returns the call that a member of a message answers, or only the tool that it is from.
+func (info requestInfo) callBehind(member rawjson.Member) tasks.Call {
+	if member.Name == "result" || member.Name == "params" || member.Name == "error" && info.endsCall() {
+		return info.answered()
+	}
+	return tasks.Call{Tool: info.tool}
+}
+
 // checkOutput puts the masks into a message, unless the decision refuses it. The
 // decision's Result is then the message's result, unless it is an error.
 func (s *session) checkOutput(m *rpc.Message, info requestInfo, gate adapter.Gate) pep.Decision {
@@ -113,7 +127,7 @@ func (s *session) checkOutput(m *rpc.Message, info requestInfo, gate adapter.Gat
 	d := pep.Decision{Allowed: true}
 	masked := map[int]rawjson.Value{}
 	for i, member := range m.Object {
-		if !isData(member) {
+		if !isData(member) && (member.Name != "result" || !info.endsCall()) { // rules may remember an empty result
 			continue
 		}
 		kind := pep.KindMessage
@@ -121,7 +135,9 @@ func (s *session) checkOutput(m *rpc.Message, info requestInfo, gate adapter.Gat
 			kind = cmp.Or(info.kind, kind)
 		}
 		gate.Of.Root = s.roots.root(s.ctx, s.client, false)
-		d = gate.From(kind, info.tool).Check(info.within(s.ctx), json.RawMessage(member.Value))
+		call := info.callBehind(member)
+		gate.Of.Failed = call.Decision != "" && m.Failed()
+		d = gate.As(kind).Answering(call).Check(info.within(s.ctx), json.RawMessage(member.Value))
 		if !d.Allowed {
 			return d
 		}

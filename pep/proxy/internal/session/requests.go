@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"go.opentelemetry.io/otel/trace"
@@ -28,12 +27,21 @@ type requestInfo struct {
 	modern   bool
 	id       string        // the request's, with all its digits
 	written  rawjson.Value // the same, as the client wrote it
+	guard    *pep.Guard    // nil unless the request has a sender of its own
+	// origin is the call whose result the response holds, if that is certain.
+	origin tasks.Call
 	// For an allowed call: the call, and its progress token.
 	call  *adapter.Call
 	token string
 	span  trace.Span // nil unless it is a call that is traced
 	// withdraw ends the request's Wanted. It is nil if the request is not known.
 	withdraw context.CancelFunc
+}
+
+// answered returns the origin, with the tool whose settings apply.
+func (info requestInfo) answered() tasks.Call {
+	info.origin.Tool = info.tool
+	return info.origin
 }
 
 // release is for a request that is over.
@@ -48,6 +56,9 @@ var unknownRequest = requestInfo{kind: pep.KindMessage}
 
 func (s *session) infoOf(m rpc.Message) requestInfo {
 	info := requestInfo{kind: pep.KindMessage, method: m.Method, modern: m.IsModern()}
+	if m.Sender != nil {
+		info.guard = s.Guard.With(m.Sender)
+	}
 	if info.modern {
 		info.revision = rpc.String(m.Meta.Get(rpc.RevisionKey))
 	}
@@ -61,7 +72,8 @@ func (s *session) infoOf(m rpc.Message) requestInfo {
 		info.kind, info.tool = pep.KindTool, rpc.String(m.Params.Get("name"))
 	case "tasks/result", "tasks/get", "notifications/tasks":
 		if id := m.Params.Get("taskId"); rpc.String(id) != "" {
-			info.kind, info.tool = pep.KindTool, s.toolOf(id)
+			info.origin = s.starterOf(id)
+			info.kind, info.tool = pep.KindTool, info.origin.Tool
 		}
 	case rpc.Read:
 		info.kind = pep.KindResource
@@ -80,11 +92,14 @@ func (info requestInfo) wantsContent() bool {
 type openRequests struct {
 	mu   sync.Mutex
 	byID map[string][]requestInfo
-	// cancelled has the IDs under which an answer may still come, each to a dot and its tool.
-	cancelled tasks.Tools
+	// cancelled has the IDs under which an answer may still come, each with its call.
+	cancelled tasks.Calls
 }
 
-var errIDInUse = errors.New("an open or cancelled call of another tool has the same id")
+var (
+	errIDInUse = errors.New("an open or cancelled call of another tool has the same id")
+	errIDBlurs = errors.New("an open or cancelled request has the same id, and rules must know which call a result is from")
+)
 
 // add lets an ID stand for one tool at most, and gives that tool to each request that
 // has the ID: their answers cannot be told apart, and none may escape its settings.
@@ -100,17 +115,21 @@ func (r *openRequests) add(id rawjson.Value, info requestInfo) error {
 	info.id, info.written = rpc.Key(id), id
 	rounded := rpc.RoundedKey(id)
 	open := r.byID[rounded]
-	tool, shared := strings.CutPrefix(r.cancelled.Of(info.id), ".")
+	earlier, shared := r.cancelled.Of(info.id)
 	if i := slices.IndexFunc(open, func(other requestInfo) bool { return other.id == info.id }); i >= 0 {
-		tool, shared = open[i].tool, true
+		earlier, shared = open[i].answered(), true
 	}
-	if tool != "" && info.tool != "" && tool != info.tool {
+	switch {
+	case earlier.Tool != "" && info.tool != "" && earlier.Tool != info.tool:
 		return errIDInUse
+	case shared && (earlier.WantsArgs || info.origin.WantsArgs):
+		return errIDBlurs
 	}
 	open = append(open, info)
 	for i := range open {
 		if shared && open[i].id == info.id {
-			open[i] = open[i].orOf(cmp.Or(tool, info.tool))
+			open[i] = open[i].orOf(cmp.Or(earlier.Tool, info.tool))
+			open[i].origin = tasks.Call{}
 		}
 	}
 	r.byID[rounded] = open
@@ -155,7 +174,7 @@ func (r *openRequests) cancel(id rawjson.Value) requestInfo {
 	defer r.mu.Unlock()
 	info := r.remove(id)
 	if info.method != "" {
-		r.cancelled.Add(info.id, "."+info.tool)
+		r.cancelled.Add(info.id, info.answered())
 	}
 	return info
 }
@@ -172,7 +191,10 @@ func (r *openRequests) remove(id rawjson.Value) requestInfo {
 	open := r.byID[rounded]
 	switch len(open) {
 	case 0:
-		return unknownRequest.orOf(strings.TrimPrefix(r.cancelled.Of(rpc.Key(id)), "."))
+		call, _ := r.cancelled.Of(rpc.Key(id))
+		info := unknownRequest.orOf(call.Tool)
+		info.origin = call
+		return info
 	case 1:
 		delete(r.byID, rounded)
 		return open[0]

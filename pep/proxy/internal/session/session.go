@@ -3,8 +3,10 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 
@@ -33,7 +35,7 @@ type Config struct {
 	// first root, else Fallback, else the guard's root.
 	Root, Fallback string
 	// Tasks is the server's, and Caller the ID of the client's principal.
-	Tasks  *tasks.Tools
+	Tasks  *tasks.Calls
 	Caller string
 	// Shared says that the client is one of many. It then reaches only its caller's
 	// tasks, and its roots mean nothing on this machine.
@@ -53,7 +55,7 @@ type session struct {
 	end                context.CancelFunc
 	wanted             context.Context // of all the client's requests
 	withdrawAll        context.CancelFunc
-	guard              *pep.Guard
+	latest             atomic.Pointer[pep.Guard] // for the sender of the client's last message
 	client             func(rpc.Message)
 	server             rpc.Conn
 	opened             chan struct{}
@@ -62,6 +64,7 @@ type session struct {
 	holds              *holds
 	backlog            backlog
 	queue              *queue // the client's messages, behind the calls that are being decided
+	overtaken          *queue // the calls that have given up their turn there
 	outbox             *queue // the same, while they wait for the server to read
 	notices            *queue // the server's notifications and requests
 	responses          *pool  // the server's, while they are checked
@@ -76,11 +79,12 @@ type session struct {
 func Guard(life context.Context, config Config, server rpc.Opener) rpc.Opener {
 	return func(deliver func(rpc.Message)) rpc.Conn {
 		s := &session{
-			Config: config, guard: config.Guard, client: deliver, opened: make(chan struct{}),
+			Config: config, client: deliver, opened: make(chan struct{}),
 			roots: &roots{fixed: config.Root, fallback: config.Fallback, asked: map[string]bool{}},
 			lists: toolLists{expected: map[string]int{}, subscriptions: map[string]rawjson.Value{}},
-			queue: newQueue(), outbox: newQueue(), notices: newQueue(), responses: newPool(),
+			queue: newQueue(), overtaken: newQueue(), outbox: newQueue(), notices: newQueue(), responses: newPool(),
 		}
+		s.latest.Store(config.Guard)
 		s.backlog.requests = config.Budgets.requests.Of(config.Holder)
 		s.backlog.others = config.Budgets.others.Of(config.Holder)
 		s.backlog.overHTTP = config.OverHTTP
@@ -93,10 +97,13 @@ func Guard(life context.Context, config Config, server rpc.Opener) rpc.Opener {
 		s.holds = newHolds(s.ctx)
 		s.server = server(s.fromServer)
 		close(s.opened)
-		go s.guard.WatchTools(s.ctx, s.refilter)
+		go s.Guard.WatchTools(s.ctx, s.refilter)
 		return s
 	}
 }
+
+// guardOf returns the guard for a request, and for its answer. For what belongs to no request, that is the latest.
+func (s *session) guardOf(info requestInfo) *pep.Guard { return cmp.Or(info.guard, s.latest.Load()) }
 
 // Close withdraws the approvals of held calls, and passes on all that the server has sent.
 // Requests that the server has not got are dropped when ctx ends: a stdio client may
@@ -109,7 +116,7 @@ func (s *session) Close(ctx context.Context) {
 		s.withdrawAll()
 	}
 	defer context.AfterFunc(ctx, s.withdrawAll)()
-	for _, q := range []*queue{s.queue, s.outbox} {
+	for _, q := range []*queue{s.queue, s.overtaken, s.outbox} {
 		select {
 		case <-q.drained():
 		case <-ctx.Done():

@@ -12,13 +12,16 @@ import (
 
 func (s *session) taskKey(id string) string { return strconv.Quote(s.Caller) + id }
 
-// toolOf returns the tool that started one of the caller's tasks, or "".
-func (s *session) toolOf(id rawjson.Value) string { return s.Tasks.Of(s.taskKey(rpc.String(id))) }
+// starterOf returns the call that started one of the caller's tasks, or the zero Call.
+func (s *session) starterOf(id rawjson.Value) tasks.Call {
+	call, _ := s.Tasks.Of(s.taskKey(rpc.String(id)))
+	return call
+}
 
 // rememberTask runs before the client can know of the task, and so ask for it.
-func (s *session) rememberTask(response rpc.Message, tool string) {
+func (s *session) rememberTask(response rpc.Message, info requestInfo) {
 	for _, id := range tasks.StartedBy(response.Get("result")) {
-		s.Tasks.Add(s.taskKey(id), tool)
+		s.Tasks.Add(s.taskKey(id), info.answered())
 	}
 }
 
@@ -35,7 +38,7 @@ func (s *session) namesOthersTask(m rpc.Message) bool {
 		}
 		ids, _ = rawjson.ParseArray(wanted.Get("taskIds")) // anything else names none
 	}
-	return slices.ContainsFunc(ids, func(id rawjson.Value) bool { return s.toolOf(id) == "" })
+	return slices.ContainsFunc(ids, func(id rawjson.Value) bool { return s.starterOf(id).Tool == "" })
 }
 
 // ownTasks returns a list of tasks without those of other callers. It is for every
@@ -50,6 +53,6 @@ func (s *session) ownTasks(response rpc.Message) rpc.Message {
 	}
 	return response.Set(rawjson.Array(slices.DeleteFunc(listed, func(text rawjson.Value) bool {
 		task, _ := rawjson.ParseObject(text)
-		return task.Get("taskId") != nil && s.toolOf(task.Get("taskId")) == ""
+		return task.Get("taskId") != nil && s.starterOf(task.Get("taskId")).Tool == ""
 	})), "result", "tasks")
 }

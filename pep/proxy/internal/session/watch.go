@@ -10,7 +10,7 @@ import (
 
 // refilter tells the client if its list of tools would now be another.
 func (s *session) refilter() {
-	if !s.tools.Refresh(s.ctx, s.guard, s.ID) {
+	if !s.tools.Refresh(s.ctx, s.latest.Load(), s.ID) {
 		return
 	}
 	t := &s.lists

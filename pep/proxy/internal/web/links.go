@@ -24,6 +24,7 @@ const (
 )
 
 // A linkKey has the caller's roles and scopes too, since a link decides as one principal.
+// Claims are no part of it: they change with each refresh of a token, so each message brings its own.
 type linkKey struct{ caller, rights, session string }
 
 func keyOf(caller *pb.Principal, session string) linkKey {

@@ -15,6 +15,7 @@ import (
 	"github.com/interlock/interlock/internal/lines"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/share"
+	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -25,8 +26,10 @@ type Config struct {
 	Log   *slog.Logger
 	// Caller says who has sent a request, and may return nil.
 	Caller func(context.Context) *pb.Principal
+	// Sender returns that of a request's messages. Its claims may differ from those that its session began with.
+	Sender func(context.Context) pep.Option
 	// Open returns the way to the servers for a session, which is "" for modern requests.
-	Open func(caller *pb.Principal, session string) rpc.Opener
+	Open func(caller *pb.Principal, sender pep.Option, session string) rpc.Opener
 }
 
 // A Handler is one MCP endpoint.
@@ -102,6 +105,10 @@ func (h *Handler) post(w http.ResponseWriter, r *http.Request) {
 		reply(w, http.StatusBadRequest, in.Refusals[0].Text)
 		return
 	}
+	sender := h.Sender(r.Context())
+	for i := range in.Messages {
+		in.Messages[i].Sender = sender
+	}
 	if parent := r.Header.Get("Traceparent"); parent != "" {
 		for i := range in.Messages {
 			in.Messages[i].Trace = &pb.TraceContext{Traceparent: parent, Tracestate: r.Header.Get("Tracestate")}
@@ -158,7 +165,10 @@ func (h *Handler) session(w http.ResponseWriter, r *http.Request) *link {
 // start returns the caller's link for a session, which it makes if need be, or answers.
 func (h *Handler) start(w http.ResponseWriter, r *http.Request, session string) *link {
 	caller := h.Caller(r.Context())
-	l, err := h.links.open(caller, session, func(deliver func(rpc.Message)) rpc.Conn { return h.Open(caller, session)(deliver) }, h.Log)
+	open := func(deliver func(rpc.Message)) rpc.Conn {
+		return h.Open(caller, h.Sender(r.Context()), session)(deliver)
+	}
+	l, err := h.links.open(caller, session, open, h.Log)
 	if err != nil {
 		h.Log.Warn("refused a session", "because", err)
 		w.Header().Set("Retry-After", "10")
