@@ -41,13 +41,23 @@ func listAuditCommand() *cobra.Command {
 	flags.Int32Var(&request.Last, "last", 0, "only the newest `N`")
 	flags.BoolVar(&request.All, "all", false, "also outputs that passed with no finding, and outcomes as records of their own")
 	flags.BoolVarP(&request.Follow, "follow", "f", false, "go on to print new records")
+	flags.StringVar(&request.Cursor, "cursor", "", "only records after the line of --json that has this `CURSOR`")
 	cmd.RunE = action(func(ctx context.Context, admin *pdp.Admin, _ []string) error {
 		stream, err := admin.ListAudit(ctx, request)
 		return each(stream, err, func(next *pb.ListAuditResponse) error {
-			if *asJSON {
-				return printJSON(recordJSON(next.GetRecord()))
+			if next.Missed > 0 {
+				fmt.Fprintf(os.Stderr, "interlock: retention has removed %d records past the cursor before they were listed\n", next.Missed)
 			}
-			return printRecord(next.GetRecord())
+			switch {
+			case next.Record == nil:
+				return nil
+			case *asJSON:
+				line := recordJSON(next.Record)
+				line["cursor"] = next.Cursor
+				return printJSON(line)
+			default:
+				return printRecord(next.Record)
+			}
 		})
 	}).run
 	return cmd
@@ -88,6 +98,7 @@ func printRecord(r *pb.AuditRecord) error {
 	add("rule=", strings.Join(r.Rules, ","))
 	add("found=", strings.Join(r.Findings, ","))
 	add("caller=", r.Caller)
+	add("roles=", strings.Join(r.Roles, ","))
 	add("by=", strings.Join(r.Approvers, ","))
 	add("outcome=", r.Outcome)
 	add("", brief(r.Args))
@@ -110,7 +121,7 @@ func recordJSON(r *pb.AuditRecord) map[string]any {
 		"session": r.Session, "server": r.Server, "tool": r.Tool, "stage": r.Stage, "args": arguments(cmp.Or(r.Args, "null")),
 		"effect": r.Effect, "rule": rule, "rules": list(r.Rules), "reason": r.Reason, "shadow": r.Shadow, "findings": list(r.Findings),
 		"revision": r.Revision, "latency_ns": r.Latency.AsDuration(), "approval_id": r.ApprovalId, "approvers": list(r.Approvers),
-		"call_kind": r.CallKind, "outcome": r.Outcome, "action": r.Action, "hash": r.Hash,
+		"call_kind": r.CallKind, "outcome": r.Outcome, "action": r.Action, "hash": r.Hash, "roles": list(r.Roles),
 	}
 }
 

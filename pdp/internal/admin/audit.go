@@ -2,9 +2,11 @@ package admin
 
 import (
 	"context"
+	"errors"
 
 	"google.golang.org/grpc"
 
+	"github.com/interlock/interlock/pdp/internal/audit"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -14,9 +16,11 @@ func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStre
 		return err
 	}
 	_ = s.FlushAll(stream.Context()) // a log that is full can still be read
-	return Status(s.Audit.List(stream.Context(), request, func(r *pb.AuditRecord) error {
-		return stream.Send(&pb.ListAuditResponse{Record: r})
-	}))
+	err := s.Audit.List(stream.Context(), request, stream.Send)
+	if errors.Is(err, audit.ErrCursor) {
+		return invalid(err)
+	}
+	return Status(err)
 }
 
 // VerifyAudit checks the chain.

@@ -60,7 +60,8 @@ func spread(t *testing.T, l *Log, from, to int) {
 func ids(t *testing.T, l *Log, request *pb.ListAuditRequest) string {
 	t.Helper()
 	var all []string
-	must(t, l.List(t.Context(), request, func(r *pb.AuditRecord) error {
+	must(t, l.List(t.Context(), request, func(next *pb.ListAuditResponse) error {
+		r := next.Record
 		all = append(all, r.Id+r.Outcome)
 		return nil
 	}))
@@ -116,7 +117,8 @@ func TestFollowMissesNothing(t *testing.T) {
 			})
 		}
 		l, seen, enough := open(t, place), map[string]bool{}, errors.New("enough")
-		err := l.List(t.Context(), &pb.ListAuditRequest{Follow: true}, func(r *pb.AuditRecord) error {
+		err := l.List(t.Context(), &pb.ListAuditRequest{Follow: true}, func(next *pb.ListAuditResponse) error {
+			r := next.Record
 			if seen[r.Id] {
 				return fmt.Errorf("%s came twice", r.Id)
 			}

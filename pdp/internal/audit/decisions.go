@@ -25,7 +25,7 @@ func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress fu
 			e, err = l.entry(ctx, &w.row, schemas)
 		}
 		progress(1 - float64(length(all))/total)
-		if err == nil {
+		if err == nil && e.Evidence != nil {
 			err = send(e)
 		}
 		if err != nil {
@@ -51,7 +51,7 @@ func (l *Log) Stopped(ctx context.Context) iter.Seq2[Entry, error] {
 			if err == nil {
 				e, err = l.entry(ctx, &w.row, schemas)
 			}
-			if (err != nil || !e.Evidence.Held) && !yield(e, err) || err != nil {
+			if (err != nil || e.Evidence != nil && !e.Evidence.Held) && !yield(e, err) || err != nil {
 				return
 			}
 		}
@@ -90,6 +90,9 @@ func (l *Log) entry(ctx context.Context, w *row, schemas map[string]string) (e E
 	e.Record = w.record(nil)
 	if w.evidence() != "" {
 		err = json.Unmarshal([]byte(w.evidence()), &e.Evidence)
+	}
+	if e.Evidence != nil && e.Evidence.Bare {
+		e.Evidence = nil
 	}
 	if err != nil || e.Evidence == nil || e.Evidence.SchemaDigest == "" {
 		return e, err

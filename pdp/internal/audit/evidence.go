@@ -73,6 +73,8 @@ type Evidence struct {
 	Disk  json.RawMessage `json:"disk,omitempty"`
 	// Redacted says that the record is not the call as it came.
 	Redacted bool `json:"redacted,omitempty"`
+	// Bare says that it holds only the Roles, for the record. Readers of the log take it for none.
+	Bare bool `json:"bare,omitempty"`
 }
 
 var onlySecrets = sensitive.Secrets(new(sensitive.Scanner))
@@ -90,6 +92,9 @@ func (e Entry) row(schemas map[string]string) row {
 	if e.Evidence == nil {
 		return rowOf(kept, "")
 	}
+	if e.Evidence.Bare {
+		return rowOf(kept, bareEvidence(e.Evidence.Roles))
+	}
 	evidence := *e.Evidence
 	evidence.Redacted = kept.Args != r.Args || kept.Tool != r.Tool || kept.Server != r.Server || kept.Caller != r.Caller || kept.Session != r.Session
 	// A secret among the words of a command is no longer known for one as part of a path.
@@ -105,7 +110,7 @@ func (e Entry) row(schemas map[string]string) row {
 	}
 	text, err := json.Marshal(&evidence)
 	if err != nil || len(text) > maxEvidence {
-		text = fmt.Appendf(nil, `{"redacted":true,"held":%t,"passed":%t}`, evidence.Held, evidence.Passed)
+		text = fmt.Appendf(nil, `{"redacted":true,"held":%t,"passed":%t,"roles":%s}`, evidence.Held, evidence.Passed, rolesJSON(evidence.Roles))
 	}
 	return rowOf(kept, string(text))
 }

@@ -13,34 +13,51 @@ import (
 
 const pollTime = 100 * time.Millisecond
 
-// List sends the records that a request chooses, oldest first.
-func (l *Log) List(ctx context.Context, request *pb.ListAuditRequest, send func(*pb.AuditRecord) error) error {
+// List sends the records that a request chooses, oldest first, each with the cursor after it. If the
+// request has a cursor, a response may also have no record, and only say how many were missed.
+func (l *Log) List(ctx context.Context, request *pb.ListAuditRequest, send func(*pb.ListAuditResponse) error) error {
+	at, err := l.startOf(ctx, request)
+	if err != nil {
+		return err
+	}
+	resumes := at.sequence != 0
+	var missed int64
+	respond := func(r *pb.AuditRecord) error {
+		response := &pb.ListAuditResponse{Record: r, Cursor: at.String(), Missed: missed}
+		missed = 0
+		return send(response)
+	}
 	where, args := conditions(l.db.Reader, request)
-	s := scan{where: where, args: args, outcomes: true}
-	if !request.GetAll() && request.GetKind() == "" {
+	s := scan{where: where, args: args, outcomes: true, missed: &missed}
+	if !request.GetAll() && request.GetKind() == "" && !resumes {
 		s.where += " AND kind != 'outcome'"
 	}
-	done := map[int64]int64{} // by chain
 	for first := true; ; first, s.where = false, where {
-		var err error
 		if s.from, err = chains(ctx, l.db.Reader); err != nil {
 			return err
 		}
-		for i, c := range s.from {
-			s.from[i].start, done[c.number()] = max(c.start, done[c.number()]), c.head
+		if removed := at.narrow(s.from); resumes || !first {
+			missed += removed
 		}
 		if first && request.GetLast() > 0 {
 			if err := l.keepLast(ctx, s, request.GetLast()); err != nil {
 				return err
 			}
 		}
+		at.chains = s.from // the scan moves their starts
 		for w, err := range s.rows(ctx, l.db.Reader) {
 			if err != nil {
 				return err
 			}
 			r := w.record(w.own)
 			r.Outcome = cmp.Or(r.Outcome, w.outcome)
-			if err := send(r); err != nil {
+			at.sequence, at.hash = w.sequence(), shortHash(w.own)
+			if err := respond(r); err != nil {
+				return err
+			}
+		}
+		if resumes && missed > 0 {
+			if err := respond(nil); err != nil {
 				return err
 			}
 		}

@@ -26,6 +26,8 @@ type scan struct {
 	backward bool
 	outcomes bool // join each decision's
 	page     int  // the most rows that are wanted, if that is known
+	// missed, if set, counts the records that retention removes before a forward scan gets to them.
+	missed *int64
 }
 
 // A stored row is one that has been read.
@@ -89,6 +91,9 @@ func (s scan) fill(ctx context.Context, q database.Conn, c *cursor) (err error) 
 			fmt.Sprintf("SELECT *, %s FROM audit AS a WHERE %s AND sequence > $%d AND sequence <= $%d ORDER BY sequence %s LIMIT %d",
 				outcome, cmp.Or(s.where, "true"), len(s.args)+1, len(s.args)+2, order, cmp.Or(s.page, max(pageSize/len(s.from), pageSize/10))),
 			append(slices.Clip(s.args), after, last)...)
+		if err == nil && s.missed != nil {
+			err = s.countMissed(ctx, q, c, last)
+		}
 		switch {
 		case err != nil || len(c.page) > 0:
 			return err
@@ -98,6 +103,24 @@ func (s scan) fill(ctx context.Context, q database.Conn, c *cursor) (err error) 
 			rest.start = last
 		}
 	}
+	return nil
+}
+
+// countMissed follows a read up to a record. Retention takes a chain's oldest, so any gap is before the page.
+func (s scan) countMissed(ctx context.Context, q database.Conn, c *cursor, last int64) error {
+	if len(c.page) > 0 {
+		last = c.page[0].sequence() - 1
+	}
+	if last == c.rest.start {
+		return nil
+	}
+	var start int64
+	if err := q.QueryRow(ctx, "SELECT start FROM chain WHERE head / $1 = $2", span, c.rest.number()).Scan(&start); err != nil {
+		return err
+	}
+	start = max(c.rest.start, min(start, last))
+	*s.missed += start - c.rest.start
+	c.rest.start = start
 	return nil
 }
 
