@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/interlock/interlock/internal/approver"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -38,7 +39,7 @@ func listApprovalsCommand() *cobra.Command {
 			if rows == 1 {
 				fmt.Fprintln(table, "ID\tSTATE\tCALLER\tTOOL\tRISK\tRULES\tARGUMENTS")
 			}
-			return printRow(table, a.Id, stateOf(a), cmp.Or(a.Caller, "-"), subject(a), a.Risk, strings.Join(a.Rules, ","), brief(a.ArgsJson))
+			return printRow(table, a.Id, stateOf(a)+waitsFor(a), cmp.Or(a.Caller, "-"), subject(a), a.Risk, strings.Join(a.Rules, ","), brief(a.ArgsJson))
 		})
 		if err == nil && rows == 0 && !*asJSON {
 			fmt.Fprintln(os.Stderr, "No call is waiting.")
@@ -89,12 +90,14 @@ func answer(ctx context.Context, admin *pdp.Admin, request *pb.AnswerApprovalReq
 	}
 	a, outcome := response.GetApproval(), "Approved"
 	switch {
+	case a.State == pb.ApprovalPending && (len(a.Quorums) > 0 || int(a.ApproversNeeded)-len(a.Approvers) > 1):
+		outcome = "Others must also approve (" + approver.Awaited(a) + ")"
 	case a.State == pb.ApprovalPending:
 		outcome = "Another person must also approve"
 	case !request.Approve:
 		outcome = "Denied"
 	}
-	_, err = fmt.Printf("%s: %s\n", outcome, wire.Visible(subject(a)))
+	_, err = fmt.Printf("%s: %s\n", wire.Visible(outcome), wire.Visible(subject(a)))
 	return err
 }
 
@@ -112,18 +115,41 @@ func stateOf(a *pb.Approval) string {
 	return fmt.Sprintf("%v left", time.Until(a.Deadline.AsTime()).Round(time.Second))
 }
 
+// waitsFor is empty for an approval that any one person can give.
+func waitsFor(a *pb.Approval) string {
+	if a.State != pb.ApprovalPending || len(a.Quorums) == 0 && a.ApproversNeeded < 2 {
+		return ""
+	}
+	text := ", needs " + approver.Awaited(a)
+	if len(a.Approvers) > 0 {
+		text += ", has " + strings.Join(a.Approvers, " and ")
+	}
+	return text
+}
+
+func describeQuorum(q *pb.Quorum) string {
+	text := strings.TrimSpace(fmt.Sprintf("%s: %d of %d %s", q.Group, len(q.Approvers), q.Needed, strings.Join(q.Approvers, ", ")))
+	if len(q.Members) > 0 {
+		text += " (listed: " + strings.Join(q.Members, ", ") + ")"
+	}
+	return text
+}
+
 func printApproval(a *pb.Approval) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	var approvers string
 	if a.ApproversNeeded > 1 || len(a.Approvers) > 0 {
 		approvers = fmt.Sprintf("%d of %d %s", len(a.Approvers), a.ApproversNeeded, strings.Join(a.Approvers, ", "))
 	}
-	var err error
-	for _, row := range [][]string{
+	rows := [][]string{
 		{"Approval", a.Id + " (" + stateOf(a) + ")"}, {"Caller", cmp.Or(a.Caller, "anonymous")}, {"Tool", subject(a)}, {"Folder", a.Cwd},
 		{"Risk", a.Risk}, {"Rules", strings.Join(a.Rules, ", ")}, {"Reason", a.Reason}, {"Approved by", approvers}, {"Denied by", a.DeniedBy},
-		{"Arguments", a.ArgsJson},
-	} {
+	}
+	for _, q := range a.Quorums {
+		rows = append(rows, []string{"Group", describeQuorum(q)})
+	}
+	var err error
+	for _, row := range append(rows, []string{"Arguments", a.ArgsJson}) {
 		if row[1] != "" {
 			err = errors.Join(err, printRow(table, row...))
 		}
@@ -132,10 +158,16 @@ func printApproval(a *pb.Approval) error {
 }
 
 func printApprovalJSON(a *pb.Approval) error {
+	quorums := []map[string]any{}
+	for _, q := range a.Quorums {
+		quorums = append(quorums, map[string]any{
+			"group": q.Group, "needed": q.Needed, "members": append([]string{}, q.Members...), "approvers": append([]string{}, q.Approvers...),
+		})
+	}
 	return printJSON(map[string]any{
 		"id": a.Id, "state": a.State, "kind": a.Kind, "caller": a.Caller, "server": a.Server, "tool": a.Tool, "session": a.Session, "cwd": a.Cwd,
 		"args": arguments(a.ArgsJson), "rule": a.Rules[0], "rules": a.Rules, "reason": a.Reason, "risk": a.Risk, "decision_id": a.DecisionId,
 		"created": a.Created.AsTime(), "deadline": a.Deadline.AsTime(), "approvers_needed": a.ApproversNeeded,
-		"approvers": append([]string{}, a.Approvers...), "denied_by": a.DeniedBy, "comment": a.Comment,
+		"approvers": append([]string{}, a.Approvers...), "denied_by": a.DeniedBy, "comment": a.Comment, "quorums": quorums,
 	})
 }

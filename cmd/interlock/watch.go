@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/durationpb"
 
+	"github.com/interlock/interlock/internal/approver"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -25,6 +27,10 @@ func watchCommand() *cobra.Command {
 		stream, err := admin.ListApprovals(ctx, &pb.ListApprovalsRequest{Watch: true})
 		if *asJSON {
 			return each(stream, err, func(next *pb.ListApprovalsResponse) error { return printApprovalJSON(next.GetApproval()) })
+		}
+		me, errStatus := admin.GetStatus(ctx, new(pb.GetStatusRequest))
+		if errStatus != nil {
+			return errStatus
 		}
 		changes, typed, ended := make(chan *pb.Approval), make(chan string), make(chan error, 2)
 		go func() {
@@ -41,7 +47,7 @@ func watchCommand() *cobra.Command {
 			ended <- lines.Err()
 		}()
 		fmt.Println("Waiting for calls. Ctrl-C ends this.")
-		for w := (watcher{admin: admin, passed: map[string]bool{}}); ; w.showNext() {
+		for w := (watcher{admin: admin, me: me, passed: map[string]bool{}}); ; w.showNext() {
 			select {
 			case a := <-changes:
 				w.changed(a)
@@ -58,6 +64,7 @@ func watchCommand() *cobra.Command {
 // A watcher asks about one approval at a time.
 type watcher struct {
 	admin   *pdp.Admin
+	me      *pb.GetStatusResponse
 	waiting []*pb.Approval
 	passed  map[string]bool // pending ones that this person is done with
 	shown   *pb.Approval
@@ -65,16 +72,44 @@ type watcher struct {
 	gone bool
 }
 
-const choices = "y approves, n [COMMENT] denies, a time such as 10m approves the tool for that long, s skips: "
+func (w *watcher) person() approver.Person {
+	return approver.Person{Name: w.me.Operator, Groups: w.me.Groups}
+}
 
-func (w *watcher) showNext() {
-	if w.shown != nil || len(w.waiting) == 0 {
-		return
+// choices offers only what this person can do with the approval that is shown.
+func (w *watcher) choices() string {
+	if err := w.person().CheckApprove(w.shown); err != nil {
+		return "You cannot approve it: " + wire.Visible(err.Error()) + ".\nn [COMMENT] denies, s skips: "
 	}
-	w.shown, w.waiting = w.waiting[0], w.waiting[1:]
-	fmt.Println()
-	_ = printApproval(w.shown) // there is nowhere to report a broken terminal
-	fmt.Print(choices)
+	if approver.CheckGrant(w.shown) != nil {
+		return "y approves, n [COMMENT] denies, s skips: "
+	}
+	return "y approves, n [COMMENT] denies, a time such as 10m approves the tool for that long, s skips: "
+}
+
+// checkAnswer returns why this person can give no answer at all, or nil.
+func (w *watcher) checkAnswer(a *pb.Approval) error {
+	if w.me.Role == "viewer" {
+		return errors.New("your role is viewer")
+	}
+	return w.person().CheckDeny(a)
+}
+
+// showNext goes on past the approvals that this person cannot answer.
+func (w *watcher) showNext() {
+	for w.shown == nil && len(w.waiting) > 0 {
+		next := w.waiting[0]
+		w.waiting = w.waiting[1:]
+		fmt.Println()
+		_ = printApproval(next) // there is nowhere to report a broken terminal
+		if err := w.checkAnswer(next); err != nil {
+			fmt.Printf("You cannot answer it: %s.\n", wire.Visible(err.Error()))
+			w.passed[next.Id] = true
+			continue
+		}
+		w.shown = next
+		fmt.Print(w.choices())
+	}
 }
 
 func (w *watcher) changed(a *pb.Approval) {
@@ -90,7 +125,9 @@ func (w *watcher) changed(a *pb.Approval) {
 		if at >= 0 {
 			w.waiting = slices.Delete(w.waiting, at, at+1)
 		}
-	case at < 0 && !w.passed[a.Id]:
+	case at >= 0:
+		w.waiting[at] = a
+	case !w.passed[a.Id]:
 		w.waiting = append(w.waiting, a)
 	}
 	if w.gone && len(w.waiting) > 0 {
@@ -115,12 +152,12 @@ func (w *watcher) typed(ctx context.Context, line string) {
 	case word == "s":
 		request = nil
 	case word != "n" && word != "no":
-		fmt.Print(choices)
+		fmt.Print(w.choices())
 		return
 	}
 	if request != nil {
 		if err := answer(ctx, w.admin, request); err != nil {
-			fmt.Printf("%s\n%s", wire.Visible(status.Convert(err).Message()), choices)
+			fmt.Printf("%s\n%s", wire.Visible(status.Convert(err).Message()), w.choices())
 			return
 		}
 	}

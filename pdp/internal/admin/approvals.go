@@ -58,7 +58,7 @@ var errLongComment = status.Errorf(codes.InvalidArgument, "the comment is longer
 
 // AnswerApproval answers in the operator's name.
 func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApprovalRequest) (*pb.AnswerApprovalResponse, error) {
-	operator, err := s.require(ctx, Approver)
+	operator, err := s.requireOperator(ctx, Approver)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApproval
 		return nil, errLongComment
 	}
 	a, err := s.Answer(ctx, state.Answer{
-		ID: request.GetId(), Operator: operator, Approve: request.GetApprove(), Comment: request.GetComment(), Grant: grant,
+		ID: request.GetId(), Operator: operator.Name, Groups: operator.Groups, Approve: request.GetApprove(), Comment: request.GetComment(), Grant: grant,
 	})
 	if err != nil {
 		return nil, Status(err)

@@ -29,22 +29,30 @@ func ParseRole(name string) Role { return Role(max(0, slices.Index(roleNames[:],
 type Operator struct {
 	Name string
 	Role Role
+	// Groups are those that the person's credential names.
+	Groups []string
 }
 
 // Always takes every call for one of an admin with that name.
 func Always(name string) func(context.Context) (Operator, error) {
-	return func(context.Context) (Operator, error) { return Operator{name, Admin}, nil }
+	return func(context.Context) (Operator, error) { return Operator{Name: name, Role: Admin}, nil }
 }
 
 // require returns the caller's name, if the caller has a role or a higher one. Every
 // call of the API starts with it, whichever way it came.
 func (s *Service) require(ctx context.Context, role Role) (string, error) {
+	operator, err := s.requireOperator(ctx, role)
+	return operator.Name, err
+}
+
+// requireOperator is require for a call that needs more than the name.
+func (s *Service) requireOperator(ctx context.Context, role Role) (Operator, error) {
 	operator, err := s.operator(ctx)
 	if err != nil {
-		return "", err
+		return Operator{}, err
 	}
 	if operator.Role < role {
-		return "", status.Errorf(codes.PermissionDenied, "this needs the role %s, and %s has the role %s", role, operator.Name, operator.Role)
+		return Operator{}, status.Errorf(codes.PermissionDenied, "this needs the role %s, and %s has the role %s", role, operator.Name, operator.Role)
 	}
-	return operator.Name, nil
+	return operator, nil
 }

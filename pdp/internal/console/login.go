@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/interlock/interlock/internal/approver"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp/internal/admin"
 )
@@ -117,6 +118,9 @@ func (c *console) byIssuer(w http.ResponseWriter, r *http.Request) ([]byte, erro
 	operator := admin.Operator{Name: name}
 	for _, value := range values {
 		operator.Role = max(operator.Role, c.roles[value])
+		if approver.IsGroup(value) {
+			operator.Groups = append(operator.Groups, value)
+		}
 	}
 	if operator.Role == 0 {
 		return nil, status.Errorf(codes.PermissionDenied, "the issuer gives %s no role in this console", name)

@@ -67,7 +67,7 @@ func sessionID(r *http.Request) string {
 // open starts a session, which lasts only while this server would accept its credential.
 func (c *console) open(w http.ResponseWriter, r *http.Request, operator admin.Operator, credential string) ([]byte, error) {
 	secret, proof := rand.Text(), rand.Text()
-	login := state.Login{ID: seal(secret, proof), Operator: operator.Name, Role: operator.Role.String(), Credential: seal(secret, credential)}
+	login := state.Login{ID: seal(secret, proof), Operator: operator.Name, Role: operator.Role.String(), Credential: seal(secret, credential), Groups: operator.Groups}
 	err := c.service.Act(r.Context(), operator.Name, func(a state.Action) (*pb.AuditRecord, error) {
 		return &pb.AuditRecord{Action: "login", Reason: "to the console, as " + login.Role}, a.LogIn(login, sessionTime)
 	})
@@ -78,7 +78,7 @@ func (c *console) open(w http.ResponseWriter, r *http.Request, operator admin.Op
 	return json.Marshal(map[string]string{"proof": proof})
 }
 
-// operator returns who is logged in. The holder of a token has the role that it has now.
+// operator returns who is logged in. The holder of a token has the role and the groups that it has now.
 func (c *console) operator(r *http.Request) (admin.Operator, error) {
 	secret := cookie(r, sessionCookie)
 	if secret == "" {
@@ -92,7 +92,7 @@ func (c *console) operator(r *http.Request) (admin.Operator, error) {
 		return admin.Operator{}, errNoLogin
 	}
 	if c.signIn != nil && login.Credential == seal(secret, c.issuerCredential()) {
-		return admin.Operator{Name: login.Operator, Role: admin.ParseRole(login.Role)}, nil
+		return admin.Operator{Name: login.Operator, Role: admin.ParseRole(login.Role), Groups: login.Groups}, nil
 	}
 	for hash, holder := range c.Tokens().Table {
 		if holder.Name == login.Operator && login.Credential == seal(secret, string(hash[:])) {

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/interlock/interlock/internal/abridge"
+	"github.com/interlock/interlock/internal/approver"
 	"github.com/interlock/interlock/internal/wire"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -73,7 +74,11 @@ func describe(notice *pb.Notice) (title, text string) {
 	if a.Kind == pb.KindEnable {
 		title = "An agent asks for a disabled tool"
 	}
-	return title, describeCall(a.Caller, wire.Name(a.Kind, a.Server, a.Tool), a.ArgsJson, a.Rules) + fmt.Sprintf("Risk: %s. It times out at %s.\nSee all of it: interlock approvals show %s",
+	text = describeCall(a.Caller, wire.Name(a.Kind, a.Server, a.Tool), a.ArgsJson, a.Rules)
+	if len(a.Quorums) > 0 {
+		text += "Needs: " + fit(approver.Awaited(a), 200, abridge.Text) + "\n"
+	}
+	return title, text + fmt.Sprintf("Risk: %s. It times out at %s.\nSee all of it: interlock approvals show %s",
 		a.Risk, a.Deadline.AsTime().Format("15:04:05 UTC"), a.Id)
 }
 

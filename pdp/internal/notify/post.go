@@ -8,10 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/interlock/interlock/internal/bearer"
@@ -26,9 +24,8 @@ func Available() []string {
 	})
 }
 
-func builtIn(name string, recorder *actions.Recorder) (Channel, error) {
-	variable := "INTERLOCK_" + strings.ToUpper(name) + "_URL"
-	address := strings.TrimSpace(os.Getenv(variable))
+// channelAt returns a built-in channel to the address that a variable holds.
+func channelAt(name, variable, address string, recorder *actions.Recorder) (Channel, error) {
 	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return nil, fmt.Errorf("%s must hold its http or https URL", variable)
 	}

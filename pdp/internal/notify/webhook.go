@@ -86,11 +86,14 @@ func webhook(address string, recorder *actions.Recorder) (Channel, error) {
 // takeAnswer reports whether the receiver may have more to say.
 func takeAnswer(ctx context.Context, recorder *actions.Recorder, id string, signed bool, reply []byte) (again bool, err error) {
 	var r struct {
-		Answer   string `json:"answer"`
-		Approver string `json:"approver"`
-		Comment  string `json:"comment"`
+		Answer   string   `json:"answer"`
+		Approver string   `json:"approver"`
+		Comment  string   `json:"comment"`
+		Groups   []string `json:"groups"`
 	}
 	switch readable := json.Unmarshal(reply, &r) == nil; {
+	case !readable && signed && r.Answer != "":
+		return false, errors.New(`in an answer, "approver" and "comment" must be strings, and "groups" an array of strings`)
 	case !readable || r.Answer == "": // it has only taken note
 		return false, nil
 	case r.Answer == "pending":
@@ -101,7 +104,7 @@ func takeAnswer(ctx context.Context, recorder *actions.Recorder, id string, sign
 		return false, errors.New(`an answer needs "answer" as approve, deny or pending, and an "approver"`)
 	}
 	a, err := recorder.Answer(context.WithoutCancel(ctx), state.Answer{
-		ID: id, Operator: strings.ToLower(strings.TrimSpace(r.Approver)), Approve: r.Answer == "approve", Comment: r.Comment,
+		ID: id, Operator: strings.ToLower(strings.TrimSpace(r.Approver)), Groups: r.Groups, Approve: r.Answer == "approve", Comment: r.Comment,
 	})
 	if errors.Is(err, state.ErrNotAllowed) { // another person must answer
 		return true, nil

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/approver"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -16,6 +16,8 @@ import (
 type Answer struct {
 	ID, Operator, Comment string
 	Approve               bool
+	// Groups are those that the operator's credential names.
+	Groups []string
 	// Grant also answers the same rules for the subject's further calls, for so long.
 	Grant time.Duration
 }
@@ -33,13 +35,16 @@ func (act Action) Answer(answer Answer) (*pb.Approval, error) {
 	if err != nil {
 		return nil, err
 	}
+	if a.State != pb.ApprovalPending {
+		return nil, fmt.Errorf("%w: its state is %s", ErrNotPending, a.State)
+	}
 	if err := answer.check(a); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrNotAllowed, err)
 	}
 	a.Comment = answer.Comment
 	if !answer.Approve {
 		a.State, a.DeniedBy = pb.ApprovalDenied, answer.Operator
-	} else if a.Approvers = append(a.Approvers, answer.Operator); len(a.Approvers) >= int(a.ApproversNeeded) {
+	} else if answer.person().Approve(a) {
 		a.State = pb.ApprovalApproved
 		if err := act.carryOut(a, answer); err != nil {
 			return nil, err
@@ -51,25 +56,18 @@ func (act Action) Answer(answer Answer) (*pb.Approval, error) {
 	return a, c.save(a, a.State != pb.ApprovalUsed)
 }
 
+func (answer Answer) person() approver.Person {
+	return approver.Person{Name: answer.Operator, Groups: answer.Groups}
+}
+
 func (answer Answer) check(a *pb.Approval) error {
-	isOperator := func(name string) bool { return samePerson(name, answer.Operator) }
-	switch earlier := slices.IndexFunc(a.Approvers, isOperator); {
-	case a.State != pb.ApprovalPending:
-		return fmt.Errorf("%w: its state is %s", ErrNotPending, a.State)
+	switch {
 	case !answer.Approve:
-		return nil
-	case a.ApproversNeeded < 2 && isOperator(a.Caller):
-		return fmt.Errorf("%w: %s is the caller, so another person must approve. If the caller is an agent of yours, give it a name of its own", ErrNotAllowed, a.Caller)
-	case a.ApproversNeeded < 2:
-		return nil
-	case isOperator(a.Caller):
-		return fmt.Errorf("%w: the call needs two approvers, neither of them the caller", ErrNotAllowed)
-	case earlier >= 0:
-		return fmt.Errorf("%w: the call needs two approvers, and %s has approved it already", ErrNotAllowed, a.Approvers[earlier])
-	case answer.Grant > 0 && a.Kind != pb.KindEnable:
-		return fmt.Errorf("%w: each call needs two approvers, so the tool takes no grant", ErrNotAllowed)
+		return answer.person().CheckDeny(a)
+	case answer.Grant > 0:
+		return cmp.Or(answer.person().CheckApprove(a), approver.CheckGrant(a))
 	default:
-		return nil
+		return answer.person().CheckApprove(a)
 	}
 }
 

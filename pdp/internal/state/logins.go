@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/database"
@@ -13,6 +14,8 @@ type Login struct {
 	ID, Operator, Role string
 	// Credential tells the holder of the session's secret what it was opened with.
 	Credential string
+	// Groups have no space in their names.
+	Groups []string
 }
 
 // maxLogins is for one operator. A further one ends the oldest.
@@ -24,7 +27,7 @@ func (a Action) LogIn(l Login, life time.Duration) error {
 	return cmp.Or(
 		c.exec("DELETE FROM logins WHERE ends <= $1 OR operator = $2 AND id NOT IN (SELECT id FROM logins WHERE operator = $2 ORDER BY ends DESC LIMIT $3)",
 			c.now.UnixNano(), l.Operator, maxLogins-1),
-		c.exec("INSERT INTO logins VALUES ($1, $2, $3, $4, $5, '')", l.ID, l.Operator, l.Role, l.Credential, c.now.Add(life).UnixNano()))
+		c.exec("INSERT INTO logins VALUES ($1, $2, $3, $4, $5, $6)", l.ID, l.Operator, l.Role, l.Credential, c.now.Add(life).UnixNano(), strings.Join(l.Groups, " ")))
 }
 
 // Login returns a session, or nil if it has ended.
@@ -32,8 +35,11 @@ func (s *Store) Login(ctx context.Context, id string) (*Login, error) {
 	found, err := database.Collect(ctx, s.db.Reader, func(row database.Row, into **Login) error {
 		l := &Login{ID: id}
 		*into = l
-		return row.Scan(&l.Operator, &l.Role, &l.Credential)
-	}, "SELECT operator, role, credential FROM logins WHERE id = $1 AND ends > $2", id, s.now().UnixNano())
+		var groups string
+		err := row.Scan(&l.Operator, &l.Role, &l.Credential, &groups)
+		l.Groups = strings.Fields(groups)
+		return err
+	}, "SELECT operator, role, credential, groups FROM logins WHERE id = $1 AND ends > $2", id, s.now().UnixNano())
 	return cmp.Or(found...), err
 }
 

@@ -15,14 +15,17 @@ export function answerForm(a, answered) {
   const length = a.kind === "enable"
     ? select("For how long", { "": `For ${number(Math.round(seconds(a.enablesFor) / 60))} minutes`, "300s": "For 5 minutes", "28800s": "For 8 hours" }, "")
     : select("What to approve", { "": "This call only", "600s": "This tool and rules for 10 minutes", "3600s": "This tool and rules for 1 hour" }, "");
-  length.hidden = a.approversNeeded > 1 && a.kind !== "enable";
+  length.hidden = (a.approversNeeded > 1 || a.quorums.length > 0) && a.kind !== "enable";
   let [isReady, isSent, isClosed, mayApprove, timer] = [false, false, false, false, 0];
+  /** Why this person cannot approve, if so. */
+  let bar = "";
   /** The button that A or D has chosen. @type {HTMLButtonElement | undefined} */
   let meant;
 
   const draw = () => {
     deny.disabled = !isReady || isSent || isClosed;
-    approve.disabled = deny.disabled || !mayApprove;
+    approve.disabled = deny.disabled || !mayApprove || bar !== "";
+    approve.title = bar;
     for (const one of [deny, approve]) one.classList.toggle("meant", one === meant);
   };
   const mean = (/** @type {typeof meant} */ button) => {
@@ -81,6 +84,11 @@ export function answerForm(a, answered) {
     allowApproval() {
       mayApprove = true;
       pause();
+    },
+    /** @param {string} why It is empty to lift the bar. */
+    barApproval(why) {
+      bar = why;
+      draw();
     },
     close() {
       isClosed = true;

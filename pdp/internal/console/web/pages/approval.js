@@ -1,12 +1,13 @@
 // One approval, and the form that answers it.
 /** @import {Approval} from "interlock/admin" */
+import { whoMustAnswer, whyNoAnswer, whyNoApproval } from "../parts/approvers.js";
 import { callArguments } from "../parts/arguments.js";
 import { fill, h, refill, sized } from "../parts/dom.js";
 import { callName, moment, number, timeLeft } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { badge, code, facts, notice, toneOf } from "../parts/widgets.js";
 import { href } from "../router.js";
-import { may, now } from "../status.js";
+import { now } from "../status.js";
 import { answerForm } from "./answer.js";
 
 /** Larger arguments are drawn on request, and cannot be approved before. */
@@ -37,13 +38,12 @@ export function approvalView(first, answered) {
   const update = (/** @type {Approval} */ latest) => {
     if (!isOpen() && latest.state === "pending") return; // it was fetched before the answer
     a = latest;
-    refill(summary, [a.state, a.approvers], () => (isOpen()
-      ? a.approversNeeded > 1 && notice("plain", `It needs ${a.approversNeeded} different people. `, a.approvers.length > 0 && `${a.approvers.join(", ")} has approved.`)
-      : ending(a)));
-    if (!isOpen()) form.close();
+    refill(summary, [a.state, a.approvers], () => (isOpen() ? whoMustAnswer(a) : ending(a)));
+    if (!isOpen() || whyNoAnswer(a)) form.close();
+    form.barApproval(whyNoApproval(a));
     // A reason that is being typed keeps its field, or its remaining letters would act as shortcuts.
     const isTyping = form.element.contains(document.activeElement) && document.activeElement instanceof HTMLInputElement;
-    refill(footer, isOpen() || isTyping, (shown) => shown && (may("approver") ? form.element : h("p.muted", {}, "Your role can see this call, but cannot answer it.")));
+    refill(footer, isOpen() || isTyping, (shown) => shown && (whyNoAnswer(a) ? h("p.muted", {}, whyNoAnswer(a)) : form.element));
     tick();
   };
   const tick = () => {
