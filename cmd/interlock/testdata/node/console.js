@@ -240,6 +240,29 @@ test("keys that come too early leave nothing behind, and words are no shortcuts"
   await stillWaits(first, "early-1");
 });
 
+test("only a member of its group is offered an answer", options, async () => {
+  /** @type {string[]} */
+  let members = ["day"];
+  await page.route("**/api/ListApprovals", async (route) => {
+    const json = await (await route.fetch()).json();
+    for (const { approval } of json) approval.quorums = [{ group: "finance", needed: 2, members, approvers: ["day"] }];
+    await route.fulfill({ json });
+  });
+  await visit("Tools");
+  await visit("Approvals");
+  const held = proxy.call("deploy", { to: "finance" });
+  await see("It needs 2 of finance (listed: day). day has approved.", ".approval");
+  await see("Only a member of finance", ".approval footer");
+  assert.equal(await page.locator(".approval button.go").count(), 0);
+  members = ["day", `CORP\\${os.userInfo().username.toUpperCase()}`];
+  await page.reload();
+  await page.locator("button.go:enabled").waitFor();
+  assert.equal(await page.getByLabel("What to approve").isVisible(), false);
+  await page.unrouteAll({ behavior: "wait" });
+  await press("Approve");
+  assert.match(await held, /ran deploy/);
+});
+
 test("a double tap answers one call", options, async () => {
   const byKey = await holdTwo("key");
   await keys("a", "Enter", "Enter");
