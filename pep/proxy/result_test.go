@@ -61,6 +61,10 @@ func TestOneIDCannotLendAResultToAnotherCall(t *testing.T) {
 	pass(r.server, r.client, reply("1", text("done")))
 	point.Expect(t, "d2 error", `tool get {"id":1} d1`, "d1 ok")
 	pass(r.client, r.server, call("1", "get", `{"id":2}`))
+
+	pass(r.client, r.server, call("9007199254740993", "get", `{"id":3}`))
+	r.client.send(call("9007199254740992", "get", `{"id":4}`))
+	r.client.expectParts("which call a result is from")
 }
 
 func TestTaskResultComesWithItsCall(t *testing.T) {

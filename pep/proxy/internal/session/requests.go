@@ -119,10 +119,12 @@ func (r *openRequests) add(id rawjson.Value, info requestInfo) error {
 	if i := slices.IndexFunc(open, func(other requestInfo) bool { return other.id == info.id }); i >= 0 {
 		earlier, shared = open[i].answered(), true
 	}
+	// A server that rounds large IDs may answer any of the open ones under another's.
+	wantsArgs := earlier.WantsArgs || info.origin.WantsArgs || slices.ContainsFunc(open, func(other requestInfo) bool { return other.origin.WantsArgs })
 	switch {
 	case earlier.Tool != "" && info.tool != "" && earlier.Tool != info.tool:
 		return errIDInUse
-	case shared && (earlier.WantsArgs || info.origin.WantsArgs):
+	case wantsArgs && (shared || len(open) > 0):
 		return errIDBlurs
 	}
 	open = append(open, info)
