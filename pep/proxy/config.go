@@ -17,6 +17,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/interlock/interlock/internal/bom"
+	"github.com/interlock/interlock/internal/pluginfile"
 	"github.com/interlock/interlock/internal/rawjson"
 	"github.com/interlock/interlock/internal/variables"
 )
@@ -34,8 +35,8 @@ type entry struct {
 }
 
 // ReadServers returns the servers in a client's configuration file: JSON, with or without
-// comments, that has them under mcpServers or servers. ${NAME}, ${env:NAME} and
-// ${NAME:-default} stand for variables of this process.
+// comments, that has them under mcpServers or servers, or as a plugin does, at its top.
+// ${NAME}, ${env:NAME} and ${NAME:-default} stand for variables of this process.
 func ReadServers(file string) ([]Server, error) {
 	text, err := os.ReadFile(file)
 	if err != nil {
@@ -69,7 +70,11 @@ func readEntries(text []byte) (map[string]entry, error) {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	var config struct{ McpServers, Servers map[string]entry }
-	err = json.Unmarshal(text, &config, json.MatchCaseInsensitiveNames(true))
+	var into any = &config
+	if pluginfile.Is(text) {
+		into = &config.Servers
+	}
+	err = json.Unmarshal(text, into, json.MatchCaseInsensitiveNames(true))
 	line := func(offset int64) int { return 1 + bytes.Count(text[:offset], []byte("\n")) }
 	if wrong, ok := errors.AsType[*json.SemanticError](err); ok {
 		return nil, fmt.Errorf("line %d: %s has the wrong type", line(wrong.ByteOffset), cmp.Or(string(wrong.JSONPointer), "the file"))

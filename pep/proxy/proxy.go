@@ -44,6 +44,9 @@ type Options struct {
 	// HookFolder and HostProcess are the Folder and the Process.ID that the hook of the client's host has. With
 	// both, a call that the hook has passed is neither asked about nor counted again.
 	HookFolder, HostProcess string
+	// Logins is the folder in which `interlock login` keeps its tokens, .local/state/interlock/logins in the
+	// user's home. A server with a URL and no Authorization header gets its caller's. Without it, none does.
+	Logins string
 	// MaxMessageSize is the most bytes in a message. The default, 64 MiB, is also
 	// the most that it can be.
 	MaxMessageSize int
@@ -148,7 +151,9 @@ type client struct {
 func (p *Proxy) opener(life context.Context, c client) rpc.Opener {
 	var members []merge.Member
 	for _, s := range p.servers {
-		open := p.guarded(life, c, s, upstream.Link(life, s.Server, p.upstreamOptions(s)))
+		options := p.upstreamOptions(s)
+		options.Login = s.login(p.options.Logins, c.principal.GetId())
+		open := p.guarded(life, c, s, upstream.Link(life, s.Server, options))
 		members = append(members, merge.Member{Name: s.Name, Prefix: prefix(s.Name), Open: open})
 	}
 	if !p.merges {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/interlock/interlock/internal/login"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/internal/tasks"
 	"github.com/interlock/interlock/pep/proxy/internal/upstream"
@@ -30,7 +31,7 @@ type Server struct {
 
 	// Transport is "http" for streamable HTTP, "sse" for HTTP+SSE, or "" to find out.
 	URL, Transport string
-	// Header goes with each request. No header of a client's does, but for Mcp-Param ones.
+	// Header goes with each request, unless its value is blank. No header of a client's does, but for Mcp-Param ones.
 	Header http.Header
 }
 
@@ -98,10 +99,21 @@ func (s *server) checkRemote() error {
 			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 				return fmt.Errorf("the header %.20q has a character that HTTP does not allow", name)
 			}
-			s.Header.Add(name, value)
+			if !login.IsBlank(value) {
+				s.Header.Add(name, value)
+			}
 		}
 	}
 	return nil
+}
+
+// login returns nil if there are no logins, or if the server cannot be sent a token.
+func (s *server) login(folder, caller string) *login.Keeper {
+	account, err := login.NewAccount(s.URL, caller)
+	if folder == "" || err != nil || s.Header.Get("Authorization") != "" {
+		return nil
+	}
+	return login.Store(folder).Keeper(account, len(s.Header) > 0)
 }
 
 // origin tells one server without a name from another.

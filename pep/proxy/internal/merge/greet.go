@@ -10,8 +10,6 @@ import (
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
-const serverInfo = `{"name":"interlock","version":"1"}`
-
 // greet answers initialize or server/discover with all that the servers offer.
 func (g *merged) greet(m rpc.Message) {
 	g.gather(fanout{to: g.members, build: same(m), done: func(all []reply) {
@@ -84,7 +82,7 @@ func joinGreetings(request rpc.Message, all []reply, asked int) (result rawjson.
 		result = result.With("instructions", rawjson.Quote(strings.Join(instructions, "\n\n")))
 	}
 	if request.Method == rpc.Initialize {
-		return result.With("protocolVersion", rawjson.Quote(newest)).With("serverInfo", rawjson.Value(serverInfo))
+		return result.With("protocolVersion", rawjson.Quote(newest)).With("serverInfo", rawjson.Value(rpc.OwnInfo))
 	}
 	var shared []rawjson.Value
 	for _, revision := range slices.Backward(slices.Sorted(maps.Keys(support))) {

@@ -213,7 +213,7 @@ func (one *member) prefixed(text string) rawjson.Value { return rawjson.Quote(on
 // success answers a request with what the servers have said together.
 func success(request rpc.Message, result rawjson.Object) rpc.Message {
 	if request.IsModern() {
-		result = result.With("resultType", rawjson.Quote("complete")).With("_meta", rawjson.Value(`{"io.modelcontextprotocol/serverInfo":`+serverInfo+"}"))
+		result = result.With("resultType", rawjson.Quote("complete")).With("_meta", rawjson.Value(`{"io.modelcontextprotocol/serverInfo":`+rpc.OwnInfo+"}"))
 	}
 	return rpc.Success(request.ID, result.JSON())
 }

@@ -27,6 +27,9 @@ const (
 	SubscriptionKey = "io.modelcontextprotocol/subscriptionId"
 )
 
+// OwnInfo is the serverInfo of an answer that the proxy gives itself.
+const OwnInfo = `{"name":"interlock","version":"1"}`
+
 // FirstModern is the first revision without a handshake. Those before it are legacy.
 const FirstModern = "2026-07-28"
 

@@ -68,6 +68,8 @@ func (c *connection) send(m rpc.Message) bool {
 	}
 	wanted := true
 	switch key := rpc.Key(m.ID); {
+	case m.IsRequest() && m.Method == rpc.Initialize:
+		c.open[key] = m // for [standIn]
 	case m.IsRequest():
 		c.open[key] = rpc.Message{ID: m.ID, Method: m.Method}
 	case m.IsResponse(): // it may be meant for an earlier connection
@@ -217,11 +219,15 @@ var errUnsent = errors.New("the request was not sent")
 // Unanswered is the answer to a request that was open when its server ended.
 func Unanswered(request rpc.Message) rpc.Message { return failure(request, errUnanswered) }
 
-// failure answers a request that the server has not. It names no address.
+// failure answers a request that the server has not. It names an address only in the command that signs in.
 func failure(request rpc.Message, cause error) rpc.Message {
 	code, text := rpc.CodeInternal, "Interlock lost the server before it answered. The request may have run, and was not sent again."
 	network, isNetwork := errors.AsType[*net.OpError](cause)
 	switch refused, isRefused := errors.AsType[*statusError](cause); {
+	case neededIn(cause) != nil:
+		return standIn(request, neededIn(cause))
+	case isOfLogin(cause):
+		text = "Interlock could not renew its sign-in to the server, so the request has not run. Try again later."
 	case errors.Is(cause, errUnsent) || isNetwork && network.Op == "dial":
 		text = "Interlock cannot reach the server, so the request was not sent. Try again later."
 	case errors.Is(cause, errForgotten):

@@ -54,11 +54,18 @@ func (r *remote) initialize(m rpc.Message) {
 	response, err := r.post(x.ctx, m)
 	if err == nil {
 		older := slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, response.StatusCode)
-		if older && r.server.Transport == "" && r.openLegacy() == nil {
-			response.Body.Close()
-			x.forget()
-			r.sendLegacy(m)
-			return
+		if older && r.server.Transport == "" {
+			switch err := r.openLegacy(); {
+			case err == nil:
+				response.Body.Close()
+				x.forget()
+				r.sendLegacy(m)
+				return
+			case isOfLogin(err):
+				response.Body.Close()
+				x.finish(nil, err)
+				return
+			}
 		}
 		r.mu.Lock()
 		r.url = response.Request.URL.String()
@@ -146,7 +153,7 @@ func (e *statusError) answer(id rawjson.Value) rpc.Message {
 func (x *exchange) read(response *http.Response) error {
 	r := x.remote.receiver
 	r.deliver = x.deliver
-	if err := refusal(response); err != nil || response.StatusCode == http.StatusAccepted {
+	if err := r.refusal(response); err != nil || response.StatusCode == http.StatusAccepted {
 		return err // after 202 the answer comes on the server's own stream
 	}
 	if x.streams = isStream(response); x.streams {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/interlock/interlock/internal/login"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -25,7 +26,7 @@ func (r *remote) openLegacy() error {
 		named := false
 		r.events(r.pace(ctx, response), new(cursor), func(name, data string) {
 			// A post elsewhere would take the credentials along.
-			if u, err := response.Request.URL.Parse(data); name == "endpoint" && !named && err == nil && sameOrigin(u, response.Request.URL) {
+			if u, err := response.Request.URL.Parse(data); name == "endpoint" && !named && err == nil && login.SameOrigin(u, response.Request.URL) {
 				named = true
 				r.endpoint.Store(new(u.String()))
 				opened <- true
@@ -60,16 +61,19 @@ func (r *remote) sendLegacy(m rpc.Message) {
 		defer close(posted)
 		ctx, abort := context.WithCancel(r.life)
 		defer abort()
-		response, err := r.do(untilWritten(ctx, m, abort), http.MethodPost, *r.endpoint.Load(), nil, m.Text)
+		response, err := r.do(untilWritten(ctx, m, abort), http.MethodPost, *r.endpoint.Load(), nil, m)
 		if err == nil {
 			defer response.Body.Close()
-			err = refusal(response)
+			err = r.refusal(response)
 		}
 		if refused, ok := errors.AsType[*statusError](err); ok && refused.isOfRequest() && refused.status != http.StatusNotFound {
 			if m.IsRequest() {
 				r.deliver(refused.answer(m.ID))
 			}
-		} else if err != nil && (ctx.Err() == nil || !m.IsWithdrawn()) {
+		} else if isOfLogin(err) && m.IsRequest() && m.Method != rpc.Initialize {
+			r.Log.Warn("a request to the server failed", "because", err)
+			r.deliver(failure(m, err))
+		} else if err != nil && !errors.Is(err, errUnsent) && (ctx.Err() == nil || !m.IsWithdrawn()) {
 			r.lost(errorFor(m, err))
 		}
 	}()

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/interlock/interlock/internal/login"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -39,6 +41,8 @@ type link struct {
 	standing map[string]rpc.Message
 	delay    time.Duration
 	failed   time.Time
+	unsigned error         // why the last connection was lost, if that was for want of a token
+	awaited  *login.Needed // the last call for a sign-in, until it is met
 
 	mu     sync.Mutex
 	conn   *connection // only run sets it
@@ -53,6 +57,7 @@ func Link(life context.Context, server Server, options Options) rpc.Opener {
 			life: life, server: server, options: options, deliver: deliver, standing: map[string]rpc.Message{},
 			outbox: make(chan rpc.Message), closing: make(chan struct{}), stopped: make(chan struct{}),
 		}
+		l.options.refusals = make(chan *login.Needed, 1)
 		go l.run()
 		return l
 	}
@@ -62,13 +67,13 @@ func (l *link) Send(m rpc.Message) {
 	select {
 	case l.outbox <- m:
 	case <-l.closing:
-		l.refuse(m)
+		l.refuse(m, errUnsent)
 	}
 }
 
-func (l *link) refuse(m rpc.Message) {
+func (l *link) refuse(m rpc.Message, cause error) {
 	if m.IsRequest() && !m.IsWithdrawn() {
-		l.deliver(failure(m, errUnsent))
+		l.deliver(failure(m, cause))
 	}
 }
 
@@ -86,17 +91,23 @@ func (l *link) Close(ctx context.Context) {
 		conn.close(ctx)
 	}
 	l.leaving.Wait()
+	if l.options.Login != nil {
+		l.options.Login.Close()
+	}
 }
 
 func (l *link) run() {
 	defer close(l.stopped)
 	for {
 		var gone <-chan struct{}
-		var retry <-chan time.Time
+		var retry, poll <-chan time.Time
 		if l.conn != nil {
 			gone = l.conn.gone
-		} else if l.greeting.Text != nil {
+		} else if l.greeting.Text != nil && neededIn(l.unsigned) == nil {
 			retry = time.After(time.Until(l.failed.Add(l.delay)))
+		}
+		if l.awaited != nil {
+			poll = time.After(loginPoll)
 		}
 		select {
 		case m := <-l.outbox:
@@ -105,6 +116,9 @@ func (l *link) run() {
 			l.drop()
 		case <-retry:
 			l.reconnect()
+		case l.awaited = <-l.options.refusals:
+		case <-poll:
+			l.checkLogin()
 		case <-l.closing:
 			return
 		}
@@ -137,7 +151,7 @@ func (l *link) forward(m rpc.Message) {
 		}
 		l.drop()
 	}
-	l.refuse(m)
+	l.refuse(m, cmp.Or(l.unsigned, errUnsent))
 }
 
 func (l *link) remember(m rpc.Message) {
@@ -186,6 +200,13 @@ func (l *link) drop() {
 func (l *link) backOff(cause error) {
 	l.options.Log.Warn("the server is down", "because", cause)
 	l.failed, l.delay = time.Now(), longer(l.delay)
+	l.unsigned = nil
+	if isOfLogin(cause) {
+		l.unsigned = cause
+	}
+	if neededIn(cause) != nil {
+		l.delay = 0 // the first request after a sign-in must not be turned away
+	}
 }
 
 func (l *link) reconnect() {

@@ -19,6 +19,7 @@ type receiver struct {
 
 // take passes on protocol messages, and logs whatever else a server sends.
 func (r receiver) take(text []byte) {
+	text = r.Login.Hide(text)
 	texts := []rawjson.Value{text}
 	if rawjson.Value(text).Kind() == '[' {
 		texts, _ = rawjson.ParseArray(text) // empty if it only looks like one

@@ -11,7 +11,6 @@ import (
 	"mime"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/interlock/interlock/internal/bearer"
+	"github.com/interlock/interlock/internal/login"
 	"github.com/interlock/interlock/pep/proxy/internal/rpc"
 )
 
@@ -33,16 +33,8 @@ var client = sync.OnceValue(func() *http.Client {
 		MaxIdleConnsPerHost: 64, IdleConnTimeout: 90 * time.Second, TLSHandshakeTimeout: noticeTime,
 		HTTP2: &http.HTTP2Config{MaxReceiveBufferPerStream: 256 << 10}, // what a response holds while it is not read
 	}
-	// A redirect elsewhere would take the credentials along.
-	return &http.Client{Transport: transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if len(via) > 3 || next.Method != via[0].Method || !sameOrigin(next.URL, via[0].URL) {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}}
+	return &http.Client{Transport: transport, CheckRedirect: login.RedirectInOrigin}
 })
-
-func sameOrigin(a, b *url.URL) bool { return a.Scheme == b.Scheme && a.Host == b.Host }
 
 // A remote is one session with a server that has a URL. Only responses may be sent
 // from more than one goroutine.
@@ -106,7 +98,7 @@ func (r *remote) Close(context.Context) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	if address, header := r.sessionHeader(); header.Get(mcp.HeaderSessionID) != "" {
-		if response, err := r.do(ctx, http.MethodDelete, address, header, nil); err == nil {
+		if response, err := r.do(ctx, http.MethodDelete, address, header, rpc.Message{}); err == nil {
 			response.Body.Close()
 		}
 	}
@@ -142,10 +134,10 @@ func (r *remote) post(ctx context.Context, m rpc.Message) (*http.Response, error
 		}
 	}
 	header.Set("Accept", "application/json, "+eventStream)
-	return r.do(ctx, http.MethodPost, address, header, m.Text)
+	return r.do(ctx, http.MethodPost, address, header, m)
 }
 
-func (r *remote) do(ctx context.Context, method, address string, header http.Header, body []byte) (*http.Response, error) {
+func (r *remote) send(ctx context.Context, method, address string, header http.Header, body []byte, token string) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	var response *http.Response
 	if err == nil {
@@ -154,6 +146,9 @@ func (r *remote) do(ctx context.Context, method, address string, header http.Hea
 		request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 		if body != nil {
 			request.Header.Set("Content-Type", "application/json")
+		}
+		if token != "" {
+			request.Header.Set("Authorization", "Bearer "+token)
 		}
 		response, err = client().Do(request)
 	}
@@ -166,7 +161,7 @@ func (r *remote) notify(m rpc.Message) {
 	response, err := r.post(ctx, m)
 	if err == nil {
 		defer response.Body.Close()
-		err = refusal(response)
+		err = r.refusal(response)
 	}
 	if errors.Is(err, errForgotten) {
 		r.lost(err)
@@ -192,7 +187,7 @@ func (e *statusError) Error() string {
 }
 
 // refusal returns nil for a success.
-func refusal(response *http.Response) error {
+func (r receiver) refusal(response *http.Response) error {
 	if response.StatusCode/100 == 2 {
 		return nil
 	}
@@ -202,7 +197,7 @@ func refusal(response *http.Response) error {
 	if (response.StatusCode == http.StatusNotFound || unknown) && response.Request.Header.Get(mcp.HeaderSessionID) != "" {
 		return errForgotten
 	}
-	return &statusError{response.StatusCode, body}
+	return &statusError{response.StatusCode, r.Login.Hide(body)}
 }
 
 func isStream(response *http.Response) bool {
@@ -217,11 +212,11 @@ func (r *remote) stream(ctx context.Context, lastID string) (*http.Response, err
 	if lastID != "" {
 		header.Set(mcp.HeaderLastEventID, lastID)
 	}
-	response, err := r.do(ctx, http.MethodGet, address, header, nil)
+	response, err := r.do(ctx, http.MethodGet, address, header, rpc.Message{})
 	if err != nil {
 		return nil, err
 	}
-	if err = refusal(response); err == nil && !isStream(response) {
+	if err = r.refusal(response); err == nil && !isStream(response) {
 		err = &statusError{status: response.StatusCode}
 	}
 	if err != nil {
@@ -245,6 +240,10 @@ func (r *remote) listen() {
 			delay = 0
 			r.events(r.pace(r.life, response), &at, nil)
 			response.Body.Close()
+		case neededIn(err) != nil:
+			for !neededIn(err).IsMet() && sleep(r.life, loginPoll) {
+				delay = 0
+			}
 		case forgotten && opened:
 			r.lost(errForgotten)
 			return

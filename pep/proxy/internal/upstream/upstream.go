@@ -1,5 +1,5 @@
 // Package upstream reaches MCP servers: by stdio, streamable HTTP or HTTP+SSE. It
-// never sends a request twice.
+// sends a request twice only if the server has refused its token.
 package upstream
 
 import (
@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"net/http"
 	"time"
+
+	"github.com/interlock/interlock/internal/login"
 )
 
 // A Server has the fields of proxy.Server.
@@ -33,6 +35,10 @@ type Options struct {
 	// Mask returns a writer that masks the secrets in a log.
 	Mask func(io.Writer) io.WriteCloser
 	Log  *slog.Logger
+	// Login is nil for a server that is not signed in to. A [Link] closes it.
+	Login *login.Keeper
+
+	refusals chan *login.Needed // to the link
 }
 
 // longestDelay ends the back-off between attempts to reach a server.
