@@ -16,7 +16,7 @@ var harmless = map[string]bool{
 	"bench": true, "bundle verify": true, "check": true, "completion": true, "decide": true, "demo": true, "help": true, "test": true, "version": true,
 
 	"allow": false, "approvals": false, "audit": false, "bundle build": false, "bundle sign": false, "console": false, "doctor": false,
-	"explain": false, "hook": false, "init": false, "install": false,
+	"explain": false, "hook": false, "init": false, "install": false, "login": false, "logout": false,
 	"proxy": false, "replay": false, "revisions": false, "serve": false, "state": false, "suggest": false, "tools": false, "wrap": false,
 }
 

@@ -34,6 +34,8 @@ func installCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&options.Sandbox, "sandbox", false, "also switch on the host's sandbox, with file rules from the policy")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the change, and write nothing")
 	undo := cmd.Flags().Bool("undo", false, "take out what install put in, and keep any other edit")
+	choice := choiceFlags(cmd)
+	cmd.MarkFlagsMutuallyExclusive("skip", "undo")
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp", "undo")
 	cmd.MarkFlagsMutuallyExclusive("state", "pdp", "undo")
 	cmd.MarkFlagsMutuallyExclusive("sandbox", "pdp", "undo")
@@ -41,6 +43,7 @@ func installCommand() *cobra.Command {
 		ctx, stop := untilSignal(cmd) // so that a signal does not fall between two files
 		defer stop()
 		options.Hosts = args
+		options.Servers = *choice
 		if options.Program, err = ownPath(); err != nil {
 			return err
 		}

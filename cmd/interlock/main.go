@@ -65,6 +65,7 @@ func rootCommand() (root *cobra.Command, fail func(error)) {
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
 	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), stateCommand(), consoleCommand())
 	root.AddCommand(installCommand(), doctorCommand(), allowCommand(), suggestCommand())
+	root.AddCommand(loginCommand(), logoutCommand())
 	root.AddCommand(initCommand(), checkCommand(), testCommand(), bundleCommand(), versionCommand())
 	return root, fail
 }

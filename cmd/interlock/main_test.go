@@ -17,7 +17,10 @@ import (
 
 // TestMain puts this binary on the PATH under these names.
 func TestMain(m *testing.M) {
-	testscript.Main(ownState{m}, map[string]func(){"interlock": main, "stubborn": stubborn, "shop": serveShop, "flood": serveFlood, "protect": protectMany, "withmodel": withModel})
+	testscript.Main(ownState{m}, map[string]func(){
+		"interlock": main, "stubborn": stubborn, "shop": serveShop, "flood": serveFlood, "protect": protectMany, "withmodel": withModel,
+		"visit": visit, "signin-client": signInClient,
+	})
 }
 
 // ownState keeps the tests out of the user's state.

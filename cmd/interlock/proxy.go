@@ -17,6 +17,7 @@ import (
 	"github.com/interlock/interlock/cmd/interlock/internal/telemetry"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/internal/large"
+	"github.com/interlock/interlock/internal/login"
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	"github.com/interlock/interlock/pep/proxy"
@@ -65,6 +66,8 @@ func proxyCommand() *cobra.Command {
 			options.HookFolder = source.hookFolder()
 			options.Session = cmp.Or(options.Session, options.HostProcess)
 		}
+		logins, _ := login.UsersStore() // without a home there are none
+		options.Logins = string(logins)
 		build, err := upstream.read(args)
 		if err != nil {
 			return err

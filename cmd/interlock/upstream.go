@@ -87,10 +87,11 @@ func (u *upstreams) header() (http.Header, error) {
 	}
 	for _, pair := range u.fromEnv {
 		name, variable, _ := strings.Cut(pair, "=")
-		if os.Getenv(variable) == "" {
+		value, set := os.LookupEnv(variable)
+		if !set {
 			return nil, errors.New("--header-env takes HEADER=VARIABLE, and the variable must be set")
 		}
-		header.Add(name, strings.TrimSpace(os.Getenv(variable)))
+		header.Add(name, strings.TrimSpace(value))
 	}
 	return header, nil
 }

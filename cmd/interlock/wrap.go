@@ -28,8 +28,13 @@ func wrapCommand() *cobra.Command {
 	cmd.Flags().Func("command", "the `PROGRAM` that the client starts as Interlock (default: this one's absolute path)", nonEmpty(&options.Command))
 	cmd.Flags().BoolVar(&options.Undo, "undo", false, "take the proxy out again, and keep any other edit")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the change, and write nothing")
+	noLogin := cmd.Flags().Bool("no-login", false, "wrap a hosted server without asking it whether it needs a sign-in")
+	choice := choiceFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("policy", "pdp", "undo")
-	cmd.RunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if !*noLogin {
+			options.Admit = admission(cmd.Context(), options.DryRun)
+		}
 		if options.Source, err = wrap.SourceFlags(policy, key, address); err != nil {
 			return err
 		}
@@ -38,7 +43,7 @@ func wrapCommand() *cobra.Command {
 				return fmt.Errorf("name this program with --command: %w", err)
 			}
 		}
-		result, err := wrap.File(args[0], options)
+		result, err := wrap.File(args[0], *choice, options)
 		if err != nil {
 			return err
 		}
@@ -49,6 +54,14 @@ func wrapCommand() *cobra.Command {
 		return nil
 	}
 	return cmd
+}
+
+func choiceFlags(cmd *cobra.Command) *wrap.Choice {
+	choice := new(wrap.Choice)
+	cmd.Flags().StringArrayVar(&choice.Only, "only", nil, "change only the server of this `NAME`; repeat it for more")
+	cmd.Flags().StringArrayVar(&choice.Skip, "skip", nil, "leave out the server of this `NAME`; repeat it for more")
+	cmd.MarkFlagsMutuallyExclusive("only", "skip")
+	return choice
 }
 
 // ownPath leaves links unresolved, since a package manager's outlive an upgrade.

@@ -8,11 +8,10 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 
+	"github.com/interlock/interlock/cmd/interlock/internal/browser"
 	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 )
@@ -58,16 +57,7 @@ func Live(ctx context.Context, watch func(p *pdp.PDP, dir string) error) (err er
 // Browse tries to open a link. It goes through a private file, since anyone can read a command line.
 func Browse(link, dir string) {
 	page := filepath.Join(dir, "console.html")
-	opener := "xdg-open"
-	switch {
-	case runtime.GOOS == "darwin":
-		opener = "open"
-	case runtime.GOOS == "windows":
-		opener = "explorer"
-	case os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") == "":
-		return
-	}
 	if os.WriteFile(page, fmt.Appendf(nil, `<meta http-equiv="refresh" content="0; url=%s">`, link), 0o600) == nil {
-		_ = exec.Command(opener, page).Run() // the link has been printed too
+		browser.Open(page)
 	}
 }

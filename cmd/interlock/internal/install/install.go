@@ -25,6 +25,8 @@ type Options struct {
 	// what is installed already keeps its own.
 	Source []string
 	State  string
+	// Servers chooses among the local ones. Those that it skips are remembered.
+	Servers wrap.Choice
 	// Sandbox switches on the sandbox of each host that has one.
 	Sandbox bool
 	DryRun  bool
@@ -59,6 +61,9 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	if len(hosts) == 0 {
 		return nil, fmt.Errorf("no coding agent was found, on the PATH or by its folder: name one of %s", strings.Join(HostNames(), ", "))
 	}
+	if err := p.noteChoice(hosts, o.Program, o.Servers); err != nil {
+		return nil, err
+	}
 	result := new(Result)
 	invocations := make([]invocation, len(hosts))
 	for i, h := range hosts {
@@ -68,7 +73,7 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	}
 	for i, h := range hosts {
 		p.owner = h.Name
-		if err := p.guardHost(h, invocations[i], o.Sandbox); err != nil {
+		if err := p.guardHost(h, invocations[i], o); err != nil {
 			return nil, err
 		}
 		if _, has := h.guard.(sandbox); o.Sandbox && !has {
@@ -79,6 +84,7 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	if o.Sandbox && len(result.Notes) == len(hosts) {
 		return nil, errors.New("--sandbox is for claude-code and codex, and neither is among the hosts")
 	}
+	result.Notes = append(result.Notes, p.notes...)
 	p.noteChanges()
 	if slices.ContainsFunc(p.files, func(f *file) bool { return f.changes() && len(p.record.of(f).Added[wrapped]) > 0 }) {
 		result.Notes = append(result.Notes, "A server's tool that the policy does not know gets its `default`. Under the coding preset that is an ask, at each call: "+
@@ -87,11 +93,11 @@ func Install(ctx context.Context, o Options) (*Result, error) {
 	return result, p.finish(result, o.DryRun)
 }
 
-func (p *plan) guardHost(h host, v invocation, switchOn bool) error {
+func (p *plan) guardHost(h host, v invocation, o Options) error {
 	if err := h.guard.add(p, h, v); err != nil {
 		return err
 	}
-	if err := wrapServers(p, h, v); err != nil {
+	if err := wrapServers(p, h, v, o.Servers); err != nil {
 		return err
 	}
 	box, has := h.guard.(sandbox)
@@ -103,8 +109,8 @@ func (p *plan) guardHost(h host, v invocation, switchOn bool) error {
 	case err != nil:
 		return err
 	case rules != nil:
-		return box.setRules(p, rules, switchOn)
-	case switchOn:
+		return box.setRules(p, rules, o.Sandbox)
+	case o.Sandbox:
 		return errors.New("--sandbox needs a policy on this machine, to take the file rules from")
 	default:
 		return nil
@@ -204,7 +210,7 @@ func (p *plan) finish(result *Result, dryRun bool) error {
 		}
 	}
 	slices.SortFunc(result.Files, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	if dryRun || len(result.Files) == 0 {
+	if dryRun || len(result.Files) == 0 && !p.choiceChanged {
 		return nil
 	}
 	if err := p.saveRecord(); err != nil {

@@ -23,6 +23,9 @@ type plan struct {
 	summaries map[string]*authoring.Summary
 	// owner is the host whose files are being changed, or policyOwner.
 	owner string
+	// choiceChanged says that the record must be saved even if no other file changes.
+	choiceChanged bool
+	notes         []string
 }
 
 // A file's texts are nil where it does not exist.

@@ -14,6 +14,8 @@ type record struct {
 	Files map[string]*written `json:"files"`
 	// Folders holds those that were made.
 	Folders []string `json:"folders"`
+	// Skipped holds, for each host, the names of the servers that the user wants without a proxy.
+	Skipped map[string][]string `json:"skipped,omitempty"`
 }
 
 // written is what installing has done to one file.
@@ -41,6 +43,9 @@ func (p *plan) readRecord() error {
 	}
 	if p.record.Files == nil {
 		p.record.Files = map[string]*written{}
+	}
+	if p.record.Skipped == nil {
+		p.record.Skipped = map[string][]string{}
 	}
 	maps.DeleteFunc(p.record.Files, func(_ string, w *written) bool { return w == nil })
 	return nil
@@ -88,6 +93,7 @@ func (p *plan) saveRecord() error {
 		return err
 	}
 	maps.DeleteFunc(p.record.Files, func(_ string, w *written) bool { return w.Owner == "" })
+	maps.DeleteFunc(p.record.Skipped, func(_ string, names []string) bool { return len(names) == 0 })
 	if len(p.record.Files) == 0 {
 		f.after = nil
 		return nil

@@ -38,12 +38,19 @@ func rewrite(f *file, earlier [][]byte, o wrap.Options) ([]wrap.Change, error) {
 	return changes, nil
 }
 
-// wrapServers leaves a remote server to the hook, since a proxy would break its OAuth
-// sign-in. A proxy that the user set up keeps its own flags.
-func wrapServers(p *plan, h host, v invocation) error {
+// survey returns a file's servers, and changes none.
+func survey(f *file, program string) ([]wrap.Change, error) {
+	return rewrite(f, nil, wrap.Options{Command: program, Only: func(string, wrap.Entry) bool { return false }})
+}
+
+// wrapServers leaves a remote server to the hook, since a proxy would need a sign-in of its
+// own. A proxy that the user set up keeps its own flags.
+func wrapServers(p *plan, h host, v invocation, choice wrap.Choice) error {
+	choice.Skip = p.record.Skipped[h.Name]
 	source := slices.DeleteFunc(slices.Clone(v.flags), func(word string) bool { return strings.HasPrefix(word, hookOnlyFlag) })
 	err := unwrapServers(p, h, v.program, func(found wrap.Entry) bool {
-		return !slices.Equal(invocation{flags: found.Proxy}.without("--server").flags, append([]string{v.program}, source...))
+		isCurrent := slices.Equal(invocation{flags: found.Proxy}.without("--server").flags, append([]string{v.program}, source...))
+		return slices.Contains(choice.Skip, found.Name) || choice.Takes(found.Name) && !isCurrent
 	})
 	if err != nil {
 		return err
@@ -53,11 +60,14 @@ func wrapServers(p *plan, h host, v invocation) error {
 		if err != nil {
 			return err
 		}
-		isLocal := func(_ string, found wrap.Entry) bool { return !found.Remote && found.Proxy == nil }
-		changes, err := rewrite(f, nil, wrap.Options{Command: v.program, Source: source, Only: isLocal})
+		isChosen := func(_ string, found wrap.Entry) bool {
+			return !found.Remote && found.Proxy == nil && choice.Takes(found.Name)
+		}
+		changes, err := rewrite(f, nil, wrap.Options{Command: v.program, Source: source, Only: isChosen})
 		if err != nil {
 			return err
 		}
+		p.noteLeft(h, path, changes)
 		for _, c := range changes {
 			if added := p.record.of(f).Added; c.After != "" && !slices.Contains(added[wrapped], c.Server) {
 				added[wrapped] = append(added[wrapped], c.Server)
@@ -82,9 +92,13 @@ func unwrapServers(p *plan, h host, program string, chosen func(wrap.Entry) bool
 		isOwn := func(server string, found wrap.Entry) bool {
 			return found.Proxy != nil && slices.Contains(w.Added[wrapped], server) && chosen(found)
 		}
-		if _, err := rewrite(f, [][]byte{w.Before}, wrap.Options{Command: program, Undo: true, Only: isOwn}); err != nil {
+		changes, err := rewrite(f, [][]byte{w.Before}, wrap.Options{Command: program, Undo: true, Only: isOwn})
+		if err != nil {
 			return err
 		}
+		w.Added[wrapped] = slices.DeleteFunc(w.Added[wrapped], func(server string) bool {
+			return slices.ContainsFunc(changes, func(c wrap.Change) bool { return c.Server == server && c.After != "" })
+		})
 		f.owner = p.owner
 	}
 	return nil
@@ -97,7 +111,7 @@ func checkServers(c *checkup, h host, v invocation) {
 			c.unread(err)
 			continue
 		}
-		changes, err := rewrite(f, nil, wrap.Options{Command: v.program, Only: func(string, wrap.Entry) bool { return false }})
+		changes, err := survey(f, v.program)
 		c.unread(err)
 		var bare []string
 		for _, change := range changes {

@@ -20,6 +20,9 @@ func Undo(o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(o.Servers.Only) > 0 {
+		return p.undoServers(hosts, o)
+	}
 	result := new(Result)
 	for _, h := range hosts {
 		p.owner = h.Name
@@ -35,6 +38,7 @@ func Undo(o Options) (*Result, error) {
 			}
 		}
 		p.restore(h.Name)
+		delete(p.record.Skipped, h.Name)
 		if slices.ContainsFunc(p.files, func(f *file) bool { return f.owner == h.Name && f.changes() }) {
 			result.Hosts = append(result.Hosts, h.Name)
 		}

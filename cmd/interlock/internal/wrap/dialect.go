@@ -56,7 +56,7 @@ func (d dialect) rewrite(file editor, o Options) (_ []byte, changes []Change, er
 func (d dialect) rewriteEntry(file editor, name string, entry table, o Options) (Change, error) {
 	shared, err := d.shared(entry)
 	if reason, skipped := errors.AsType[leftAlone](err); skipped {
-		return Change{Server: name, Note: string(reason), Found: Entry{Remote: true}}, nil
+		return Change{Server: name, Note: string(reason), Found: Entry{Name: name, Remote: true}}, nil
 	} else if err != nil {
 		return Change{}, err
 	}

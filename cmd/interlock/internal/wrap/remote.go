@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,13 +10,18 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
+	"github.com/interlock/interlock/internal/login"
+	"github.com/interlock/interlock/internal/variables"
 )
 
 var (
 	webURL = regexp.MustCompile(`(?i)^(https?://|\$\{)`)
 	// credential finds a password, a telling parameter or variable, or a long random name.
 	credential = regexp.MustCompile(`(?i)://[^/?]*@|([?&][^=&]*|\$\{[^}]*)(key|token|secret|pass|auth|sig|code)|://[^/?]*[/?].*[a-z0-9_=-]{32}`)
-	notInName  = regexp.MustCompile(`[^A-Z0-9]`)
+	keyHeader  = regexp.MustCompile(`(?i)auth|key|token|secret`)
+	// leadingVariable finds a URL's only variable, if that chooses where the URL leads.
+	leadingVariable = regexp.MustCompile(`^\$\{[^}]*\}(/[^$]*)?$`)
+	notInName       = regexp.MustCompile(`[^A-Z0-9]`)
 )
 
 func showURL(url string) string {
@@ -25,13 +31,35 @@ func showURL(url string) string {
 	return url
 }
 
+// admit returns why a hosted server must stay as it is.
+func (s server) admit(url string, o Options) error {
+	if o.Admit == nil || s.hasKey() {
+		return nil
+	}
+	// The file may be a stranger's, and must not choose both a variable and who gets its value.
+	address, err := variables.Expand(url)
+	if strings.Contains(url, "${") && (err != nil || !leadingVariable.MatchString(url)) {
+		return errors.New("its url holds a variable, so it is not known whether it needs a sign-in: wrap it all the same with --no-login")
+	}
+	return o.Admit(s.label, address)
+}
+
+// hasKey reports whether a header gives the server a credential. A variable that is not known here is taken to hold one.
+func (s server) hasKey() bool {
+	headers := jsonedit.ObjectOf(s.Get("headers"))
+	return slices.ContainsFunc(headers.Names(), func(name string) bool {
+		value, err := variables.Expand(jsonedit.TextOf(headers.Get(name)))
+		return keyHeader.MatchString(name) && (err != nil || !login.IsBlank(value))
+	})
+}
+
 // wrapRemote moves the headers' values to the environment, which other users
 // cannot read as they can a command line.
-func (s server) wrapRemote(command string, words []string) error {
+func (s server) wrapRemote(o Options, words []string) error {
 	url, kind := jsonedit.TextOf(s.Get("url")), jsonedit.TextOf(s.Get("type"))
 	switch {
 	case s.Get("oauth") != nil || s.Get("auth") != nil:
-		return leftAlone(unguarded + "it has OAuth settings, and the proxy does no OAuth sign-in")
+		return leftAlone(unguarded + "it has OAuth settings, which the proxy would not read: give them to `interlock login`, take them out here, and wrap again")
 	case s.Get("headersHelper") != nil:
 		return leftAlone(unguarded + "the proxy does not run a headersHelper")
 	case !webURL.MatchString(url) || !slices.Contains([]string{"", "http", "streamable-http", "sse"}, kind):
@@ -40,6 +68,9 @@ func (s server) wrapRemote(command string, words []string) error {
 		return leftAlone(unguarded + "its url may hold a secret, which a command line would show: move that to headers, or add the proxy by hand")
 	case len(s.args()) > 0:
 		return leftAlone(unguarded + "it has both a url and args")
+	}
+	if err := s.admit(url, o); err != nil {
+		return leftAlone(unguarded + err.Error())
 	}
 	words = append(words, "--upstream", url)
 	if kind == "sse" {
@@ -60,7 +91,7 @@ func (s server) wrapRemote(command string, words []string) error {
 	}
 	s.move("headers", "env", headers.Names())
 	s.Rename(s.Index("url"), "command")
-	s.setCommand(command, words)
+	s.setCommand(o.Command, words)
 	return nil
 }
 

@@ -66,7 +66,7 @@ func (s server) wrap(o Options) error {
 	case strings.Contains(s.name, "${"):
 		return leftAlone(unguarded + "the client would take its name for a variable")
 	case s.isRemote():
-		return s.wrapRemote(o.Command, prefix)
+		return s.wrapRemote(o, prefix)
 	case command == "":
 		return leftAlone(unguarded + "it has neither a command nor a url")
 	case isCommandLine(command):

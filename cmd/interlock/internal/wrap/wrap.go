@@ -4,6 +4,7 @@ package wrap
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/interlock/interlock/cmd/interlock/internal/configfile"
 	"github.com/interlock/interlock/cmd/interlock/internal/jsonedit"
 	"github.com/interlock/interlock/cmd/interlock/internal/tomledit"
+	"github.com/interlock/interlock/internal/pluginfile"
 )
 
 // Options says what to do with a file.
@@ -26,10 +28,15 @@ type Options struct {
 	Undo, DryRun bool
 	// Only, if set, chooses the servers to change.
 	Only func(server string, found Entry) bool
+	// Admit, if set, is asked about a hosted server that has no key in its headers. It returns why
+	// the server would not work behind the proxy, which leaves it as it is.
+	Admit func(server, url string) error
 }
 
 // An Entry is how a server is reached.
 type Entry struct {
+	// Name is the key of its entry.
+	Name   string
 	Remote bool
 	// Proxy is the program and the flags of the proxy that it is behind, or nil.
 	Proxy []string
@@ -56,8 +63,8 @@ type Result struct {
 	Backup string
 }
 
-// File rewrites the configuration at a path. After an error it is unchanged.
-func File(path string, o Options) (Result, error) {
+// File rewrites the configuration at a path, with a choice in the place of o.Only. After an error it is unchanged.
+func File(path string, choice Choice, o Options) (Result, error) {
 	before, err := configfile.Read(path)
 	if err != nil {
 		return Result{}, err
@@ -66,11 +73,21 @@ func File(path string, o Options) (Result, error) {
 	if o.Undo {
 		earlier = backups(path)
 	}
-	after, changes, err := Rewrite(path, before, earlier, o)
+	o.Only = func(_ string, found Entry) bool { return choice.Takes(found.Name) }
+	// A rehearsal finds the faults before anybody is asked to sign in.
+	rehearsal := o
+	rehearsal.Admit = nil
+	after, changes, err := Rewrite(path, before, earlier, rehearsal)
+	if err == nil {
+		err = choice.Check(changes)
+	}
+	if err == nil && o.Admit != nil && !o.Undo {
+		after, changes, err = Rewrite(path, before, earlier, o)
+	}
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", path, err)
 	}
-	result := Result{Changes: changes}
+	result := Result{Changes: slices.DeleteFunc(changes, func(c Change) bool { return !choice.Takes(c.Found.Name) })}
 	if !o.DryRun && !bytes.Equal(before, after) {
 		result.Backup, err = replace(path, before, after)
 	}
@@ -162,23 +179,20 @@ func (s server) apply(earlier [][]byte, o Options) (Change, error) {
 		change.Note = string(reason)
 		return change, nil
 	}
-	if change.Found.Remote {
-		change.Note = "the proxy does no OAuth sign-in: if this server needs one, it will refuse the proxy"
-	}
 	change.Before, change.After = before, s.describe(o)
 	return change, err
 }
 
 func (s server) entry(o Options) Entry {
 	if !s.guarded(o) {
-		return Entry{Remote: s.isRemote() || s.Get("httpUrl") != nil}
+		return Entry{Name: s.name, Remote: s.isRemote() || s.Get("httpUrl") != nil}
 	}
 	flags, _ := splitProxy(s.args())
 	proxy := []string{jsonedit.TextOf(s.Get("command"))}
 	for _, f := range flags {
 		proxy = append(proxy, f.name, f.value)
 	}
-	return Entry{Proxy: proxy}
+	return Entry{Name: s.name, Proxy: proxy}
 }
 
 // sections holds where clients list their servers. A * is any project.
@@ -204,6 +218,12 @@ func serversOf(doc *jsonedit.Document) (servers []server) {
 	}
 	for _, path := range sections {
 		visit(&doc.Root, path, "")
+	}
+	if len(servers) > 0 {
+		return servers
+	}
+	if plain, err := json.Marshal(jsonedit.Decode(&doc.Root)); err == nil && pluginfile.Is(plain) {
+		visit(&doc.Root, nil, "")
 	}
 	return servers
 }

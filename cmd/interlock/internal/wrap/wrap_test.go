@@ -154,7 +154,7 @@ func TestLinkAndModeStay(t *testing.T) {
 	must(os.WriteFile(target, []byte(file(`{"command": "x"}`)), 0o600))
 	must(os.Chmod(target, 0o640))
 	must(os.Symlink(target, link))
-	result, err := File(link, wrapping)
+	result, err := File(link, Choice{}, wrapping)
 	must(err)
 	for path, want := range map[string]string{target: "-rw-r-----", link: "L", result.Backup: "-rw-------"} {
 		info, err := os.Lstat(path)
