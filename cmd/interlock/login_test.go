@@ -37,7 +37,8 @@ func (u homeUser) allowAll() error {
 func (u homeUser) command(args ...string) *exec.Cmd {
 	cmd := exec.Command("interlock", args...)
 	cmd.Dir = string(u)
-	cmd.Env = append(os.Environ(), "HOME="+string(u), "INTERLOCK_STATE=", "XDG_STATE_HOME=", "BROWSER=visit", "GORACE="+quickExit)
+	cmd.Env = append(os.Environ(), "HOME="+string(u), "INTERLOCK_STATE=", "XDG_STATE_HOME=", "XDG_CONFIG_HOME=", "CLAUDE_CONFIG_DIR=",
+		"BROWSER=visit", "GORACE="+quickExit)
 	return cmd
 }
 
@@ -213,6 +214,45 @@ func TestProxiesShareOneRotatingToken(t *testing.T) {
 	}
 	if host.Count("refresh_token") != rounds || host.Count("reuse") > 0 {
 		t.Errorf("there were %d refreshes, of which %d used a spent token", host.Count("refresh_token"), host.Count("reuse"))
+	}
+}
+
+func TestAProxyThatIsEndedKeepsItsRefresh(t *testing.T) {
+	t.Parallel()
+	u, host := newHomeUser(t), logintest.New(t, server.NewStreamableHTTPServer(shop()))
+	wantText(t, u.run("login", host.URL), "Signed in")
+	ended, err := u.startProxy("--upstream", host.URL)
+	check(t, err)
+	host.Expire(false)
+	givenUp := make(chan struct{})
+	host.Set(func(s *logintest.Settings) {
+		s.Before = func(http.ResponseWriter, *http.Request) bool {
+			_ = ended.in.Close() // the later requests find it closed
+			<-givenUp
+			return false
+		}
+	})
+	answer := ended.greet(modern)
+	close(givenUp)
+	check(t, ended.cmd.Wait())
+	wantText(t, answer, `"error"`)
+
+	next := u.proxy(t, "--upstream", host.URL)
+	next.greet(modern)
+	wantText(t, next.call("load"), "done")
+}
+
+func TestDoctorNamesTheSignInThatAProxyLacks(t *testing.T) {
+	t.Parallel()
+	u, host := newHomeUser(t), logintest.New(t, server.NewStreamableHTTPServer(shop()))
+	file := filepath.Join(string(u), ".claude.json")
+	check(t, os.WriteFile(file, fmt.Appendf(nil, `{"mcpServers": {"hosted": {"url": %q}}}`, host.URL), 0o600))
+	wantText(t, u.run("install", "claude-code"), "keeps its own sign-in")
+	wantText(t, u.run("wrap", "--no-login", file), "--upstream")
+	u.proxy(t, "--upstream", host.URL).greet(legacy)
+	u.follow(t, u.run("doctor", "claude-code"))
+	if out := u.run("doctor", "claude-code"); strings.Contains(out, "sign-in") {
+		t.Error(out)
 	}
 }
 

@@ -33,12 +33,12 @@ func admission(ctx context.Context, dryRun bool) func(server, address string) er
 			return nil
 		case unfit != nil:
 			return fmt.Errorf("it needs a sign-in, but %w", unfit)
-		case !dryRun && agrees(fmt.Sprintf("%s signs in by OAuth. Sign in to %s now?", server, account.Host())):
+		case !dryRun && agrees(fmt.Sprintf("%s asks for a sign-in. Sign in to %s now?", server, account.Host())):
 			return signIn(ctx, store, account, login.Options{}, true)
-		case account.Arguments() == account.ID(): // of which the store knows nothing yet
-			return errors.New("it signs in by OAuth: run `interlock login` with its URL and wrap again, or " + anyway)
+		case account.Server() != account.URL: // the command would have an ID, of which the store knows nothing yet
+			return errors.New("it asks for a sign-in: run `interlock login` with its URL and wrap again, or " + anyway)
 		default:
-			return fmt.Errorf("it signs in by OAuth: run `interlock login %s` and wrap again, or %s", account.Arguments(), anyway)
+			return fmt.Errorf("it asks for a sign-in: run `%s` and wrap again, or %s", account.Command(), anyway)
 		}
 	}
 }

@@ -82,15 +82,6 @@ func (a Account) ask(ctx context.Context, token, method, body string) (*http.Res
 	return response, err
 }
 
-// challenge returns the server's answer to a request without a token, or nil if it demands none.
-func (a Account) challenge(ctx context.Context) (*challenge, error) {
-	response, err := a.knock(ctx, "") //nolint:bodyclose // it is closed
-	if err != nil {
-		return nil, err
-	}
-	return challengeIn(response), nil
-}
-
 // NeedsSignIn reports whether a server demands or offers a sign-in, and takes no login in the store.
 func (s Store) NeedsSignIn(ctx context.Context, a Account) (bool, error) {
 	if r, _ := s.read(a); r.Tokens.Access != "" { // a damaged record is no login
@@ -102,9 +93,13 @@ func (s Store) NeedsSignIn(ctx context.Context, a Account) (bool, error) {
 		}
 		return false, err
 	}
-	demand, err := a.challenge(ctx)
-	if err != nil || demand != nil {
-		return demand != nil, err
+	switch response, err := a.knock(ctx, ""); { //nolint:bodyclose // it is closed
+	case err != nil:
+		return false, err
+	case challengeIn(response) != nil:
+		return true, nil
+	case isUnauthorized(response) || response.StatusCode == http.StatusForbidden:
+		return false, fmt.Errorf("%s answered HTTP %d", a.Host(), response.StatusCode)
 	}
 	// Some servers demand a token only for some tools. Metadata that is unfit offers no sign-in to any client.
 	offer, _ := a.findResource(ctx, "")

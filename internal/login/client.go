@@ -47,13 +47,20 @@ const (
 	byPost    = "client_secret_post"
 )
 
-// given returns what a person has said of a client, for the next sign-in. An ID goes to no other issuer than its first.
-func (c Client) given(issuer string) Client {
-	if c.Own {
-		return Client{Document: c.Document, Issuer: c.Issuer, Redirect: c.Redirect}
+// following returns the client for a sign-in after another. One that was registered by hand stays with its
+// first issuer, unless it names another.
+func (c Client) following(last record) Client {
+	switch was := last.Client; {
+	case c != Client{}:
+	case was.Own:
+		c = Client{Document: was.Document, Issuer: was.Issuer, Redirect: was.Redirect}
+	default:
+		c = was
+		c.Method = ""
 	}
-	c.Issuer = issuer
-	c.Method = ""
+	if c.ID != "" && c.ID == last.Client.ID {
+		c.Issuer = cmp.Or(c.Issuer, last.Endpoints.Issuer)
+	}
 	return c
 }
 
@@ -77,7 +84,7 @@ func (a Account) identify(ctx context.Context, c Client, d discovery, redirect s
 	c.Own = c.ID == ""
 	switch {
 	case c.Issuer != "" && !sameIssuer(c.Issuer, d.issuer.Issuer):
-		return c, fmt.Errorf("the server names the authorization server %.200q, but the client is for %.200q: if the change is right, name the client again", d.issuer.Issuer, c.Issuer)
+		return c, fmt.Errorf("the server names the authorization server %.200q, but the client is for %.200q: if the change is right, name the client again, with --issuer", d.issuer.Issuer, c.Issuer)
 	case c.ID != "":
 	case c.Document != "" && d.issuer.ClientIDMetadataDocumentSupported:
 		c.ID = c.Document

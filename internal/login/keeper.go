@@ -51,7 +51,7 @@ type Needed struct {
 }
 
 // Command returns what the person must run.
-func (n *Needed) Command() string { return "interlock login " + n.keeper.account.Arguments() }
+func (n *Needed) Command() string { return n.keeper.account.Command() }
 
 // Why goes on from the server's name. It holds no text of the server's.
 func (n *Needed) Why() string { return n.why }

@@ -40,7 +40,7 @@ func (r *rig) atToken(handler func(http.ResponseWriter, *http.Request) bool) {
 func TestALoginIsForOneURLAndCaller(t *testing.T) {
 	r, _ := signedIn(t)
 	for _, other := range []Account{{r.URL, "bob"}, {r.URL + "/other", ""}, {r.URL + "?tenant=2", ""}} {
-		wantError(t, r.call(r.store.Keeper(other, false)), "needs a sign-in: run `interlock login "+other.Arguments())
+		wantError(t, r.call(r.store.Keeper(other, false)), "needs a sign-in: run `"+other.Command())
 	}
 }
 

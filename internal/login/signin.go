@@ -29,17 +29,15 @@ type Options struct {
 // SignIn makes an account's login. After an error, the one that it had stays.
 func (s Store) SignIn(ctx context.Context, a Account, o Options) error {
 	last, _ := s.read(a) // a damaged record is replaced
-	if o.Client == (Client{}) {
-		o.Client = last.Client.given(last.Endpoints.Issuer)
-	}
+	o.Client = o.Client.following(last)
 	if err := o.Client.check(); err != nil {
 		return err
 	}
-	demand, err := a.challenge(ctx)
+	response, err := a.knock(ctx, "") //nolint:bodyclose // it is closed
 	if err != nil {
 		return err
 	}
-	demand = cmp.Or(demand, last.Wanted)
+	demand := cmp.Or(challengeIn(response), last.Wanted)
 	d, err := a.discover(ctx, demand, cmp.Or(o.Client.Issuer, last.Endpoints.Issuer))
 	if err != nil {
 		return err

@@ -130,7 +130,7 @@ func TestAGivenClientGoesToNoOtherIssuer(t *testing.T) {
 		s.Resource = map[string]any{"authorization_servers": []string{other.Issuer}}
 	})
 	wantError(t, r.signIn(Client{}), "the client is for")
-	wantError(t, r.signIn(Client{ID: "robot", Secret: logintest.Secret, Machine: true, Issuer: r.Issuer}), "the client is for")
+	wantError(t, r.signIn(Client{ID: "robot", Secret: logintest.Secret, Machine: true}), "the client is for")
 	if other.Count("/token") > 0 {
 		t.Error("the other issuer got the secret")
 	}
@@ -195,7 +195,7 @@ func TestTheCommandHoldsNoKeyAndNothingForAShell(t *testing.T) {
 	} {
 		account, err := NewAccount(c[0], c[1])
 		check(t, err)
-		if got := account.Arguments(); got != c[2] && (c[2] != "" || got != account.ID()) {
+		if got := strings.TrimPrefix(account.Command(), "interlock login "); got != c[2] && (c[2] != "" || got != account.ID()) {
 			t.Errorf("%s: got %s", c[0], got)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // A Store is a folder with a file for each login. Any number of processes may share it.
@@ -68,16 +69,17 @@ func (a Account) Server() string {
 	return a.Host()
 }
 
-// Arguments names the account to `interlock login`, in words that hold no key and mean nothing to a shell.
-func (a Account) Arguments() string {
+// Command returns the one that signs in, in words that hold no key and mean nothing to a shell.
+func (a Account) Command() string {
+	const command = "interlock login "
 	plainCaller := regexp.MustCompile(`^(\w[\w.-]*)?$`)
 	switch {
 	case a.Server() != a.URL || !plainCaller.MatchString(a.Caller):
-		return a.ID()
+		return command + a.ID()
 	case a.Caller != "":
-		return "--principal " + a.Caller + " " + a.URL
+		return command + "--principal " + a.Caller + " " + a.URL
 	default:
-		return a.URL
+		return command + a.URL
 	}
 }
 
@@ -97,7 +99,7 @@ type record struct {
 func (s Store) path(id string) string { return filepath.Join(string(s), id+".json") }
 
 func (s Store) readFile(path string) (r record, err error) {
-	text, err := os.ReadFile(path)
+	text, err := robustio.ReadFile(path)
 	if err != nil {
 		return record{}, err
 	}
@@ -117,7 +119,7 @@ func (s Store) read(a Account) (record, error) {
 	return r, err
 }
 
-// write needs the account's lock. A reader sees the old record or the new one.
+// write needs the account's lock. A reader sees the old record or the new one. On Windows each must wait for the other.
 func (s Store) write(r record) error {
 	path := s.path(r.ID())
 	f, err := os.CreateTemp(string(s), ".new-*")
@@ -128,7 +130,7 @@ func (s Store) write(r record) error {
 	if err := errors.Join(json.NewEncoder(f).Encode(r), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	return robustio.Rename(f.Name(), path)
 }
 
 // lock keeps other processes and goroutines from changing an account's record.

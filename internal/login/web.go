@@ -63,8 +63,9 @@ func (a Account) web() *http.Client {
 }
 
 // IsBlank reports whether a header's value holds nothing, as "Bearer ${KEY:-}" does without its variable.
-func IsBlank(value string) bool {
-	return slices.Contains([]string{"", "bearer", "basic"}, strings.ToLower(strings.TrimSpace(value)))
+func IsBlank(name, value string) bool {
+	value = strings.ToLower(strings.TrimSpace(value))
+	return value == "" || strings.EqualFold(name, "Authorization") && slices.Contains([]string{"bearer", "basic", "token"}, value)
 }
 
 // SameOrigin reports whether what is sent to one URL may be sent to another.

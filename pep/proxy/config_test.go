@@ -27,12 +27,13 @@ func TestReadServers(t *testing.T) {
 		"old": {"type": "SSE", "serverUrl": "https://example.com/sse"},
 		"off": {"command": "${ABSENT}", "disabled": true},
 	}} // the end`
+	ofPlugin := strings.NewReplacer(`{"theme": 1, "mcpServers": `, "", "}} // the end", "}").Replace(config)
 	want := []proxy.Server{
 		{Name: "api", URL: "https://example.com/mcp", Transport: "http", Header: http.Header{"X-Key": {"Key hunter2"}}},
 		{Name: "fs", Command: []string{"npx", "$HOME", "x"}, Env: []string{"K=hunter2", "PORT=80"}, Dir: filepath.Join(filepath.Dir(file), "sub")},
 		{Name: "old", URL: "https://example.com/sse", Transport: "sse"},
 	}
-	for _, text := range []string{config, "\uFEFF" + strings.ReplaceAll(config, "\n", "\r\n"), strings.Replace(config, "mcpServers", "servers", 1)} {
+	for _, text := range []string{config, "\uFEFF" + strings.ReplaceAll(config, "\n", "\r\n"), strings.Replace(config, "mcpServers", "servers", 1), ofPlugin} {
 		got, err := read(text)
 		check(t, err)
 		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {

@@ -99,7 +99,7 @@ func (s *server) checkRemote() error {
 			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 				return fmt.Errorf("the header %.20q has a character that HTTP does not allow", name)
 			}
-			if !login.IsBlank(value) {
+			if !login.IsBlank(name, value) {
 				s.Header.Add(name, value)
 			}
 		}

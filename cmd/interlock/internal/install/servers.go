@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/cmd/interlock/internal/wrap"
 	"github.com/interlock/interlock/internal/bom"
+	"github.com/interlock/interlock/internal/login"
 )
 
 // wrapped is the key in [written].Added of the servers that installing has put behind a proxy.
@@ -104,6 +105,20 @@ func unwrapServers(p *plan, h host, program string, chosen func(wrap.Entry) bool
 	return nil
 }
 
+// missingLogin returns the command to run if a proxy's server has asked for a sign-in, or else "".
+func missingLogin(proxy invocation) string {
+	store, errStore := login.UsersStore()
+	account, err := login.NewAccount(proxy.value("--upstream"), proxy.value("--principal"))
+	if errStore != nil || err != nil {
+		return ""
+	}
+	all, _ := store.List() // the proxy reports a damaged record
+	if !slices.ContainsFunc(all, func(s login.Status) bool { return s.Account == account && s.Lacking }) {
+		return ""
+	}
+	return account.Command()
+}
+
 func checkServers(c *checkup, h host, v invocation) {
 	for _, path := range h.servers {
 		f, err := c.open(path)
@@ -122,6 +137,9 @@ func checkServers(c *checkup, h host, v invocation) {
 			proxy := invocation{change.Found.Proxy[0], change.Found.Proxy[1:]}
 			if h.Name == "codex" && proxy.value("--pdp") != "" && os.Getenv("INTERLOCK_PDP_TOKEN")+os.Getenv("INTERLOCK_PDP_CA") != "" {
 				c.note("Codex gives a server only the variables in its env_vars: list the INTERLOCK_PDP_ ones there")
+			}
+			if command := missingLogin(proxy); command != "" {
+				c.note("the server %s needs a sign-in: run `%s`", change.Server, command)
 			}
 			if _, err := exec.LookPath(proxy.program); err != nil {
 				c.fault("the server %s cannot start, since %s is missing: %s", change.Server, proxy.program, reinstall)

@@ -18,7 +18,7 @@ var (
 	webURL = regexp.MustCompile(`(?i)^(https?://|\$\{)`)
 	// credential finds a password, a telling parameter or variable, or a long random name.
 	credential = regexp.MustCompile(`(?i)://[^/?]*@|([?&][^=&]*|\$\{[^}]*)(key|token|secret|pass|auth|sig|code)|://[^/?]*[/?].*[a-z0-9_=-]{32}`)
-	keyHeader  = regexp.MustCompile(`(?i)auth|key|token|secret`)
+	keyHeader  = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cred|cookie`)
 	// leadingVariable finds a URL's only variable, if that chooses where the URL leads.
 	leadingVariable = regexp.MustCompile(`^\$\{[^}]*\}(/[^$]*)?$`)
 	notInName       = regexp.MustCompile(`[^A-Z0-9]`)
@@ -49,7 +49,7 @@ func (s server) hasKey() bool {
 	headers := jsonedit.ObjectOf(s.Get("headers"))
 	return slices.ContainsFunc(headers.Names(), func(name string) bool {
 		value, err := variables.Expand(jsonedit.TextOf(headers.Get(name)))
-		return keyHeader.MatchString(name) && (err != nil || !login.IsBlank(value))
+		return keyHeader.MatchString(name) && (err != nil || !login.IsBlank(name, value))
 	})
 }
 
