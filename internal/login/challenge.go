@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -25,7 +26,9 @@ func challengeIn(response *http.Response) *challenge {
 	if !unauthorized && response.StatusCode != http.StatusForbidden {
 		return nil
 	}
-	offered, _ := oauthex.ParseWWWAuthenticate(response.Header.Values("WWW-Authenticate")) // the first servers sent none
+	header := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	header = regexp.MustCompile(`\b\w+=""\s*,?\s*`).ReplaceAllString(header, "") // the SDK refuses a header with an empty value
+	offered, _ := oauthex.ParseWWWAuthenticate([]string{header})                 // the first servers sent none
 	for _, c := range offered {
 		if c.Scheme == "bearer" && (unauthorized || c.Params["error"] == "insufficient_scope") {
 			return &challenge{c.Params["resource_metadata"], union(strings.Fields(c.Params["scope"]))}

@@ -160,6 +160,8 @@ func (a Account) get(ctx context.Context, address string) ([]byte, error) {
 	}
 	defer response.Body.Close()
 	switch {
+	case strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"): // MCP is served at any path, and this never ends
+		return nil, nil
 	case response.StatusCode == http.StatusOK:
 		return io.ReadAll(io.LimitReader(response.Body, 1<<20))
 	case isTemporary(response.StatusCode):

@@ -84,6 +84,20 @@ func TestUnfitMetadataOpensNothing(t *testing.T) {
 	}
 }
 
+func TestChallengesAsServersWriteThem(t *testing.T) {
+	for header, want := range map[string]string{
+		`Bearer realm="", resource_metadata="https://m", scope="a b"`: "&{https://m [a b]}",
+		`Basic realm="x", bearer scope="a", error_description=""`:     "&{ [a]}",
+		``:                "&{ []}",
+		`Basic realm="x"`: "<nil>",
+	} {
+		response := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": {header}}}
+		if got := fmt.Sprint(challengeIn(response)); got != want {
+			t.Errorf("%s: got %s, want %s", header, got, want)
+		}
+	}
+}
+
 func TestOnlyAServerOnThisMachineLeadsToIt(t *testing.T) {
 	for _, address := range []string{"http://127.0.0.1:1/", "https://LOCALHOST/", "http://[::1]/"} {
 		wantError(t, Account{URL: "https://mcp.example/"}.check(address), "this machine")

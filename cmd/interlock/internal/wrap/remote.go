@@ -56,7 +56,7 @@ func (s server) hasKey() bool {
 // wrapRemote moves the headers' values to the environment, which other users
 // cannot read as they can a command line.
 func (s server) wrapRemote(o Options, words []string) error {
-	url, kind := jsonedit.TextOf(s.Get("url")), jsonedit.TextOf(s.Get("type"))
+	url, kind := jsonedit.TextOf(s.Get("url")), strings.ToLower(jsonedit.TextOf(s.Get("type")))
 	switch {
 	case s.Get("oauth") != nil || s.Get("auth") != nil:
 		return leftAlone(unguarded + "it has OAuth settings, which the proxy would not read: give them to `interlock login`, take them out here, and wrap again")
