@@ -15,7 +15,7 @@ import (
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "serve [--listen ADDRESS] [--http HOST:PORT]",
+		Use:   "serve [--listen ADDRESS] [--http HOST:PORT] [--private]",
 		Short: "Offer decisions over gRPC and over HTTP",
 		Example: "  interlock serve --policy rules.yaml --listen unix:///tmp/interlock.sock\n" +
 			"  interlock serve --policy rules.yaml --listen :9443 --tls-cert pdp.pem --tls-key pdp.key --tokens tokens\n" +
@@ -27,8 +27,12 @@ func serveCommand() *cobra.Command {
 	web.Open = httpapi.OpenPaths()
 	var address string
 	cmd.Flags().Func("http", "offer the console, AuthZEN, /v1/decide and /metrics at `HOST:PORT`", nonEmpty(&address))
-	cmd.MarkFlagsOneRequired("listen", "http")
+	private := cmd.Flags().Bool("private", false, "offer gRPC on a new socket, print its address, and stop when standard input ends")
+	cmd.MarkFlagsOneRequired("listen", "http", "private")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if address == "" && len(rpc.addresses) == 0 && !*private {
+			return errors.New("there is nothing to offer: add --listen, --http or --private")
+		}
 		if address == "" && !rpc.hasTCP && web.Tokens+web.Issuer+web.Key != "" {
 			return errors.New("--tokens, --oidc-issuer and --tls-cert guard only TCP; for the socket's admin API, use --admin-tokens")
 		}
@@ -40,6 +44,9 @@ func serveCommand() *cobra.Command {
 		}
 		ready, stop := untilSignal(cmd)
 		defer stop()
+		if *private {
+			ready = untilInputEnds(ready, cmd)
+		}
 		source.hide(credentialFiles(web)...)
 		registry, metrics := telemetry.Metrics()
 		traces, flush, err := telemetry.Traces(cmd.Context(), "interlock", version())
@@ -65,6 +72,9 @@ func serveCommand() *cobra.Command {
 		servers, ctx := errgroup.WithContext(ctx)
 		for _, at := range rpc.addresses {
 			servers.Go(func() error { return rpc.serve(ctx, at, p) })
+		}
+		if *private {
+			servers.Go(func() error { return servePrivately(ctx, cmd.OutOrStdout(), p) })
 		}
 		if address != "" {
 			routes := httpapi.New(p)
