@@ -1,0 +1,138 @@
+"""The typed client of the decision API."""
+
+import asyncio
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any, Generic, Self, TypeVar, cast
+
+import grpc
+
+from interlock._channel import Endpoint, File
+from interlock.v1 import decision_pb2 as pb
+from interlock.v1.decision_pb2_grpc import DecisionServiceStub
+
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+
+DEFAULT_TIMEOUT = 3.0
+
+
+class Client:
+    """A decision point in another process. Its methods are those of decision.proto, and raise `grpc.RpcError`.
+
+    It connects on first use, and is safe to share between threads and event loops.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        *,
+        token: str | None = None,
+        ca: File | None = None,
+        cert: File | None = None,
+        key: File | None = None,
+    ) -> None:
+        if token is not None and not re.fullmatch(r"[!-~]+", token):
+            raise ValueError("the token must be one word of ASCII characters")
+        metadata = (("authorization", f"Bearer {token}"),) if token else None
+        self._stubs = stubs = _Stubs(Endpoint(address, ca, cert, key), metadata)
+        self.decide = Method[pb.DecideRequest, pb.DecideResponse](stubs, "Decide")
+        self.filter_tools = Method[pb.FilterToolsRequest, pb.FilterToolsResponse](stubs, "FilterTools")
+        self.await_approval = Method[pb.AwaitApprovalRequest, pb.AwaitApprovalResponse](stubs, "AwaitApproval")
+        self.answer_prompt = Method[pb.AnswerPromptRequest, pb.AnswerPromptResponse](stubs, "AnswerPrompt")
+        self.report_outcome = Method[pb.ReportOutcomeRequest, pb.ReportOutcomeResponse](stubs, "ReportOutcome")
+
+    def watch_tools(self, request: pb.WatchToolsRequest) -> Iterator[pb.WatchToolsResponse]:
+        """Yields at once, and each time that `filter_tools` may answer differently."""
+        yield from self._stubs.blocking().WatchTools(request, metadata=self._stubs.metadata)
+
+    def close(self) -> None:
+        self._stubs.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Method(Generic[Request, Response]):
+    """One method: call it to block, or await its `acall`. Timeouts are in seconds."""
+
+    def __init__(self, stubs: "_Stubs", name: str) -> None:
+        self._stubs = stubs
+        self._name = name
+
+    def __call__(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Response:
+        method = getattr(self._stubs.blocking(), self._name)
+        return cast(Response, method(request, timeout=timeout, metadata=self._stubs.metadata))
+
+    def start(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Any:
+        """Returns a `grpc.Future`, which needs no event loop. The call is cancelled if nothing refers to it."""
+        method = getattr(self._stubs.blocking(), self._name)
+        return method.future(request, timeout=timeout, metadata=self._stubs.metadata)
+
+    async def acall(self, request: Request, timeout: float = DEFAULT_TIMEOUT) -> Response:  # noqa: ASYNC109
+        stub = self._stubs.of_running_loop()
+        if stub is not None:
+            method = getattr(stub, self._name)
+            return cast(Response, await method(request, timeout=timeout, metadata=self._stubs.metadata))
+        future = self.start(request, timeout)
+        try:
+            await finished(future)
+            return cast(Response, future.result())
+        finally:
+            future.cancel()
+
+
+async def finished(future: Any) -> None:
+    """Waits for a `grpc.Future`, and leaves it running if this is cancelled."""
+    loop = asyncio.get_running_loop()
+    done = asyncio.Event()
+    future.add_done_callback(lambda _: loop.is_closed() or loop.call_soon_threadsafe(done.set))
+    await done.wait()
+
+
+class _Stubs:
+    """Opens channels late, so that a process may fork after it has made a client."""
+
+    def __init__(self, endpoint: Endpoint, metadata: object) -> None:
+        self.metadata = metadata
+        self._endpoint = endpoint
+        self._lock = threading.Lock()
+        self._closed = False
+        self._channel: Any = None
+        self._stub: Any = None
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop_stub: Any = None
+
+    def blocking(self) -> Any:
+        with self._lock:
+            if self._closed:
+                raise ValueError("the client is closed")
+            if self._stub is None:
+                self._channel = self._endpoint.open(grpc)
+                self._stub = _stub_of(self._channel)
+            return self._stub
+
+    def of_running_loop(self) -> Any:
+        """Serves the main thread alone, and is otherwise None: grpc.aio logs errors when two threads use it."""
+        if self._closed or threading.current_thread() is not threading.main_thread():
+            return None
+        loop = asyncio.get_running_loop()
+        if loop is not self._loop:
+            self._loop_stub = _stub_of(self._endpoint.open(grpc.aio))
+            self._loop = loop
+        return self._loop_stub
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._loop_stub = None  # its channel closes when it is collected
+        if self._channel is not None:
+            self._channel.close()
+
+
+def _stub_of(channel: Any) -> Any:
+    return DecisionServiceStub(channel)  # type: ignore[no-untyped-call]

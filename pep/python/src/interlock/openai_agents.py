@@ -1,0 +1,158 @@
+"""Guards an agent of the OpenAI Agents SDK: `protect(agent, guard)`."""
+
+import copy
+import inspect
+import json
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+from agents import Agent, FunctionTool, RunContextWrapper, Tool
+from agents.tool import (
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+    resolve_function_tool_failure_error_function,
+    set_function_tool_failure_error_function,
+)
+from agents.tool_context import ToolContext
+
+from interlock import _json
+from interlock._call import Args, Call
+from interlock._errors import Refused, invalid
+from interlock._guard import Guard, GuardFor, guard_for
+from interlock._listing import describe, list_tools, tool_message
+from interlock._output import Form
+
+AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
+Source = GuardFor[RunContextWrapper[Any]]
+
+
+def protect(agent: AnyAgent, guard: Source, *, unguarded: Collection[str] = ()) -> AnyAgent:
+    """Guards the function tools and the MCP tools of this agent and its clones, and returns it.
+
+    An ask is one of the run's `interruptions`. Agents that it hands off to need their own `protect`. Other kinds of
+    tool, such as hosted ones, cannot be checked, and are an error unless `unguarded` names them.
+    """
+    if "get_all_tools" in vars(agent):
+        raise ValueError(f"the agent {agent.name} is guarded already")
+    _require_functions(agent.tools, unguarded)
+    own_tools = agent.get_all_tools
+    own_clone = agent.clone
+
+    async def get_all_tools(run_context: RunContextWrapper[Any]) -> list[Tool]:
+        tools = await own_tools(run_context)
+        _require_functions(tools, unguarded)
+        functions = [tool for tool in tools if isinstance(tool, FunctionTool)]
+        others = [tool for tool in tools if not isinstance(tool, FunctionTool)]
+        current = guard_for(guard, run_context)
+        messages = [tool_message(tool.name, tool.params_json_schema) for tool in functions]
+        listings = await list_tools(current._async, current._scope, messages)
+        visible = [
+            _guarded(tool, guard, describe(tool.description, listing))
+            for tool, listing in zip(functions, listings, strict=True)
+            if listing.visible
+        ]
+        return [*visible, *others]
+
+    def clone(**changes: Any) -> Agent[Any]:
+        return protect(own_clone(**changes), guard, unguarded=unguarded)
+
+    vars(agent).update(get_all_tools=get_all_tools, clone=clone)
+    return agent
+
+
+def _require_functions(tools: list[Tool], unguarded: Collection[str]) -> None:
+    for tool in tools:
+        if not isinstance(tool, FunctionTool) and tool.name not in unguarded:
+            raise TypeError(
+                f"{tool.name} is no function tool, so it cannot be guarded: remove it, or list it in unguarded"
+            )
+
+
+def _guarded(tool: FunctionTool, source: Source, description: str) -> FunctionTool:
+    async def decide(guard: Guard, args: Args, call_id: str, *, can_ask_user: bool) -> Call:
+        call = Call(guard._scope, tool.name, args, schema=tool.params_json_schema)
+        return await guard._asks.decide(guard._async, call, call_id, can_ask_user=can_ask_user)
+
+    async def needs_approval(context: RunContextWrapper[Any], args: Args, call_id: str) -> bool:
+        guard = guard_for(source, context)
+        call = await decide(guard, args, call_id, can_ask_user=True)
+        guard._asks.keep(call, call_id)
+        if call.asks_user or call.is_denied:
+            return call.asks_user
+        own = tool.needs_approval
+        return bool(await _resolved(own(context, args, call_id)) if callable(own) else own)
+
+    async def invoke(context: ToolContext[Any], arguments: str) -> Any:
+        guard = guard_for(source, context)
+        agrees = context.is_tool_approved(tool.name, context.tool_call_id) is True
+        run = _Run(tool, context)
+        try:
+            call = await decide(guard, _parse(arguments), context.tool_call_id, can_ask_user=agrees)
+            return await call.run(guard._async, run.invoke, run, user_agrees=agrees)
+        except Refused as refusal:
+            return f"Unknown tool: {tool.name}" if refusal.decision.hidden else str(refusal)
+
+    guarded = copy.copy(tool)
+    guarded.description = description
+    guarded.needs_approval = needs_approval
+    guarded.on_invoke_tool = invoke
+    return guarded
+
+
+def _parse(arguments: str) -> Any:
+    """Reads arguments as the SDK does for `needs_approval` and for the tool."""
+    try:
+        return json.loads(arguments or "{}")
+    except ValueError as error:
+        raise Refused(invalid(f"the arguments are not JSON: {error}")) from None
+
+
+async def _resolved(value: Any) -> Any:
+    return await value if inspect.isawaitable(value) else value
+
+
+class _Run(Form[Any]):
+    """One run of a tool. It notices a failure that the SDK turns into a text for the model."""
+
+    def __init__(self, tool: FunctionTool, context: ToolContext[Any]) -> None:
+        self._tool = tool
+        self._context = context
+        self._failed = False
+
+    async def invoke(self, checked: Args) -> Any:
+        watched = set_function_tool_failure_error_function(copy.copy(self._tool), self._explain)
+        return await watched.on_invoke_tool(self._context, _json.encode(checked, "args"))
+
+    def _explain(self, context: RunContextWrapper[Any], error: Exception) -> Any:
+        self._failed = True
+        explain = resolve_function_tool_failure_error_function(self._tool)
+        return None if explain is None else explain(context, error)
+
+    def is_failure(self, result: Any) -> bool:
+        return self._failed
+
+    def show(self, result: Any) -> object:
+        if parts := _content_parts(result):
+            return {"content": parts}
+        try:
+            _json.encode(result, "result", names_nan=True)
+        except ValueError:
+            return str(result)  # as the SDK shows it to the model
+        return result
+
+    def read(self, masked: Any, result: Any) -> Any:
+        return masked["content"] if _content_parts(result) else super().read(masked, result)
+
+
+def _content_parts(result: object) -> list[object]:
+    """Returns the texts, images and files that a result consists of, or nothing if it is data."""
+    parts: list[object] = []
+    for part in result if isinstance(result, list | tuple) else [result]:
+        if isinstance(part, ToolOutputText | ToolOutputImage | ToolOutputFileContent):
+            parts.append(part.model_dump(exclude_none=True))
+        elif isinstance(part, dict) and part.get("type") == "text" and part.keys() == {"type", "text"}:
+            parts.append(part)
+        else:
+            return []
+    return parts

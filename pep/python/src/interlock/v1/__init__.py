@@ -1,0 +1,1 @@
+"""The code generated from decision.proto."""
