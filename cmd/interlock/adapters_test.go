@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -48,6 +49,15 @@ type adapter struct {
 	// deniesPending says that a call whose approval is still pending gets a deny, since an ask
 	// would let the host's user approve it.
 	deniesPending bool
+	// packaged says that it is in the Python or the TypeScript package. It holds calls, speaks
+	// only the legacy revision, and offers no tools on demand.
+	packaged bool
+	// roundsNumbers says that its library reads a number as a double before the guard sees it.
+	roundsNumbers bool
+	// errorsAreResults says that its library sends a tool's error as an isError result.
+	errorsAreResults bool
+	// hasNoMeta says that its library lets a refusal have only a text.
+	hasNoMeta bool
 }
 
 const legacy, modern = "2025-11-25", "2026-07-28"
@@ -72,6 +82,15 @@ var adapters = map[string]adapter{
 		gosdk.Protect(guarded, s.guard())
 		options := &sdk.StreamableHTTPOptions{Stateless: revision == modern, PropagateRequestCancellation: revision == modern}
 		return s.over(s.host(sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return guarded }, options)))
+	}},
+	"Python SDK server": {packaged: true, errorsAreResults: true, mcp: func(s site, _ string) transport.Interface {
+		return s.pythonShop("sdk")
+	}},
+	"FastMCP server": {packaged: true, errorsAreResults: true, hasNoMeta: true, mcp: func(s site, _ string) transport.Interface {
+		return s.pythonShop("fastmcp")
+	}},
+	"TypeScript SDK server": {packaged: true, roundsNumbers: true, mcp: func(s site, _ string) transport.Interface {
+		return s.typeScriptShop()
 	}},
 	"hook": {folder: "hook", deniesPending: true, decides: func(s site) sender {
 		return func(ctx context.Context, tool, args string) (string, string) {
@@ -177,7 +196,9 @@ func (s site) client(over transport.Interface, revision string) *client.Client {
 	return c
 }
 
-func senderOf(c *client.Client) sender {
+func senderOf(c *client.Client) sender { return adapter{}.sender(c) }
+
+func (a adapter) sender(c *client.Client) sender {
 	return func(ctx context.Context, tool, args string) (string, string) {
 		result, err := c.CallTool(ctx, mcp.CallToolRequest{Params: mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)}})
 		switch {
@@ -186,9 +207,32 @@ func senderOf(c *client.Client) sender {
 		case err != nil:
 			return err.Error(), ""
 		case result.IsError:
-			return fmt.Sprint(result.Meta.AdditionalFields["interlock/decision"].(map[string]any)["effect"]), ""
+			effect, _ := a.refusalIn(result)
+			return effect, ""
 		}
 		return "allow", result.Content[0].(mcp.TextContent).Text
+	}
+}
+
+var refusalText = regexp.MustCompile(`^Interlock (denied|needs).*?\(rule ([\w.]+)|^Unknown tool`)
+
+// refusalIn returns an empty effect for a result that is the tool's own.
+func (a adapter) refusalIn(result *mcp.CallToolResult) (effect, rule string) {
+	if result.IsError && result.Meta != nil {
+		if d, refused := result.Meta.AdditionalFields["interlock/decision"].(map[string]any); refused {
+			return fmt.Sprint(d["effect"]), fmt.Sprint(d["rule"])
+		}
+	}
+	if !result.IsError || !a.hasNoMeta {
+		return "", ""
+	}
+	switch match := refusalText.FindStringSubmatch(result.Content[0].(mcp.TextContent).Text); {
+	case match == nil:
+		return "", ""
+	case match[1] == "needs":
+		return "ask", match[2]
+	default:
+		return "deny", match[2]
 	}
 }
 

@@ -14,42 +14,26 @@ import (
 	"github.com/mark3labs/mcp-go/client"
 )
 
-const shopSettings = `
-allowed_dirs: [./work]
-forbidden_dirs: ["**/.env"]
-sql: {max_rows: 10}
-approval: {timeout_seconds: 600, hold_seconds: 1}
-tools:
-  shop/load: {args: {path: read}}
-  query: {args: {sql: sql}}
-  refund: {requires: {roles: [dev]}}
-  deploy: {requires: {roles: [ops]}}
-  notify: {rate_limit: 1/hour}
-  archive: {mode: ask}
-  wipe: {enabled: false}
-`
+// agreement holds the policy and the calls, which the tests of the Python and TypeScript packages read too.
+const agreement = repository + "/pep/testdata/agreement"
 
-const shopRules = `package interlock
+// A shopCall is a line of calls.jsonl.
+type shopCall struct {
+	Tool, Args, Effect, Rule string
+	// Forwarded is given where it differs from Args.
+	Forwarded string
+	// Exact says that the call has a number which a double cannot hold.
+	Exact bool
+}
 
-deny contains {"rule": "refund.closed", "reason": "that order is closed"} if input.args.order == 1234567890123456789
-`
-
-// forwarded is given where it differs from args.
-var shopCalls = []struct{ tool, args, effect, rule, forwarded string }{
-	{"load", `{"path":"sub/../nöte.txt"}`, "allow", "tool.auto", `{"path":"ROOT/nöte.txt"}`},
-	{"load", `{"path":".env"}`, "deny", "path.forbidden", ""},
-	{"load", `{"path":"../rules.yaml"}`, "deny", "path.outside", ""},
-	{"load", `{"path":7}`, "deny", "args.type", ""},
-	{"query", `{"sql":"SELECT a FROM t"}`, "allow", "tool.auto", `{"sql":"SELECT a FROM t LIMIT 10"}`},
-	{"query", `{"sql":"DELETE FROM t"}`, "deny", "sql.read_only", ""},
-	{"refund", `{"order":1234567890123456788}`, "allow", "tool.auto", ""},
-	{"refund", `{"order":1234567890123456789}`, "deny", "refund.closed", ""},
-	{"deploy", `{}`, "deny", "caller.role", ""},
-	{"notify", `{}`, "allow", "tool.auto", ""},
-	{"notify", `{"again":true}`, "deny", "rate.limit", ""},
-	{"archive", `{}`, "ask", "tool.ask", ""},
-	{"wipe", `{}`, "deny", "tool.disabled", ""},
-	{"unlisted", `{}`, "deny", "tool.default", ""},
+func shopCalls(t *testing.T) (calls []shopCall) {
+	t.Helper()
+	for line := range strings.Lines(readText(t, agreement+"/calls.jsonl")) {
+		var c shopCall
+		check(t, json.Unmarshal([]byte(line), &c))
+		calls = append(calls, c)
+	}
+	return calls
 }
 
 // A record is what the audit log says of a decision, less what is unique to it.
@@ -104,7 +88,9 @@ func variants() map[string]variant {
 			continue
 		}
 		for _, revision := range []string{legacy, modern} {
-			all[name+" "+revision] = variant{a, revision}
+			if revision == legacy || !a.packaged {
+				all[name+" "+revision] = variant{a, revision}
+			}
 		}
 	}
 	return all
@@ -116,56 +102,66 @@ func (v variant) connect(s site) (sender, *client.Client) {
 		return v.decides(s), nil
 	}
 	c := s.client(v.mcp(s, v.revision), v.revision)
-	return senderOf(c), c
+	return v.sender(c), c
 }
 
 func agreeOnDecisions(t *testing.T) {
 	t.Parallel()
-	policy, err := filepath.EvalSymlinks(filepath.Dir(writeFile(t, "rules.yaml", shopSettings)))
+	policy, err := filepath.EvalSymlinks(t.TempDir())
 	check(t, err)
+	check(t, os.CopyFS(policy, os.DirFS(agreement+"/policy")))
 	root := filepath.Join(policy, "work")
 	check(t, os.Mkdir(root, 0o700))
-	check(t, os.WriteFile(filepath.Join(policy, "refund.rego"), []byte(shopRules), 0o600))
 
-	var first []record
+	first := map[shopCall]record{}
 	for name, v := range variants() {
+		calls := slices.DeleteFunc(shopCalls(t), func(c shopCall) bool { return c.Exact && v.roundsNumbers })
 		s := site{policy: policy, state: t.TempDir(), root: root}
 		t.Run(name, func(t *testing.T) { // its end writes what the log has queued
 			s.t = t
 			send, _ := v.connect(s)
-			for _, c := range shopCalls {
-				want := strings.ReplaceAll(c.forwarded, "ROOT", root)
+			for _, c := range calls {
+				want := strings.ReplaceAll(c.Forwarded, "ROOT", root)
 				if want == "" {
-					want = c.args
+					want = c.Args
 				}
-				if effect, forwarded := send(t.Context(), c.tool, c.args); effect != c.effect || effect == "allow" && forwarded != want {
-					t.Errorf("%s %s: got %s %s, want %s %s", c.tool, c.args, effect, forwarded, c.effect, want)
+				if effect, forwarded := send(t.Context(), c.Tool, c.Args); effect != c.Effect || effect == "allow" && forwarded != want {
+					t.Errorf("%s %s: got %s %s, want %s %s", c.Tool, c.Args, effect, forwarded, c.Effect, want)
 				}
 			}
 		})
-		if s.t == nil {
-			continue // -run has left it out
+		if s.t == nil || s.t.Skipped() {
+			continue // -run has left it out, or it lacks a tool
 		}
 		s.t = t
 		records := s.records()
-		if first == nil {
-			first = records
+		if diff := cmp.Diff(wantedLog(calls), logOf(records)); diff != "" {
+			t.Errorf("the audit log of %s is wrong:\n%s", name, diff)
+			continue
 		}
-		if diff := cmp.Diff(first, records); diff != "" {
-			t.Errorf("the audit log of %s differs:\n%s", name, diff)
+		for i, c := range calls {
+			if _, found := first[c]; !found {
+				first[c] = records[i]
+			}
+			if diff := cmp.Diff(first[c], records[i]); diff != "" {
+				t.Errorf("the audit log of %s differs:\n%s", name, diff)
+			}
 		}
 	}
+}
 
-	var got, want []string
-	for _, r := range first {
-		got = append(got, fmt.Sprint(r.Caller, " ", r.Server, "/", r.Tool, " ", string(r.Args), " ", r.Effect, " ", r.Rules))
+func wantedLog(calls []shopCall) (lines []string) {
+	for _, c := range calls {
+		lines = append(lines, fmt.Sprintf("agent-1 shop/%s %s %s [%s]", c.Tool, c.Args, c.Effect, c.Rule))
 	}
-	for _, c := range shopCalls {
-		want = append(want, fmt.Sprintf("agent-1 shop/%s %s %s [%s]", c.tool, c.args, c.effect, c.rule))
+	return lines
+}
+
+func logOf(records []record) (lines []string) {
+	for _, r := range records {
+		lines = append(lines, fmt.Sprint(r.Caller, " ", r.Server, "/", r.Tool, " ", string(r.Args), " ", r.Effect, " ", r.Rules))
 	}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+	return lines
 }
 
 // records returns those of the tool gate. Only some adapters see results.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,9 +26,10 @@ type scenario struct {
 	play            func(*agent)
 }
 
-func holds(v variant) bool     { return v.folder != "" }
-func speaksMCP(v variant) bool { return v.mcp != nil }
-func hasRounds(v variant) bool { return v.revision == modern }
+func holds(v variant) bool       { return v.folder != "" || v.packaged }
+func speaksMCP(v variant) bool   { return v.mcp != nil }
+func hasRounds(v variant) bool   { return v.revision == modern }
+func offersTools(v variant) bool { return speaksMCP(v) && !v.packaged }
 
 const (
 	// With fewer approvers, a hook would leave the question to its host.
@@ -93,7 +93,7 @@ var scenarios = map[string]scenario{
 
 	"listing": {
 		settings: longHold + "describe_rules: true\ntools: {load: {}, notify: {rate_limit: 1/hour}, deploy: {requires: {roles: [ops]}}, wipe: {enabled: false}}",
-		has:      speaksMCP,
+		has:      offersTools,
 		play: func(a *agent) {
 			a.want(a.list(), "interlock_request_tool, load, notify (Policy: at most 1/hour.)")
 			a.want(a.call("wipe", "{}"), "unknown")
@@ -225,10 +225,11 @@ func (a *agent) round(ctx context.Context, tool, args, state string) string {
 	case result.NeedsInput():
 		return "needs input: " + result.RequestState
 	}
-	if result.Meta != nil {
-		if d, refused := result.Meta.AdditionalFields["interlock/decision"].(map[string]any); refused && result.IsError {
-			return fmt.Sprint("refused: ", d["effect"], " ", d["rule"])
-		}
+	if effect, rule := a.adapter.refusalIn(result); effect != "" {
+		return "refused: " + effect + " " + rule
+	}
+	if result.IsError && a.adapter.errorsAreResults && args == `{"do":"break"}` {
+		return errorText(errors.New(result.Content[0].(mcp.TextContent).Text))
 	}
 	if result.IsError {
 		return "failed: " + result.Content[0].(mcp.TextContent).Text

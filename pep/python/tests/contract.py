@@ -140,6 +140,11 @@ class OwnApproval:
         assert recorder.decisions[-2].rule == "approval.resumed"
         assert recorder.requests[-2].result_of == recorder.decisions[-2].id
 
+    async def test_an_ask_can_be_kept_from_the_user(self, point):
+        call = asyncio.create_task(self.call(point.guard(ask_user=False), "refund", {}))
+        await point.answer("approve", "ann")
+        assert await call == "{}"
+
     async def test_a_repeated_call_id_counts_again(self, point):
         guard = point.guard()
         assert await self.call(guard, "notify", {}) == "{}"

@@ -1,6 +1,7 @@
 """The shop as an MCP server. The agreement suite runs `servers.py LIBRARY POLICY STATE ROOT` on stdio."""
 
 import asyncio
+import os
 import sys
 
 from mcp import types
@@ -79,10 +80,9 @@ def fastmcp_server(shop, guard):
     return server
 
 
-async def main(library, policy, state, root):
+async def main(library, guard):
     from mcp.server.stdio import stdio_server
 
-    guard = Guard(policy, state=state, root=root, server="shop", principal=Principal("agent-1", ["dev"]))
     if library == "fastmcp":
         await fastmcp_server(Shop(), guard).run_stdio_async(show_banner=False, log_level="CRITICAL")
         return
@@ -92,4 +92,7 @@ async def main(library, policy, state, root):
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    policy, state, root = sys.argv[2:]
+    with Guard(policy, state=state, root=root, server="shop", principal=Principal("agent-1", ["dev"])) as guard:
+        asyncio.run(main(sys.argv[1], guard))
+    os._exit(0)  # the suite's client gives a server two seconds to end, and unloading the libraries can take longer

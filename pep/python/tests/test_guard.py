@@ -3,6 +3,7 @@ import dataclasses
 import datetime
 import json
 import logging
+import os
 import pickle
 import signal
 import socket
@@ -238,6 +239,15 @@ def test_event_loops_in_several_threads(point, caplog):
         results = [asyncio.run(calls()), asyncio.run(calls()), *(future.result() for future in futures)]
     assert results == [[{"n": n} for n in range(10)]] * 10
     assert caplog.records == []
+
+
+def test_event_loops_leave_no_connections(point):
+    guard = point.guard()
+    asyncio.run(guard.acheck_input("hello"))
+    before = len(os.listdir("/dev/fd"))
+    for _ in range(30):
+        asyncio.run(guard.acheck_input("hello"))
+    assert len(os.listdir("/dev/fd")) < before + 10
 
 
 def test_mistakes_are_named():

@@ -17,7 +17,8 @@ class Asks:
     count it again. Some models repeat those names, so this process uses each such ID for one call only.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, may_ask_user: bool) -> None:
+        self._may_ask_user = may_ask_user
         self._lock = threading.Lock()
         self._waiting: dict[str, Call] = {}
         self._seen: dict[str, None] = {}
@@ -34,7 +35,7 @@ class Asks:
                 self._seen[shared_id] = None
                 if len(self._seen) > _MAX_SEEN:
                     del self._seen[next(iter(self._seen))]
-        await call.decide(point, can_ask_user=can_ask_user)
+        await call.decide(point, can_ask_user=can_ask_user and self._may_ask_user)
         return call
 
     def keep(self, call: Call, name: str) -> None:

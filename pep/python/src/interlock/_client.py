@@ -1,9 +1,11 @@
 """The typed client of the decision API."""
 
 import asyncio
+import contextlib
 import re
 import threading
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, Self, TypeVar, cast
 
 import grpc
@@ -106,6 +108,7 @@ class _Stubs:
         self._stub: Any = None
         self._loop: asyncio.AbstractEventLoop | None = None
         self._loop_stub: Any = None
+        self._close_loop_channel: Callable[[], object] = lambda: None
 
     def blocking(self) -> Any:
         with self._lock:
@@ -117,21 +120,36 @@ class _Stubs:
             return self._stub
 
     def of_running_loop(self) -> Any:
-        """Serves the main thread alone, and is otherwise None: grpc.aio logs errors when two threads use it."""
+        """Serves one loop of the main thread, and is otherwise None: grpc.aio logs errors when two threads use it."""
         if self._closed or threading.current_thread() is not threading.main_thread():
             return None
         loop = asyncio.get_running_loop()
-        if loop is not self._loop:
-            self._loop_stub = _stub_of(self._endpoint.open(grpc.aio))
+        if self._loop is None or self._loop.is_closed():
+            self._close_loop_channel()
+            channel = self._endpoint.open(grpc.aio)
+            self._close_loop_channel = weakref.finalize(self, _close_now, channel)
+            self._loop_stub = _stub_of(channel)
             self._loop = loop
-        return self._loop_stub
+        return self._loop_stub if loop is self._loop else None
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            self._loop_stub = None  # its channel closes when it is collected
+        self._close_loop_channel()
         if self._channel is not None:
             self._channel.close()
+
+
+def _close_now(channel: Any) -> None:
+    """Closes a channel of grpc.aio, which needs a running loop for that, but not its own, and never waits."""
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        with contextlib.closing(asyncio.new_event_loop()) as loop:
+            loop.run_until_complete(channel.close())
+    else:
+        with contextlib.suppress(StopIteration):
+            channel.close().send(None)
 
 
 def _stub_of(channel: Any) -> Any:

@@ -40,6 +40,7 @@ class Guard:
         principal: The caller.
         context: What rules read as input.context. Never take it from an agent.
         timeout: The longest wait for one answer, in seconds, not counting a wait for a person.
+        ask_user: False keeps asks from an agent framework's own approval, so that they wait for an approver.
         token: A bearer token, for TCP.
         ca, cert, key: PEM files, for TLS.
         program, state: With a policy's path, where `interlock` is, and its --state.
@@ -55,6 +56,7 @@ class Guard:
         principal: Principal | None = None,
         context: Mapping[str, Any] | None = None,
         timeout: float = DEFAULT_TIMEOUT,
+        ask_user: bool = True,
         token: str | None = None,
         ca: File | None = None,
         cert: File | None = None,
@@ -75,7 +77,7 @@ class Guard:
         self.client = Client(address, token=token, ca=ca, cert=cert, key=key)
         self._blocking = BlockingPoint(self.client, timeout)
         self._async = AsyncPoint(self.client, timeout)
-        self._asks = Asks()
+        self._asks = Asks(ask_user)
 
     def using(
         self,
