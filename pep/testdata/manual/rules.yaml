@@ -1,0 +1,3 @@
+allow_cwd: true
+forbidden_dirs: ["**/.env"]
+tools: {read_file: {}}
