@@ -1,9 +1,15 @@
+import gc
 import shutil
 
 import pytest
 from point import TESTDATA, Point
 
 pytest.register_assert_rewrite("contract")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_collections():
+    gc.freeze()  # the frameworks' own objects
 
 
 @pytest.fixture

@@ -124,7 +124,9 @@ class OwnApproval:
 
     async def test_another_process_resumes(self, point):
         resume = await self.ask(point.guard(), "refund", {"n": 1})
-        assert await resume(point.guard(), True) == '{"n":1}'
+        with Recorder(point) as recorder:
+            assert await resume(point.guard(recorder.address), True) == '{"n":1}'
+        assert recorder.requests[0].HasField("resumes")  # which counts nothing, however late it comes
 
     async def test_user_rejects(self, point):
         guard = point.guard()
@@ -133,12 +135,14 @@ class OwnApproval:
         assert self.shop.ran == []
 
     async def test_a_yes_is_decided_again(self, point):
-        guard = point.guard()
-        resume = await self.ask(guard, "refund", {"n": 1})
         with Recorder(point) as recorder:
-            await resume(point.guard(recorder.address), True)
-        assert recorder.decisions[-2].rule == "approval.resumed"
-        assert recorder.requests[-2].result_of == recorder.decisions[-2].id
+            guard = point.guard(recorder.address)
+            resume = await self.ask(guard, "refund", {"n": 1})
+            await resume(guard, True)
+        asked, allowed, _ = recorder.decisions
+        output, *reports = recorder.requests[2:]
+        assert (allowed.rule, output.result_of) == ("approval.resumed", allowed.id)
+        assert [report.decision_id for report in reports] == [asked.id, allowed.id]
 
     async def test_an_ask_can_be_kept_from_the_user(self, point):
         call = asyncio.create_task(self.call(point.guard(ask_user=False), "refund", {}))

@@ -1,6 +1,7 @@
 """A real `interlock serve`, and what an operator does with it."""
 
 import asyncio
+import gc
 import json
 import signal
 import subprocess
@@ -47,6 +48,7 @@ class Point:
     def end(self):
         for guard in self.guards:
             guard.close()
+        gc.collect()  # grpc.aio keeps a connection until its calls are collected, and the server would wait for that
         if self.process.returncode is None:
             self.stop()
 
@@ -98,7 +100,7 @@ class Recorder(grpc.GenericRpcHandler):
         return self
 
     def __exit__(self, *_):
-        self.server.stop(0).wait()
+        self.server.stop(1).wait()
         self.channel.close()
 
     def service(self, details):

@@ -1,6 +1,7 @@
 import asyncio
 import dataclasses
 import datetime
+import gc
 import json
 import logging
 import os
@@ -247,6 +248,7 @@ def test_event_loops_leave_no_connections(point):
     before = len(os.listdir("/dev/fd"))
     for _ in range(30):
         asyncio.run(guard.acheck_input("hello"))
+    gc.collect()
     assert len(os.listdir("/dev/fd")) < before + 10
 
 

@@ -160,6 +160,20 @@ def test_a_command_and_content_blocks_are_masked(point):
     assert told(graph.invoke({"messages": ["go"]}))[0] == {"type": "text", "text": MASKED}
 
 
+async def test_in_a_subgraph_an_ask_counts_once(point):
+    @tool
+    def refund():
+        """Refunds."""
+        return "done"
+
+    inner = graph_of(tool_node([refund], point.guard()), calling(("refund", {})), None)
+    outer = StateGraph(MessagesState).add_node("inner", inner).set_entry_point("inner")
+    graph, config = outer.compile(checkpointer=InMemorySaver()), thread()
+    assert told(await graph.ainvoke({"messages": ["go"]}, config)) == ASKED
+    assert told(await graph.ainvoke(None, config)) == ASKED
+    assert told(await graph.ainvoke(Command(resume={"decisions": [{"type": "approve"}]}), config)) == "done"
+
+
 def test_a_tool_may_interrupt_by_itself(point):
     @tool
     def echo():

@@ -109,6 +109,21 @@ async def test_a_tools_own_approval_still_applies(point):
     assert told(await Runner.run(agent, state)) == MASKED
 
 
+async def test_calls_that_are_always_approved_still_count(point):
+    @function_tool
+    def refund():
+        return "done"
+
+    agent = agent_of(point.guard(), Scripted("refund", {}), [refund])
+    result = await Runner.run(agent, "go")
+    state = result.to_state()
+    state.approve(result.interruptions[0], always_approve=True)
+    result = await Runner.run(agent, state)
+    assert told(result) == "done"
+    other = agent_of(point.guard(), Scripted("refund", {}), [refund])
+    assert "rule rate.limit" in told(await Runner.run(other, "go", context=result.context_wrapper))
+
+
 async def test_a_handled_error_is_masked_and_is_a_failure(point):
     @function_tool(failure_error_function=default_tool_error_function)
     def echo():

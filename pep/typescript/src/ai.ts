@@ -47,7 +47,7 @@ function guardTool({ point, scope, asks }: Parts, name: string, tool: Tool, sche
   const approval: Approval = async (input, { toolCallId, messages, toolContext }) => {
     const fresh = new Call(point, scope, { tool: name, args: input, schema });
     fresh.question.noWait = true; // the SDK decides all calls of a step before it runs any
-    const call = await asks.decide(fresh, toolCallId, true);
+    const call = await asks.decide(fresh, toolCallId, { canAskUser: true });
     if (call.decision?.effect === "deny") {
       point.logRefusal(call.question, call.decision);
       return { type: "denied", reason: call.decision.message };
@@ -61,7 +61,8 @@ function guardTool({ point, scope, asks }: Parts, name: string, tool: Tool, sche
 
   const execute: Tool["execute"] = async (input, options) => {
     const userAgrees = isApproved(options.messages, options.toolCallId);
-    const call = await asks.decide(new Call(point, scope, { tool: name, args: input, schema }), options.toolCallId, userAgrees);
+    const fresh = new Call(point, scope, { tool: name, args: input, schema });
+    const call = await asks.decide(fresh, options.toolCallId, { canAskUser: userAgrees });
     const run = (checked: unknown) => lastOutput(tool.execute?.(checked, options));
     return call.run(run, { signal: options.abortSignal, userAgrees });
   };

@@ -6,11 +6,18 @@ import type { Call } from "./call.ts";
 const MAX_WAITING = 1000;
 const MAX_SEEN = 10_000;
 
+export interface Asking {
+  canAskUser: boolean;
+  /**
+   * Whether the framework has interrupted this call, which has then counted in some process. Leave it out if only a
+   * client's word says so. The call then gets an ID made from its name, so that a prompt resumption is taken for a retry.
+   */
+  wasInterrupted?: boolean;
+}
+
 /**
  * Makes a call count once, however often the framework shows it to the guard.
- *
- * A call is decided under an ID made from the framework's name for it, so another process that resumes it does not
- * count it again. Some models repeat those names, so this process uses each such ID for one call only.
+ * Some models repeat their names for calls, so a name that this process has seen is not believed again.
  */
 export class Asks {
   readonly #waiting = new Map<string, Call>();
@@ -22,29 +29,32 @@ export class Asks {
   }
 
   /** Returns the equal call that was kept under this name, and forgets it, or else decides this one. */
-  async decide(call: Call, name: string, canAskUser: boolean): Promise<Call> {
-    const { sharedId, key } = keysOf(call, name);
+  async decide(call: Call, name: string, { canAskUser, wasInterrupted }: Asking): Promise<Call> {
+    const key = keyOf(call, name);
     const kept = this.#waiting.get(key);
     this.#waiting.delete(key);
     if (kept !== undefined) return kept;
-    if (name !== "" && !this.#seen.has(sharedId)) {
-      call.question.id = sharedId;
-      this.#seen.add(sharedId);
+    const id = digest(name, call.question.tool);
+    if (name !== "" && !this.#seen.has(id)) {
+      this.#seen.add(id);
       trim(this.#seen, MAX_SEEN);
+      if (wasInterrupted === undefined) call.question.id = id;
+      else if (wasInterrupted) call.question.resumes = {};
     }
-    await call.decide(canAskUser && this.#mayAskUser);
+    const decision = await call.decide(canAskUser && this.#mayAskUser);
+    if (decision.approvalId !== "") call.question.resumes = undefined; // such a call counts only when it is approved
     return call;
   }
 
   keep(call: Call, name: string): void {
-    this.#waiting.set(keysOf(call, name).key, call);
+    this.#waiting.set(keyOf(call, name), call);
     trim(this.#waiting, MAX_WAITING);
   }
 }
 
-function keysOf({ question }: Call, name: string): { sharedId: string; key: string } {
-  const sharedId = digest(name, question.server, question.tool, question.argsJson, question.principal?.id);
-  return { sharedId, key: digest(sharedId, question.session, question.cwd, question.contextJson, question.principal) };
+function keyOf({ question }: Call, name: string): string {
+  const { server, tool, argsJson, session, cwd, contextJson, principal } = question;
+  return digest(name, server, tool, argsJson, session, cwd, contextJson, principal);
 }
 
 export function digest(...parts: unknown[]): string {

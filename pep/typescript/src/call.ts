@@ -41,6 +41,8 @@ export class Call {
   readonly #scope: Scope;
   readonly #args: unknown;
   readonly #fault: DecideResponse | undefined;
+  /** The decisions under which it has passed. Each may have spent something. */
+  readonly #counted: string[] = [];
   #decidedAt = 0;
 
   constructor(point: Point, scope: Scope, { tool, args, schema, kind }: Subject) {
@@ -72,9 +74,10 @@ export class Call {
   async run(fn: (checked: never) => unknown, running: Running = {}): Promise<unknown> {
     const { form = PLAIN, signal } = running;
     const decision = await this.#settle(running);
-    this.#point.enforce(this.question, decision);
+    if (decision.effect === "allow") this.#counted.push(decision.id);
     let outcome: "ok" | "error" | "cancelled" = "cancelled";
     try {
+      this.#point.enforce(this.question, decision);
       if (signal?.aborted) throw new Refused(cancelled());
       const args = this.#checkedArgs(decision);
       let result: unknown;
@@ -88,7 +91,7 @@ export class Call {
       outcome = !failed ? "ok" : signal?.aborted ? "cancelled" : "error";
       return await this.#checkResult(decision, form, result, failed);
     } finally {
-      await this.#point.report(decision.id, outcome);
+      for (const counted of this.#counted) await this.#point.report(counted, outcome);
     }
   }
 
@@ -108,17 +111,13 @@ export class Call {
   async #currentDecision(userAgrees: boolean): Promise<DecideResponse> {
     const earlier = this.decision;
     if (earlier === undefined) return this.decide();
-    if (this.asksUser && !userAgrees) {
-      await this.#point.report(earlier.id, "cancelled");
-      return declined();
-    }
-    const isStale = performance.now() - this.#decidedAt > FRESH_MS;
-    if (this.asksUser || (earlier.effect === "allow" && isStale)) {
-      this.question.resumes = { approvedRules: earlier.approvedRules };
-      return this.decide();
-    }
     this.question.canAskUser = false;
-    return earlier;
+    const isStale = performance.now() - this.#decidedAt > FRESH_MS;
+    if (!this.asksUser && !(earlier.effect === "allow" && isStale)) return earlier;
+    this.#counted.push(earlier.id);
+    if (this.asksUser && !userAgrees) return declined();
+    this.question.resumes = { approvedRules: earlier.approvedRules };
+    return this.decide();
   }
 
   #argsJson(decision: DecideResponse): string {

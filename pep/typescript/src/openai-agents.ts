@@ -51,9 +51,14 @@ function requireFunctions(tools: Tool<any>[], unguarded: readonly string[]): voi
 }
 
 function guardTool(tool: AnyFunction, source: Source, description: string): AnyFunction {
+  const isApproved = (context: RunContext, callId: string) => context.isToolApproved({ toolName: tool.name, callId }) === true;
+
   const decide = (context: RunContext, args: unknown, callId: string, canAskUser: boolean) => {
     const { point, scope, asks } = partsOf(source, context);
-    return asks.decide(new Call(point, scope, { tool: tool.name, args, schema: tool.parameters }), callId, canAskUser);
+    const call = new Call(point, scope, { tool: tool.name, args, schema: tool.parameters });
+    // After alwaysApprove, any ID is approved, and no call is interrupted.
+    const wasInterrupted = isApproved(context, callId) && !isApproved(context, "");
+    return asks.decide(call, callId, { canAskUser, wasInterrupted });
   };
 
   const needsApproval: AnyFunction["needsApproval"] = async (context, args, callId = "") => {
@@ -65,7 +70,7 @@ function guardTool(tool: AnyFunction, source: Source, description: string): AnyF
 
   const invoke: AnyFunction["invoke"] = async (context, input, details) => {
     const callId = details?.toolCall?.callId ?? "";
-    const userAgrees = context.isToolApproved({ toolName: tool.name, callId }) === true;
+    const userAgrees = isApproved(context, callId);
     const run = (checked: unknown) => tool.invoke(context, encode(checked, "args"), details);
     try {
       const call = await decide(context, parse(input), callId, userAgrees);

@@ -127,6 +127,7 @@ export function testContract(adapter: Adapter): void {
     assert.equal(await resume(guard, true), '{"n":1}');
     assert.deepEqual(decisions.slice(0, 2).map(({ rule }) => rule), ["tool.ask", "approval.resumed"]);
     assert.equal(requests[2]?.resultOf, decisions[1]?.id);
+    assert.deepEqual(requests.slice(3).map(({ decisionId }) => decisionId), [decisions[0]?.id, decisions[1]?.id]);
     assert.deepEqual(await point.lines("approvals", "list", "--all"), []);
     assert.match(await call("refund", { n: 1 }), /rule rate\.limit/);
     assert.deepEqual(shop.ran, [{ n: 1 }]);

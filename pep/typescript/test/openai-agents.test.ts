@@ -90,6 +90,17 @@ test("a tool's own approval and error text still apply", async (t) => {
   assert.equal(await resume(await run(agent, "go"), agent, true), `Error: ${MASKED}`);
 });
 
+test("calls that are always approved still count", async (t) => {
+  const [point, tools] = [await start(t), toolsOf(new Shop())];
+  const agent = agentOf(point.guard(), modelOf("refund", {}), { tools });
+  const { state, interruptions } = await run(agent, "go");
+  state.approve(interruptions[0]!, { alwaysApprove: true });
+  const result = await run(agent, state);
+  assert.equal(told(result), "{}");
+  const model = new ScriptedModel([[functionCall("refund", {}, { callId: "2" })]]);
+  assert.match(told(await run(agentOf(point.guard(), model, { tools }), "go", { context: result.runContext })), /rule rate\.limit/);
+});
+
 test("MCP tools are guarded, and can be approved", async (t) => {
   const script = `
     import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";

@@ -39,6 +39,7 @@ class Call:
         self._args = {} if args is None else args
         self._decided_at = 0.0
         self._is_invalid = False
+        self._counted: list[str] = []  # the decisions under which it has passed: each may have spent something
         self.request = scope.request()
         self.request.id = os.urandom(16).hex()
         self.decision: pb.DecideResponse | None = None
@@ -92,6 +93,10 @@ class Call:
             with while_held(decision):
                 decision = await point.hold(self.request, decision)
         self.decision = decision
+        if decision.effect == "allow":
+            self._counted.append(decision.id)
+        else:
+            await self._report(point, "cancelled")
         enforce(self.request, decision)
 
         outcome = "cancelled"
@@ -110,9 +115,10 @@ class Call:
         except Refused as refusal:
             failure = Refused(refusal.decision)
         except BaseException:
-            point.report_soon(decision.id, outcome)
+            for counted in self._counted:
+                point.report_soon(counted, outcome)
             raise
-        await point.report(decision.id, outcome)
+        await self._report(point, outcome)
         if failure is not None:
             raise failure  # outside the handlers, so that it does not carry the unchecked error as its context
         return result
@@ -121,15 +127,19 @@ class Call:
         earlier = self.decision
         if earlier is None:
             return await self.decide(point)
-        if self.asks_user and not user_agrees:
-            await point.report(earlier.id, "cancelled")
-            return declined()
-        is_stale = time.monotonic() - self._decided_at > _FRESH_SECONDS
-        if self.asks_user or (earlier.effect == "allow" and is_stale):
-            self.request.resumes.CopyFrom(pb.Resumption(approved_rules=earlier.approved_rules))
-            return await self.decide(point)
         self.request.can_ask_user = False
-        return earlier
+        is_stale = time.monotonic() - self._decided_at > _FRESH_SECONDS
+        if not self.asks_user and not (earlier.effect == "allow" and is_stale):
+            return earlier
+        self._counted.append(earlier.id)
+        if self.asks_user and not user_agrees:
+            return declined()
+        self.request.resumes.CopyFrom(pb.Resumption(approved_rules=earlier.approved_rules))
+        return await self.decide(point)
+
+    async def _report(self, point: Point, outcome: str) -> None:
+        for counted in self._counted:
+            await point.report(counted, outcome)
 
     def _output_request(self, kind: str, *, failed: bool) -> pb.DecideRequest:
         assert self.decision is not None

@@ -10,11 +10,12 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime, get_runtime
-from langgraph.types import Command, interrupt
+from langgraph.types import Command
 
 from interlock._call import Args, Call
 from interlock._errors import Refused
 from interlock._guard import Guard, GuardFor, guard_for
+from interlock._interrupt import decide_or_interrupt
 from interlock._output import Form
 from interlock._point import Point, complete
 from interlock._scope import Scope
@@ -67,37 +68,13 @@ async def _serve(
     tool = request.tool_call["name"]
     call_id = request.tool_call["id"] or ""
     config = request.runtime.config
-    task = config.get("configurable", {})
     call = Call(scope_of(guard, config), tool, request.tool_call["args"], schema=schema_of(request.tool))
-    agrees = False
     try:
-        if may_interrupt and task.get("__pregel_checkpointer"):  # without one, an interrupt cannot be resumed
-            name = f"{task.get('checkpoint_ns')} {call_id}"
-            call = await guard._asks.decide(point, call, name, can_ask_user=True)
-            try:
-                agrees = call.asks_user and _ask_user(call)
-            except GraphBubbleUp:
-                guard._asks.keep(call, name)
-                raise
+        agrees = may_interrupt and guard._asks.may_ask_user and await decide_or_interrupt(point, call, config)
         return await call.run(point, run, _MessageForm(call_id), user_agrees=agrees)
     except Refused as refusal:
         text = f"Unknown tool: {tool}" if refusal.decision.hidden else str(refusal)
         return ToolMessage(text, name=tool, tool_call_id=call_id, status="error")
-
-
-def _ask_user(call: Call) -> bool:
-    """Asks in the form of LangChain's HumanInTheLoopMiddleware, so that the same front ends can answer."""
-    assert call.decision is not None
-    tool = call.request.tool
-    question = {
-        "action_requests": [{"name": tool, "args": call.checked_args(), "description": call.decision.message}],
-        "review_configs": [{"action_name": tool, "allowed_decisions": ["approve", "reject"]}],
-    }
-    match interrupt(question):
-        case {"decisions": [{"type": "approve"}]}:
-            return True
-        case _:
-            return False
 
 
 class _MessageForm(Form[Result]):

@@ -19,7 +19,7 @@ from agents.tool_context import ToolContext
 from interlock import _json
 from interlock._call import Args, Call
 from interlock._errors import Refused, invalid
-from interlock._guard import Guard, GuardFor, guard_for
+from interlock._guard import GuardFor, guard_for
 from interlock._listing import describe, list_tools, tool_message
 from interlock._output import Form
 
@@ -70,14 +70,18 @@ def _require_functions(tools: list[Tool], unguarded: Collection[str]) -> None:
 
 
 def _guarded(tool: FunctionTool, source: Source, description: str) -> FunctionTool:
-    async def decide(guard: Guard, args: Args, call_id: str, *, can_ask_user: bool) -> Call:
+    async def decide(context: RunContextWrapper[Any], args: Args, call_id: str, *, can_ask_user: bool) -> Call:
+        guard = guard_for(source, context)
         call = Call(guard._scope, tool.name, args, schema=tool.params_json_schema)
-        return await guard._asks.decide(guard._async, call, call_id, can_ask_user=can_ask_user)
+        # After always_approve, any ID is approved, and no call is interrupted.
+        was_interrupted = context.is_tool_approved(tool.name, call_id) != context.is_tool_approved(tool.name, "")
+        return await guard._asks.decide(
+            guard._async, call, call_id, can_ask_user=can_ask_user, was_interrupted=was_interrupted
+        )
 
     async def needs_approval(context: RunContextWrapper[Any], args: Args, call_id: str) -> bool:
-        guard = guard_for(source, context)
-        call = await decide(guard, args, call_id, can_ask_user=True)
-        guard._asks.keep(call, call_id)
+        call = await decide(context, args, call_id, can_ask_user=True)
+        guard_for(source, context)._asks.keep(call, call_id)
         if call.asks_user or call.is_denied:
             return call.asks_user
         own = tool.needs_approval
@@ -88,7 +92,7 @@ def _guarded(tool: FunctionTool, source: Source, description: str) -> FunctionTo
         agrees = context.is_tool_approved(tool.name, context.tool_call_id) is True
         run = _Run(tool, context)
         try:
-            call = await decide(guard, _parse(arguments), context.tool_call_id, can_ask_user=agrees)
+            call = await decide(context, _parse(arguments), context.tool_call_id, can_ask_user=agrees)
             return await call.run(guard._async, run.invoke, run, user_agrees=agrees)
         except Refused as refusal:
             return f"Unknown tool: {tool.name}" if refusal.decision.hidden else str(refusal)
