@@ -3,7 +3,6 @@ package analysis
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
@@ -225,11 +224,10 @@ func (b *body) compare(left, right origins) (tools Scope) {
 	return tools
 }
 
-// note keeps the arguments among some origins, which it returns.
+// note keeps the parts of the arguments and of the state among some origins, which it returns.
 func (b *body) note(all origins) origins {
-	args := pathOf("args")
 	for _, o := range all {
-		if o.isInput && o.part == "" && o.from != args && strings.HasPrefix(string(o.from), string(args)) {
+		if field, below := o.from.cut(); o.isInput && o.part == "" && below != "" && (field == "args" || field == "state") {
 			b.reads.add(o.from, nil)
 		}
 	}

@@ -19,29 +19,35 @@ type Flow struct {
 	summaries map[call]*summary
 }
 
-// NewFlow takes the rules and their data.
-func NewFlow(compiled *ast.Compiler, data value.Value) *Flow {
-	return &Flow{compiled, origins{{constant: &data}}, map[*ast.Term]origins{}, map[call]*summary{}}
+// NewFlow takes the rules, their data, and the names under data of which nothing is known.
+func NewFlow(compiled *ast.Compiler, data value.Value, live []string) *Flow {
+	document := origins{{constant: &data}}
+	for _, name := range live {
+		document = append(document, unknown.inside(name)...)
+	}
+	return &Flow{compiled, document, map[*ast.Term]origins{}, map[call]*summary{}}
 }
 
 // Tools returns the tools for which a rule can have a value. It errs only toward more.
 func (f *Flow) Tools(rule *ast.Rule) Scope { return f.summarise(rule, callInput, nil).defined }
 
-// An Argument is a path in input.args that a rule reads by name.
+// An Argument is a path in input.args, or in input.state, that a rule reads by name.
 type Argument struct {
 	// Steps may hold [Any].
 	Steps []string
 	Tools Scope
 }
 
-// Arguments returns what some rules read, themselves or through others.
-func (f *Flow) Arguments(rules []*ast.Rule) (arguments []Argument) {
+// Reads returns what some rules read below the field args or state, themselves or through others.
+func (f *Flow) Reads(field string, rules []*ast.Rule) (arguments []Argument) {
 	all := reads{}
 	for _, rule := range rules {
 		maps.Copy(all, f.summarise(rule, callInput, nil).reads)
 	}
 	for r, tools := range all {
-		arguments = append(arguments, Argument{r.at.steps()[1:], tools})
+		if steps := r.at.steps(); steps[0] == field {
+			arguments = append(arguments, Argument{steps[1:], tools})
+		}
 	}
 	slices.SortFunc(arguments, func(a, b Argument) int { return slices.Compare(a.Steps, b.Steps) })
 	return arguments

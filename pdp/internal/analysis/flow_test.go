@@ -25,7 +25,7 @@ func follow(t *testing.T, body, helpers string) (*analysis.Flow, []*ast.Rule) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return analysis.NewFlow(compiled, document), compiled.GetRulesExact(ast.MustParseRef("data.p.main"))
+	return analysis.NewFlow(compiled, document, nil), compiled.GetRulesExact(ast.MustParseRef("data.p.main"))
 }
 
 func describe(tools analysis.Scope) string {
@@ -108,7 +108,7 @@ func TestArguments(t *testing.T) {
 	} {
 		flow, rules := follow(t, c[0], c[1])
 		var got []string
-		arguments := flow.Arguments(rules)
+		arguments := flow.Reads("args", rules)
 		for _, a := range arguments {
 			longer := func(b analysis.Argument) bool {
 				return len(b.Steps) > len(a.Steps) && slices.Equal(b.Steps[:len(a.Steps)], a.Steps)

@@ -82,7 +82,7 @@ func (e *Engine) compileBeforeCall(whole *checked, sets []entry, files []File, d
 	for _, set := range sets {
 		all = append(all, whole.GetRulesExact(set.ref)...)
 	}
-	reads := callReaders{whole.Compiler, map[*ast.Rule]bool{}}
+	reads := callReaders{whole.Compiler, e.live, map[*ast.Rule]bool{}}
 	doubtful := slices.DeleteFunc(slices.Clone(all), func(rule *ast.Rule) bool { return !reads.call(rule) })
 	whole.Unlock()
 	if len(doubtful) == len(all) {
@@ -110,6 +110,7 @@ func (e *Engine) compileBeforeCall(whole *checked, sets []entry, files []File, d
 // themselves or through others.
 type callReaders struct {
 	compiled *ast.Compiler
+	live     []string
 	known    map[*ast.Rule]bool
 }
 
@@ -122,7 +123,7 @@ func (r callReaders) call(rule *ast.Rule) bool {
 		if ref.HasPrefix(ast.InputRootRef) {
 			reads = reads || len(ref) == 1 || !slices.ContainsFunc(knownBeforeCall, func(field string) bool { return ref[1].Equal(ast.StringTerm(field)) })
 		} else { // OPA has refused recursion
-			reads = reads || slices.ContainsFunc(analysis.RulesAt(r.compiled, ref), r.call)
+			reads = reads || readsLive(ref, r.live) || slices.ContainsFunc(analysis.RulesAt(r.compiled, ref), r.call)
 		}
 		return reads
 	})

@@ -12,8 +12,11 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
-// replacedData returns the parts of data that a rule provides by `with`.
-func (u *userRules) replacedData() (targets []ast.Ref) {
+// providedData returns the parts of data that are live, or that a rule provides by `with`.
+func (u *userRules) providedData() (targets []ast.Ref) {
+	for _, name := range u.live {
+		targets = append(targets, ast.DefaultRootRef.Append(ast.StringTerm(name)))
+	}
 	for rule := range u.reachable {
 		ast.WalkWiths(rule, func(with *ast.With) bool {
 			if ref, ok := with.Target.Value.(ast.Ref); ok {
@@ -55,7 +58,7 @@ func (u *userRules) checkData(rule *ast.Rule, replaced []ast.Ref) error {
 				at = rule.Location
 			}
 			errs = append(errs, fmt.Errorf("%v: no rule and no data file provides %v%s. "+
-				"Data comes from files named data.json or data.yaml, under the names of their folders", at, missing, hint))
+				"Data comes from files named data.json or data.yaml, under the names of their folders, or from live_data", at, missing, hint))
 		}
 		return false
 	})

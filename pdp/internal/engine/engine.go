@@ -21,6 +21,8 @@ type Policy struct {
 	// Modules is the user's Rego, and Data the object that it reads as data.
 	Modules []File
 	Data    value.Value
+	// Live holds the names under data that come from the state.
+	Live []string
 	// Kinds holds those that an obligation can mask.
 	Kinds []string
 }
@@ -60,6 +62,7 @@ type Options struct {
 type Engine struct {
 	options Options
 	config  value.Value
+	live    []string
 	user    *userRules // nil without Rego
 	stages  [len(stageNames)]stage
 
@@ -82,6 +85,9 @@ const (
 	Prompt
 )
 
+// Stages holds them all.
+var Stages = []Stage{Tool, Input, Output, Resource, Prompt}
+
 var stageNames = [...]string{Tool: "tool", Input: "input", Output: "output", Resource: "resource", Prompt: "prompt"}
 
 // A stage loads the library on first use, and only as much as that needs.
@@ -90,6 +96,7 @@ type stage struct {
 	user       *ruleset // nil without rules of the user's own
 	userRunner runner
 	arguments  []analysis.Argument
+	uses       Uses
 	evaluators sync.Map // what is known, as JSON, to func() *Evaluator
 }
 
@@ -102,15 +109,17 @@ func New(policy Policy, options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, config: policy.Config, user: user}
+	e := &Engine{options: options, config: policy.Config, live: policy.Live, user: user}
 	e.userBeforeCall = sync.OnceValue(func() *Evaluator { return e.compileUserBeforeCall(policy.Modules) })
 	e.libraryBeforeCall = sync.OnceValue(e.compileLibraryBeforeCall)
 	for at := range e.stages {
 		if s := &e.stages[at]; user != nil && len(user.entries[at]) > 0 {
 			s.user = newRuleset(user.compiled, user.entries[at], user.data, options)
+			s.user.hasLiveData = len(policy.Live) > 0
 			s.userRunner = e.compile(s.user, nil)
 		}
 		e.stages[at].arguments = e.argumentsRead(Stage(at))
+		e.stages[at].uses = user.uses(Stage(at))
 	}
 	e.admissible = e.admissibleTools()
 	return e, nil
@@ -164,7 +173,7 @@ func (e *Engine) compile(rules *ruleset, known []compiler.Part) runner {
 	}
 	plan, err := rules.plan()
 	if err == nil {
-		r.program, err = plan.Compile(compiler.Options{Known: known, Budget: e.options.Budget})
+		r.program, err = plan.Compile(compiler.Options{Known: known, Lazy: memoryPath, Budget: e.options.Budget})
 	}
 	if err != nil && e.options.OnFallback != nil {
 		e.options.OnFallback(err)
@@ -189,16 +198,20 @@ func (v *Evaluator) gather(input value.Value, out *Verdict) {
 func (v *Evaluator) run(input value.Value, out *Verdict, compiled bool) bool {
 	out.reset()
 	out.err = v.err
+	var onOPA *opaCall
 	for _, r := range v.runners {
 		out.entries = r.entries
 		if compiled && r.program != nil {
-			if r.program.Run(input, (*sink)(out)) != nil {
+			if r.program.Run(input, out.Data, (*sink)(out)) != nil {
 				return false
 			}
 			continue
 		}
 		out.OnOPA = true
-		if err := r.reference.evaluate(input, (*sink)(out)); err != nil {
+		if onOPA == nil {
+			onOPA = newOPACall(input, out.Data)
+		}
+		if err := r.reference.evaluate(onOPA, r.isUsers(), (*sink)(out)); err != nil {
 			out.err = err
 			break
 		}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/interlock/interlock/internal/suggest"
 	"github.com/interlock/interlock/pdp/internal/analysis"
+	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // setOf returns the stage and the set that a rule is part of, if it takes effect.
@@ -18,12 +20,18 @@ func setOf(rule *ast.Rule) (at Stage, set Effect, ok bool) {
 	path := analysis.Path(rule)
 	for at, pkg := range userPackages {
 		for _, set := range setsOf(Stage(at)) {
-			if path.HasPrefix(pkg.Append(ast.StringTerm(set.String()))) {
+			if path.HasPrefix(pkg.Append(ast.StringTerm(set.String()))) && (set < remember || isSet(rule, pkg)) {
 				return Stage(at), set, true
 			}
 		}
 	}
 	return 0, none, false
+}
+
+// isSet reports whether a rule adds to a set right in a package. In any other form, the
+// names remember, forget and spend are the user's own.
+func isSet(rule *ast.Rule, pkg ast.Ref) bool {
+	return len(rule.Module.Package.Path.Extend(rule.Head.Ref())) == len(pkg)+1 && rule.Head.RuleKind() == ast.MultiValue
 }
 
 // checkHead refuses a rule whose name promises more than its form delivers.
@@ -33,7 +41,7 @@ func checkHead(rule *ast.Rule) error {
 		return fmt.Errorf("%v is reserved, and would have no effect", reserved[at])
 	}
 	at, set, decides := setOf(rule)
-	if !decides || len(ref) == len(userPackages[at])+1 && rule.Head.RuleKind() == ast.MultiValue {
+	if !decides || isSet(rule, userPackages[at]) {
 		return nil
 	}
 	return formError(set)
@@ -43,6 +51,9 @@ func formError(set Effect) error {
 	switch set {
 	case label:
 		return errors.New(`label is a set of strings: write label contains "…" if { … }`)
+	case remember, forget, spend:
+		form := elementKeys[set]
+		return fmt.Errorf(`%[1]s is a set of objects: write %[1]s contains {"%[2]s": …} if { … }`, set, strings.Join(form.keys[:form.needed], `": …, "`))
 	case obligation:
 		return errors.New(`obligation is a set of objects: write obligation contains {"type": "…"} if { … }`)
 	default:
@@ -60,7 +71,7 @@ func (u *userRules) checkElement(rule *ast.Rule, kinds []string) (err error) {
 	switch v := element.Value.(type) {
 	case ast.Var, ast.Ref, *ast.ObjectComprehension:
 	case ast.String:
-		if set == obligation {
+		if set >= obligation && set != label {
 			err = formError(set)
 		}
 	case ast.Object:
@@ -69,8 +80,13 @@ func (u *userRules) checkElement(rule *ast.Rule, kinds []string) (err error) {
 			err = formError(set)
 		case obligation:
 			err = checkObligation(v, at, kinds)
+		case remember, forget, spend:
+			form := elementKeys[set]
+			err = cmp.Or(checkKeys(v, "an element of "+set.String(), form.needed, form.keys...), u.checkFields(rule, v))
+		case Ask:
+			err = cmp.Or(checkKeys(v, "a finding", 1, "rule", "reason", "message", "approvers", "group"), u.checkFields(rule, v))
 		default:
-			err = checkKeys(v, "a finding", "rule", "reason", "message")
+			err = checkKeys(v, "a finding", 1, "rule", "reason", "message")
 		}
 	default:
 		err = formError(set)
@@ -106,8 +122,19 @@ func (u *userRules) readsInput(rule *ast.Rule) (reads bool) {
 	return reads
 }
 
-// checkKeys takes the keys that an object may have. It must have the first.
-func checkKeys(object ast.Object, what string, known ...string) error {
+// checkFields checks those of an element that are constant.
+func (u *userRules) checkFields(rule *ast.Rule, element ast.Object) error {
+	return element.Iter(func(key, field *ast.Term) error {
+		name, _ := key.Value.(ast.String)
+		if field = u.literal(rule, field); ast.IsConstant(field.Value) {
+			return checkField(string(name), value.FromTerm(field))
+		}
+		return nil
+	})
+}
+
+// checkKeys takes the keys that an object may have, and how many of the first ones it must.
+func checkKeys(object ast.Object, what string, needed int, known ...string) error {
 	isPlain := true
 	for _, key := range object.Keys() {
 		name, isString := key.Value.(ast.String)
@@ -120,8 +147,10 @@ func checkKeys(object ast.Object, what string, known ...string) error {
 			return fmt.Errorf("%s has no key %v (did you mean %q?): it takes %s", what, name, meant, strings.Join(known, ", "))
 		}
 	}
-	if isPlain && object.Get(ast.StringTerm(known[0])) == nil {
-		return fmt.Errorf("%s needs the key %q", what, known[0])
+	for _, key := range known[:needed] {
+		if isPlain && object.Get(ast.StringTerm(key)) == nil {
+			return fmt.Errorf("%s needs the key %q", what, key)
+		}
 	}
 	return nil
 }
@@ -130,19 +159,20 @@ func checkKeys(object ast.Object, what string, known ...string) error {
 const (
 	LimitRows        = "limit_rows"
 	ExcludeForbidden = "exclude_forbidden"
+	SetArg           = "set_arg"
 	Mask             = "mask"
 )
 
 // obligations holds each stage's types, with the keys that they need.
 var obligations = [len(stageNames)]map[string][]string{
-	Tool:   {LimitRows: {"max_rows"}, ExcludeForbidden: nil},
+	Tool:   {LimitRows: {"max_rows"}, ExcludeForbidden: nil, SetArg: {"arg", "value"}},
 	Output: {Mask: {"kind"}},
 }
 
 func checkObligation(object ast.Object, at Stage, kinds []string) error {
 	typeTerm := object.Get(ast.StringTerm("type"))
 	if typeTerm == nil {
-		return checkKeys(object, "an obligation", "type", "max_rows", "kind")
+		return checkKeys(object, "an obligation", 1, "type", "max_rows", "kind", "arg", "value")
 	}
 	name, isPlain := typeTerm.Value.(ast.String)
 	if !isPlain {
@@ -152,9 +182,9 @@ func checkObligation(object ast.Object, at Stage, kinds []string) error {
 	if !known {
 		types := slices.Sorted(maps.Keys(obligations[at]))
 		return fmt.Errorf("the %s gate has no obligation %v (did you mean %q?): it takes %s",
-			stageNames[at], name, suggest.Nearest(string(name), types), strings.Join(types, " and "))
+			stageNames[at], name, suggest.Nearest(string(name), types), strings.Join(types, ", "))
 	}
-	if err := checkKeys(object, "the obligation "+string(name), append(slices.Clone(needs), "type")...); err != nil {
+	if err := checkKeys(object, "the obligation "+string(name), len(needs), append(slices.Clone(needs), "type")...); err != nil {
 		return err
 	}
 	if term := object.Get(ast.StringTerm("kind")); term != nil {

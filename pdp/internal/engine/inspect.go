@@ -64,7 +64,11 @@ func (e *Engine) argumentsRead(at Stage) []analysis.Argument {
 	if e.user == nil {
 		return nil
 	}
-	return e.user.flow.Arguments(e.user.rules(at))
+	rules := e.user.rules(at)
+	if at == Tool { // its arguments come back with its result
+		rules = append(rules, e.user.rules(Output)...)
+	}
+	return e.user.flow.Reads("args", rules)
 }
 
 // Arguments returns what the user's rules for a tool read from input.args.
@@ -77,8 +81,16 @@ func (e *Engine) Arguments(at Stage, tool string) (read []analysis.Argument) {
 	return read
 }
 
-// ReadsState reports whether the user's rules may read input.state.
-func (e *Engine) ReadsState() bool { return e.user != nil && readsState(e.user.compiled.Compiler) }
+// Uses returns what the user's rules for a stage need beside the call.
+func (e *Engine) Uses(at Stage) *Uses { return &e.stages[at].uses }
+
+// Data returns the data in the policy's files.
+func (e *Engine) Data() value.Value {
+	if e.user == nil {
+		return value.Value{}
+	}
+	return e.user.data
+}
 
 // AddsMasks reports whether the user's rules have obligations at the output gate.
 func (e *Engine) AddsMasks() bool { return e.user != nil && len(e.user.rules(Output, obligation)) > 0 }

@@ -116,7 +116,7 @@ func withImports(files []File, name string) []File {
 	return files
 }
 
-var librarySets = []Effect{Deny, Ask, Allow, none, obligation, label}
+var librarySets = []Effect{Deny, Ask, Allow, none, obligation, label, remember, spend}
 
 func loadLibrary(names []string, config value.Value, options Options) (*ruleset, error) {
 	var files []File

@@ -38,7 +38,7 @@ func newReference(compiled *checked, refs []ast.Ref, data value.Value, options O
 		defer compiled.Unlock()
 		return rego.New(
 			rego.Compiler(compiled.Compiler),
-			rego.Store(inmem.NewFromASTObject(data.Term().Value.(ast.Object))),
+			rego.Store(LiveStore(inmem.NewFromASTObject(data.Term().Value.(ast.Object)))),
 			rego.Query(body.String()),
 			rego.StrictBuiltinErrors(true),
 			rego.GenerateJSON(func(term *ast.Term, _ *rego.EvalContext) (any, error) { return term, nil }),
@@ -47,7 +47,28 @@ func newReference(compiled *checked, refs []ast.Ref, data value.Value, options O
 	return r
 }
 
-func (r *reference) evaluate(input value.Value, out compiler.Sink) (err error) {
+// An opaCall is what OPA is given of one call.
+type opaCall struct {
+	input        ast.Value
+	memory, data value.Value
+}
+
+// newOPACall leaves the memory as it was asked before, though the copy has read all of it.
+func newOPACall(input, data value.Value) *opaCall {
+	call := &opaCall{memory: memoryIn(input), data: data}
+	call.memory.Quietly(func() { call.input = input.Term().Value })
+	return call
+}
+
+// context gives the user's rules the live data. The library has data of its own.
+func (call *opaCall) context(isUsers bool) context.Context {
+	if !isUsers {
+		return context.Background()
+	}
+	return WithData(context.Background(), call.data)
+}
+
+func (r *reference) evaluate(call *opaCall, isUsers bool, out compiler.Sink) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v", cause)
@@ -58,14 +79,17 @@ func (r *reference) evaluate(input value.Value, out compiler.Sink) (err error) {
 		return err
 	}
 	cancel := topdown.NewCancel()
-	options := []rego.EvalOption{rego.EvalParsedInput(input.Term().Value), rego.EvalExternalCancel(cancel)}
+	options := []rego.EvalOption{rego.EvalParsedInput(call.input), rego.EvalExternalCancel(cancel)}
+	if call.memory.IsPartial() {
+		options = append(options, rego.EvalQueryTracer(memoryTracer{call.memory}))
+	}
 	if r.caches != nil {
 		options = append(options, rego.EvalInterQueryBuiltinValueCache(r.caches))
 	} else {
 		options = append(options, rego.EvalRuleIndexing(false))
 		defer time.AfterFunc(r.budget, cancel.Cancel).Stop()
 	}
-	results, err := query.Eval(context.Background(), options...)
+	results, err := query.Eval(call.context(isUsers), options...)
 	switch {
 	case cancel.Cancelled():
 		return fmt.Errorf("%w: the rules ran for over %v", compiler.ErrBudget, r.budget)

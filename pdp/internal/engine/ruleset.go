@@ -20,9 +20,13 @@ type ruleset struct {
 	entries   []entry
 	plan      func() (*compiler.Plan, error)
 	reference *reference
+	// hasLiveData must be set before the first use.
+	hasLiveData bool
 }
 
-// An entry is one deny, ask, allow, otherwise, obligation or label set.
+func (r *ruleset) isUsers() bool { return len(r.entries) > 0 && r.entries[0].isUsers }
+
+// An entry is one set that takes effect, such as deny or remember.
 type entry struct {
 	ref     ast.Ref
 	effect  Effect
@@ -41,16 +45,13 @@ func newRuleset(compiled *checked, entries []entry, data value.Value, options Op
 	for i, e := range entries {
 		refs[i] = e.ref
 	}
-	return &ruleset{
-		compiled: compiled,
-		entries:  entries,
-		plan: sync.OnceValues(func() (*compiler.Plan, error) {
-			compiled.Lock()
-			defer compiled.Unlock()
-			return compiler.NewPlan(compiled.Compiler, refs, data)
-		}),
-		reference: newReference(compiled, refs, data, options),
-	}
+	r := &ruleset{compiled: compiled, entries: entries, reference: newReference(compiled, refs, data, options)}
+	r.plan = sync.OnceValues(func() (*compiler.Plan, error) {
+		compiled.Lock()
+		defer compiled.Unlock()
+		return compiler.NewPlan(compiled.Compiler, refs, data, r.hasLiveData)
+	})
+	return r
 }
 
 // findEntries returns those of a package's sets that have rules.
@@ -58,7 +59,7 @@ func findEntries(compiled *checked, pkg ast.Ref, effects ...Effect) []entry {
 	var entries []entry
 	for _, effect := range effects {
 		ref := pkg.Append(ast.StringTerm(effect.String()))
-		if len(compiled.GetRulesWithPrefix(ref)) > 0 {
+		if rules := compiled.GetRulesWithPrefix(ref); len(rules) > 0 && (effect < remember || isSet(rules[0], pkg)) {
 			entries = append(entries, entry{ref: ref, effect: effect})
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // A Firing is a rule that held, whether or not it won.
 type Firing struct {
-	// Set is deny, ask, allow, otherwise, obligation or label.
+	// Set is the name of its set, such as deny or remember.
 	Set     string
 	Element value.Value
 	// Location is the rule's file and line.
@@ -54,16 +54,17 @@ func (t *tracer) TraceEvent(event topdown.Event) {
 
 // Trace runs the rules on OPA, and returns those that held. A ruleset that fails adds
 // those from before its error, which the verdict has.
-func (v *Evaluator) Trace(input value.Value) []Firing {
+func (v *Evaluator) Trace(input, data value.Value) []Firing {
 	var t tracer
+	call := newOPACall(input, data)
 	for _, r := range v.runners {
 		query, err := r.reference.query()
 		if err != nil {
 			continue
 		}
 		t.entries = r.entries
-		ctx, cancel := context.WithTimeout(context.Background(), 10*r.reference.budget)
-		_, _ = query.Eval(ctx, rego.EvalParsedInput(input.Term().Value), rego.EvalRuleIndexing(false), rego.EvalQueryTracer(&t))
+		ctx, cancel := context.WithTimeout(call.context(r.isUsers()), 10*r.reference.budget)
+		_, _ = query.Eval(ctx, rego.EvalParsedInput(call.input), rego.EvalRuleIndexing(false), rego.EvalQueryTracer(&t))
 		cancel()
 	}
 	return t.fired

@@ -19,6 +19,9 @@ var meanings = map[Effect][]string{
 	Allow:      strings.Fields("allow allows allowed permit permitted"),
 	obligation: strings.Fields("obligation obligations"),
 	label:      strings.Fields("label labels"),
+	remember:   strings.Fields("remember remembers"),
+	forget:     strings.Fields("forget forgets"),
+	spend:      strings.Fields("spend spends"),
 }
 
 // checkUnreachable refuses a rule that no decision depends on, if it looks like one.
@@ -36,6 +39,8 @@ func (u *userRules) checkUnreachable(rule *ast.Rule) error {
 		return nil // a library offers more than one of its users needs
 	case at < 0:
 		advice = fmt.Sprintf("only Interlock's own packages decide (did you mean package %s?). Move it there as %s, or use it in a rule there", nearestPackage(pkg), meant)
+	case name == meant.String() && meant >= remember:
+		advice = formError(meant).Error()
 	case slices.Contains(setsOf(at), meant):
 		advice = fmt.Sprintf("no rule uses it (did you mean %q?)", meant)
 	case meant == Allow:
@@ -53,6 +58,8 @@ func (u *userRules) meantAs(rule *ast.Rule) Effect {
 	switch {
 	case len(rule.Head.Args) > 0:
 		return none
+	case !isSet && u.isElement(rule, setNamed(name, true)):
+		return setNamed(name, true)
 	case isSet && set == none && u.literal(rule, rule.Head.Key).Get(ast.StringTerm("rule")) != nil:
 		return Deny
 	case set == none || isSet || set <= Deny && name == set.String():
@@ -65,12 +72,19 @@ func (u *userRules) meantAs(rule *ast.Rule) Effect {
 	return none
 }
 
+// isElement reports whether a rule's value has the first key of an element of remember, forget or spend.
+func (u *userRules) isElement(rule *ast.Rule, set Effect) bool {
+	return set >= remember && u.literal(rule, rule.Head.Value).Get(ast.StringTerm(elementKeys[set].keys[0])) != nil
+}
+
 // setNamed takes deny_large and large_denials for deny, but allowed_tools for nothing.
 func setNamed(name string, isSet bool) Effect {
 	words := strings.Split(name, "_")
-	for _, set := range []Effect{Deny, Ask, Allow, obligation, label} {
+	for _, set := range []Effect{Deny, Ask, Allow, obligation, label, remember, forget, spend} {
 		isEffect, own := set <= Deny, set.String()
 		switch {
+		case set > label && (!isSet || levenshtein.ComputeDistance(name, own) > 1): // a value such as spend is no mistake
+			continue
 		case slices.Contains(meanings[set], name):
 		case isEffect && slices.Contains(meanings[set], words[0]) && !strings.HasSuffix(words[0], "ed") && words[0] != "forbidden":
 		case isEffect && isSet && words[0] != "" && slices.Contains(meanings[set], words[len(words)-1]):

@@ -33,11 +33,11 @@ var reserved = []ast.Ref{
 func setsOf(at Stage) []Effect {
 	switch at {
 	case Tool:
-		return []Effect{Deny, Ask, Allow, obligation, label}
+		return []Effect{Deny, Ask, Allow, obligation, label, remember, forget, spend}
 	case Output:
-		return []Effect{Deny, Ask, obligation, label}
+		return []Effect{Deny, Ask, obligation, label, remember, forget, spend}
 	default:
-		return []Effect{Deny, Ask, label}
+		return []Effect{Deny, Ask, label, remember, forget, spend}
 	}
 }
 
@@ -45,6 +45,7 @@ func setsOf(at Stage) []Effect {
 type userRules struct {
 	compiled *checked
 	data     value.Value
+	live     []string // the names of the rest of the data
 	entries  [len(stageNames)][]entry
 	// reachable holds the rules that a decision can depend on.
 	reachable map[*ast.Rule]bool
@@ -61,7 +62,7 @@ func loadUser(policy Policy, options Options) (*userRules, error) {
 		return nil, err
 	}
 	u.reachable = analysis.Reachable(u.compiled.Compiler, u.roots())
-	u.flow = analysis.NewFlow(u.compiled.Compiler, u.data)
+	u.flow = analysis.NewFlow(u.compiled.Compiler, u.data, u.live)
 	if err := u.checkRules(policy.Kinds); err != nil {
 		return nil, err
 	}
@@ -73,9 +74,12 @@ func loadUser(policy Policy, options Options) (*userRules, error) {
 }
 
 func compileUser(policy Policy, options Options) (*userRules, error) {
-	u := &userRules{data: policy.Data}
+	u := &userRules{data: policy.Data, live: policy.Live}
 	if !u.data.Defined() {
 		u.data = value.New(value.KindObject)
+	}
+	if len(u.live) > 0 { // each call's document shares its parts
+		u.data = value.AsData(u.data)
 	}
 	modules, err := Parse(policy.Modules...)
 	if err != nil {
@@ -94,7 +98,7 @@ func compileUser(policy Policy, options Options) (*userRules, error) {
 // compile takes one pass if all rules fit the input of the tool gate, as most do.
 func (u *userRules) compile(modules map[string]*ast.Module, options Options) (err error) {
 	names := schemasOf(modules)
-	newCompiler := func() *ast.Compiler { return newUserCompiler(options).WithPathConflictsCheck(occupied(u.data)) }
+	newCompiler := func() *ast.Compiler { return newUserCompiler(options).WithPathConflictsCheck(u.isOccupied) }
 	if len(names) == 1 {
 		schemas, err := inputSchema(names...)
 		if err != nil {
@@ -140,7 +144,7 @@ func (u *userRules) roots() (rules []*ast.Rule) {
 // checkRules returns every reason why a rule would not do what it seems to.
 func (u *userRules) checkRules(kinds []string) error {
 	var errs []error
-	provided := u.replacedData()
+	provided := u.providedData()
 	for _, rule := range analysis.Rules(u.compiled.Compiler) {
 		if !u.reachable[rule] {
 			errs = append(errs, u.checkUnreachable(rule))
@@ -172,29 +176,14 @@ func checkBuiltins(rule *ast.Rule) (err error) {
 	return err
 }
 
-// occupied reports whether the data leaves no room for a rule at a path.
-func occupied(data value.Value) func([]string) (bool, error) {
-	return func(path []string) (bool, error) {
-		at := data
-		for _, name := range path {
-			if at.Kind() != value.KindObject {
-				break
-			}
-			at = at.Field(name)
+// isOccupied reports whether the data leaves no room for a rule at a path.
+func (u *userRules) isOccupied(path []string) (bool, error) {
+	at := u.data
+	for _, name := range path {
+		if at.Kind() != value.KindObject {
+			break
 		}
-		return at.Defined(), nil
+		at = at.Field(name)
 	}
-}
-
-// readsState reports whether a reference could reach input.state.
-func readsState(compiled *ast.Compiler) (reads bool) {
-	for _, module := range compiled.Modules {
-		ast.WalkRefs(module, func(ref ast.Ref) bool {
-			if ref.HasPrefix(ast.InputRootRef) {
-				reads = reads || len(ref) == 1 || !ref[1].IsGround() || ref[1].Equal(ast.StringTerm("state"))
-			}
-			return false
-		})
-	}
-	return reads
+	return at.Defined() || len(path) > 0 && slices.Contains(u.live, path[0]), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/engine/internal/compiler"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -23,9 +24,14 @@ const (
 	// These are not effects, but are named and gathered like them.
 	obligation
 	label
+	remember
+	forget
+	spend
 )
 
-var effectNames = [...]string{none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny", obligation: "obligation", label: "label"}
+var effectNames = [...]string{
+	none: "otherwise", Allow: "allow", Ask: "ask", Deny: "deny", obligation: "obligation", label: "label", remember: "remember", forget: "forget", spend: "spend",
+}
 
 // String returns the effect's name, which is also the name of its set of rules.
 func (e Effect) String() string { return effectNames[e] }
@@ -42,6 +48,9 @@ type Finding struct {
 	Reason string // for the operator
 	// Message is for the agent. It may be empty.
 	Message string
+	// Approvers and Group say who must answer an ask. They may be unset.
+	Approvers int32
+	Group     string
 }
 
 // A Verdict is the outcome of an evaluation.
@@ -53,10 +62,17 @@ type Verdict struct {
 	// Obligations holds what must be done to the call before it goes on: objects
 	// with a string under "type", sorted and distinct. It is empty for a deny.
 	Obligations []value.Value
-	// Labels go on the session if the call passes.
-	Labels []string
+	// SetArgs holds those of the type set_arg instead, also for a deny.
+	SetArgs []value.Value
+	// These take effect if the call passes. They are in no order.
+	Labels           []string
+	Remember, Forget []Memo
+	Spends           []Spend
 	// OnOPA says that OPA evaluated some or all of the rules.
 	OnOPA bool
+	// Data must be set beforehand if the rules read live data. It is then all of their data.
+	Data value.Value
+
 	// Shadows, if set beforehand, says which rules only record. Their strictest findings
 	// go to Shadow, and an allow takes their place.
 	Shadows      func(rule string) bool
@@ -70,10 +86,17 @@ type Verdict struct {
 	err           error
 }
 
+// Clear leaves no change to be made, as if no rule had run.
+func (v *Verdict) Clear() {
+	v.Obligations, v.SetArgs, v.Labels = v.Obligations[:0], v.SetArgs[:0], v.Labels[:0]
+	v.Remember, v.Forget, v.Spends = nil, nil, nil
+}
+
 func (v *Verdict) reset() {
+	v.Clear()
 	v.ShadowEffect, v.Shadow = none, v.Shadow[:0]
-	v.Effect, v.Findings, v.Labels, v.OnOPA = none, v.Findings[:0], v.Labels[:0], false
-	v.Obligations, v.userAllows, v.defaultEffect, v.err = v.Obligations[:0], false, none, nil
+	v.Effect, v.Findings, v.OnOPA = none, v.Findings[:0], false
+	v.userAllows, v.defaultEffect, v.err = false, none, nil
 }
 
 // RuleShadow allows a call that a rule in shadow mode objects to.
@@ -109,7 +132,7 @@ func (v *Verdict) conclude() {
 			rule = RuleBudget
 		}
 		v.Effect = Deny
-		v.Findings = append(v.Findings[:0], Finding{rule, v.err.Error(), "The policy could not be evaluated for this call."})
+		v.Findings = append(v.Findings[:0], Finding{Rule: rule, Reason: v.err.Error(), Message: "The policy could not be evaluated for this call."})
 	}
 	if v.Effect == Deny {
 		v.Obligations = v.Obligations[:0]
@@ -117,11 +140,12 @@ func (v *Verdict) conclude() {
 		slices.SortFunc(v.Obligations, value.Compare)
 		v.Obligations = slices.CompactFunc(v.Obligations, value.Equal)
 	}
-	sortFindings(v.Findings)
-	sortFindings(v.Shadow)
+	SortFindings(v.Findings)
+	SortFindings(v.Shadow)
 }
 
-func sortFindings(findings []Finding) {
+// SortFindings puts them in the order in which a decision has them.
+func SortFindings(findings []Finding) {
 	if len(findings) > 1 {
 		slices.SortFunc(findings, func(a, b Finding) int {
 			return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
@@ -137,24 +161,18 @@ type sink Verdict
 func (s *sink) Result(position int, set value.Value) {
 	v, e := (*Verdict)(s), &s.entries[position]
 	for _, element := range set.Values() {
-		if e.effect == label {
-			if n := len(element.Str()); n == 0 || n > maxLabel {
-				v.err = fmt.Errorf("%s holds something other than a string of 1 to %d bytes", e.ref, maxLabel)
+		if e.effect >= obligation {
+			if err := v.addChange(element, e); err != nil {
+				v.err = fmt.Errorf("%s: %w", e.ref, err)
 			}
-			v.Labels = append(v.Labels, element.Str())
-			continue
-		}
-		if e.effect == obligation {
-			if !element.Field("type").IsString() {
-				v.err = fmt.Errorf(`%s holds something other than {"type": "…", …}`, e.ref)
-			}
-			v.Obligations = append(v.Obligations, element.Clone())
 			continue
 		}
 		finding, ok := findingOf(element, e)
 		switch {
 		case !ok:
 			v.err = fmt.Errorf(`%s holds something other than a string or {"rule": "…", "reason": "…", "message": "…"}`, e.ref)
+		case e.effect == Ask && element.Len() > 1 && checkQuorum(element) != nil:
+			v.err = fmt.Errorf("%s: %w", e.ref, checkQuorum(element))
 		case e.effect == none:
 			v.byDefault = finding
 			v.defaultEffect = Effect(max(0, slices.Index(effectNames[:obligation], element.Field("effect").Str())))
@@ -163,6 +181,57 @@ func (s *sink) Result(position int, set value.Value) {
 			v.add(e.effect, finding)
 		}
 	}
+}
+
+func checkQuorum(element value.Value) (err error) {
+	for _, key := range [...]string{"approvers", "group"} {
+		if field := element.Field(key); field.Defined() && err == nil {
+			err = checkField(key, field)
+		}
+	}
+	return err
+}
+
+// addChange takes an element of a set that holds no findings.
+func (v *Verdict) addChange(element value.Value, e *entry) (err error) {
+	var memo Memo
+	switch kind := element.Field("type"); {
+	case e.effect == label:
+		if n := len(element.Str()); n == 0 || n > maxLabel {
+			return fmt.Errorf("it holds something other than a string of 1 to %d bytes", maxLabel)
+		}
+		v.Labels = append(v.Labels, element.Str())
+	case e.effect == remember:
+		memo, err = memoOf(element, e)
+		v.Remember = append(v.Remember, memo)
+	case e.effect == forget:
+		memo, err = memoOf(element, e)
+		v.Forget = append(v.Forget, memo)
+	case e.effect == spend:
+		return v.addSpend(element, e)
+	case !kind.IsString():
+		return errors.New(`it holds something other than {"type": "…", …}`)
+	case kind.Is(SetArg):
+		v.SetArgs = append(v.SetArgs, canonical(element))
+	default:
+		v.Obligations = append(v.Obligations, element.Clone())
+	}
+	return err
+}
+
+// addSpend denies a call whose amount could lower a total, or could not be added to it.
+func (v *Verdict) addSpend(element value.Value, e *entry) error {
+	s, err := spendOf(element, e)
+	switch {
+	case err != nil:
+	case s.Amount == nil:
+		v.add(Deny, Finding{Rule: s.Rule, Reason: "the amount to spend is negative, or no number", Message: "The amount must be a number that is not negative."})
+	case s.Limit == nil:
+		v.add(Deny, Finding{Rule: s.Rule, Reason: "the budget's limit is no number", Message: "The budget for this call is not known."})
+	default:
+		v.Spends = append(v.Spends, s)
+	}
+	return err
 }
 
 // The IDs of findings that are plain strings. Their text may quote the call, and so is no ID.
@@ -191,6 +260,12 @@ func findingOf(element value.Value, e *entry) (finding Finding, ok bool) {
 		default:
 			if e.effect == Allow { // it may have been meant as a condition
 				return finding, false
+			}
+			if key.Is("approvers") {
+				finding.Approvers = int32(values[i].Int())
+			}
+			if key.Is("group") {
+				finding.Group = strings.ToLower(values[i].Str())
 			}
 			continue
 		}

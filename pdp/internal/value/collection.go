@@ -16,6 +16,8 @@ type collection struct {
 	vals  []Value // an object's values or an array's elements
 	index *index  // present past scanLimit
 	mark  int32
+	// partial is for [Partial], and scanned says that more than some keys have been asked for.
+	partial, scanned bool
 
 	// Derived on first use, by whichever reader gets there first.
 	order atomic.Pointer[[]int32]
@@ -25,6 +27,7 @@ type collection struct {
 type index struct {
 	strings map[string]int32
 	others  map[uint64][]int32
+	asked   []string // of a partial object
 }
 
 // New returns an empty array, object or set.
@@ -73,7 +76,7 @@ func (v Value) Len() int {
 	if !v.IsCollection() {
 		return 0
 	}
-	c := v.items()
+	c := v.whole()
 	return max(len(c.keys), len(c.vals))
 }
 
@@ -82,7 +85,7 @@ func (v Value) Keys() []Value {
 	if v.kind != KindObject {
 		return nil
 	}
-	return v.items().keys
+	return v.whole().keys
 }
 
 // Values returns an array's elements, an object's values or a set's members,
@@ -90,13 +93,16 @@ func (v Value) Keys() []Value {
 func (v Value) Values() []Value {
 	switch v.kind {
 	case KindArray, KindObject:
-		return v.items().vals
+		return v.whole().vals
 	case KindSet:
 		return v.items().keys
 	default:
 		return nil
 	}
 }
+
+// At returns the value at a position that [Value.Find] has given for an object.
+func (v Value) At(position int) Value { return v.items().vals[position] }
 
 // Texts returns the [Value.Str] of each of the [Value.Values].
 func (v Value) Texts() (texts []string) {
@@ -175,6 +181,9 @@ func (v Value) Find(key Value) int {
 
 func (c *collection) findString(s string) int {
 	if c.index != nil {
+		if c.partial {
+			c.index.ask(s)
+		}
 		if i, ok := c.index.strings[s]; ok {
 			return int(i)
 		}
@@ -212,15 +221,23 @@ func (v Value) Put(key, val Value) int {
 	case c.index != nil:
 		c.index.add(key, len(c.keys)-1)
 	case len(c.keys) > scanLimit:
-		c.index = &index{strings: map[string]int32{}, others: map[uint64][]int32{}}
-		for i, k := range c.keys {
-			c.index.add(k, i)
-		}
+		c.buildIndex()
 	}
 	return -1
 }
 
+func (c *collection) buildIndex() {
+	c.index = new(index)
+	for i, k := range c.keys {
+		c.index.add(k, i)
+	}
+}
+
 func (x *index) add(key Value, at int) {
+	if x.strings == nil {
+		x.strings = map[string]int32{}
+		x.others = map[uint64][]int32{}
+	}
 	if key.kind == KindString {
 		x.strings[key.text()] = int32(at)
 		return

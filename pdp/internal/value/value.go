@@ -6,6 +6,7 @@
 package value
 
 import (
+	"math/big"
 	"strconv"
 	"unsafe"
 )
@@ -139,3 +140,9 @@ func (v Value) digits() string {
 func (v Value) items() *collection { return (*collection)(v.ptr) }
 
 func (c *collection) as(kind Kind) Value { return Value{ptr: unsafe.Pointer(c), kind: kind} }
+
+// Decimal writes a sum of decimals with all of its digits.
+func Decimal(number *big.Rat) string {
+	digits, _ := number.FloatPrec()
+	return number.FloatString(digits)
+}

@@ -40,16 +40,18 @@ type Plan struct {
 	entries []*function
 	strings []value.Value
 	data    value.Value
-	indexes sync.Map // indexKey to an index that all programs share
+	// hasLiveData says that each run is given the data, with more in it.
+	hasLiveData bool
+	indexes     sync.Map // indexKey to an index that all programs share
 }
 
 // NewPlan plans the rules at the given references.
-func NewPlan(compiled *ast.Compiler, entries []ast.Ref, data value.Value) (*Plan, error) {
+func NewPlan(compiled *ast.Compiler, entries []ast.Ref, data value.Value, hasLiveData bool) (*Plan, error) {
 	policy, err := planRules(compiled, entries)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{policy: policy, funcs: map[string]*function{}, data: markData(data)}
+	p := &Plan{policy: policy, funcs: map[string]*function{}, data: value.AsData(data), hasLiveData: hasLiveData}
 	for _, s := range policy.Static.Strings {
 		p.strings = append(p.strings, value.String(s.Value))
 	}
@@ -85,6 +87,8 @@ func Fields(object value.Value, path ...string) []Part {
 type Options struct {
 	// Known holds the parts of the input that are the same in every run.
 	Known []Part
+	// Lazy, if set, is the path of a part of the input that may be [value.Partial].
+	Lazy []string
 	// Budget is the time allowed for compiling, and again for each run.
 	Budget time.Duration
 

@@ -110,7 +110,7 @@ func runCase(c cases.TestCase) (outcome string, err error) {
 		input = value.FromTerm(ast.NewTerm(ast.MustInterfaceToValue(*c.Input)))
 	}
 
-	plan, err := NewPlan(compiled, []ast.Ref{caseEntry}, value.FromTerm(ast.NewTerm(ast.MustInterfaceToValue(data))))
+	plan, err := NewPlan(compiled, []ast.Ref{caseEntry}, value.FromTerm(ast.NewTerm(ast.MustInterfaceToValue(data))), false)
 	if err != nil {
 		return "falls back: the planner refuses it: " + withoutPlace(err), nil
 	}
@@ -120,7 +120,7 @@ func runCase(c cases.TestCase) (outcome string, err error) {
 			return "falls back: " + withoutPlace(err), nil
 		}
 		got := capture{ast.ArrayTerm()}
-		switch err := program.Run(input, &got); {
+		switch err := program.Run(input, value.Value{}, &got); {
 		case errors.Is(err, ErrUndecided):
 			outcome = handedOver
 			if strictError(compiled, data, input) != nil {

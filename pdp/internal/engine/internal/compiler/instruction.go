@@ -13,6 +13,7 @@ type register struct {
 	children map[string]*register
 	known    value.Value // its value, if that is the same in every run
 	present  bool        // it is loaded and found defined before a run starts
+	lazy     bool        // it may be partial, so it is looked into only where a rule does
 	element  *register   // its only element, if it is taken to be a list of one
 
 	madeAt *instruction // the label after the block that last made it a collection

@@ -15,7 +15,7 @@ type linker struct {
 func link(u *unit, entries []*instance) *Program {
 	k := &linker{
 		unit:      u,
-		program:   &Program{initial: make([]value.Value, inputSlot+1), budget: u.options.Budget},
+		program:   &Program{initial: make([]value.Value, dataSlot+1), budget: u.options.Budget},
 		constants: map[value.Value]int32{{}: 0},
 		routines:  map[*instance]*routine{},
 		preloaded: map[*register]bool{u.input: true},

@@ -22,8 +22,8 @@ type Program struct {
 	machines  sync.Pool
 }
 
-// inputSlot holds the input. Slot 0 stays undefined.
-const inputSlot = 1
+// The slots of the input, and of the data if some is live. Slot 0 stays undefined.
+const inputSlot, dataSlot = 1, 2
 
 type load struct {
 	slot, parent int32
@@ -56,22 +56,23 @@ type Sink interface {
 }
 
 // Run evaluates the plan's entries on one input. After an error, what the sink
-// has received means nothing.
-func (p *Program) Run(input value.Value, sink Sink) (err error) {
+// has received means nothing. Only a plan with live data reads data.
+func (p *Program) Run(input, data value.Value, sink Sink) (err error) {
 	defer catch(&err) // a machine that stopped half-way is not used again
-	if p.single == nil || !p.single.run(input, sink) {
-		p.run(input, sink)
+	if p.single == nil || !p.single.run(input, data, sink) {
+		p.run(input, data, sink)
 	}
 	return nil
 }
 
 // run reports false, and does nothing, if the program is not for such an input.
-func (p *Program) run(input value.Value, sink Sink) bool {
+func (p *Program) run(input, data value.Value, sink Sink) bool {
 	if len(p.entries) > 0 || len(p.preload) > 0 {
 		m, _ := p.machines.Get().(*machine)
 		if m == nil {
 			m = &machine{slots: slices.Clone(p.initial), ran: make([]uint64, p.routines)}
 		}
+		m.slots[dataSlot] = data
 		fits := m.load(input, p.preload)
 		if fits {
 			m.evaluate(p, sink)

@@ -40,7 +40,7 @@ func compareBuiltin(t *testing.T, name string, constant int) {
 		refs[i] = fmt.Sprintf("%s.args[%d]", [2]string{"input", "data"}[constant>>i&1], i)
 	}
 	compiled := ast.MustCompileModules(map[string]string{"p": fmt.Sprintf("package p\nr := [%s(%s)]", name, strings.Join(refs, ", "))})
-	plan, err := NewPlan(compiled, []ast.Ref{ast.MustParseRef("data.p.r")}, value.New(value.KindObject))
+	plan, err := NewPlan(compiled, []ast.Ref{ast.MustParseRef("data.p.r")}, value.New(value.KindObject), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,7 +54,7 @@ func compareBuiltin(t *testing.T, name string, constant int) {
 			}
 		}
 		var got capture
-		err := program.Run(input, &got)
+		err := program.Run(input, value.Value{}, &got)
 		want, wantErr := findBuiltin(name).call(newContext(&clock{budget: time.Minute}), args)
 		if wantErr != nil && errors.Is(err, ErrUndecided) || err == nil && wantErr == nil && value.Same(value.FromTerm(got.term), value.Array(want)) {
 			return

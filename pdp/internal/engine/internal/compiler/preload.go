@@ -18,7 +18,7 @@ func (k *linker) preloadCommon(entries []*instance) {
 	uses := map[*register]int{}
 	eachInstruction(entries, func(i *instruction) {
 		// What goes into a new collection is mostly for a finding, which is rare.
-		if i.op == opDot && i.target.input && (i.next == nil || i.next.op != opMake) {
+		if i.op == opDot && i.target.input && !i.target.lazy && (i.next == nil || i.next.op != opMake) {
 			uses[i.target]++
 			if uses[i.target] == 2 {
 				parts = append(parts, i.target)
@@ -123,7 +123,7 @@ func guard(i *instruction) (part *register, texts []string) {
 		return nil, nil
 	}
 	texts, ok := allStrings(allowed)
-	if part = i.args[0].register; !ok || part == nil || !part.input {
+	if part = i.args[0].register; !ok || part == nil || !part.input || part.lazy {
 		return nil, nil
 	}
 	slices.Sort(texts)

@@ -23,16 +23,18 @@ func lookup(source, key value.Value) (found value.Value, sure bool) {
 			return found, !isIndex
 		default:
 			// OPA's store reads data.list["0"] as data.list[0].
-			return found, source.Mark() != dataMark || !key.IsString()
+			return found, source.Mark() != value.DataMark || !key.IsString()
 		}
 	}
 	at := source.Find(key)
 	switch {
 	case at < 0:
 		// OPA's store reads data.object[1] as data.object["1"].
-		return found, source.Mark() != dataMark || !key.IsNumber()
+		return found, source.Mark() != value.DataMark || !key.IsNumber()
+	case key.IsString() && source.Kind() == value.KindObject:
+		return source.At(at), true
 	case key.IsString():
-		return source.Values()[at], true
+		return key, true
 	case source.Kind() == value.KindSet:
 		// OPA may run a rule's body on the key as the caller spelled it.
 		return key, value.Same(key, source.Values()[at])
@@ -66,7 +68,7 @@ func replace(document value.Value, path []value.Value, replacement value.Value) 
 	replaced.SetMark(document.Mark())
 	// In the data document, OPA can still reach the elements of an array that
 	// the path has passed through.
-	return replaced, sure && (document.Mark() != dataMark || document.Kind() == value.KindObject)
+	return replaced, sure && (document.Mark() != value.DataMark || document.Kind() == value.KindObject)
 }
 
 // merge joins the data at some path with the rules there.

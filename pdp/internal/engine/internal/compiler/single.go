@@ -36,7 +36,7 @@ func (u *unit) singleForm(lists []*register) *Program {
 func scannedTwice(entries []*instance) (lists []*register) {
 	scans := map[*register]int{}
 	eachInstruction(entries, func(i *instruction) {
-		if i.op != opScan || i.args[0].known() || !i.args[0].register.input {
+		if i.op != opScan || i.args[0].known() || !i.args[0].register.input || i.args[0].register.lazy {
 			return
 		}
 		scans[i.args[0].register]++

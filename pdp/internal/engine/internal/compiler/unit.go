@@ -5,8 +5,6 @@ import (
 	"maps"
 
 	"github.com/open-policy-agent/opa/v1/ir"
-
-	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // maxStatements bounds a program's size, where the clock bounds its time.
@@ -17,6 +15,7 @@ type unit struct {
 	plan      *Plan
 	options   Options
 	input     *register
+	data      operand
 	singles   []*register // the lists that are taken to have one element
 	instances map[*function]*variants
 	count     int32
@@ -36,19 +35,31 @@ var dynamic = operand{register: new(register)}
 func newUnit(p *Plan, options Options) *unit {
 	input := &register{input: true}
 	for _, part := range options.Known {
-		r := input
-		for _, field := range part.Path {
-			r = r.child(field)
-		}
-		r.known = part.Value
+		input.descend(part.Path).known = part.Value
+	}
+	if options.Lazy != nil {
+		input.descend(options.Lazy).lazy = true
 	}
 	return &unit{
 		plan:      p,
 		options:   options,
 		input:     input,
+		data:      p.dataOperand(),
 		instances: map[*function]*variants{},
 		clock:     clock{budget: options.Budget},
 	}
+}
+
+// dataOperand is a constant, unless some data is live. The document is then a second input, of which the rest is known.
+func (p *Plan) dataOperand() operand {
+	if !p.hasLiveData {
+		return operand{constant: p.data}
+	}
+	data := &register{input: true, lazy: true, slot: dataSlot}
+	for _, part := range Fields(p.data) {
+		data.descend(part.Path).known = part.Value
+	}
+	return operand{register: data}
 }
 
 func (u *unit) entries() []*instance {
@@ -60,7 +71,7 @@ func (u *unit) entries() []*instance {
 }
 
 func (u *unit) entry(f *function) *instance {
-	return u.instanceOf(f, []operand{{register: u.input}, {constant: u.plan.data}})
+	return u.instanceOf(f, []operand{{register: u.input}, u.data})
 }
 
 // spend counts one statement against the budget.
@@ -148,30 +159,14 @@ func (r *register) child(field string) *register {
 		r.children = map[string]*register{}
 	}
 	if r.children[field] == nil {
-		r.children[field] = &register{input: true, parent: r, field: field}
+		r.children[field] = &register{input: true, parent: r, field: field, lazy: r.lazy}
 	}
 	return r.children[field]
 }
 
-// dataMark is on every collection that is part of the data document.
-const dataMark = -1
-
-// markData returns a marked copy of the data document.
-func markData(v value.Value) value.Value {
-	if !v.IsCollection() {
-		return v
+func (r *register) descend(path []string) *register {
+	for _, field := range path {
+		r = r.child(field)
 	}
-	marked := value.New(v.Kind())
-	marked.SetMark(dataMark)
-	for i, element := range v.Values() {
-		switch v.Kind() {
-		case value.KindArray:
-			marked.Append(markData(element))
-		case value.KindObject:
-			marked.Put(v.Keys()[i], markData(element))
-		default:
-			marked.Put(element, value.Value{})
-		}
-	}
-	return marked
+	return r
 }
