@@ -1,9 +1,11 @@
-// Package switches says which tools an operator's switch is for.
+// Package switches says which tools an operator's switch is for, and which calls a stop.
 package switches
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/internal/servername"
 	"github.com/interlock/interlock/internal/toolglob"
@@ -43,4 +45,24 @@ func CheckGlob(name string) error {
 
 func matches(glob, name string) bool {
 	return glob == name || toolglob.Is(glob) && toolglob.Match(glob, name)
+}
+
+// Halts reports whether a stop is for a call.
+func Halts(stop *pb.Stop, caller, session, server string) bool {
+	return (stop.Caller == nil || *stop.Caller == caller) && (stop.Session == nil || *stop.Session == session) &&
+		NamesServer(&pb.Switch{Server: stop.Server}, server)
+}
+
+// DescribeStop says what a stop halts.
+func DescribeStop(stop *pb.Stop) string {
+	var parts []string
+	for _, one := range []struct {
+		kind string
+		name *string
+	}{{"caller", stop.Caller}, {"session", stop.Session}, {"server", stop.Server}} {
+		if one.name != nil {
+			parts = append(parts, fmt.Sprintf("the %s %q", one.kind, *one.name))
+		}
+	}
+	return cmp.Or(strings.Join(parts, " with "), "everything")
 }

@@ -82,14 +82,13 @@ func (db *DB) Generation() int64 {
 // Write runs a transaction. What it commits survives the end of the process; if it is
 // durable, also a power cut. On PostgreSQL it may have been committed in spite of an error.
 //
-// It starts with some locks. All that take several must take them in one order. After a
-// failover, change may be called a second time.
-func (db *DB) Write(ctx context.Context, durable bool, locks []int64, change func(context.Context, Conn) error) error {
+// It starts with some locks. After a failover, change may be called a second time.
+func (db *DB) Write(ctx context.Context, durable bool, locks []Lock, change func(context.Context, Conn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
-	if db.OnServer() && len(locks) > 0 {
+	if lock, ok := turnOf(locks); ok && db.OnServer() {
 		// Those who want one lock wait here, or they would take all the connections.
-		turn := db.server.turns[uint8(locks[0])]
+		turn := db.server.turns[uint8(lock)]
 		select {
 		case turn <- struct{}{}:
 			defer func() { <-turn }()
@@ -118,7 +117,7 @@ func (db *DB) Write(ctx context.Context, durable bool, locks []int64, change fun
 	return err
 }
 
-func (db *DB) transact(ctx context.Context, durable bool, locks []int64, change func(context.Context, Conn) error) error {
+func (db *DB) transact(ctx context.Context, durable bool, locks []Lock, change func(context.Context, Conn) error) error {
 	if err := db.server.err(); err != nil {
 		return err
 	}
@@ -142,12 +141,11 @@ func (db *DB) transact(ctx context.Context, durable bool, locks []int64, change 
 	}
 	defer conn.Close()
 	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	for i := 0; i < len(locks) && db.OnServer(); i++ {
-		if _, err := tx.ExecContext(ctx, "SELECT pg_advisory_xact_lock($1)", locks[i]); err != nil {
-			return err
-		}
+	c := Conn{sql: tx, conn: conn, postgres: db.OnServer()}
+	if err := c.Lock(ctx, locks...); err != nil {
+		return err
 	}
-	if err := change(ctx, Conn{sql: tx, conn: conn, postgres: db.OnServer()}); err != nil {
+	if err := change(ctx, c); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {

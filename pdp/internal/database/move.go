@@ -31,7 +31,7 @@ func Move(ctx context.Context, folder, location string, schemas ...Schema) (coun
 		defer to.Close()
 	}
 	counts = map[string]int64{}
-	err = to.transact(ctx, true, []int64{lockSchema}, func(ctx context.Context, tx Conn) error {
+	err = to.transact(ctx, true, []Lock{{ID: lockSchema}}, func(ctx context.Context, tx Conn) error {
 		for i, schema := range schemas {
 			from := Conn{sql: sources[i]}
 			tables, err := Collect(ctx, from, Column[string], "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'")

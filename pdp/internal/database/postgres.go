@@ -151,7 +151,7 @@ func (db *DB) migratePostgres(ctx context.Context, schema Schema) error {
 	if steps, err := due(db.Reader); len(steps) == 0 {
 		return err
 	}
-	return db.transact(ctx, true, []int64{lockSchema}, func(ctx context.Context, tx Conn) error {
+	return db.transact(ctx, true, []Lock{{ID: lockSchema}}, func(ctx context.Context, tx Conn) error {
 		steps, err := due(tx) // another replica may have been first
 		if err == nil && !hasSchema {
 			err = tx.Exec(ctx, "CREATE SCHEMA interlock")

@@ -18,7 +18,8 @@ import (
 // An Ask is a call's need of an approval.
 type Ask struct {
 	// Digest stands for all that an approval is bound to.
-	Digest Key
+	Digest  Key
+	Session string
 	// Grantable says that grants of all the Questions, for calls of this Kind, will do.
 	Questions []string
 	Kind      string

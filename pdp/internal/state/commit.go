@@ -1,72 +1,49 @@
 package state
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"database/sql"
-	"encoding/binary"
 	"errors"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/database"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A Claim is what a call needs of the state, once no rule denies it.
+// A Claim is what a decision needs of the state.
 type Claim struct {
 	Subject
-	Limit *Limit // nil without one
-	Ask   *Ask   // nil if no rule asks
-	// Peek only asks whether the limit has room.
+	Owner *Owner
+
+	// Read is set if the decision depends on the memory. If that has changed since, Revise
+	// makes the claim again, while nothing else can change it.
+	Read   *Stamps
+	Revise func(context.Context, Reader) (Claim, error)
+
+	Ask *Ask // nil if no rule asks
+	// Peek only asks whether the budgets have room.
 	Peek bool
-	// Labels go on the session if the call passes.
-	Session Key
-	Labels  []string
+
+	// These take effect if the call passes.
+	Spends []Spend
+	Writes []Entry
+	Call   Call
+	// Notes are written whether or not a person lets it pass.
+	Notes []Entry
 }
 
 // IsEmpty reports whether the claim needs nothing.
-func (claim Claim) IsEmpty() bool {
-	return claim.Limit == nil && claim.Ask == nil && len(claim.Labels) == 0
-}
-
-// A Key stands for any texts, in a fixed size.
-type Key [sha256.Size]byte
-
-// NewKey returns the key of some texts.
-func NewKey(texts ...string) (key Key) {
-	hash := sha256.New()
-	for _, text := range texts {
-		fmt.Fprintf(hash, "%d:%s", len(text), text)
-	}
-	hash.Sum(key[:0])
-	return key
-}
-
-func (key Key) lock() int64 { return int64(binary.BigEndian.Uint64(key[:])) }
-
-// A Limit allows Count calls with one Key in any Window of time.
-type Limit struct {
-	Key    Key
-	Count  int64
-	Window time.Duration
-	// Retry, if set, is the same when a call is retried, and then it counts once.
-	Retry *Key
-	// Inherits, if set, is a key whose calls count too. Nothing is added under it.
-	Inherits *Key
-}
-
-func (l *Limit) retry() any {
-	if l.Retry == nil {
-		return nil
-	}
-	return l.Retry[:]
+func (claim *Claim) IsEmpty() bool {
+	return claim.Ask == nil && len(claim.Spends)+len(claim.Writes)+len(claim.Notes)+len(claim.Call.Awaited) == 0
 }
 
 // An Outcome is the state's answer to a Claim.
 type Outcome struct {
-	// Wait, if it is positive, is how long the limit is used up for.
-	Wait time.Duration
+	// With Exceeded or Stop, nothing has changed.
+	Exceeded []Excess
+	// Stop is set if one keeps the call from asking.
+	Stop *pb.Stop
 	// Approval answers an Ask: it is pending, denied, or used by this call.
 	Approval *pb.Approval
 	// Created says that this call made the approval, and Granted that a grant
@@ -76,125 +53,162 @@ type Outcome struct {
 	At time.Time
 }
 
-// Commit spends what a call needs, or nothing. Spending an approval is durable.
+// Commit makes all the changes of a claim, or none, as if no other call were in progress. Spending an approval is durable.
 func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) {
-	if claim.Limit == nil {
-		return s.spend(ctx, claim)
+	if len(claim.Spends) != 1 || claim.Read != nil {
+		return s.commit(ctx, claim)
 	}
-	// A limit that is used up stays so for a time, whatever others do. So a caller
-	// that keeps trying needs no lock, and holds nobody up.
-	hint := &s.usedUp[claim.Limit.Key[0]]
-	if c := (change{Conn: s.db.Reader, ctx: ctx, now: s.now()}); c.now.UnixNano() < hint.Load() {
-		if _, wait, err := c.nextCall(claim.Limit); err != nil || wait > 0 {
-			return Outcome{Wait: wait, At: c.now}, err
+	// A caller that keeps trying a budget which is used up needs no lock, and holds nobody up.
+	spend := &claim.Spends[0]
+	hint := &s.usedUp[spend.Key[0]]
+	if c := s.Reader().at(ctx); c.now.UnixNano() < hint.Load() {
+		b, err := c.balance(spend.Key, spend.Retry)
+		if err != nil {
+			return o, err
+		}
+		if excess, err := c.excess(spend, b); excess != nil {
+			return Outcome{Exceeded: []Excess{*excess}, At: c.now}, nil
+		} else if err != nil {
+			return o, err
 		}
 		hint.Store(0)
 	}
-	if o, err = s.spend(ctx, claim); o.Wait > 0 {
-		hint.Store(o.At.Add(o.Wait).UnixNano())
+	if o, err = s.commit(ctx, claim); o.Exceeded != nil {
+		hint.Store(o.At.Add(cmp.Or(o.Exceeded[0].Wait, time.Hour)).UnixNano())
 	}
 	return o, err
 }
 
-func (s *Store) spend(ctx context.Context, claim Claim) (o Outcome, err error) {
-	durable := false
-	if claim.Ask != nil {
-		// Asking need not wait for the disk, so look first at whether it is answered.
-		var asked bool
-		err := s.db.Reader.QueryRow(ctx, "SELECT count(*) > 0, count(*) FILTER (WHERE state = $2) > 0 FROM approvals WHERE open AND digest = $1",
-			claim.Ask.Digest[:], pb.ApprovalApproved).Scan(&asked, &durable)
-		if err != nil {
-			return o, err
-		}
-		if !asked {
-			if claim.Ask, err = s.prepare(ctx, claim.Subject, *claim.Ask); err != nil {
-				return o, err
-			}
-		}
+// These have a transaction start again.
+var (
+	errNotDurable = errors.New("the approval was answered meanwhile")
+	errOtherLocks = errors.New("the revised claim needs other locks")
+)
+
+func (s *Store) commit(ctx context.Context, claim Claim) (o Outcome, err error) {
+	durable, err := s.prepareAsk(ctx, &claim)
+	if err != nil {
+		return o, err
 	}
-	for {
-		err = s.writeUnder(ctx, durable, claim.locks(), func(c *change) (err error) {
-			o, err = c.commit(claim, durable)
+	for locks := claim.locks(); ; {
+		err = s.writeWith(ctx, durable, locks.ordered(claim.Owner), func(c *change) (err error) {
+			if err := s.validate(c, &claim); err != nil {
+				return err
+			}
+			if locks.add(claim.locks()) {
+				return errOtherLocks
+			}
+			o, err = c.commit(&claim, durable)
 			o.At = c.now
 			return err
 		})
-		if !errors.Is(err, errNotDurable) {
+		if errors.Is(err, errNotDurable) {
+			durable = true
+		} else if !errors.Is(err, errOtherLocks) {
 			return o, err
 		}
-		durable = true
 	}
 }
 
-// locks lets the claims of different callers run side by side. All take them in one order.
-func (claim Claim) locks() (locks []int64) {
-	if claim.Limit != nil {
-		locks = append(locks, claim.Limit.Key.lock())
+// prepareAsk looks whether an ask is answered, since only then must it wait for the disk.
+func (s *Store) prepareAsk(ctx context.Context, claim *Claim) (durable bool, err error) {
+	if claim.Ask == nil {
+		return false, nil
 	}
+	var asked bool
+	err = s.db.Reader.QueryRow(ctx, "SELECT count(*) > 0, count(*) FILTER (WHERE state = $2) > 0 FROM approvals WHERE open AND digest = $1",
+		claim.Ask.Digest[:], pb.ApprovalApproved).Scan(&asked, &durable)
+	if err == nil && !asked {
+		claim.Ask, err = s.prepare(ctx, claim.Subject, *claim.Ask)
+	}
+	return durable, err
+}
+
+// validate replaces a claim that rests on what the memory no longer holds.
+func (s *Store) validate(c *change, claim *Claim) error {
+	if claim.Read == nil {
+		return nil
+	}
+	now, err := c.read(claim.Owner, Query{})
+	if err == nil && now.Stamps != *claim.Read {
+		*claim, err = claim.Revise(c.ctx, Reader{s, c})
+	}
+	return err
+}
+
+// locks lets the claims of different sessions and budgets run side by side.
+func (claim *Claim) locks() lockSet {
+	locks := lockSet{database.LockMemory: false}
 	if claim.Ask != nil {
-		locks = append(locks, database.LockState)
+		locks[database.LockState] = true
 	}
-	if len(claim.Labels) > 0 {
-		locks = append(locks, claim.Session.lock())
+	if claim.Read != nil {
+		locks.add(lockSet{claim.Owner.lock(Caller): false, claim.Owner.lock(Session): false})
+	}
+	for _, entries := range [...][]Entry{claim.Writes, claim.Notes} {
+		for i := range entries {
+			locks[claim.Owner.lock(entries[i].Scope)] = true
+		}
+	}
+	for i := range claim.Spends {
+		locks[claim.Spends[i].Key.lock()] = true
 	}
 	return locks
 }
 
-var errNotDurable = errors.New("the approval was answered meanwhile")
-
-func (c *change) commit(claim Claim, durable bool) (o Outcome, err error) {
-	var number int64
-	if claim.Limit != nil {
-		if number, o.Wait, err = c.nextInheriting(claim.Limit); err != nil || o.Wait > 0 || claim.Peek {
-			return o, err
-		}
+func (c *change) commit(claim *Claim, durable bool) (o Outcome, err error) {
+	balances, exceeded, err := c.balances(claim.Spends)
+	if err != nil || exceeded != nil {
+		return Outcome{Exceeded: exceeded}, err
 	}
 	if claim.Ask != nil {
-		switch o, err = c.ask(claim.Subject, claim.Ask); {
-		case err != nil || o.Approval.GetState() != pb.ApprovalUsed:
+		if o.Stop, err = c.findStop(claim.Subject, claim.Ask.Session); o.Stop != nil || err != nil {
 			return o, err
-		case !durable && !o.Granted:
-			return o, errNotDurable
+		}
+		if o, err = c.ask(claim.Subject, claim.Ask); err != nil {
+			return o, err
 		}
 	}
-	if number > 0 {
-		limit := claim.Limit
-		err := c.exec("INSERT INTO calls VALUES ($1, $2, $3, $4, $5)", limit.Key[:], number, c.now.UnixNano(), c.now.Add(limit.Window).UnixNano(), limit.retry())
+	switch {
+	case claim.Peek || claim.Ask != nil && o.Approval.GetState() != pb.ApprovalUsed:
+		return o, c.remember(claim.Owner, claim.Notes)
+	case claim.Ask != nil && !durable && !o.Granted:
+		return o, errNotDurable
+	}
+	return o, c.pass(claim, balances)
+}
+
+func (c *change) balances(spends []Spend) (balances []balance, exceeded []Excess, _ error) {
+	for i := range spends {
+		b, err := c.balanceInheriting(&spends[i])
 		if err != nil {
-			return o, err
+			return nil, nil, err
+		}
+		excess, err := c.excess(&spends[i], b)
+		if err != nil {
+			return nil, nil, err
+		}
+		balances = append(balances, b)
+		if excess != nil {
+			exceeded = append(exceeded, *excess)
 		}
 	}
-	return o, c.label(claim.Session, claim.Labels)
+	return balances, exceeded, nil
 }
 
-// nextInheriting is nextCall, but a limit with no calls first takes over those that it inherits.
-func (c *change) nextInheriting(limit *Limit) (number int64, wait time.Duration, err error) {
-	if number, wait, err = c.nextCall(limit); err != nil || number != 1 || limit.Inherits == nil {
-		return number, wait, err
+func (c *change) pass(claim *Claim, balances []balance) error {
+	var returns []receipt
+	for i := range claim.Spends {
+		r, err := c.spend(claim.Call.ID, &claim.Spends[i], balances[i])
+		if err != nil {
+			return err
+		}
+		if claim.Spends[i].GiveBack {
+			returns = append(returns, r)
+		}
 	}
-	taken, err := c.Affect(c.ctx, "INSERT INTO calls SELECT $1, number, time, ends, NULL FROM calls WHERE key = $2", limit.Key[:], limit.Inherits[:])
-	if err != nil || taken == 0 {
-		return number, wait, err
+	if claim.Owner == nil {
+		return nil
 	}
-	return c.nextCall(limit)
-}
-
-// retryTime is how long after a call its retry counts as the same call.
-const retryTime = time.Minute
-
-// nextCall returns the number of the next call under a limit, or how long to
-// wait. It returns neither for a retry. Calls are numbered so that the oldest one
-// that matters is found without counting.
-func (c *change) nextCall(limit *Limit) (number int64, wait time.Duration, err error) {
-	var oldest sql.NullInt64
-	var isRetry bool
-	err = c.QueryRow(c.ctx, `SELECT next, (SELECT time FROM calls WHERE key = $1 AND number = next - $2), EXISTS (SELECT 1 FROM calls WHERE retry = $3 AND time > $4)
-		FROM (SELECT coalesce(max(number), 0) + 1 AS next FROM calls WHERE key = $1) AS last`,
-		limit.Key[:], limit.Count, limit.retry(), c.now.Add(-retryTime).UnixNano()).Scan(&number, &oldest, &isRetry)
-	if isRetry {
-		return 0, 0, err
-	}
-	if oldest.Valid {
-		wait = time.Unix(0, oldest.Int64).Add(limit.Window).Sub(c.now)
-	}
-	return number, wait, err
+	return cmp.Or(c.remember(claim.Owner, slices.Concat(claim.Writes, claim.Notes)), c.keepBefore(&claim.Call), c.open(claim.Owner.Keys[Session], &claim.Call, returns))
 }

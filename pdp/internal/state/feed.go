@@ -14,7 +14,7 @@ import (
 
 // pollTime is the longest before a call, or one who waits for an approval, sees what another
 // process has changed in a folder. A server says when something changes.
-const pollTime = 100 * time.Millisecond
+const pollTime = 50 * time.Millisecond
 
 // ErrClosed ends a wait on a store that is closed.
 var ErrClosed = errors.New("the state is closed")
@@ -24,6 +24,7 @@ var ErrClosed = errors.New("the state is closed")
 type feed struct {
 	switches atomic.Pointer[Switches]
 	changes  atomic.Pointer[Changes]
+	data     atomic.Pointer[LiveData]
 	poked    chan struct{}
 	stop     context.CancelFunc
 	stopped  <-chan struct{}
@@ -39,8 +40,8 @@ type feed struct {
 
 // versions counts the changes of each kind. A server that is restored from a copy counts some again.
 type versions struct {
-	approvals, switches, definitions, sources int64
-	generation                                int64 // of the file that they were read from
+	approvals, switches, definitions, sources, data int64
+	generation                                      int64 // of the file that they were read from
 }
 
 // The topics beside the IDs of approvals.
@@ -102,11 +103,14 @@ func (s *Store) Generation() int64 { return s.db.Generation() }
 
 // Fresh is [Store.Stale] for a call that begins at a time. It first looks for changes, if the last look is too long ago.
 func (s *Store) Fresh(ctx context.Context, now time.Time) error {
-	if !s.db.OnServer() && now.Sub(*s.looked.Load()) > pollTime {
+	if !s.db.OnServer() && s.stop != nil && now.Sub(*s.looked.Load()) > pollTime {
 		s.report(s.Refresh(context.WithoutCancel(ctx)))
 	}
 	return s.Stale()
 }
+
+// AwaitSeen returns once any process would see a change that has been made, at its next call.
+func (s *Store) AwaitSeen() { time.Sleep(pollTime) }
 
 // Refresh looks for changes now. It only reads, and so waits for no other process.
 func (s *Store) Refresh(ctx context.Context) error {
@@ -122,8 +126,8 @@ func (s *Store) look(ctx context.Context) (anyLapsed bool, err error) {
 	var now versions
 	read := func() error {
 		defer func() { now.generation = s.Generation() }()
-		return s.db.Reader.QueryRow(ctx, "SELECT approvals, switches, definitions, sources, EXISTS (SELECT 1 FROM approvals WHERE open = true AND ends <= $1) FROM versions",
-			s.now().UnixNano()).Scan(&now.approvals, &now.switches, &now.definitions, &now.sources, &anyLapsed)
+		return s.db.Reader.QueryRow(ctx, "SELECT approvals, switches, definitions, sources, data, EXISTS (SELECT 1 FROM approvals WHERE open = true AND ends <= $1) FROM versions",
+			s.now().UnixNano()).Scan(&now.approvals, &now.switches, &now.definitions, &now.sources, &now.data, &anyLapsed)
 	}
 	if err := read(); err != nil {
 		return false, err
@@ -140,11 +144,14 @@ func (s *Store) look(ctx context.Context) (anyLapsed bool, err error) {
 }
 
 func (s *Store) catchUp(ctx context.Context, now versions) error {
-	known := cmp.Or(s.known.Load(), &versions{approvals: now.approvals, switches: -1})
+	known := cmp.Or(s.known.Load(), &versions{approvals: now.approvals, switches: -1, data: -1})
 	if s.known.Load() != nil && now.generation != known.generation {
 		s.log.Warn("the state has been replaced: this process now goes by the new one, and its switches, grants and limits")
-		known = &versions{approvals: now.approvals, switches: -1, definitions: -1}
+		known = &versions{approvals: now.approvals, switches: -1, definitions: -1, data: -1}
 		defer s.publishAll()
+	}
+	if now.data != known.data {
+		s.data.Store(newLiveData())
 	}
 	if now.definitions != known.definitions {
 		if err := s.loadChanges(ctx); err != nil {

@@ -1,7 +1,10 @@
 package state
 
 import (
+	"cmp"
 	"log/slog"
+	"math/big"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -85,6 +88,7 @@ func (f *fixture) answer(answer Answer) {
 
 func (f *fixture) commit(claim Claim) Outcome {
 	f.Helper()
+	claim.Call.ID = cmp.Or(claim.Call.ID, wire.NewID(time.Now()))
 	o, err := f.Commit(f.Context(), claim)
 	f.must(err)
 	return o
@@ -94,4 +98,35 @@ func ask(args string) Claim {
 	return Claim{Ask: &Ask{Digest: NewKey(args), Questions: []string{"r"}, Grantable: true, Timeout: time.Minute, New: func() *pb.Approval {
 		return &pb.Approval{Id: wire.NewID(time.Now()), Rules: []string{"r"}, ApproversNeeded: 1, Validity: durationpb.New(30 * time.Second)}
 	}}}
+}
+
+// counted returns the spend of one call, under a limit of some calls a minute.
+func counted(key string, limit int64) []Spend {
+	return []Spend{{Key: NewKey(key), Amount: big.NewRat(1, 1), Limit: big.NewRat(limit, 1), Per: time.Minute}}
+}
+
+func session(name string) *Owner { return NewOwner("", name, "") }
+
+func labelling(labels ...string) (entries []Entry) {
+	for _, label := range labels {
+		entries = append(entries, Entry{Place: PlaceOf(Labels, label), Key: label, Value: "true"})
+	}
+	return entries
+}
+
+func (f *fixture) labels(owner *Owner) (labels []string, _ error) {
+	read, err := f.Reader().Read(f.Context(), owner, Query{Whole: []string{Labels}})
+	for _, e := range read.Entries {
+		labels = append(labels, e.Key)
+	}
+	slices.Sort(labels)
+	return labels, err
+}
+
+// wait is 0 for a claim that has passed.
+func (o Outcome) wait() time.Duration {
+	if o.Exceeded == nil {
+		return 0
+	}
+	return o.Exceeded[0].Wait
 }

@@ -42,13 +42,12 @@ func (h *Handle) Commit(ctx context.Context, claim Claim) (Outcome, error) {
 	return store.Commit(ctx, claim)
 }
 
-// Labels is [Store.Labels].
-func (h *Handle) Labels(ctx context.Context, session Key) ([]string, error) {
-	store, err := h.Store()
-	if err != nil {
-		return nil, err
+// End is [Store.End].
+func (h *Handle) End(ctx context.Context, end End) error {
+	if store := h.opened.Load(); store != nil {
+		return store.End(ctx, end)
 	}
-	return store.Labels(ctx, session)
+	return nil
 }
 
 // Sweep frees what has stopped counting, if the state has been opened.

@@ -133,6 +133,81 @@ DROP INDEX approvals_by_end;
 CREATE INDEX approvals_by_end ON approvals (open, ends, size, caller)`,
 	Then: bindGrants,
 }, {
-	SQLite:   "ALTER TABLE logins ADD groups TEXT NOT NULL DEFAULT ''",
-	Postgres: "ALTER TABLE logins ADD groups text NOT NULL DEFAULT ''",
-}}, Seeded: map[string]database.Seed{"versions": {Used: "approvals + switches + definitions > 0", Replaced: "true"}}}
+	SQLite: `
+CREATE TABLE scopes (
+	key BLOB PRIMARY KEY, kind TEXT NOT NULL, realm TEXT NOT NULL, caller TEXT NOT NULL, session TEXT NOT NULL, stamp INTEGER NOT NULL,
+	entries INTEGER NOT NULL, bytes INTEGER NOT NULL, renewed INTEGER NOT NULL, ends INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX scopes_by_end ON scopes (ends);
+CREATE TABLE memory (
+	scope BLOB NOT NULL, name TEXT NOT NULL, digest BLOB NOT NULL, time INTEGER NOT NULL, ends INTEGER NOT NULL, renews INTEGER NOT NULL,
+	size INTEGER NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (scope, name, digest)
+) STRICT;
+CREATE INDEX memory_by_end ON memory (ends);
+CREATE TABLE budgets (
+	key BLOB PRIMARY KEY, rule TEXT NOT NULL, name TEXT NOT NULL, realm TEXT NOT NULL, per INTEGER NOT NULL, total TEXT NOT NULL, most TEXT NOT NULL,
+	since INTEGER NOT NULL, ends INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX budgets_by_end ON budgets (ends);
+CREATE TABLE spends (
+	key BLOB, ends INTEGER, id TEXT, amount TEXT NOT NULL, time INTEGER NOT NULL, kept INTEGER NOT NULL, retry BLOB, PRIMARY KEY (key, ends, id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX spends_by_keeping ON spends (kept);
+CREATE INDEX spends_by_retry ON spends (retry) WHERE retry IS NOT NULL;
+INSERT INTO budgets SELECT key, 'rate.limit', '', '', max(ends - time), CAST(count(*) AS TEXT), '', 0, max(ends) FROM calls GROUP BY key;
+INSERT INTO spends SELECT key, ends, CAST(number AS TEXT), '1', time, ends + (ends - time), retry FROM calls;
+DROP TABLE calls;
+CREATE TABLE open_calls (
+	id TEXT PRIMARY KEY, session BLOB NOT NULL, digest BLOB NOT NULL, awaited TEXT NOT NULL, running INTEGER NOT NULL, mixed INTEGER NOT NULL,
+	ends INTEGER NOT NULL, receipts TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX open_calls_by_digest ON open_calls (session, digest, id);
+CREATE INDEX open_calls_running ON open_calls (session, running);
+CREATE INDEX open_calls_by_end ON open_calls (ends);
+CREATE TABLE repeats (key BLOB PRIMARY KEY, ends INTEGER NOT NULL, entries TEXT NOT NULL) STRICT;
+CREATE INDEX repeats_by_end ON repeats (ends);
+CREATE TABLE stops (caller TEXT, session TEXT, server TEXT, operator TEXT NOT NULL, comment TEXT NOT NULL, since INTEGER NOT NULL) STRICT;
+CREATE TABLE data_names (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+CREATE TABLE data (name TEXT NOT NULL, digest BLOB NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (name, digest)) STRICT;
+ALTER TABLE versions ADD data INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE logins ADD groups TEXT NOT NULL DEFAULT ''`,
+	Postgres: `
+CREATE TABLE scopes (
+	key bytea PRIMARY KEY, kind text NOT NULL, realm text NOT NULL, caller text NOT NULL, session text NOT NULL, stamp bigint NOT NULL,
+	entries bigint NOT NULL, bytes bigint NOT NULL, renewed bigint NOT NULL, ends bigint NOT NULL
+);
+CREATE INDEX scopes_by_end ON scopes (ends);
+CREATE TABLE memory (
+	scope bytea NOT NULL, name text NOT NULL, digest bytea NOT NULL, time bigint NOT NULL, ends bigint NOT NULL, renews boolean NOT NULL,
+	size bigint NOT NULL, key text NOT NULL, value text NOT NULL, PRIMARY KEY (scope, name, digest)
+);
+CREATE INDEX memory_by_end ON memory (ends);
+CREATE TABLE budgets (
+	key bytea PRIMARY KEY, rule text NOT NULL, name text NOT NULL, realm text NOT NULL, per bigint NOT NULL, total text NOT NULL, most text NOT NULL,
+	since bigint NOT NULL, ends bigint NOT NULL
+);
+CREATE INDEX budgets_by_end ON budgets (ends);
+CREATE TABLE spends (
+	key bytea, ends bigint, id text, amount text NOT NULL, time bigint NOT NULL, kept bigint NOT NULL, retry bytea, PRIMARY KEY (key, ends, id)
+);
+CREATE INDEX spends_by_keeping ON spends (kept);
+CREATE INDEX spends_by_retry ON spends (retry) WHERE retry IS NOT NULL;
+INSERT INTO budgets SELECT key, 'rate.limit', '', '', max(ends - time), CAST(count(*) AS text), '', 0, max(ends) FROM calls GROUP BY key;
+INSERT INTO spends SELECT key, ends, CAST(number AS text), '1', time, ends + (ends - time), retry FROM calls;
+DROP TABLE calls;
+CREATE TABLE open_calls (
+	id text PRIMARY KEY, session bytea NOT NULL, digest bytea NOT NULL, awaited text NOT NULL, running bigint NOT NULL, mixed boolean NOT NULL,
+	ends bigint NOT NULL, receipts text NOT NULL
+);
+CREATE INDEX open_calls_by_digest ON open_calls (session, digest, id);
+CREATE INDEX open_calls_running ON open_calls (session, running);
+CREATE INDEX open_calls_by_end ON open_calls (ends);
+CREATE TABLE repeats (key bytea PRIMARY KEY, ends bigint NOT NULL, entries text NOT NULL);
+CREATE INDEX repeats_by_end ON repeats (ends);
+CREATE TABLE stops (caller text, session text, server text, operator text NOT NULL, comment text NOT NULL, since bigint NOT NULL);
+CREATE TABLE data_names (name text PRIMARY KEY, value text NOT NULL);
+CREATE TABLE data (name text NOT NULL, digest bytea NOT NULL, key text NOT NULL, value text NOT NULL, PRIMARY KEY (name, digest));
+ALTER TABLE versions ADD data bigint NOT NULL DEFAULT 0;
+ALTER TABLE logins ADD groups text NOT NULL DEFAULT ''`,
+	Then: moveLabels,
+}}, Seeded: map[string]database.Seed{"versions": {Used: "approvals + switches + definitions + data > 0", Replaced: "true"}}}

@@ -81,10 +81,10 @@ func TestFrozenTransactionLosesItsLock(t *testing.T) {
 func TestCutConnectionsFailNoCall(t *testing.T) {
 	f := newFixture(t, pgtest.URL(t))
 	for range 5 {
-		f.commit(Claim{Labels: []string{"a"}})
+		f.commit(Claim{Owner: session(""), Writes: labelling("a")})
 		f.must(pgtest.Exec(f.place, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() "+
 			"AND application_name = 'interlock' AND query NOT IN ('', 'LISTEN interlock') AND query NOT LIKE 'SELECT clock_timestamp()%'"))
-		_, err := f.Labels(t.Context(), Key{})
+		_, err := f.labels(session(""))
 		f.must(err)
 	}
 }

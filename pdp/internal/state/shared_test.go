@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/interlock/interlock/internal/wire"
+
 	"github.com/interlock/interlock/internal/pgtest"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -30,10 +32,12 @@ func (f *fixture) passing(n int, claim Claim) int64 {
 	var group sync.WaitGroup
 	for i := range n {
 		group.Go(func() {
+			claim := claim
+			claim.Call.ID = wire.NewID(time.Now())
 			o, err := stores[i%len(stores)].Commit(f.Context(), claim)
 			if err != nil {
 				f.Error(err)
-			} else if o.Wait <= 0 && (claim.Ask == nil || o.Approval.State == pb.ApprovalUsed) {
+			} else if o.Exceeded == nil && (claim.Ask == nil || o.Approval.State == pb.ApprovalUsed) {
 				passed.Add(1)
 			}
 		})
@@ -44,14 +48,15 @@ func (f *fixture) passing(n int, claim Claim) int64 {
 
 func TestRacesAreExact(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		limit := &Limit{Count: 10, Window: time.Minute}
-		if n := f.passing(30, Claim{Limit: &Limit{Count: 10, Window: time.Minute, Retry: new(NewKey("one call"))}}); n != 30 {
+		retried := counted("a", 10)
+		retried[0].Retry = new(NewKey("one call"))
+		if n := f.passing(30, Claim{Spends: retried}); n != 30 {
 			t.Errorf("%d of 30 tries of one call passed", n)
 		}
-		if n := f.passing(60, Claim{Limit: limit, Labels: []string{"b", "a"}}); n != 9 {
+		if n := f.passing(60, Claim{Spends: counted("a", 10), Owner: session(""), Writes: labelling("b", "a")}); n != 9 {
 			t.Errorf("%d more calls passed a limit of 10", n)
 		}
-		if labels, err := f.Labels(t.Context(), Key{}); !slices.Equal(labels, []string{"a", "b"}) {
+		if labels, err := f.labels(session("")); !slices.Equal(labels, []string{"a", "b"}) {
 			t.Errorf("the labels are %v (%v)", labels, err)
 		}
 		f.answer(Answer{ID: f.commit(ask("a")).Approval.Id, Approve: true})
@@ -89,11 +94,11 @@ func TestAnyNameIsKept(t *testing.T) {
 		approval.Caller, approval.Server, approval.Tool, approval.Kind = awkward, awkward, awkward, pb.KindTool
 		claim.Subject, claim.Ask.Kind, claim.Ask.New = subject, pb.KindTool, func() *pb.Approval { return approval }
 		f.answer(Answer{ID: f.commit(claim).Approval.Id, Approve: true, Grant: time.Hour})
-		claim.Session, claim.Labels = NewKey("s"), []string{awkward + "\xff"}
+		claim.Owner, claim.Writes = NewOwner(awkward, awkward, ""), labelling(awkward+"\xff")
 		if f.commit(claim).Granted || !f.commit(claim).Granted {
 			t.Error("the approval and then the grant should have been used")
 		}
-		if labels, err := f.Labels(t.Context(), claim.Session); !slices.Equal(labels, claim.Labels) {
+		if labels, err := f.labels(claim.Owner); !slices.Equal(labels, []string{awkward + "\xff"}) {
 			t.Errorf("the label has changed (%v)", err)
 		}
 		for range 2 {

@@ -1,5 +1,5 @@
 // Package state is what the decision point remembers between calls: approvals,
-// grants, tool switches, pinned definitions, rate limits, session labels and revisions. All
+// grants, tool switches, pinned definitions, memory, budgets, stops, live data and revisions. All
 // processes that open one location share it.
 package state
 
@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/interlock/interlock/pdp/internal/cache"
 	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/tick"
 )
@@ -19,8 +20,10 @@ type Store struct {
 	log    *slog.Logger
 	now    func() time.Time
 	outage atomic.Pointer[outage]
-	// usedUp is until when some limit has been found used up, by the first byte of its key.
+	// usedUp is until when some budget has been found used up, by the first byte of its key.
 	usedUp [256]atomic.Int64
+	// touched is when this process last used each session's memory.
+	touched cache.Map[Key, time.Time]
 	feed
 }
 
@@ -50,7 +53,9 @@ func OpenStill(location string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, now: db.Now}, nil
+	s := &Store{db: db, now: db.Now}
+	s.touched.Limit = 10_000
+	return s, nil
 }
 
 // Close releases the store. Waits end with an error.
@@ -79,12 +84,12 @@ type change struct {
 // in time on a distant server, and others wait for its lock.
 const rowsAtOnce = 100
 
-// write runs a transaction that excludes all others, but those of limits and labels.
+// write runs a transaction that excludes all others, but those of memory and budgets.
 func (s *Store) write(ctx context.Context, durable bool, do func(*change) error) error {
-	return s.writeUnder(ctx, durable, []int64{database.LockState}, do)
+	return s.writeWith(ctx, durable, []database.Lock{{ID: database.LockState}}, do)
 }
 
-func (s *Store) writeUnder(ctx context.Context, durable bool, locks []int64, do func(*change) error) error {
+func (s *Store) writeWith(ctx context.Context, durable bool, locks []database.Lock, do func(*change) error) error {
 	var c change
 	err := s.db.Write(ctx, durable, locks, func(ctx context.Context, tx database.Conn) error {
 		c = change{Conn: tx, ctx: ctx, now: s.now()}

@@ -11,11 +11,11 @@ import (
 
 func TestWindowSlides(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		claim := Claim{Limit: &Limit{Count: 2, Window: time.Minute}}
+		claim := Claim{Spends: counted("a", 2)}
 		for i, step := range []struct{ after, wait time.Duration }{{0, 0}, {40, 0}, {10, 10}, {9, 1}, {1, 0}, {0, 40}, {40, 0}, {0, 20}} {
 			f.pass(step.after * time.Second)
 			f.must(f.Sweep(t.Context()))
-			if wait := max(0, f.commit(claim).Wait); wait != step.wait*time.Second {
+			if wait := f.commit(claim).wait(); wait != step.wait*time.Second {
 				t.Errorf("call %d must wait %v, want %d s", i, wait, step.wait)
 			}
 		}
@@ -65,10 +65,10 @@ func TestSwitchForATime(t *testing.T) {
 
 func TestStaleKeysExpire(t *testing.T) {
 	onBoth(t, func(t *testing.T, f *fixture) {
-		idle, busy := NewKey("idle"), NewKey("busy")
+		idle, busy := session("idle"), session("busy")
 		f.commit(ask("a"))
-		f.commit(Claim{Limit: &Limit{Count: 2, Window: time.Minute}, Session: idle, Labels: []string{"a"}})
-		f.commit(Claim{Session: busy, Labels: []string{"a"}})
+		f.commit(Claim{Spends: counted("a", 2), Owner: idle, Writes: labelling("a")})
+		f.commit(Claim{Owner: busy, Writes: labelling("a")})
 		for range 3 {
 			f.pass(20 * time.Hour)
 			f.must(f.Refresh(t.Context()))
@@ -77,14 +77,15 @@ func TestStaleKeysExpire(t *testing.T) {
 				return err == nil && !anyLapsed
 			})
 			f.must(f.Sweep(t.Context()))
-			if labels, err := f.Labels(t.Context(), busy); err != nil || len(labels) != 1 {
+			if labels, err := f.labels(busy); err != nil || len(labels) != 1 {
 				t.Fatalf("a session in use has the labels %v (%v)", labels, err)
 			}
 		}
 		var rows int
-		f.must(f.db.Reader.QueryRow(t.Context(), "SELECT (SELECT count(*) FROM calls) + (SELECT count(*) FROM labels) + (SELECT count(*) FROM approvals)").Scan(&rows))
-		if rows != 1 {
-			t.Errorf("%d rows are left, want the one label in use", rows)
+		f.must(f.db.Reader.QueryRow(t.Context(), "SELECT (SELECT count(*) FROM spends) + (SELECT count(*) FROM budgets) + "+
+			"(SELECT count(*) FROM memory) + (SELECT count(*) FROM scopes) + (SELECT count(*) FROM approvals)").Scan(&rows))
+		if rows != 2 {
+			t.Errorf("%d rows are left, want the one label in use and its scope", rows)
 		}
 	})
 }

@@ -38,8 +38,12 @@ func (s *Store) Sweep(ctx context.Context) error {
 		bound           int64
 		lock            int64
 	}{
-		{"calls", "key, number", "ends < $1", now, database.LockSweep},
-		{"labels", "key, label", "ends < $1", now, database.LockSweep},
+		{"budgets", "key", "ends < $1", now, database.LockSweep},
+		{"spends", "key, ends, id", "kept < $1", now, database.LockSweep},
+		{"memory", "scope, name, digest", "ends < $1", now, database.LockSweep},
+		{"scopes", "key", "ends < $1", now, database.LockSweep},
+		{"open_calls", "id", "ends < $1", now, database.LockSweep},
+		{"repeats", "key", "ends < $1", now, database.LockSweep},
 		{"approvals", "id", "open = false AND ends < $1", now - keep.Nanoseconds(), database.LockState},
 		{"approvals", "id", "NOT open AND version <= (SELECT approvals FROM versions) - $1", keepChanges, database.LockState},
 		{"grants", "caller, tool", "ends < $1", now, database.LockState},
@@ -51,8 +55,8 @@ func (s *Store) Sweep(ctx context.Context) error {
 			var due bool
 			err := s.db.Reader.QueryRow(ctx, "SELECT EXISTS ("+some+")", one.bound).Scan(&due)
 			if due {
-				err = s.writeUnder(ctx, false, []int64{one.lock}, func(c *change) error {
-					// To wait for a label that a call is renewing could be a deadlock.
+				err = s.writeWith(ctx, false, []database.Lock{{ID: one.lock}}, func(c *change) error {
+					// To wait for an entry that a call is renewing could be a deadlock.
 					return c.exec(fmt.Sprintf("DELETE FROM %s WHERE %s AND (%s) IN (%s LIMIT 1000%s)",
 						one.table, one.due, one.key, some, c.Either("", " FOR UPDATE SKIP LOCKED")), one.bound)
 				})

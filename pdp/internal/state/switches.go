@@ -18,6 +18,8 @@ import (
 type Switches struct {
 	// All has the newest first.
 	All []*pb.Switch
+	// Stops has the oldest first.
+	Stops []*pb.Stop
 	// These hold places in All.
 	byName map[string][]int
 	globs  []int
@@ -72,7 +74,8 @@ func (s *Store) loadSwitches(ctx context.Context) (*Switches, error) {
 		}
 		return err
 	}, "SELECT tool, server, caller, enabled, ends, operator FROM switches WHERE ends IS NULL OR ends > $1 ORDER BY id DESC", s.now().UnixNano())
-	all := &Switches{byName: map[string][]int{}}
+	stops, errStops := loadStops(ctx, s.db.Reader)
+	all := &Switches{Stops: stops, byName: map[string][]int{}}
 	for i, one := range list {
 		switch {
 		case !toolglob.Is(one.Tool):
@@ -84,7 +87,7 @@ func (s *Store) loadSwitches(ctx context.Context) (*Switches, error) {
 		}
 		all.All = append(all.All, one)
 	}
-	return all, err
+	return all, cmp.Or(err, errStops)
 }
 
 // Switch sets a switch. Disabling a tool also ends its grants.

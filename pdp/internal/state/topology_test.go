@@ -28,16 +28,16 @@ func TestFailover(t *testing.T) {
 	standbyFirst.commit(limited("b"))
 	f.commit(limited("c"))
 	f.eventually("the standby has caught up", func() bool {
-		n, _ := pgtest.Number(pgtest.On(place, next), "SELECT count(*) FROM calls")
+		n, _ := pgtest.Number(pgtest.On(place, next), "SELECT count(*) FROM spends")
 		return n == 3
 	})
 
 	f.must(next.Exec("SELECT pg_promote()"))
 	f.must(old.Exec("ALTER SYSTEM SET default_transaction_read_only = on"))
 	f.must(old.Exec("SELECT pg_reload_conf()"))
-	f.eventually("the old primary is read-only", func() bool { return pgtest.Exec(place, "DELETE FROM labels") != nil })
+	f.eventually("the old primary is read-only", func() bool { return pgtest.Exec(place, "DELETE FROM memory") != nil })
 
-	if f.commit(limited("c")).Wait == 0 || f.commit(limited("d")).Wait > 0 {
+	if f.commit(limited("c")).wait() == 0 || f.commit(limited("d")).wait() > 0 {
 		t.Error("the limits are not as they were")
 	}
 	f.do(func(a Action) error { return a.Switch(&pb.Switch{Tool: "send"}) })
@@ -48,7 +48,7 @@ func TestFailover(t *testing.T) {
 }
 
 func limited(key string) Claim {
-	return Claim{Limit: &Limit{Key: NewKey(key), Count: 1, Window: time.Hour}}
+	return Claim{Spends: counted(key, 1)}
 }
 
 func TestSessionPooling(t *testing.T) {
