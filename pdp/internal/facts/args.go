@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/pdp/internal/address"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
 	"github.com/interlock/interlock/pdp/internal/weburl"
@@ -81,6 +82,9 @@ func (g *gathering) addURL(arg *policy.Arg, raw string) {
 	default:
 		fact = urlFields{arg: fact.arg, key: value.String(u.Key()), scheme: value.String(u.Scheme), host: value.String(u.Host), port: value.Int(int64(u.Port))}
 		g.sensitive = g.sensitive || g.SensitiveHosts.Cover(u)
+		if g.Provenance {
+			g.addDestination(arg, address.OfURL(raw))
+		}
 	}
 	g.urls = append(g.urls, urlRecord.Object(&fact))
 }

@@ -78,17 +78,17 @@ type Scene struct {
 type gathering struct {
 	*Gatherer
 	Scene
-	args                  value.Value
-	base                  string // what relative paths start from
-	paths                 []path
-	urls, methods, faults []value.Value
-	sql, shell            []value.Value
-	masked                []string // the arguments with something like a mask
-	scheme                string   // of a resource
-	contentSize           int
-	items, walked         int
-	searched              int
-	sensitive             bool
+	args                     value.Value
+	base                     string // what relative paths start from
+	paths                    []path
+	urls, methods, faults    []value.Value
+	sql, shell, destinations []value.Value
+	masked                   []string // the arguments with something like a mask
+	scheme                   string   // of a resource
+	contentSize              int
+	items, walked            int
+	searched                 int
+	sensitive                bool
 	// changesSensitive says that the call may do more than read a sensitive path, and runsMore that a command is no reader.
 	changesSensitive, runsMore bool
 	Gathered
@@ -111,7 +111,7 @@ type Gathered struct {
 
 // callFacts is input.facts.
 type callFacts struct {
-	paths, urls, methods, faults, contentSize, risk, cwdKey, sql, shell, sensitive, inWindow, masks, scheme, inferred, hostKeys value.Value
+	paths, urls, methods, faults, contentSize, risk, cwdKey, sql, shell, sensitive, inWindow, masks, scheme, inferred, hostKeys, destinations value.Value
 }
 
 var (
@@ -173,6 +173,8 @@ func (g *gathering) take(arg *policy.Arg, v *value.Value) {
 		g.addPath(arg, v)
 	case arg.Role == policy.URL:
 		g.addURL(arg, v.Str())
+	case arg.Role == policy.Recipient:
+		g.addRecipient(arg, v.Str())
 	case arg.Role == policy.URI:
 		g.addURI(arg, v)
 	case arg.Role == policy.SQL:
@@ -199,6 +201,7 @@ func (g *gathering) facts(inferred value.Value) value.Value {
 		paths: paths, urls: list(g.urls), methods: list(g.methods), faults: list(g.faults), contentSize: value.Int(int64(g.contentSize)),
 		risk: value.String(g.Risk), cwdKey: g.cwdKey(), sql: listIfAny(g.sql), shell: listIfAny(g.shell), sensitive: flag(g.sensitive),
 		inWindow: g.inWindow(g.Now), masks: g.maskFacts(), scheme: value.StringIfAny(g.scheme), inferred: inferred, hostKeys: g.hostKeys(),
+		destinations: listIfAny(g.destinations),
 	})
 }
 

@@ -31,6 +31,7 @@ func must(t *testing.T, err error) {
 func TestSchemaHasTheFacts(t *testing.T) {
 	inputtest.Check(t, "input.schema.json", "facts", map[string][]string{
 		"facts":                factsRecord.Keys(),
+		"facts.destinations": destinationRecord.Keys(),
 		"facts.faults":         faultRecord.Keys(),
 		"facts.masks":          maskRecord.Keys(),
 		"facts.paths":          pathRecord.Keys(),
@@ -49,7 +50,7 @@ func gathererFor(roles ...policy.Role) *Gatherer {
 		key := fmt.Sprint("a", i)
 		tool.Args = append(tool.Args, policy.Arg{Key: key, Steps: []string{key}, Role: role})
 	}
-	return New(Environment{}, tool, value.Value{}, nil)
+	return New(Environment{Matchers: policy.Matchers{Provenance: true}}, tool, value.Value{}, nil)
 }
 
 // samples returns strings that between them make each role fill all that it can, and a scene to do so in.

@@ -49,6 +49,7 @@ func (t *toolTable) matchingCall(server, name string) matches {
 func (e *entry) forAlias() *entry {
 	own := *e
 	own.ofAlias = true
+	own.trusted = false
 	own.set = maps.Clone(e.set)
 	maps.DeleteFunc(own.set, func(key string, _ *yaml.Node) bool { return !e.restricts(key) })
 	return &own

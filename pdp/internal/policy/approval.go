@@ -7,6 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/interlock/interlock/pdp/internal/engine"
+
 	"github.com/interlock/interlock/internal/toolglob"
 )
 
@@ -21,6 +25,9 @@ type Approval struct {
 	// ToolRequests lets agents ask for disabled tools, and Elicitation lets the
 	// client's own user answer.
 	ToolRequests, Elicitation bool
+
+	// Groups holds the members that the policy lists, by the group's name in lower case.
+	Groups map[string][]string
 
 	profile string
 	allow   []string // the tools that the formal profile lets run
@@ -44,6 +51,7 @@ func (r *reader) approval(f field, s *Settings) {
 		"tool_requests":   func(f field) { a.ToolRequests = r.boolean(f) },
 		"elicitation":     func(f field) { a.Elicitation = r.boolean(f) },
 		"profile":         func(f field) { a.profile = r.choice(f, "explore", "formal", "batch") },
+		"groups":          func(f field) { a.Groups = r.groups(f) },
 		"allow":           func(f field) { allow = &f },
 		"default_mode":    func(f field) { s.defaultMode = r.choice(f, modes...) },
 		"safety_modes":    func(f field) { r.mapping(f, keys{"low": safety, "medium": safety, "high": safety}) },
@@ -60,6 +68,33 @@ func (r *reader) approval(f field, s *Settings) {
 		}
 		a.allow = append(a.allow, name.text)
 	}
+}
+
+func (r *reader) groups(f field) map[string][]string {
+	groups := map[string][]string{}
+	for _, group := range r.fields(f) {
+		name := r.group(group.key)
+		for _, member := range r.names(group) {
+			groups[name] = append(groups[name], member.text)
+		}
+	}
+	return groups
+}
+
+func (r *reader) group(node *yaml.Node) string {
+	name := strings.ToLower(strings.TrimSpace(node.Value))
+	if !engine.IsGroup(name) || isNull(node) {
+		r.errorf(node, "a group is one name such as finance, of letters, digits and _ . -, not %q", node.Value)
+	}
+	return name
+}
+
+func (r *reader) approvers(f field) int32 {
+	count, err := strconv.ParseInt(strings.TrimSpace(f.node.Value), 10, 32)
+	if err != nil || count < 1 || count > engine.MaxApprovers {
+		r.errorf(f.node, "approvers must be a number from 1 to %d, not %q", engine.MaxApprovers, f.node.Value)
+	}
+	return int32(count)
 }
 
 func (r *reader) seconds(f field) time.Duration {

@@ -21,6 +21,8 @@ func (r *reader) checkEntries(table *toolTable) {
 		}
 		r.checkLifts(table, e, "requires", "requires is empty: give it roles or scopes")
 		r.checkLifts(table, e, "windows", windowsForm)
+		r.checkLifts(table, e, "after", afterForm)
+		r.checkLifts(table, e, "budget", budgetForm)
 		if e.sql == nil || e.isGlob { // a glob may match a tool whose profile takes SQL
 			continue
 		}

@@ -13,6 +13,8 @@ import (
 // Matchers holds the lists that are matched before any rule runs, because a fact
 // depends on them. An empty list is nil.
 type Matchers struct {
+	// Provenance asks for the destinations of a call.
+	Provenance bool
 	// Forbids is the same for policies with the same forbidden_dirs.
 	Forbids                  string
 	Forbidden, SensitiveDirs *Folders

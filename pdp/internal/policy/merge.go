@@ -83,7 +83,9 @@ func (s *Settings) merge(all matches) *merged {
 	}
 	s.mergeModes(m)
 	s.mergeAliasModes(m)
-	m.twoApprovers = all.setting("approvers").any(func(e *entry) bool { return e.twoApprovers })
+	for _, e := range all.setting("approvers") {
+		m.approvers = max(m.approvers, e.approvers)
+	}
 	if all.setting("outbound").any(func(e *entry) bool { return *e.outbound }) {
 		m.outbound = new(true)
 	}
@@ -93,6 +95,9 @@ func (s *Settings) merge(all matches) *merged {
 	m.inherit("requires", func(e *entry) { m.roles, m.scopes = e.roles, e.scopes })
 	m.inherit("windows", func(e *entry) { m.windows, m.outsideWindows = e.windows, e.outsideWindows })
 	m.inherit("rate_limit", func(e *entry) { m.rate = e.rate })
+	m.inherit("group", func(e *entry) { m.group = e.group })
+	m.inherit("after", func(e *entry) { m.after = e.after })
+	m.inherit("budget", func(e *entry) { m.budgets = e.budgets })
 	m.inherit("schema", func(e *entry) { m.schema = e.schema })
 	m.inherit("args", func(e *entry) {
 		if e.isGlob {
@@ -122,7 +127,7 @@ func (m *merged) inherit(key string, take func(*entry)) {
 
 // listInherited is for those who read a policy, and leaves out what only permits.
 func (m *merged) listInherited() {
-	for _, key := range strings.Fields("mode safety requires windows rate_limit schema args approvers labels outbound sql output") {
+	for _, key := range strings.Fields("mode safety requires windows rate_limit schema args approvers group after budget labels outbound sql output") {
 		for _, e := range m.matches.setting(key) {
 			if e != m.matches[0] && e.restricts(key) {
 				m.inherited = append(m.inherited, Inheritance{key, e.key})
@@ -144,9 +149,12 @@ func (e *entry) restricts(key string) bool {
 	if key == "enabled" {
 		return e.disabled
 	}
+	if key == "trusted" {
+		return false
+	}
 	permits := []string{"", "false", "auto", "low", "none"}
 	node := e.set[key]
-	return len(node.Content) > 0 || !slices.Contains(permits, node.Value) && (key != "approvers" || e.twoApprovers)
+	return len(node.Content) > 0 || !slices.Contains(permits, node.Value) && (key != "approvers" || e.approvers > 1)
 }
 
 func sameValue(a, b *yaml.Node) bool {

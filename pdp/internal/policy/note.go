@@ -59,6 +59,12 @@ func (s *Settings) demands(t *Tool, e *entry, mode string, database *sqlSettings
 	add("tool.ask", mode == "ask", "every call needs approval")
 	add("tool.default", !t.Admitted && s.Default == "ask", "a call may need approval")
 	add("rate.limit", t.Rate.Count > 0, "at most %s", t.Rate.Text)
+	for _, p := range e.after {
+		add("tool.prerequisite", true, "only after %s", p)
+	}
+	for _, b := range e.budgets {
+		add("tool.budget", true, "%s", b)
+	}
 	add("caller.role", e.roles != nil, "the caller needs the role %s", strings.Join(e.roles, " or "))
 	add("caller.scope", e.scopes != nil, "the caller needs the scope %s", strings.Join(e.scopes, " and "))
 	add("tool.window", e.windows != nil, "a call outside %s %s", describeWindows(e.windows), outcome[cmp.Or(e.outsideWindows, "deny")])

@@ -40,6 +40,10 @@ func Load(files *source.Files, d *disk.Disk, private []string, beside ...*source
 	if empty && len(contents.Modules) == 0 {
 		return nil, fmt.Errorf("%s: the policy is empty: it has no settings (rules.yaml) and no Rego (*.rego)", files.Name())
 	}
+	if err := p.checkLive(); err != nil {
+		return nil, err
+	}
+	p.Rules.Live = p.Memory.Live
 	p.Rules.Config, err = p.config(&folderMaker{disk: d, base: files.Folder(), home: d.Home}, private, append([]*source.Files{files}, beside...))
 	p.Rules.Kinds = p.kinds()
 	p.rego = &compiled{rules: p.Rules}
@@ -75,6 +79,7 @@ func (p *Policy) config(m *folderMaker, private []string, policies []*source.Fil
 	p.Matchers = Matchers{Forbids: forbids, Forbidden: forbidden.matcher(), SensitiveDirs: sensitive.matcher(), SensitiveHosts: hostNames(p.sensitiveHosts)}
 	p.Matchers.Roots = m.roots(&p.Settings)
 	p.Matchers.Programs = p.programs
+	p.Matchers.Provenance = p.Memory.Provenance
 	p.Matchers.AllowTemp = p.allowTemp
 	p.Matchers.AllowReaders = p.allowsGroup(programs.Readers)
 	config := value.New(value.KindObject)
@@ -94,6 +99,12 @@ func (p *Policy) config(m *folderMaker, private []string, policies []*source.Fil
 			modes.Put(value.String(tier), value.String(p.safetyModes[tier]))
 		}
 		config.Put(value.String("sensitive_modes"), modes)
+	}
+	if p.Memory.Breaker {
+		config.Put(value.String("breaker"), p.Memory.breaker)
+	}
+	if p.Memory.Provenance {
+		config.Put(value.String("provenance"), p.Memory.provenance)
 	}
 	if len(p.ShadowRules) > 0 {
 		config.Put(value.String("never_shadowed"), value.Strings(neverShadowed))

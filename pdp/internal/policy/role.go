@@ -22,6 +22,8 @@ const (
 	Method  Role = "method"
 	SQL     Role = "sql"
 	Shell   Role = "shell"
+	// Recipient is for whom something is sent to, such as an e-mail address.
+	Recipient Role = "recipient"
 	// None is for an argument that is no path or command, whatever its name suggests.
 	None Role = "none"
 
@@ -63,14 +65,15 @@ var Roles = []Traits{
 	{Role: Edit, Facts: fillsPaths, Risk: "medium", IsPath: true, Changes: true, Ordinary: "docs/a.txt", Risky: "../elsewhere"},
 	{Role: Delete, Facts: fillsPaths, Risk: "high", IsPath: true, Changes: true, Ordinary: "docs/a.txt", Risky: "../elsewhere"},
 	{Role: Content, Facts: []string{"content_size", "masks"}, Risk: "medium", Ordinary: "text"},
-	{Role: URL, Facts: []string{"urls"}, Risk: "low", Ordinary: "https://example.com/", Risky: "file:///etc/passwd"},
+	{Role: URL, Facts: []string{"urls", "destinations"}, Risk: "low", Ordinary: "https://example.com/", Risky: "file:///etc/passwd"},
 	{Role: Method, Facts: []string{"methods"}, Ordinary: "GET"},
 	{Role: SQL, Facts: []string{"sql", "masks"}, Risk: "low", Ordinary: "SELECT 1", Risky: "DROP TABLE orders"},
 	{Role: Shell, Facts: []string{"shell", "paths", "content_size", "masks"}, Risk: "medium", Changes: true, Ordinary: "ls", Risky: "cat .env"},
+	{Role: Recipient, Facts: []string{"destinations"}, Risk: "medium", Ordinary: "ops@example.com"},
 	{Role: Cwd, Facts: fillsPaths, IsPath: true, Ordinary: "docs", Risky: "../elsewhere"},
 	{Role: None},
 	{Role: Mention, Internal: true},
-	{Role: URI, Facts: []string{"paths", "urls"}, Internal: true, Ordinary: "https://example.com/", Risky: "file:///etc/passwd"},
+	{Role: URI, Facts: []string{"paths", "urls", "destinations"}, Internal: true, Ordinary: "https://example.com/", Risky: "file:///etc/passwd"},
 }
 
 var noTraits Traits

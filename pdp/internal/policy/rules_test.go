@@ -179,7 +179,7 @@ tools:
 			input, err := value.ParseJSON(fmt.Sprintf(`{"principal": {"roles": [], "scopes": []}, "settings": %s, "facts": %s}`,
 				tool.Settings.AppendJSON(nil), facts.AppendJSON(nil)))
 			must(t, err)
-			fired := p.Engine().For(engine.Tool, tool.Settings, value.Value{}).Trace(input)
+			fired := p.Engine().For(engine.Tool, tool.Settings, value.Value{}).Trace(input, value.Value{})
 			for _, d := range tool.demands() {
 				shown[d.rule] = true
 				holds := slices.ContainsFunc(fired, func(f engine.Firing) bool {

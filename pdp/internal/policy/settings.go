@@ -22,6 +22,7 @@ type Settings struct {
 	Approval Approval
 	Audit    Audit
 	Notify   Notify
+	Memory   Memory
 	Disables bool // some entry has enabled: false
 	// ShadowRules holds globs of the rules that only record.
 	ShadowRules []string
@@ -83,7 +84,7 @@ func countOf(unit string) func(*reader, field) value.Value {
 // parseSettings reports empty if there is no file or it sets nothing.
 func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 	s = Settings{
-		Approval: defaultApproval, Audit: defaultAudit, Notify: defaultNotify,
+		Approval: defaultApproval, Audit: defaultAudit, Notify: defaultNotify, Memory: defaultMemory,
 		library:     map[string]value.Value{},
 		safetyModes: map[string]string{"low": "auto", "medium": "ask", "high": "ask"},
 		remote:      map[string]bool{},
@@ -125,11 +126,15 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 		"allowed_hosts": func(f field) { s.allowedHosts = r.texts(f) },
 		"programs":      func(f field) { s.programs = r.programs(f) },
 
-		"approval": func(f field) { r.approval(f, &s) },
-		"audit":    func(f field) { r.audit(f, &s.Audit) },
-		"notify":   func(f field) { r.notify(f, &s.Notify) },
-		"flows":    func(f field) { r.mapping(f, keys{"outbound": func(f field) { s.Outbound = r.choice(f, effects...) }}) },
-		"servers":  func(f field) { r.servers(f, &s) },
+		"approval":   func(f field) { r.approval(f, &s) },
+		"audit":      func(f field) { r.audit(f, &s.Audit) },
+		"notify":     func(f field) { r.notify(f, &s.Notify) },
+		"flows":      func(f field) { r.mapping(f, keys{"outbound": func(f field) { s.Outbound = r.choice(f, effects...) }}) },
+		"memory":     func(f field) { r.memory(f, &s.Memory) },
+		"breaker":    func(f field) { r.breaker(f, &s.Memory) },
+		"provenance": func(f field) { r.provenance(f, &s.Memory) },
+		"live_data":  func(f field) { s.Memory.Live = r.liveData(f) },
+		"servers":    func(f field) { r.servers(f, &s) },
 
 		"sensitive_dirs":  func(f field) { s.sensitiveDirs = r.texts(f) },
 		"sensitive_hosts": func(f field) { s.sensitiveHosts = r.texts(f) },
@@ -157,6 +162,7 @@ func parseSettings(file *source.File) (s Settings, empty bool, err error) {
 	}
 	s.Outbound = cmp.Or(s.Outbound, "allow")
 	s.Disables = slices.ContainsFunc(s.tools.entries(), func(e *entry) bool { return e.disabled })
+	s.Memory.takeEntries(s.tools.entries())
 	r.checkKinds(&s)
 	return s, isNull(root.node), errors.Join(r.errs...)
 }

@@ -32,10 +32,14 @@ type entry struct {
 	windows        []Window
 	outsideWindows string
 
-	rate         Rate
-	twoApprovers bool
-	labels       []string
-	outbound     *bool
+	rate      Rate
+	approvers int32
+	group     string
+	after     []Prerequisite
+	budgets   []budget
+	trusted   bool
+	labels    []string
+	outbound  *bool
 }
 
 // A toolTable finds the entries for a tool.
@@ -59,7 +63,11 @@ func (r *reader) tools(f field, sql sqlSettings) *toolTable {
 			"output":  func(f field) { e.output = r.toolOutput(f) },
 
 			"rate_limit": func(f field) { e.rate = r.toolRate(f) },
-			"approvers":  func(f field) { e.twoApprovers = r.choice(f, "1", "2") == "2" },
+			"approvers":  func(f field) { e.approvers = r.approvers(f) },
+			"group":      func(f field) { e.group = r.group(f.node) },
+			"after":      func(f field) { e.after = r.prerequisites(f) },
+			"budget":     func(f field) { e.budgets = r.budgets(f) },
+			"trusted":    func(f field) { e.trusted = r.boolean(f) },
 			"labels":     func(f field) { e.labels = r.labels(f) },
 			"outbound":   func(f field) { e.outbound = new(r.boolean(f)) },
 

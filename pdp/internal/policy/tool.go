@@ -33,6 +33,17 @@ type Tool struct {
 	Rate Rate
 	// Approvers is how many people an approval takes.
 	Approvers int32
+	// Group, if set, is whose members those must be.
+	Group string
+	// Trusted says that the addresses in its results are.
+	Trusted bool
+	After   []Prerequisite
+	// Recalls holds the names that the library reads in the memory for its calls, and Remembers those that it writes for its results.
+	Recalls, Remembers []string
+	// Compared holds the arguments that prerequisites and budgets go by.
+	Compared [][]string
+	// Meets is what rules on its results see as input.settings.meets, as JSON, or is empty.
+	Meets string
 	// Note is a line for its description, if the policy asks for one.
 	Note string
 	// Output is what its entry says of its results, or nil.
@@ -47,7 +58,7 @@ type Tool struct {
 
 // toolSettings is input.settings.
 type toolSettings struct {
-	admitted, enabled, argRoles, mode, safety, sql, requires, windows, outbound, labels, conflict value.Value
+	admitted, enabled, argRoles, mode, safety, sql, requires, windows, outbound, labels, after, budgets, conflict value.Value
 }
 
 var settingsRecord = value.NewRecord[toolSettings]()
@@ -102,10 +113,9 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 	t.Disabled, t.Output, t.Schema, t.Windows = e.disabled, e.output, e.schema, e.windows
 	t.Args, t.Unchecked = m.argsOf(t.Args, inputSchema)
 	t.Rate = e.rate
-	t.Approvers = 1
-	if e.twoApprovers {
-		t.Approvers = 2
-	}
+	t.Approvers = max(1, e.approvers)
+	t.Group = e.group
+	t.takeMemory(&s.Memory, e, server)
 	t.Remote = s.isRemote(server)
 
 	var database *sqlSettings
@@ -154,6 +164,7 @@ func (s *Settings) tool(server, name string, inputSchema value.Value, flip, ofHo
 		admitted: value.Bool(t.Admitted), enabled: value.Bool(!t.Disabled), argRoles: value.Strings(distinct(roles)),
 		mode: value.StringIfAny(mode), safety: value.StringIfAny(safety), conflict: value.StringIfAny(m.conflict),
 		sql: database.value(), requires: e.requiresValue(), windows: e.windowsValue(), outbound: outbound, labels: labels,
+		after: afterValue(e.after), budgets: budgetsValue(e.budgets),
 	})
 	return t
 }
@@ -168,6 +179,9 @@ func (s *Settings) Resource(server string) Tool {
 	t := s.Prompt("")
 	t.Args = []Arg{{Key: "uri", Steps: []string{"uri"}, Role: URI}}
 	t.Remote = s.isRemote(server)
+	if s.Memory.Provenance {
+		t.Recalls = ProvenanceNames
+	}
 	return t
 }
 

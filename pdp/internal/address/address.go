@@ -1,0 +1,133 @@
+// Package address finds in a text what data or money could be sent to: e-mail addresses, URLs,
+// hosts, IBANs and phone numbers. Each has one form, however it is written.
+package address
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/net/publicsuffix"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/interlock/interlock/pdp/internal/weburl"
+)
+
+// An Address is in that form. A URL has no scheme, query or fragment, and its Host is set.
+type Address struct{ Text, Host string }
+
+const (
+	label = `[\pL\pN](?:[\pL\pN\pM-]*[\pL\pN\pM])?`
+	host  = label + `(?:\.` + label + `)+`
+	rest  = `[^\s<>"'` + "`" + `\\^{}|]*`
+)
+
+// Within one word, an earlier form wins.
+var (
+	inWord = regexp.MustCompile(`((?i:https?)://` + rest + `)|([\pL\pN_][\pL\pN_.+%'-]*@` + host + `)|(` + host + `(?::\d+)?(?:/` + rest + `)?)`)
+	iban   = regexp.MustCompile(`\b[A-Za-z]{2}\d\d(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,3})?\b`)
+	phone  = regexp.MustCompile(`\+\d(?:[ ().-]{0,2}\d){6,14}\b`)
+)
+
+// Find returns those in a text, perhaps with repeats.
+func Find(text string) (found []Address) {
+	text = strings.Map(visible, norm.NFKC.String(text))
+	for word := range strings.FieldsSeq(text) {
+		if !strings.ContainsAny(word, ".:") {
+			continue
+		}
+		for _, m := range inWord.FindAllStringSubmatch(word, -1) {
+			if a := fromMatch(m[1], m[2], m[3]); a.Text != "" {
+				found = append(found, a)
+			}
+		}
+	}
+	for _, candidate := range iban.FindAllString(text, -1) {
+		if account := ibanIn(candidate); account != "" {
+			found = append(found, Address{Text: account})
+		}
+	}
+	for _, number := range phone.FindAllString(text, -1) {
+		found = append(found, Address{Text: "+" + strings.Map(digit, number)})
+	}
+	return found
+}
+
+// visible drops what a reader does not see, and so would not copy.
+func visible(r rune) rune {
+	if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+		return -1
+	}
+	return r
+}
+
+func digit(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
+	}
+	return r
+}
+
+func fromMatch(url, email, bare string) Address {
+	const sentence = ".,;:!?)]*_"
+	switch {
+	case url != "":
+		return OfURL(strings.TrimRight(url, sentence))
+	case email != "":
+		return Address{Text: mailbox(email)}
+	}
+	a := OfURL("https://" + strings.TrimRight(bare, sentence))
+	if _, isListed := publicsuffix.PublicSuffix(a.Host[strings.LastIndexByte(a.Host, '.')+1:]); !isListed {
+		return Address{} // a file's name, or a number
+	}
+	return a
+}
+
+// mailbox leaves out a tag, as in name+tag@example.com, with which mail reaches the same reader.
+func mailbox(email string) string {
+	name, domain, _ := strings.Cut(strings.ToLower(email), "@")
+	name, _, _ = strings.Cut(name, "+")
+	if ascii, _, err := weburl.ParseHost(domain); err == nil {
+		domain = ascii
+	}
+	return name + "@" + domain
+}
+
+// OfURL returns the zero Address for anything but an http or https URL that can be read.
+func OfURL(url string) Address {
+	u, err := weburl.Parse(url)
+	if err != nil || u.Host == "" {
+		return Address{}
+	}
+	url, _, _ = strings.Cut(url, "#")
+	url, _, _ = strings.Cut(url, "?")
+	_, url, _ = strings.Cut(url, "//")
+	_, path, _ := strings.Cut(url, "/")
+	site := strings.TrimPrefix(u.Host, "www.")
+	return Address{strings.TrimRight(site+"/"+path, "/"), site}
+}
+
+// ibanIn returns the longest start of some groups whose check digits hold, since a word may follow an IBAN.
+func ibanIn(candidate string) string {
+	const shortest = 15
+	for groups := strings.Fields(strings.ToUpper(candidate)); len(groups) > 0; groups = groups[:len(groups)-1] {
+		account := strings.Join(groups, "")
+		if len(account) >= shortest && remainder(account[4:]+account[:4]) == 1 {
+			return account
+		}
+	}
+	return ""
+}
+
+// remainder is that of ISO 13616: by 97, with A as 10.
+func remainder(text string) (n int) {
+	for _, r := range text {
+		if r >= 'A' {
+			n = (n*100 + int(r-'A') + 10) % 97
+		} else {
+			n = (n*10 + int(r-'0')) % 97
+		}
+	}
+	return n
+}

@@ -1,0 +1,37 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/interlock/interlock/pdp/internal/address"
+	"github.com/interlock/interlock/pdp/internal/policy"
+	"github.com/interlock/interlock/pdp/internal/value"
+)
+
+type destination struct{ arg, address, host value.Value }
+
+var destinationRecord = value.NewRecord[destination]()
+
+func (g *gathering) addDestination(arg *policy.Arg, to address.Address) {
+	if g.Provenance && to.Text != "" {
+		g.destinations = append(g.destinations, destinationRecord.Object(&destination{
+			arg: value.String(arg.Key), address: value.String(to.Text), host: value.StringIfAny(to.Host),
+		}))
+	}
+}
+
+// addRecipient takes a text with no address in it for one of a form that is not known, which no result can have named.
+func (g *gathering) addRecipient(arg *policy.Arg, text string) {
+	found := address.Find(text)
+	if found == nil {
+		found = append(found, address.Address{Text: strings.ToLower(strings.TrimSpace(text))})
+	}
+	g.items += len(found) - 1
+	if g.items > MaxItems {
+		g.fault("limit", "the call has more than %d recipients", MaxItems)
+		return
+	}
+	for _, to := range found {
+		g.addDestination(arg, to)
+	}
+}
