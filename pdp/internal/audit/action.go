@@ -12,7 +12,7 @@ func Masked(r *pb.AuditRecord) *pb.AuditRecord { return Redacted(r, onlySecrets)
 
 // AddAction writes the masked record of an operator's action durably, unless some process has already.
 func (l *Log) AddAction(ctx context.Context, r *pb.AuditRecord) error {
-	return l.db.Write(ctx, true, []int64{database.LockActions}, func(ctx context.Context, tx database.Conn) error {
+	return l.db.Write(ctx, true, []database.Lock{{ID: database.LockActions}}, func(ctx context.Context, tx database.Conn) error {
 		var written bool
 		if err := tx.QueryRow(ctx, "SELECT EXISTS (SELECT 1 FROM audit WHERE kind = 'admin' AND id = $1)", r.Id).Scan(&written); err != nil || written {
 			return err

@@ -122,7 +122,7 @@ func (l *Log) Add(ctx context.Context, r Entry, durable bool) error {
 
 func size(e Entry) (bytes int) {
 	if v := e.Evidence; v != nil {
-		bytes = v.Notes.Size() + len(v.Cwd) + len(v.Project) + len(v.CallID) + len(v.Schema) + len(v.Origin)
+		bytes = v.Notes.Size() + v.attributeSize() + len(v.Cwd) + len(v.Project) + len(v.CallID) + len(v.Schema) + len(v.Origin)
 		for _, list := range [...][]string{v.Roles, v.Scopes, v.Resumed} {
 			for _, text := range list {
 				bytes += len(text)

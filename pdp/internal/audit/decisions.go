@@ -8,23 +8,27 @@ import (
 	"fmt"
 	"iter"
 
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// Decisions sends those that have evidence, oldest first, up to the one that is
-// the newest now. Progress is told how much of the log is done, from 0 to 1.
+// Decisions sends those that have evidence, and the outcomes that are errors, oldest first, up to
+// the one that is the newest now. Progress is told how much of the log is done, from 0 to 1.
 func (l *Log) Decisions(ctx context.Context, send func(Entry) error, progress func(float64)) error {
 	all, err := chains(ctx, l.db.Reader)
 	if err != nil {
 		return err
 	}
 	total, schemas := float64(length(all)), map[string]string{}
-	for w, err := range (scan{from: all, where: "evidence != ''"}).rows(ctx, l.db.Reader) {
+	for w, err := range (scan{from: all, where: "(evidence != '' OR outcome = 'error')"}).rows(ctx, l.db.Reader) {
 		var e Entry
 		if err == nil {
 			e, err = l.entry(ctx, &w.row, schemas)
 		}
 		progress(1 - float64(length(all))/total)
+		if err == nil && e.Record.Kind == Outcome {
+			e.Evidence = &Evidence{Failed: &state.End{ID: e.Record.Id, Failed: true}}
+		}
 		if err == nil && e.Evidence != nil {
 			err = send(e)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/database"
 	"github.com/interlock/interlock/pdp/internal/disk"
+	"github.com/interlock/interlock/pdp/internal/recall"
+	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -40,6 +42,8 @@ type Evidence struct {
 	Home       string   `json:"home,omitempty"`
 	Roles      []string `json:"roles,omitempty"`
 	Scopes     []string `json:"scopes,omitempty"`
+	Claims     string   `json:"claims,omitempty"`
+	Context    string   `json:"context,omitempty"`
 	CallID     string   `json:"call_id,omitempty"`
 	OnRewrite  string   `json:"on_rewrite,omitempty"`
 	HostTool   bool     `json:"host_tool,omitempty"`
@@ -59,6 +63,17 @@ type Evidence struct {
 	Switch  string   `json:"switch,omitempty"` // in words, if it disables
 	Changed bool     `json:"changed,omitempty"`
 	Labels  []string `json:"labels,omitzero"`
+	Stop    string   `json:"stop,omitempty"` // in words
+	// What rules read beside that.
+	Memory *recall.Seen      `json:"memory,omitempty"`
+	Recent *recall.Counts    `json:"recent,omitempty"`
+	Data   []recall.SeenData `json:"data,omitempty"`
+	// Approximate says that some of that, or of the claims or the context, is masked or left out.
+	Approximate bool `json:"approximate,omitempty"`
+	// Writes and Spent are what the call changed, and Failed the call that an error has ended.
+	Writes []state.Entry `json:"writes,omitempty"`
+	Spent  []Spent       `json:"spent,omitempty"`
+	Failed *state.End    `json:"failed,omitempty"`
 	// Adds is the labels that the call left, and Commit how long after its start it
 	// reached the state.
 	Adds   []string      `json:"adds,omitempty"`
@@ -97,6 +112,7 @@ func (e Entry) row(schemas map[string]string) row {
 	}
 	evidence := *e.Evidence
 	evidence.Redacted = kept.Args != r.Args || kept.Tool != r.Tool || kept.Server != r.Server || kept.Caller != r.Caller || kept.Session != r.Session
+	evidence.maskAttributes(masks)
 	// A secret among the words of a command is no longer known for one as part of a path.
 	if notes := evidence.Notes.JSON(); notes != nil && !evidence.Redacted {
 		evidence.Disk = json.RawMessage(masks.Text(string(notes)).Masked)

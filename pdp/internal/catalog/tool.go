@@ -4,6 +4,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/interlock/interlock/pdp/internal/analysis"
+
 	"github.com/interlock/interlock/internal/servername"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
@@ -19,6 +21,7 @@ type Tool struct {
 	policy.Tool
 	// Kind is tool, resource or prompt.
 	Kind  string
+	Stage engine.Stage
 	Facts *facts.Gatherer
 	// Hidden says why the tool is left out of all lists and answers as unknown, or is empty.
 	Hidden func() string
@@ -72,7 +75,17 @@ func (c *Catalog) newTool(key toolKey, schema value.Value, resolve func(server, 
 func (c *Catalog) prepare(settings policy.Tool, kind string, at engine.Stage, schema value.Value) *Tool {
 	t := &Tool{Tool: settings, Kind: kind, Hidden: func() string { return "" }}
 	env := facts.Environment{Log: c.Log, CwdKey: c.Policy.AllowCwd, Matchers: c.Policy.Matchers}
-	t.Facts = facts.New(env, t.Tool, schema, c.Engine.Arguments(at, t.Name))
+	read := c.Engine.Arguments(at, t.Name)
+	for _, steps := range t.Compared {
+		read = append(read, analysis.Argument{Steps: steps})
+	}
+	t.Facts = facts.New(env, t.Tool, schema, read)
+	t.Stage = at
+	for name, tools := range c.Engine.Uses(engine.Output).Remembers {
+		if tools.Has(t.Name) {
+			t.Remembers = append(t.Remembers, name)
+		}
+	}
 	t.usualRules = sync.OnceValue(func() *engine.Evaluator {
 		t.called.Store(true)
 		return c.Engine.For(at, t.Settings, t.Facts.Fixed(false))

@@ -3,6 +3,7 @@ package gate
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -21,16 +22,37 @@ func (c *Call) asksOfRun() bool {
 }
 
 // leavesToUser reports whether the enforcement point's own user settles an ask.
-// One person cannot stand in for two.
+// One person cannot stand in for two, or for a group.
 func (c *Call) leavesToUser() bool {
-	return c.asksOfRun() && c.Request.GetCanAskUser() && c.tool.Approvers < 2
+	return c.asksOfRun() && c.Request.GetCanAskUser() && c.takesAnyone()
+}
+
+// takesAnyone reports whether any one person can answer the ruling.
+func (c *Call) takesAnyone() bool {
+	approvers, quorums := c.quorums()
+	return approvers == 1 && quorums == nil
+}
+
+// quorums returns how many people must approve, and from which groups.
+func (c *Call) quorums() (approvers int32, quorums []*pb.Quorum) {
+	needed := map[string]int32{c.tool.Group: c.tool.Approvers}
+	for _, f := range c.ruling.findings {
+		needed[f.Group] = max(needed[f.Group], f.Approvers, 1)
+	}
+	for _, group := range slices.Sorted(maps.Keys(needed)) {
+		approvers = max(approvers, needed[group])
+		if group != "" {
+			quorums = append(quorums, &pb.Quorum{Group: group, Needed: needed[group], Members: c.gate.Policy.Approval.Groups[group]})
+		}
+	}
+	return approvers, quorums
 }
 
 // isApprovedEarlier reports whether the call is a further round, and people have answered each rule that asks.
 func (c *Call) isApprovedEarlier() bool {
 	earlier := c.Request.GetResumes()
 	isNew := func(question string) bool { return !slices.Contains(earlier.GetApprovedRules(), question) }
-	if earlier == nil || !c.asksOfRun() || c.tool.Approvers > 1 && !c.gate.hasCounted(c.Request) {
+	if earlier == nil || !c.asksOfRun() || !c.takesAnyone() && !c.gate.hasCounted(c.Request) {
 		return false
 	}
 	return !slices.ContainsFunc(c.ruling.questions(), isNew)
@@ -45,11 +67,20 @@ func (c *Call) ask() *state.Ask {
 		kind, args = pb.KindEnable, nil // its only argument is the agent's reason
 	}
 	questions := c.ruling.questions()
+	approvers, quorums := c.quorums()
+	bound := append([]string{kind, s.Caller, s.Server, s.Tool, t.cwd, string(args), fmt.Sprint(approvers)}, questions...)
+	for _, q := range quorums {
+		bound = append(bound, fmt.Sprint(q.Needed, " of ", q.Group))
+	}
+	if c.context.Len() > 0 {
+		bound = append(bound, string(c.context.AppendSorted(nil)))
+	}
 	return &state.Ask{
-		Digest:    state.NewKey(append([]string{kind, s.Caller, s.Server, s.Tool, t.cwd, string(args), fmt.Sprint(t.Approvers)}, questions...)...),
+		Digest:    state.NewKey(bound...),
+		Session:   c.Request.GetSession(),
 		Questions: questions,
 		Kind:      kind,
-		Grantable: t.Approvers < 2 && kind != pb.KindEnable,
+		Grantable: c.takesAnyone() && kind != pb.KindEnable,
 		Timeout:   c.gate.Policy.Approval.Timeout,
 		New:       func() *pb.Approval { return c.newApproval(kind, s) },
 	}
@@ -61,9 +92,10 @@ func (c *Call) newApproval(kind string, s state.Subject) *pb.Approval {
 		Id: wire.NewID(time.Now()), Kind: kind, Caller: wire.UTF8(s.Caller), Server: wire.UTF8(s.Server), Tool: wire.UTF8(s.Tool),
 		Session: wire.UTF8(c.Request.GetSession()), Cwd: wire.UTF8(t.cwd), ArgsJson: masks.Redact(string(t.args.AppendJSON(nil))),
 		Rules: c.ruling.rules(), Questions: c.ruling.questions(), Reason: masks.Redact(c.ruling.reasons()),
-		Risk: t.gathered.Risk, DecisionId: c.decision.Id, ApproversNeeded: t.Approvers, Validity: durationpb.New(settings.Validity),
-		ClientMayAnswer: settings.Elicitation && t.Approvers < 2 && t.DisabledBy == "",
+		Risk: t.gathered.Risk, DecisionId: c.decision.Id, Validity: durationpb.New(settings.Validity),
+		ClientMayAnswer: settings.Elicitation && c.takesAnyone() && t.DisabledBy == "",
 	}
+	a.ApproversNeeded, a.Quorums = c.quorums()
 	switch kind {
 	case pb.KindEnable:
 		a.EnablesFor = durationpb.New(settings.Enable)

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime/debug"
@@ -10,6 +11,9 @@ import (
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -21,19 +25,35 @@ type Call struct {
 	env  Environment
 	now  time.Time
 
-	subject subject // tool or text
-	tool    toolCall
-	text    textCall
-	labels  []string // the session's; nil if they were not read
+	subject            subject // tool or text
+	tool               toolCall
+	text               textCall
+	principal, context value.Value
+	owner              *state.Owner // made on first use
+	// fault is why there are no facts, and stop describes the operator's that halts the call.
+	fault error
+	stop  string
 
+	reading
 	verdict *engine.Verdict
-	// ruling is what the call gets, and shadow what it would get but for shadow_rules.
+	// judged is what the rules make of the call, and judgedShadow what they would but for shadow_rules.
+	judged, judgedShadow ruling
+	changes
+
+	// These are what the state has answered, and what is asked of it next.
+	exceeded  map[state.Key]*state.Excess
+	overruled *ruling
+	claim     state.Claim
+	revising  *state.Reader
+
+	// ruling and shadow are what the call gets.
 	ruling, shadow ruling
 	decision       *pb.DecideResponse
+	hasArrived     bool
 
 	// The rest is for the record.
 	diskNotes   disk.Notes
-	addedLabels []string
+	failed      *state.End
 	commitDelay time.Duration
 	passed      bool // but for shadow mode
 }
@@ -42,11 +62,16 @@ type Call struct {
 type subject interface {
 	// gatherFacts reads the request, and all that rules may know of it.
 	gatherFacts(context.Context) error
-	// evaluate makes the call's ruling.
-	evaluate(context.Context)
+	// needs says what its rules may read of the state, and newInput returns what they see, as far as that has been read.
+	needs() needs
+	newInput() value.Value
+	// evaluate makes the call's ruling. It may be called again.
+	evaluate(context.Context) error
 	// meetObligations makes the changes that the rules have asked for. If it cannot, it
 	// denies, since the rules let the call pass on that condition.
 	meetObligations()
+	// content returns the arguments or the text, by which a retry is told from another call with its ID.
+	content() string
 	// complete adds to a decision what is particular to the gate, such as what to forward.
 	complete(*pb.DecideResponse)
 }
@@ -83,21 +108,73 @@ func (c *Call) end(ctx context.Context, decision **pb.DecideResponse) {
 		c.passed = false
 		*decision = c.env.Record(ctx, c, d)
 	}
-	c.verdict.Shadows = nil // or else the pool would keep a revision alive
+	c.leave()
+	c.verdict.Shadows, c.verdict.Data = nil, value.Value{} // or else the pool would keep a revision alive
 	*c = Call{verdict: c.verdict}
 	calls.Put(c)
 }
+
+func (c *Call) gatherFacts(ctx context.Context) error {
+	r := c.Request
+	var errClaims, errContext error
+	c.principal, errClaims = facts.Principal(r.GetPrincipal())
+	c.context, errContext = facts.Attributes("context", r.GetContext(), r.GetContextJson())
+	if err := cmp.Or(c.checkStop(ctx), errClaims, errContext); err != nil {
+		return err
+	}
+	return c.subject.gatherFacts(ctx)
+}
+
+// judge has the rules decide, on the state as it is now, and works out what they would change.
+func (c *Call) judge(ctx context.Context) {
+	c.verdict.Clear()
+	c.shadow = ruling{}
+	if err := c.applyRules(ctx); err != nil {
+		c.changes = changes{}
+		c.refuse(ctx, err)
+	}
+	c.judged, c.judgedShadow = c.ruling, c.shadow
+}
+
+func (c *Call) applyRules(ctx context.Context) error {
+	if _, isOfState := errors.AsType[stateError](c.fault); isOfState || c.stop != "" {
+		return c.fault
+	}
+	if err := cmp.Or(c.readSession(ctx), c.fault); err != nil { // a call that cannot be read counts among the denials
+		return err
+	}
+	if err := c.subject.evaluate(ctx); err != nil {
+		return err
+	}
+	c.subject.meetObligations()
+	if c.gate.UsesMemory && c.memory.Stamps == nil && c.revising == nil {
+		c.env.Touch(ctx, c)
+	}
+	return c.planChanges(ctx)
+}
+
+// A refusal is an error that has its ruling.
+type refusal struct{ ruling }
+
+func (r refusal) Error() string { return r.findings[0].Reason }
+
+func overLimit(reason string) error { return refusal{memoryLimit(reason)} }
 
 // A stateError is a failure of the state, which is no fault of the call.
 type stateError struct{ error }
 
 // refuse denies a call whose facts could not be gathered, or whose claim could not be committed.
 func (c *Call) refuse(ctx context.Context, err error) {
+	if known, ok := errors.AsType[refusal](err); ok {
+		c.ruling = known.ruling
+		return
+	}
 	if _, ok := errors.AsType[stateError](err); !ok {
 		c.ruling = invalidCall(c.gate.Masker.For(c.Request).Redact(wire.UTF8(err.Error())))
 		return
 	}
 	c.ruling = stateFailed(err)
+	c.reading = reading{} // nothing more is asked of it
 	if ctx.Err() == nil {
 		c.gate.Log.Error("the state failed", "decision", c.decision.Id, "cause", err)
 	}
@@ -107,12 +184,4 @@ func (c *Call) refuse(ctx context.Context, err error) {
 func (c *Call) takeVerdict() {
 	c.ruling = ruling{effect: c.verdict.Effect, findings: c.verdict.Findings}
 	c.shadow = ruling{effect: c.verdict.ShadowEffect, findings: c.verdict.Shadow}
-}
-
-// readLabels reads those of the call's session, if any rule does.
-func (c *Call) readLabels(ctx context.Context) (err error) {
-	if c.gate.ReadsLabels {
-		c.labels, err = c.env.Labels(ctx, c)
-	}
-	return err
 }

@@ -3,95 +3,149 @@ package gate
 import (
 	"context"
 	"errors"
+	"math/big"
 	"slices"
-	"strings"
 
-	"github.com/interlock/interlock/pdp/internal/catalog"
+	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/state"
-	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// commit spends the limit and the approval that a call needs, and labels its session, all or nothing.
+// commit makes the changes of a call that passes, and spends its approval, all or nothing. A
+// budget that has no room joins the ruling, which may then need another commit: an ask does.
 func (c *Call) commit(ctx context.Context) {
+	for c.makeClaim(); !c.claim.IsEmpty() || c.memory.IsTorn; c.makeClaim() {
+		outcome, err := c.env.Commit(ctx, c, c.claim)
+		switch {
+		case errors.Is(err, state.ErrFull):
+			c.overruled = new(tooManyApprovals(err))
+		case errors.Is(err, state.ErrMemoryFull):
+			c.overruled = new(memoryLimit(err.Error()))
+		case err != nil:
+			c.claim = state.Claim{}
+			c.refuse(ctx, stateError{err})
+			return
+		case outcome.Stop != nil:
+			c.stop = describeStop(outcome.Stop)
+			c.overruled = new(stopped(c.stop))
+		case outcome.Exceeded != nil:
+			c.noteExcess(outcome)
+		default:
+			c.takeOutcome(outcome)
+			return
+		}
+		c.memory.IsTorn = false
+	}
+}
+
+func (c *Call) noteExcess(outcome state.Outcome) {
+	c.commitDelay = outcome.At.Round(0).Sub(c.now)
+	if c.exceeded == nil {
+		c.exceeded = map[state.Key]*state.Excess{}
+	}
+	for _, excess := range outcome.Exceeded {
+		c.exceeded[excess.Key] = &excess
+	}
+}
+
+func (c *Call) takeOutcome(outcome state.Outcome) {
+	if outcome.At.IsZero() {
+		c.claim = state.Claim{}
+	} else {
+		c.commitDelay = outcome.At.Round(0).Sub(c.now)
+	}
+	if outcome.Created {
+		c.gate.Notifier.Asked(outcome.Approval)
+	}
+	if outcome.Approval != nil {
+		c.takeAnswer(outcome.Approval, outcome.Granted)
+	}
+}
+
+// revise judges the call again, in a transaction that keeps the memory as it is.
+func (c *Call) revise(ctx context.Context, reader state.Reader) (state.Claim, error) {
+	c.revising = &reader
+	defer func() { c.revising = nil }()
+	c.judge(ctx)
+	c.makeClaim()
+	return c.claim, nil
+}
+
+// makeClaim settles the ruling, as far as the state has answered, and works out what that needs of the state.
+// A call that is denied changes nothing, and nor does an ask that nobody can answer.
+func (c *Call) makeClaim() {
+	c.ruling, c.shadow = c.judged, c.judgedShadow
+	spends := c.spends()
+	if c.overruled != nil {
+		c.ruling = *c.overruled
+	}
+	c.applyBatchMode()
 	if c.shadow.effect < c.ruling.effect { // the rules in shadow mode would change nothing
 		c.shadow = ruling{}
 	}
 	if c.isApprovedEarlier() {
 		c.ruling = resumed(c.ruling)
 	}
-	claim, isNeeded := c.claim()
-	if !isNeeded {
+
+	c.claim = state.Claim{Notes: c.notes()}
+	asks := c.ruling.effect == engine.Ask && !c.leavesToUser()
+	if c.ruling.effect != engine.Deny && (!asks || c.tool.Tool != nil && c.gate.enforces() && c.env.TakesApprovals(c)) {
+		c.claimChanges(spends, asks)
+	}
+	if c.claim.IsEmpty() && !c.memory.IsTorn {
 		return
 	}
-	outcome, err := c.env.Commit(ctx, c, claim)
-	if err == nil && outcome.Wait > 0 && c.gate.Policy.OnlyRecords(RuleRate) {
-		c.shadow = rateLimited(c.tool.Tool, outcome.Wait)
-		claim.Limit = nil
-		outcome, err = c.env.Commit(ctx, c, claim)
-	}
-	if err == nil && !outcome.At.IsZero() {
-		c.addedLabels = claim.Labels
-		c.commitDelay = outcome.At.Round(0).Sub(c.now)
-	}
-	switch {
-	case errors.Is(err, state.ErrFull):
-		c.ruling = tooManyApprovals(err)
-	case err != nil:
-		c.refuse(ctx, stateError{err})
-	case outcome.Wait > 0:
-		c.ruling = rateLimited(c.tool.Tool, outcome.Wait)
-	case outcome.Approval != nil:
-		if outcome.Created {
-			c.gate.Notifier.Asked(outcome.Approval)
-		}
-		c.takeAnswer(outcome.Approval, outcome.Granted)
-	}
+	c.claim.Owner, c.claim.Read, c.claim.Revise = c.Owner(), c.memory.Stamps, c.revise
 }
 
-// claim returns what the call needs of the state. One that is denied needs nothing, and
-// nor does an ask that nobody can answer.
-func (c *Call) claim() (claim state.Claim, isNeeded bool) {
-	t := c.tool.Tool // nil for a text
-	asks := c.ruling.effect == engine.Ask && !c.leavesToUser()
-	if c.ruling.effect == engine.Deny || asks && (t == nil || !c.gate.enforces() || !c.env.TakesApprovals(c)) {
-		return claim, false
+func (c *Call) claimChanges(spends []state.Spend, asks bool) {
+	claim, t := &c.claim, &c.tool
+	claim.Spends = spends
+	claim.Call.ID = c.decision.Id
+	claim.Writes, claim.Call.Before = c.newWrites()
+	if t.Tool == nil {
+		return
 	}
-	for _, label := range c.verdict.Labels {
-		if !slices.Contains(c.labels, label) {
-			claim.Labels = append(claim.Labels, strings.Clone(label)) // the record must not keep the call alive
-		}
-	}
-	claim.Limit = c.gate.limit(c.Request, t, c.tool.args)
 	if asks {
+		claim.Subject = t.Subject(c.Request)
 		claim.Ask = c.ask()
 	}
-	if claim.IsEmpty() {
-		return claim, false
+	if c.mayWait() && !isToolRequest(c.Request) {
+		claim.Call.Awaited = t.Remembers
 	}
-	claim.Session = c.gate.sessionKey(c.Request)
-	if t != nil {
-		claim.Subject = t.Subject(c.Request)
+	if !claim.IsEmpty() && c.gate.tracksCalls || claim.Call.Before != nil {
+		claim.Call.Digest = digestOf(c.Request, t.Name, string(t.args.AppendSorted(nil)))
+		claim.Call.Rounds = slices.Compact([]state.Key{c.digest(), claim.Call.Digest})
+		claim.Call.Retry = c.retryKey()
 	}
-	return claim, true
 }
 
-// ClaimOf returns what a call that has passed, and left some labels, has spent. It is for one
-// whose arguments are not known, so a retry counts again.
-func (g *Gate) ClaimOf(request *pb.DecideRequest, labels []string) state.Claim {
-	claim := state.Claim{Session: g.sessionKey(request), Labels: labels}
-	if isText(request) {
-		return claim
-	}
-	if t, err := g.Catalog.Target(request); err == nil {
-		claim.Limit = g.limit(request, t, value.Value{})
-	}
-	return claim
+// digestOf has no server in it, since a hook and the proxy behind it may know that by different names.
+func digestOf(request *pb.DecideRequest, tool, args string) state.Key {
+	return state.NewKey(request.GetPrincipal().GetId(), tool, args)
 }
 
-func (g *Gate) sessionKey(request *pb.DecideRequest) state.Key {
-	return g.key(request.GetPrincipal().GetId(), request.GetSession())
+// digest stands for a call of a tool before any obligation has changed it.
+func (c *Call) digest() state.Key {
+	switch t := &c.tool; {
+	case isText(c.Request):
+		return state.Key{}
+	case t.digestOnce == nil && t.Tool != nil && t.args.Defined():
+		t.digestOnce = new(digestOf(c.Request, t.Name, string(t.args.AppendSorted(nil))))
+	case t.digestOnce == nil:
+		t.digestOnce = new(digestOf(c.Request, c.Request.GetTool(), c.Request.GetArgsJson()))
+	}
+	return *c.tool.digestOnce
+}
+
+// retryKey returns nil for a call that could not be known again.
+func (c *Call) retryKey() *state.Key {
+	if c.Request.GetId() == "" || isText(c.Request) {
+		return nil
+	}
+	digest := c.digest()
+	return new(state.NewKey(string(digest[:]), c.Request.GetId()))
 }
 
 // hasCounted reports whether a call has passed this policy before, in an earlier round or at a hook.
@@ -100,19 +154,23 @@ func (g *Gate) hasCounted(request *pb.DecideRequest) bool {
 	return earlier != nil && (earlier.HookRevision == "" || earlier.HookRevision == g.Policy.Revision)
 }
 
-// limit returns nil for what does not count: a text, a request for a tool, or a further round of a call.
-func (g *Gate) limit(request *pb.DecideRequest, t *catalog.Tool, args value.Value) *state.Limit {
-	if t == nil || t.Rate.Count == 0 || isToolRequest(request) || g.hasCounted(request) {
-		return nil
+// ClaimOf returns what a call that has passed has changed, by its record. Its arguments are not known, so a retry counts again.
+func (g *Gate) ClaimOf(request *pb.DecideRequest, id string, e *audit.Evidence) state.Claim {
+	claim := state.Claim{Owner: g.ownerOf(request), Writes: e.AllWrites(), Call: state.Call{ID: id}}
+	for _, spent := range e.Spent {
+		if amount, ok := new(big.Rat).SetString(spent.Amount); ok {
+			s := g.newSpend(spent.Budget, "", "", amount, spent.Per)
+			s.Limit, s.MayExceed, s.GiveBack = amount, true, spent.GiveBack
+			claim.Spends = append(claim.Spends, s)
+		}
 	}
-	caller, window := request.GetPrincipal().GetId(), t.Rate.Window.String()
-	limit := &state.Limit{Key: g.key(caller, request.GetServer(), t.Name, window), Count: t.Rate.Count, Window: t.Rate.Window}
-	if request.GetServer() == "" { // before format 3 of the state, all servers with no name counted under one key
-		limit.Inherits = new(limit.Key)
-		limit.Key = g.key(caller, "", request.GetOrigin(), t.Name, window)
+	if isText(request) || isToolRequest(request) || g.hasCounted(request) {
+		return claim
 	}
-	if request.GetId() != "" && args.Defined() {
-		limit.Retry = new(state.NewKey(string(limit.Key[:]), request.GetId(), string(args.AppendSorted(nil))))
+	if t, err := g.Catalog.Target(request); err == nil && t.Rate.Count > 0 {
+		s := g.rateLimit(request, t).Spend
+		s.MayExceed = true
+		claim.Spends = append(claim.Spends, s)
 	}
-	return limit
+	return claim
 }

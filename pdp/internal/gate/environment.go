@@ -1,12 +1,14 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"github.com/interlock/interlock/pdp/internal/catalog"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/recall"
 	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -20,15 +22,28 @@ type Environment interface {
 	Disk(*Call) (view disk.View, home string)
 	// ToolStatus says what operators have made of a tool.
 	ToolStatus(context.Context, *Call, *catalog.Tool) (catalog.Status, error)
-	// Labels returns those of the call's session.
-	Labels(context.Context, *Call) ([]string, error)
-	Evaluate(c *Call, rules *engine.Evaluator, input value.Value, out *engine.Verdict)
+	// Stop describes the operator's that halts a call, or is empty.
+	Stop(context.Context, *Call) (string, error)
+	// Recall reads the memory of the call's owner, and Touch only counts as a use of it.
+	Recall(context.Context, *Call, state.Query) (state.Reading, error)
+	Touch(context.Context, *Call)
+	// Recent returns what rules see, given what the memory says.
+	Recent(recall.Counts) recall.Counts
+	Data(context.Context, *Call, state.DataPlace) (state.Document, error)
+	// Evaluated is told of each verdict, and of the input that gave it. It must not keep those.
+	Evaluated(c *Call, rules *engine.Evaluator, input value.Value, verdict *engine.Verdict)
+	// WasHeld says that the call has waited for a person.
+	WasHeld() bool
+	// HasNeighbours says that other calls may be in progress.
+	HasNeighbours() bool
 	// UsesJudge says whether a text may be shown to the policy's judge.
 	UsesJudge() bool
 	// TakesApprovals says whether Commit can do anything with an ask.
 	TakesApprovals(*Call) bool
 	// Commit spends all of a claim, or nothing. A zero Outcome says that it has left the state alone.
 	Commit(context.Context, *Call, state.Claim) (state.Outcome, error)
+	// End closes the call that a result is of.
+	End(context.Context, *Call, state.End) error
 	// Record returns the decision to hand out.
 	Record(context.Context, *Call, *pb.DecideResponse) *pb.DecideResponse
 }
@@ -55,22 +70,57 @@ func (Live) ToolStatus(ctx context.Context, c *Call, t *catalog.Tool) (catalog.S
 	return c.gate.Catalog.Status(ctx, t, c.Request, c.now)
 }
 
-// Labels implements [Environment].
-func (Live) Labels(ctx context.Context, c *Call) ([]string, error) {
-	labels, err := c.gate.State.Labels(ctx, c.gate.sessionKey(c.Request))
-	if labels == nil && err == nil {
-		labels = []string{} // the record tells none from unread
+// Recall implements [Environment].
+func (Live) Recall(ctx context.Context, c *Call, q state.Query) (state.Reading, error) {
+	reader, err := c.Reader()
+	if err != nil {
+		return state.Reading{}, err
 	}
-	return labels, err
+	return reader.Read(ctx, c.Owner(), q)
 }
 
-// Evaluate implements [Environment].
-func (Live) Evaluate(c *Call, rules *engine.Evaluator, input value.Value, out *engine.Verdict) {
-	rules.Evaluate(input, out)
-	if out.OnOPA {
+// Touch implements [Environment].
+func (Live) Touch(ctx context.Context, c *Call) {
+	if store, err := c.gate.State.Store(); err == nil {
+		store.Touch(ctx, c.Owner())
+	}
+}
+
+// Recent implements [Environment].
+func (Live) Recent(counts recall.Counts) recall.Counts { return counts }
+
+// Data implements [Environment].
+func (Live) Data(ctx context.Context, c *Call, place state.DataPlace) (state.Document, error) {
+	store, errStore := c.gate.State.Store()
+	reader, errReader := c.Reader()
+	if err := cmp.Or(errStore, errReader); err != nil {
+		return state.Document{}, err
+	}
+	if c.gate.DataState != nil && c.gate.DataState() != nil {
+		store = c.gate.DataState()
+		reader = store.Reader()
+		if err := store.Fresh(ctx, time.Now()); err != nil {
+			return state.Document{}, err
+		}
+	}
+	if c.live == nil {
+		c.live = store.LiveData()
+	}
+	return c.live.Read(ctx, reader, place)
+}
+
+// Evaluated implements [Environment].
+func (Live) Evaluated(c *Call, _ *engine.Evaluator, _ value.Value, verdict *engine.Verdict) {
+	if verdict.OnOPA {
 		c.gate.Metrics.Fallback()
 	}
 }
+
+// WasHeld implements [Environment].
+func (l Live) WasHeld() bool { return l.wasHeld }
+
+// HasNeighbours implements [Environment].
+func (Live) HasNeighbours() bool { return true }
 
 // UsesJudge implements [Environment].
 func (Live) UsesJudge() bool { return true }
@@ -83,13 +133,16 @@ func (Live) Commit(ctx context.Context, c *Call, claim state.Claim) (state.Outco
 	return c.gate.State.Commit(ctx, claim)
 }
 
+// End implements [Environment].
+func (Live) End(ctx context.Context, c *Call, end state.End) error { return c.gate.State.End(ctx, end) }
+
 // Record implements [Environment].
-func (l Live) Record(ctx context.Context, c *Call, d *pb.DecideResponse) *pb.DecideResponse {
-	return c.gate.record(ctx, c.Request, d, c.now, c.evidence(l.wasHeld))
+func (Live) Record(ctx context.Context, c *Call, d *pb.DecideResponse) *pb.DecideResponse {
+	return c.gate.record(ctx, c.Request, d, c.now, c.evidence())
 }
 
-// An Observer is shown the input that the rules are about to get. It must not keep it.
-type Observer func(*engine.Evaluator, value.Value)
+// An Observer is shown the input that the rules have got, and their data if some is live. It must not keep those.
+type Observer func(rules *engine.Evaluator, input, data value.Value)
 
 // A DryRun is the Environment of a call that is only tried, on a Gate whose state is in memory.
 type DryRun struct {
@@ -104,13 +157,15 @@ type DryRun struct {
 // Now implements [Environment].
 func (r *DryRun) Now() time.Time { return r.At }
 
-// Evaluate implements [Environment].
-func (r *DryRun) Evaluate(_ *Call, rules *engine.Evaluator, input value.Value, out *engine.Verdict) {
+// Evaluated implements [Environment].
+func (r *DryRun) Evaluated(_ *Call, rules *engine.Evaluator, input value.Value, verdict *engine.Verdict) {
 	if r.Observe != nil {
-		r.Observe(rules, input)
+		r.Observe(rules, input, verdict.Data)
 	}
-	rules.Evaluate(input, out)
 }
+
+// HasNeighbours implements [Environment].
+func (*DryRun) HasNeighbours() bool { return false }
 
 // UsesJudge implements [Environment].
 func (r *DryRun) UsesJudge() bool { return !r.Offline }

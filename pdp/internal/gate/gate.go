@@ -5,6 +5,8 @@ package gate
 import (
 	"context"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"go.opentelemetry.io/otel/trace"
 
@@ -25,14 +27,11 @@ func (g *Gate) Decide(ctx context.Context, env Environment, request *pb.DecideRe
 	c := g.begin(env, request)
 	defer c.end(ctx, &decision) // which also denies after a panic
 
-	if err := c.subject.gatherFacts(ctx); err != nil {
-		c.refuse(ctx, err)
-	} else {
-		c.subject.evaluate(ctx)
-		c.subject.meetObligations()
-		c.applyBatchMode()
-		c.commit(ctx)
-	}
+	c.fault = c.gatherFacts(ctx)
+	c.judge(ctx)
+	c.awaitPrerequisites(ctx)
+	c.commit(ctx)
+	c.endCall(ctx)
 	return env.Record(ctx, c, c.applyShadowMode(c.respond()))
 }
 
@@ -50,6 +49,10 @@ type Services struct {
 	Tracer  trace.Tracer
 	// InForce returns the Gate of the revision in force.
 	InForce func() *Gate
+	// DataState, if set, returns the state with the live data, for a policy that is only tried. That may be nil.
+	DataState func() *state.Store
+
+	arrivals arrivalCounts
 }
 
 // Rules is what a revision of a policy has loaded as.
@@ -68,8 +71,13 @@ type Rules struct {
 type Gate struct {
 	*Services
 	Rules
-	// ReadsLabels says that some rule reads the labels of a session.
-	ReadsLabels bool
+	// UsesMemory says that some rule reads the memory of a session, or its labels.
+	UsesMemory bool
+
+	keepsRecent bool
+	// resultNames holds those under which results are remembered, and tracksCalls says that a call's end matters.
+	resultNames []string
+	tracksCalls bool
 
 	onlyRecords func(rule string) bool // nil unless some rules are in shadow mode
 	texts       *textPlans
@@ -78,10 +86,34 @@ type Gate struct {
 // New fails only if the policy's judge is badly set up.
 func New(services *Services, rules Rules) (g *Gate, err error) {
 	g = &Gate{Services: services, Rules: rules}
-	g.ReadsLabels = g.Policy.Outbound != pb.EffectAllow || g.Engine.ReadsState()
+	g.findUses()
 	if len(g.Policy.ShadowRules) > 0 {
 		g.onlyRecords = g.Policy.OnlyRecords
 	}
 	g.texts, err = newTextPlans(g.Policy, g.Engine)
 	return g, err
+}
+
+// findUses works out what the rules of all stages need of the state.
+func (g *Gate) findUses() {
+	settings := &g.Policy.Memory
+	g.resultNames = slices.Collect(maps.Keys(g.Engine.Uses(engine.Output).Remembers))
+	for _, p := range settings.Prerequisites {
+		g.resultNames = append(g.resultNames, p.Name())
+	}
+	g.UsesMemory = g.Policy.Outbound != pb.EffectAllow || settings.Provenance || settings.Prerequisites != nil
+	g.keepsRecent = settings.Breaker
+	g.tracksCalls = settings.GivesBack || g.resultNames != nil
+	for _, at := range engine.Stages {
+		uses := g.Engine.Uses(at)
+		g.UsesMemory = g.UsesMemory || uses.Labels || uses.Memory
+		g.keepsRecent = g.keepsRecent || uses.Recent
+		g.tracksCalls = g.tracksCalls || uses.GivesBack
+	}
+}
+
+// RemembersTexts reports whether inputs or outputs may be remembered under a name.
+func (g *Gate) RemembersTexts(name string) bool {
+	ofInputs := slices.Collect(maps.Keys(g.Engine.Uses(engine.Input).Remembers))
+	return mayRemember(g.resultNames, name) || mayRemember(ofInputs, name) || g.Policy.Memory.Provenance && slices.Contains(policy.ProvenanceNames, name)
 }

@@ -85,7 +85,7 @@ func (g *Gate) await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 		inForce := g.InForce()
 		switch a.State {
 		case pb.ApprovalPending, pb.ApprovalDenied, pb.ApprovalTimeout:
-			return inForce.record(ctx, call, inForce.unapproved(call, a), time.Now(), nil), nil
+			return inForce.record(ctx, call, inForce.unapproved(ctx, call, a), time.Now(), nil), nil
 		}
 		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
 		d := inForce.serve(ctx, Live{wasHeld: true}, call)
@@ -103,17 +103,22 @@ func (g *Gate) withdraw(ctx context.Context, id string, call *pb.DecideRequest) 
 	return g.State.Shared.Dismiss(ctx, id)
 }
 
-// withdrawUnused keeps an approval from outliving a call that was refused after all.
+// withdrawUnused keeps an approval from outliving a call that was refused after all, or that no longer needed it.
 func (g *Gate) withdrawUnused(ctx context.Context, id string, d *pb.DecideResponse) error {
-	if d.Effect == pb.EffectDeny {
+	if d.Effect == pb.EffectDeny || d.Effect == pb.EffectAllow && d.ApprovalId != id {
 		return g.State.Shared.Dismiss(context.WithoutCancel(ctx), id)
 	}
 	return nil
 }
 
 // unapproved returns the decision on a call whose wait has ended with no yes.
-func (g *Gate) unapproved(request *pb.DecideRequest, a *pb.Approval) *pb.DecideResponse {
-	c := g.begin(Live{}, request)
+func (g *Gate) unapproved(ctx context.Context, request *pb.DecideRequest, a *pb.Approval) *pb.DecideResponse {
+	c := g.begin(Live{wasHeld: true}, request)
+	if a.State == pb.ApprovalDenied && g.keepsRecent { // it counts among the session's denials
+		c.fault = refusal{answered(stillPending(a), a, false)}
+		c.judge(ctx)
+		c.commit(ctx)
+	}
 	c.ruling = stillPending(a)
 	c.tool.gathered.Risk = a.Risk
 	c.takeAnswer(a, false)

@@ -1,22 +1,22 @@
 package gate
 
 import (
-	"github.com/interlock/interlock/pdp/internal/facts"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // These are what rules see as input. The schemas under policies describe them to users.
 type (
 	toolInput struct {
-		tool, args, facts, principal, settings, state, now, cwd, stage, kind, server, session, sandboxed value.Value
+		tool, args, facts, principal, settings, state, now, cwd, stage, kind, context, server, session, sandboxed value.Value
 	}
 	textInput struct {
-		facts, settings, stage, kind, principal, state, now, text, result, tool, server, session value.Value
+		facts, settings, stage, kind, principal, state, now, context, text, result, args, tool, server, session value.Value
 	}
-	textFacts    struct{ findings, length, notJSON, missingKeys, judge, judgeError value.Value }
+	textFacts    struct{ findings, length, notJSON, missingKeys, outcome, data, addresses, judge, judgeError value.Value }
 	textFinding  struct{ kind, field, count, strength value.Value }
-	textSettings struct{ trusted, injection, mask, block, maxLength value.Value }
-	sessionState struct{ labels value.Value }
+	textSettings struct{ trusted, injection, mask, block, maxLength, meets, trustedTool value.Value }
+	sessionState struct{ labels, memory, recent value.Value }
+	recentCalls  struct{ calls, denials, repeats value.Value }
 )
 
 var (
@@ -27,14 +27,25 @@ var (
 	allTextSettings = value.NewRecord[textSettings]()
 	sessionStates   = value.NewRecord[sessionState]()
 
-	emptyState = sessionStates.Object(&sessionState{labels: value.Array()})
+	allRecentCalls = value.NewRecord[recentCalls]()
+
+	noFields   = value.New(value.KindObject)
+	emptyState = sessionStates.Object(&sessionState{labels: value.Array(), memory: noFields})
 )
 
 func (c *Call) state() value.Value {
-	if len(c.labels) == 0 {
+	needs := c.subject.needs()
+	if len(c.labels) == 0 && !needs.memory && c.recent == nil {
 		return emptyState
 	}
-	return sessionStates.Object(&sessionState{labels: value.Strings(c.labels)})
+	s := sessionState{labels: value.Strings(c.labels), memory: noFields}
+	if needs.memory {
+		s.memory = c.memory.Object(needs.names[:]...)
+	}
+	if r := c.recent; r != nil {
+		s.recent = allRecentCalls.Object(&recentCalls{calls: value.Int(r.Calls), denials: value.Int(r.Denials), repeats: value.Int(r.Repeats)})
+	}
+	return sessionStates.Object(&s)
 }
 
 func (c *toolCall) newInput() value.Value {
@@ -48,7 +59,8 @@ func (c *toolCall) newInput() value.Value {
 		cwd:       value.String(c.cwd),
 		facts:     c.gathered.Facts,
 		settings:  c.Settings,
-		principal: facts.Principal(r.GetPrincipal()),
+		principal: c.principal,
+		context:   c.context,
 		session:   value.StringIfAny(r.GetSession()),
 		state:     c.state(),
 		now:       value.Int(c.now.UnixNano()),
@@ -67,9 +79,11 @@ func (c *textCall) newInput() value.Value {
 		server:    value.StringIfAny(r.GetServer()),
 		tool:      value.StringIfAny(c.toolName),
 		result:    c.result,
+		args:      c.args,
 		facts:     c.facts(),
 		settings:  c.plan.settings,
-		principal: facts.Principal(r.GetPrincipal()),
+		principal: c.principal,
+		context:   c.context,
 		session:   value.StringIfAny(r.GetSession()),
 		state:     c.state(),
 		now:       value.Int(c.now.UnixNano()),
@@ -92,6 +106,9 @@ func (c *textCall) facts() value.Value {
 		length:      value.Int(int64(c.length)),
 		notJSON:     value.Bool(c.shape.NotJSON),
 		missingKeys: value.Strings(c.shape.Missing),
+		outcome:     value.StringIfAny(c.outcome),
+		data:        c.data,
+		addresses:   c.addresses,
 		judge:       value.StringIfAny(c.judgement),
 		judgeError:  value.StringIfAny(c.judgeError),
 	})

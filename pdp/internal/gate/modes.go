@@ -20,9 +20,9 @@ func (c *Call) applyBatchMode() {
 }
 
 // applyShadowMode turns a decision into an allow that changes nothing. An operator's
-// switch is no rule of the policy, and still holds.
+// switch or stop is no rule of the policy, and still holds.
 func (c *Call) applyShadowMode(d *pb.DecideResponse) *pb.DecideResponse {
-	if c.gate.enforces() || c.tool.isSwitchedOff() {
+	if c.gate.enforces() || c.tool.isSwitchedOff() || c.stop != "" {
 		return d
 	}
 	const rule = engine.RuleShadow
@@ -37,10 +37,14 @@ func (c *Call) applyShadowMode(d *pb.DecideResponse) *pb.DecideResponse {
 // enforces is false in shadow mode, which asks nobody and is not stopped by a failing audit log.
 func (g *Gate) enforces() bool { return !g.Policy.Shadow }
 
-// key keeps what shadow mode counts apart from what is enforced.
-func (g *Gate) key(texts ...string) state.Key {
-	if !g.enforces() {
-		texts = append(texts, "shadow")
+// realm keeps what shadow mode counts apart from what is enforced.
+func (g *Gate) realm() string {
+	if g.enforces() {
+		return ""
 	}
-	return state.NewKey(texts...)
+	return state.ShadowRealm
+}
+
+func (g *Gate) ownerOf(request *pb.DecideRequest) *state.Owner {
+	return state.NewOwner(request.GetPrincipal().GetId(), request.GetSession(), g.realm())
 }

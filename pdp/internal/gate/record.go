@@ -15,6 +15,7 @@ import (
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/telemetry"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -51,7 +52,10 @@ func (g *Gate) store(ctx context.Context, request *pb.DecideRequest, d *pb.Decid
 		return nil
 	}
 	if isText(request) {
-		e.Evidence = onlyLabels(evidence)
+		e.Evidence = onlyChanges(evidence)
+	}
+	if roles := request.GetPrincipal().GetRoles(); e.Evidence == nil && len(roles) > 0 {
+		e.Evidence = &audit.Evidence{Roles: slices.Clone(roles), Bare: true}
 	}
 	if alerts {
 		g.Notifier.Denied(e.Record, e.Masks)
@@ -67,7 +71,7 @@ func (g *Gate) isDurable(d *pb.DecideResponse) bool {
 // its log, and has found nothing. A server may send any number of those.
 func isPlainMessage(request *pb.DecideRequest, d *pb.DecideResponse, evidence *audit.Evidence) bool {
 	isPlain := func(d *pb.DecideResponse) bool { return d == nil || d.Effect == pb.EffectAllow && len(d.Findings) == 0 }
-	return request.GetStage() == "output" && request.GetKind() == kindMessage && isPlain(d) && isPlain(d.Shadow) && onlyLabels(evidence) == nil
+	return request.GetStage() == "output" && request.GetKind() == kindMessage && isPlain(d) && isPlain(d.Shadow) && onlyChanges(evidence) == nil
 }
 
 func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) *pb.AuditRecord {
@@ -82,7 +86,9 @@ func recordOf(request *pb.DecideRequest, d *pb.DecideResponse, began time.Time) 
 	if d.Shadow != nil && !slices.Equal(d.Rules, []string{engine.RuleShadow}) { // other rules are in force
 		r.Rules = append(r.Rules, slices.DeleteFunc(slices.Clone(d.Rules), func(rule string) bool { return rule == engine.RuleShadow })...)
 	}
-	if request.GetArgs() != nil {
+	if isText(request) { // its call's record has them
+		r.Args = ""
+	} else if request.GetArgs() != nil {
 		args, _ := value.FromStruct(request.GetArgs()) // if they cannot be read, the reason says so
 		r.Args = string(args.AppendJSON(nil))
 	}
@@ -118,14 +124,16 @@ func outcomeOf(decision, outcome string) audit.Entry {
 // ErrOutcome means that a report is malformed.
 var ErrOutcome = errors.New("a report needs a decision's ID, and the outcome ok, error or cancelled")
 
-// Report records how an allowed call ended.
-func (g *Gate) Report(ctx context.Context, decision, outcome string) error {
-	switch {
-	case len(decision) != wire.IDLength || !slices.Contains([]string{"ok", "error", "cancelled"}, outcome):
+// Report records how an allowed call ended. After an error, it gives back what the call may.
+func (g *Gate) Report(ctx context.Context, decision, outcome string) (err error) {
+	if len(decision) != wire.IDLength || !slices.Contains([]string{"ok", "error", "cancelled"}, outcome) {
 		return ErrOutcome
-	case g.Audit == nil || !g.Policy.Audit.Enabled:
-		return nil
-	default:
-		return g.Audit.Add(ctx, outcomeOf(decision, outcome), g.Policy.Audit.Durable)
 	}
+	if g.tracksCalls {
+		err = g.State.End(ctx, state.End{ID: decision, Failed: outcome == "error"})
+	}
+	if g.Audit == nil || !g.Policy.Audit.Enabled {
+		return err
+	}
+	return errors.Join(err, g.Audit.Add(ctx, outcomeOf(decision, outcome), g.Policy.Audit.Durable))
 }

@@ -33,6 +33,27 @@ func (r *ruling) rules() []string {
 	return slices.Compact(rules)
 }
 
+// join makes r the stricter of the two, or both if they have one effect. It changes no findings in place.
+func (r *ruling) join(other ruling) {
+	if other.effect > r.effect {
+		*r = other
+		r.findings = slices.Clone(other.findings)
+	} else if other.effect == r.effect && len(other.findings) > 0 {
+		r.findings = slices.Concat(r.findings, other.findings)
+		engine.SortFindings(r.findings)
+		r.findings = slices.Compact(r.findings)
+	}
+}
+
+// without returns a copy that lacks the findings of some rules. With none left, it is the zero ruling.
+func (r *ruling) without(rules []string) ruling {
+	kept := slices.DeleteFunc(slices.Clone(r.findings), func(f engine.Finding) bool { return slices.Contains(rules, f.Rule) })
+	if len(kept) == 0 {
+		return ruling{}
+	}
+	return ruling{effect: r.effect, findings: kept}
+}
+
 // respond turns the final ruling into the decision.
 func (c *Call) respond() *pb.DecideResponse {
 	d := c.decision

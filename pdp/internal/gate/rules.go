@@ -4,6 +4,7 @@ package gate
 // no Rego sees. All other rules are in the library, under policies.
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -12,6 +13,8 @@ import (
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/catalog"
 	"github.com/interlock/interlock/pdp/internal/engine"
+	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -24,6 +27,7 @@ const (
 	RuleTimeout          = "approval.timeout"
 	RuleApprovalLimit    = "approval.limit"
 	RuleStateUnavailable = "state.unavailable"
+	RuleDataMissing      = "data.missing"
 )
 
 func allow(rule, reason string) ruling { return newRuling(engine.Allow, rule, reason, "") }
@@ -36,6 +40,10 @@ func invalidCall(cause string) ruling {
 	r := deny(wire.RuleInvalid, cause, wire.Correct(cause))
 	r.keepsMessage = true
 	return r
+}
+
+func stopped(by string) ruling {
+	return deny("operator.stop", by, "An operator has stopped this. Do not try again, and tell the user.")
 }
 
 func toolDisabled(by string) ruling {
@@ -77,7 +85,31 @@ func needsRewrite(effect engine.Effect) ruling {
 		`It passes only with changed arguments. Narrow it: a smaller folder, a LIMIT, or a path without "..".`)
 }
 
-// Limits and approvals.
+// Memory, budgets and approvals.
+
+func dataMissing(name string) ruling {
+	return deny(RuleDataMissing, fmt.Sprintf("the rules read data.%s, and nothing has been put there: see `interlock data put`", name),
+		"The policy lacks data that it needs for this call. Tell the user.")
+}
+
+func memoryLimit(reason string) ruling {
+	return deny("memory.limit", reason, "It is past a limit: "+reason+".")
+}
+
+func overBudget(b *budget, terms engine.Spend, excess *state.Excess) ruling {
+	r := ruling{effect: engine.Deny, findings: []engine.Finding{terms.Finding}}
+	f := &r.findings[0]
+	use := fmt.Sprintf("%s is spent for %.200q, and %s more would exceed %s", value.Decimal(excess.Spent), b.Name, value.Decimal(b.Amount), value.Decimal(terms.Limit))
+	if b.Per > 0 {
+		use += " in " + b.Per.String()
+	}
+	f.Reason = strings.TrimPrefix(f.Reason+": "+use, ": ")
+	f.Message = cmp.Or(f.Message, "The call would exceed a budget.")
+	if terms.Asks {
+		r.effect = engine.Ask
+	}
+	return r
+}
 
 func rateLimited(t *catalog.Tool, wait time.Duration) ruling {
 	return deny(RuleRate, "the caller has used up the tool's rate_limit of "+t.Rate.Text,

@@ -24,15 +24,20 @@ type textCall struct {
 	plan     *textPlan
 	toolName string // its own, if the call used an alias
 
-	content      string // the text, or the result as JSON
-	kept         string // the content without its unlisted fields
+	whole        string // the text, or the result as JSON
+	kept         string // that, without its unlisted fields
 	masked       string // that, with its masks
 	maskedStruct *structpb.Struct
 	result       value.Value
 
-	length   int
-	findings []sensitive.Finding
-	shape    shape.Outcome
+	// These are of the call that a result is of.
+	args, data value.Value
+	outcome    string
+
+	addresses value.Value
+	length    int
+	findings  []sensitive.Finding
+	shape     shape.Outcome
 	// judgement is the judge's answer or "error", if it was asked.
 	judgement, judgeError string
 }
@@ -41,27 +46,32 @@ func (c *textCall) isResult() bool { return c.Request.Text == nil }
 
 func (c *textCall) kind() string { return cmp.Or(c.Request.GetKind(), pb.KindTool) }
 
-func (c *textCall) gatherFacts(ctx context.Context) (err error) {
-	if c.content, err = readContent(c.Request); err != nil {
+func (c *textCall) gatherFacts(context.Context) (err error) {
+	if c.whole, err = readContent(c.Request); err != nil {
 		return err
 	}
 	if err := c.choosePlan(); err != nil {
 		return err
 	}
-	if c.plan.ownRules {
-		if err := c.readLabels(ctx); err != nil {
-			return stateError{err}
-		}
-	}
-	c.kept, c.masked = c.content, c.content
+	c.kept, c.masked = c.whole, c.whole
 	if c.plan.stage == engine.Input || c.plan.ownRules {
-		c.length = utf8.RuneCountInString(c.content)
+		c.length = utf8.RuneCountInString(c.whole)
 	}
 	if maxLength := c.gate.Policy.Text.MaxLength; c.plan.stage == engine.Input && 0 <= maxLength && maxLength < int64(c.length) {
 		return nil // it will be denied, and need not be read
 	}
-	return c.inspect()
+	if err := c.inspect(); err != nil {
+		return err
+	}
+	if err := c.readCall(); err != nil {
+		return err
+	}
+	return c.findAddresses()
 }
+
+func (c *textCall) needs() needs { return c.gate.needsAt(c.plan.stage, nil) }
+
+func (c *textCall) content() string { return c.whole }
 
 func (c *textCall) choosePlan() error {
 	r := c.Request
@@ -75,7 +85,7 @@ func (c *textCall) choosePlan() error {
 		if err != nil {
 			return err
 		}
-		key.own = t.Output
+		key.own, key.meets, key.trustedTool = t.Output, t.Meets, t.Trusted
 		c.toolName = t.Name
 	}
 	c.plan = c.gate.texts.plan(key)
@@ -86,9 +96,9 @@ func (c *textCall) choosePlan() error {
 func (c *textCall) inspect() error {
 	if rules := c.plan.shape; rules != nil && c.kind() == pb.KindTool {
 		if c.isResult() {
-			c.shape = rules.Result(c.content)
+			c.shape = rules.Result(c.whole)
 		} else {
-			c.shape = rules.Text(c.content)
+			c.shape = rules.Text(c.whole)
 		}
 		c.kept = c.shape.Kept
 	}
@@ -97,9 +107,8 @@ func (c *textCall) inspect() error {
 		return err
 	}
 	if c.isResult() && c.plan.ownRules {
-		// The cause is left out, since it quotes keys, which may be sensitive.
 		if c.result, err = value.ParseJSON(c.kept); err != nil {
-			return fmt.Errorf("rules cannot read the result: it has a duplicate key, invalid Unicode, over %d values or over %d levels", value.MaxValues, value.MaxDepth)
+			return errUnreadable
 		}
 	}
 	c.masked, c.findings = scan.Masked, scan.Findings
@@ -144,12 +153,20 @@ func (c *textCall) scan(scanner sensitive.Scanner, content string, note func([]s
 	return scan, nil
 }
 
-func (c *textCall) evaluate(ctx context.Context) {
-	c.env.Evaluate(c.Call, c.plan.evaluator, c.newInput(), c.verdict)
+func (c *textCall) evaluate(ctx context.Context) error {
+	judgement := c.judgement // from before the call was revised
+	c.judgement = ""
+	if err := c.run(ctx, c.plan.evaluator, c.verdict); err != nil {
+		return err
+	}
 	if c.verdict.Effect != engine.Deny && c.wantsJudge() {
-		c.consultJudge(ctx)
+		c.judgement = judgement
+		if err := c.consultJudge(ctx); err != nil {
+			return err
+		}
 	}
 	c.takeVerdict()
+	return nil
 }
 
 func (c *textCall) meetObligations() {
@@ -164,7 +181,7 @@ func (c *textCall) meetObligations() {
 // addMasks adds what a user's rules ask for. The first scan has masked what the library does.
 func (c *textCall) addMasks() error {
 	kinds := slices.Clone(c.plan.scanner.Mask)
-	for _, o := range c.verdict.Obligations {
+	for _, o := range slices.Concat(c.verdict.Obligations, c.verdict.SetArgs) {
 		kind := o.Field("kind").Str()
 		switch {
 		case !o.Field("type").Is(engine.Mask) || c.plan.stage != engine.Output:
@@ -182,7 +199,7 @@ func (c *textCall) addMasks() error {
 		}
 		c.masked = scan.Masked
 	}
-	if c.Request.GetResult() != nil && c.masked != c.content {
+	if c.Request.GetResult() != nil && c.masked != c.whole {
 		result, err := value.ParseJSON(c.masked)
 		if err != nil {
 			return fmt.Errorf("the masked result cannot be a Struct: %w", err)
@@ -200,7 +217,7 @@ func (c *textCall) complete(d *pb.DecideResponse) {
 		d.Findings = append(d.Findings, &pb.Finding{Kind: "judge", Count: 1, Strength: c.judgement})
 	}
 	switch {
-	case d.Effect == pb.EffectDeny || c.masked == c.content:
+	case d.Effect == pb.EffectDeny || c.masked == c.whole:
 	case !c.isResult():
 		d.Text = new(c.masked)
 	case c.maskedStruct != nil:

@@ -23,12 +23,29 @@ func (c *textCall) wantsJudge() bool {
 		return true
 	}
 	// Progress and log messages are many, and would hold up the result behind them.
-	return c.kind() != kindMessage && float64(maphash.String(c.gate.texts.seed, c.content)>>11) < c.gate.Policy.Text.Judge.Sample*math.Exp2(53)
+	return c.kind() != kindMessage && float64(maphash.String(c.gate.texts.seed, c.whole)>>11) < c.gate.Policy.Text.Judge.Sample*math.Exp2(53)
 }
 
 // consultJudge runs the rules again with the judge's answer. It keeps what either verdict asks
 // for, so that no rule can turn that answer into leniency.
-func (c *textCall) consultJudge(ctx context.Context) {
+func (c *textCall) consultJudge(ctx context.Context) error {
+	if c.judgement == "" {
+		c.askJudge(ctx)
+	}
+	first, second := c.verdict, &engine.Verdict{Shadows: c.verdict.Shadows}
+	if err := c.run(ctx, c.plan.evaluator, second); err != nil {
+		return err
+	}
+	if second.Effect >= first.Effect {
+		c.verdict = second
+	}
+	c.verdict.Obligations = slices.Concat(first.Obligations, second.Obligations)
+	c.verdict.Labels = slices.Concat(first.Labels, second.Labels)
+	c.verdict.Remember, c.verdict.Forget, c.verdict.Spends = second.Remember, second.Forget, second.Spends
+	return nil
+}
+
+func (c *textCall) askJudge(ctx context.Context) {
 	text, err := c.excerpt()
 	if err == nil {
 		c.judgement, err = c.gate.texts.judge.Ask(ctx, c.Request.GetStage(), text)
@@ -36,13 +53,6 @@ func (c *textCall) consultJudge(ctx context.Context) {
 	if err != nil {
 		c.judgement, c.judgeError = "error", err.Error()
 	}
-	first, second := c.verdict, &engine.Verdict{Shadows: c.verdict.Shadows}
-	c.env.Evaluate(c.Call, c.plan.evaluator, c.newInput(), second)
-	if second.Effect >= first.Effect {
-		c.verdict = second
-	}
-	c.verdict.Obligations = slices.Concat(first.Obligations, second.Obligations)
-	c.verdict.Labels = slices.Concat(first.Labels, second.Labels)
 }
 
 // excerpt returns what the judge is shown: the text in a call, with every kind

@@ -57,6 +57,9 @@ type planKey struct {
 	stage   engine.Stage
 	own     *policy.ToolOutput
 	trusted bool
+	// These are the tool's Meets and Trusted.
+	meets       string
+	trustedTool bool
 }
 
 // A textPlan is all that can be worked out about a text before reading it.
@@ -112,7 +115,13 @@ func (t *textPlans) plan(key planKey) *textPlan {
 	if injection != policy.Off {
 		p.scanner.Inspect = t.injections
 	}
+	meets, _ := value.ParseJSON(key.meets) // none is undefined
+	var trustedTool value.Value
+	if key.trustedTool {
+		trustedTool = value.Bool(true)
+	}
 	p.settings = allTextSettings.Object(&textSettings{
+		meets: meets, trustedTool: trustedTool,
 		trusted: value.Bool(key.trusted), injection: value.String(injection), mask: value.Strings(p.scanner.Mask), block: value.Strings(block), maxLength: maxLength,
 	})
 	p.evaluator = t.engine.For(key.stage, p.settings, value.Value{})

@@ -2,13 +2,13 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/interlock/interlock/pdp/internal/catalog"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -20,8 +20,10 @@ type toolCall struct {
 	configured *catalog.Tool // before any switch
 
 	cwd, project string
-	args, input  value.Value
+	args         value.Value
+	digestOnce   *state.Key
 	gathered     facts.Gathered
+	isChanged    bool // by an obligation
 }
 
 func isToolRequest(request *pb.DecideRequest) bool { return request.GetKind() == pb.KindEnable }
@@ -37,10 +39,11 @@ func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
 	if err := c.findTool(); err != nil {
 		return err
 	}
+	c.arrive()
 	if c.Kind == pb.KindTool {
 		c.Status, err = c.env.ToolStatus(ctx, c.Call, c.configured)
 	}
-	if err := errors.Join(err, c.readLabels(ctx)); err != nil {
+	if err != nil {
 		return stateError{err}
 	}
 	if c.isSwitchedOff() || c.isHeld() {
@@ -54,14 +57,27 @@ func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
 		c.gathered.Risk = c.Risk
 		return nil
 	}
+	return c.gather(c.args)
+}
+
+// gather makes some arguments the call's.
+func (c *toolCall) gather(args value.Value) error {
 	scene, err := c.scene()
 	if err != nil {
 		return err
 	}
-	c.gathered = c.Facts.Gather(c.args, scene)
-	c.input = c.newInput()
+	c.args = args
+	c.gathered = c.Facts.Gather(args, scene)
 	return nil
 }
+
+func (c *toolCall) needs() needs {
+	needs := c.gate.needsAt(c.Stage, c.Recalls)
+	needs.labels = needs.labels || c.gate.Policy.Outbound != pb.EffectAllow
+	return needs
+}
+
+func (c *toolCall) content() string { return string(c.args.AppendSorted(nil)) }
 
 func (c *toolCall) findTool() error {
 	if err := checkToolRequest(c.Request); err != nil {
@@ -102,9 +118,7 @@ func (c *toolCall) scene() (s facts.Scene, err error) {
 	return s, nil
 }
 
-func (c *toolCall) evaluate(context.Context) {
-	c.verdict.Labels = c.verdict.Labels[:0]
-	c.verdict.Obligations = c.verdict.Obligations[:0]
+func (c *toolCall) evaluate(ctx context.Context) error {
 	switch {
 	case c.isSwitchedOff():
 		c.ruling = toolDisabled(c.DisabledBy)
@@ -113,9 +127,33 @@ func (c *toolCall) evaluate(context.Context) {
 	case isToolRequest(c.Request):
 		c.ruling = toolRequest(c.Status, c.gate.Catalog.Requestable(c.configured, c.Status))
 	default:
-		c.env.Evaluate(c.Call, c.Rules(&c.gathered), c.input, c.verdict)
-		c.takeVerdict()
+		if err := c.undoObligations(); err != nil {
+			return err
+		}
+		return c.evaluateWithSetArgs(ctx)
 	}
+	return nil
+}
+
+// undoObligations is for a call that is judged again.
+func (c *toolCall) undoObligations() error {
+	if !c.isChanged {
+		return nil
+	}
+	c.isChanged = false
+	args, err := readArgs(c.Request)
+	if err != nil {
+		return err
+	}
+	return c.gather(args)
+}
+
+// change must come before an obligation changes the arguments.
+func (c *toolCall) change() {
+	if c.gate.UsesMemory || c.gate.keepsRecent || c.gate.tracksCalls {
+		c.digest()
+	}
+	c.isChanged = true
 }
 
 func (c *toolCall) meetObligations() {
@@ -123,6 +161,9 @@ func (c *toolCall) meetObligations() {
 	if err != nil {
 		c.ruling = badObligation(err)
 		return
+	}
+	if maxRows > 0 || excludesForbidden {
+		c.change()
 	}
 	if maxRows > 0 {
 		if err := c.gathered.LimitRows(maxRows); err != nil {
@@ -152,7 +193,7 @@ func (c *toolCall) readObligations() (maxRows int64, excludesForbidden bool, err
 		case kind.Is(engine.ExcludeForbidden):
 			excludesForbidden = true
 		default:
-			return 0, false, fmt.Errorf("the obligation %.200s cannot be met: a tool call takes exclude_forbidden, and "+
+			return 0, false, fmt.Errorf("the obligation %.200s cannot be met: a tool call takes set_arg, exclude_forbidden, and "+
 				"limit_rows with a whole max_rows above 0 if it has an sql argument", obligation.AppendJSON(nil))
 		}
 	}
@@ -161,6 +202,7 @@ func (c *toolCall) readObligations() (maxRows int64, excludesForbidden bool, err
 
 func (c *toolCall) complete(d *pb.DecideResponse) {
 	d.Risk = c.gathered.Risk
+	d.WantsArgs = c.Tool != nil && c.gate.wantsArgs(c.Meets)
 	switch {
 	case d.Effect == pb.EffectDeny:
 		d.Hidden = c.Tool != nil && !isToolRequest(c.Request) && (c.isSwitchedOff() || c.isHeld() || c.Hidden() != "")
@@ -173,12 +215,20 @@ func (c *toolCall) complete(d *pb.DecideResponse) {
 
 // Prepare gathers the facts of a call to a tool, and returns what is left of deciding it: rules and their input.
 func (g *Gate) Prepare(ctx context.Context, env Environment, request *pb.DecideRequest) (*engine.Evaluator, value.Value, error) {
-	c := &g.begin(env, request).tool
+	c := g.begin(env, request)
 	if isText(request) {
 		return nil, value.Value{}, fmt.Errorf("the call is for the %s gate, not the tool gate", request.GetStage())
 	}
 	if err := c.gatherFacts(ctx); err != nil {
 		return nil, value.Value{}, err
 	}
-	return c.Rules(&c.gathered), c.input, nil
+	if err := c.readSession(ctx); err != nil {
+		return nil, value.Value{}, err
+	}
+	rules := c.tool.Rules(&c.tool.gathered)
+	if err := c.run(ctx, rules, c.verdict); err != nil {
+		return nil, value.Value{}, err
+	}
+	input := c.tool.newInput()
+	return rules, input.With(value.String("state"), input.Field("state").Clone()), nil // a copy is not partial
 }

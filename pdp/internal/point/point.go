@@ -41,6 +41,8 @@ type Options struct {
 	State string
 	// Clock, if set, is the time of a state in memory.
 	Clock func() time.Time
+	// DataState is as in [gate.Services].
+	DataState func() *state.Store
 	// Private holds files with credentials, which no tool may reach.
 	Private []string
 	// Beside holds other policies, which no tool may change either.
@@ -74,7 +76,7 @@ type Point struct {
 func Open(files *source.Files, o Options) (*Point, error) {
 	p := &Point{options: o, definitions: catalog.NewDefinitions()}
 	p.Services = &gate.Services{
-		Log: o.Log, Disk: o.Disk, OnDecision: o.OnDecision, Metrics: o.Metrics, Tracer: o.Tracer,
+		Log: o.Log, Disk: o.Disk, OnDecision: o.OnDecision, Metrics: o.Metrics, Tracer: o.Tracer, DataState: o.DataState,
 		InForce: func() *gate.Gate { return p.Current().Gate },
 	}
 	if p.Disk == nil {

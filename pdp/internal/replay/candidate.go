@@ -13,7 +13,6 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
-	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -25,7 +24,7 @@ const (
 	maxWaitingBytes = 64 << 20
 	// maxSorted is how many of them are put in the order of their turns at the state.
 	maxSorted = 1024
-	// overtakeTime is how long a call that met a limit waits for those that used it up, which
+	// overtakeTime is how long a call that met a budget waits for those that used it up, which
 	// may be enqueued later. No other call waits, since the disk may have to be asked.
 	overtakeTime = 100 * time.Millisecond
 	// closeTime is how long the calls that wait may still take at the end.
@@ -112,7 +111,7 @@ func (c *Candidate) Start(live *point.Point) {
 }
 
 func (q queued) wait() time.Duration {
-	if !slices.Contains(q.Record.Rules, gate.RuleRate) {
+	if q.Record.Effect == pb.EffectAllow || q.Evidence.Commit == 0 {
 		return 0
 	}
 	return time.Until(time.Unix(0, q.moment)) + overtakeTime
@@ -128,7 +127,7 @@ func (c *Candidate) compare(call *recordedCall, live *point.Point) {
 	call.entry.Evidence.Disk = call.entry.Evidence.Notes.JSON()
 	d, _, err := c.replayer.decide(c.life, call, true)
 	if err != nil {
-		c.log.Warn("limits and labels may be wrong", "because", err)
+		c.log.Warn("memory and budgets may be wrong", "because", err)
 	}
 	if d == nil || c.life.Err() != nil {
 		return

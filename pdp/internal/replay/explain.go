@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -65,8 +66,15 @@ func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() 
 	if err != nil {
 		return nil, err
 	}
-	if past.lacksLabels {
-		x.Caveats = append(x.Caveats, "The policy of the time did not read the session's labels, so these rules have seen none.")
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(past.unknown))) {
+		if name == state.Labels {
+			x.Caveats = append(x.Caveats, "The policy of the time did not read the session's labels, so these rules have seen none.")
+		} else {
+			x.Caveats = append(x.Caveats, fmt.Sprintf("The record does not say what %s held, so these rules have found nothing there.", name))
+		}
+	}
+	if entry.Evidence.Approximate {
+		x.Caveats = append(x.Caveats, "The claims, the context, the memory or the live data were masked or cut for the log.")
 	}
 	if entry.Evidence.Redacted {
 		x.Caveats = append(x.Caveats, "The call was masked or cut for the log, so these rules have not seen it as it came.")
@@ -74,7 +82,7 @@ func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() 
 	return x, nil
 }
 
-var setOrder = []string{"deny", "ask", "allow", "otherwise", "obligation", "label"}
+var setOrder = []string{"deny", "ask", "allow", "otherwise", "obligation", "label", "remember", "forget", "spend"}
 
 // explain observes a run while decide makes it.
 func (e Explainer) explain(files *source.Files, call *pb.DecideRequest, run *gate.DryRun, decide func(*point.Revision) *pb.DecideResponse) (*Explanation, error) {
@@ -83,11 +91,11 @@ func (e Explainer) explain(files *source.Files, call *pb.DecideRequest, run *gat
 		return nil, err
 	}
 	x := new(Explanation)
-	run.Observe = func(rules *engine.Evaluator, input value.Value) {
+	run.Observe = func(rules *engine.Evaluator, input, data value.Value) {
 		x.Input, x.Fired = input.AppendJSON(nil), nil
-		for _, f := range rules.Trace(input) {
+		for _, f := range rules.Trace(input, data) {
 			field := func(name string) string { return f.Element.Field(name).Str() }
-			one := &pb.FiredRule{Set: f.Set, Rule: cmp.Or(field("rule"), field("type"), f.Element.Str()), Reason: field("reason"), Place: f.Location}
+			one := &pb.FiredRule{Set: f.Set, Rule: cmp.Or(field("rule"), field("type"), field("name"), f.Element.Str()), Reason: field("reason"), Place: f.Location}
 			if f.InLibrary {
 				one.Setting, one.SetAt = p.Current().Policy.SettingFor(one.Rule, call.GetServer(), call.GetTool())
 			}

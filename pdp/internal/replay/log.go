@@ -26,7 +26,7 @@ type Run struct {
 	Log     *audit.Log
 	Files   *source.Files
 	Options point.Options
-	// Wants chooses the calls to decide. Others spend and label as they did.
+	// Wants chooses the calls to decide. Others spend and remember as they did.
 	Wants func(*pb.AuditRecord) bool
 	// Counts chooses, among those, the ones for Visit.
 	Counts   func(*pb.AuditRecord) bool
@@ -48,11 +48,16 @@ func (r Run) Do(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, replayer.point.Close()) }()
 	var waiting queue
+	resultNames := map[string]bool{}
 	var taken, read, shown float64 // how many entries, from what part of the log
 	drain := func(leave int) error {
 		for len(waiting) > leave {
 			e := heap.Pop(&waiting).(queued).Entry
-			d, unjudged, err := replayer.decide(ctx, &recordedCall{entry: e, request: requestOf(e)}, e.Record.Stage == "tool" && r.Wants(e.Record))
+			for _, write := range e.Evidence.Writes {
+				resultNames[write.Name] = resultNames[write.Name] || e.Record.Stage != "tool"
+			}
+			call := &recordedCall{entry: e, request: requestOf(e), resultNames: resultNames}
+			d, unjudged, err := replayer.decide(ctx, call, e.Record.Stage == "tool" && r.Wants(e.Record))
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return err
 			}

@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/catalog"
@@ -15,17 +14,20 @@ import (
 )
 
 // A recordedCall is the [gate.Environment] of a call that has been decided before. Its evidence
-// stands in for the clock, the disk and the operators. Limits and labels are in a state in
-// memory, which the calls before it have filled.
+// stands in for the clock, the disk and the operators. Memory and budgets are in a state of
+// its own, which the calls before it have filled.
 type recordedCall struct {
 	gate.DryRun
 	entry   audit.Entry
 	request *pb.DecideRequest
 	// looksAgain lets the disk answer what the evidence cannot.
 	looksAgain bool
-	// isAlone takes the session's labels from the evidence, and spends nothing.
-	// lacksLabels then says that the rules read them, and that it has none.
-	isAlone, lacksLabels bool
+	// isAlone takes the memory from the evidence, and spends nothing.
+	isAlone bool
+	// unknown holds what the rules have read of the memory or the live data, and the log does not say.
+	unknown []string
+	// resultNames, if set, holds those under which the log has had a text remembered.
+	resultNames map[string]bool
 
 	revision *point.Revision
 	files    *disk.Recorded
@@ -36,8 +38,9 @@ func requestOf(e audit.Entry) *pb.DecideRequest {
 	r, v := e.Record, e.Evidence
 	request := &pb.DecideRequest{
 		Id: v.CallID, Stage: r.Stage, Kind: r.CallKind, Server: e.GivenServer(), Origin: v.Origin, Tool: r.Tool, ArgsJson: r.Args, InputSchemaJson: v.Schema,
-		Session: r.Session, Cwd: v.Cwd, Project: v.Project, Principal: &pb.Principal{Id: r.Caller, Roles: v.Roles, Scopes: v.Scopes},
-		HostTool: v.HostTool, CanAskUser: v.CanAskUser, OnRewrite: v.OnRewrite, HostDirs: v.HostDirs, Sandboxed: v.Sandboxed,
+		Session: r.Session, Cwd: v.Cwd, Project: v.Project, ContextJson: v.Context,
+		Principal: &pb.Principal{Id: r.Caller, Roles: v.Roles, Scopes: v.Scopes, ClaimsJson: v.Claims},
+		HostTool:  v.HostTool, CanAskUser: v.CanAskUser, OnRewrite: v.OnRewrite, HostDirs: v.HostDirs, Sandboxed: v.Sandboxed,
 	}
 	switch r.Action {
 	case "request":
@@ -51,6 +54,7 @@ func requestOf(e audit.Entry) *pb.DecideRequest {
 // decide decides the call again. An ask stays one. The decision means nothing if lacks then returns a path.
 func (r *recordedCall) decide(ctx context.Context, under *point.Revision) *pb.DecideResponse {
 	r.revision = under
+	r.unknown = nil
 	r.At = r.entry.Record.Time.AsTime()
 	r.files = disk.ReadNotes(r.entry.Evidence.Disk)
 	return under.Decide(ctx, r, r.request)
@@ -76,43 +80,11 @@ func (r *recordedCall) ToolStatus(_ context.Context, _ *gate.Call, t *catalog.To
 	return status, nil
 }
 
-// Labels corrects those that the calls before have left under this policy. Times cannot tell
-// whether a call saw the label of one that ran beside it, and the log may start after a label.
-// So where what it saw is not what the records before it left, what it saw counts.
-func (r *recordedCall) Labels(ctx context.Context, c *gate.Call) ([]string, error) {
-	seen := r.entry.Evidence.Labels
-	if r.isAlone {
-		r.lacksLabels = seen == nil
-		return seen, nil
-	}
-	labels, err := r.DryRun.Labels(ctx, c)
-	if err != nil || seen == nil {
-		return labels, err
-	}
-	left, err := r.revision.State.Labels(ctx, r.originalLabelsKey())
-	labels = slices.DeleteFunc(labels, func(label string) bool { return slices.Contains(left, label) && !slices.Contains(seen, label) })
-	for _, label := range seen {
-		if !slices.Contains(left, label) {
-			labels = append(labels, label)
-		}
-	}
-	slices.Sort(labels)
-	return slices.Compact(labels), err
+func (r *recordedCall) Stop(context.Context, *gate.Call) (string, error) {
+	return r.entry.Evidence.Stop, nil
 }
 
-// originalLabelsKey holds the labels that a session's calls left at the time.
-func (r *recordedCall) originalLabelsKey() state.Key {
-	return state.NewKey(r.request.GetPrincipal().GetId(), r.request.GetSession(), "recorded")
-}
-
-// keepOriginalLabels must follow each call, for Labels.
-func (r *recordedCall) keepOriginalLabels(ctx context.Context, under *point.Revision) error {
-	if !under.ReadsLabels || !r.entry.Evidence.Passed || len(r.entry.Evidence.Adds) == 0 {
-		return nil
-	}
-	_, err := under.State.Commit(ctx, state.Claim{Session: r.originalLabelsKey(), Labels: r.entry.Evidence.Adds})
-	return err
-}
+func (r *recordedCall) WasHeld() bool { return r.entry.Evidence.Held }
 
 func (*recordedCall) TakesApprovals(*gate.Call) bool { return true }
 
@@ -122,25 +94,34 @@ func (r *recordedCall) Commit(ctx context.Context, c *gate.Call, claim state.Cla
 	countedBeforeWait := r.entry.Evidence.Held && !asks
 	wasApproved := r.entry.Evidence.Passed && (r.entry.Evidence.Held || len(r.entry.Record.Approvers) > 0)
 	claim.Ask = nil
-	if asks && !wasApproved {
-		claim.Peek = true
-		claim.Labels = nil
-	}
-	if r.isAlone || r.lacks() != "" || countedBeforeWait || claim.IsEmpty() {
+	claim.Peek = asks && !wasApproved
+	claim.Call.ID = r.entry.Record.Id // by which its end is recorded
+	if r.isAlone || r.lacks() != "" || r.unknown != nil || countedBeforeWait || claim.IsEmpty() {
 		return state.Outcome{}, nil
 	}
 	return r.DryRun.Commit(ctx, c, claim)
 }
 
-// spendAsRecorded spends what the call did, without deciding it.
+// spendAsRecorded changes what the call did, without deciding it.
 func (r *recordedCall) spendAsRecorded(ctx context.Context, under *point.Revision) error {
-	if !r.entry.Evidence.Passed {
-		return nil
+	e := r.entry.Evidence
+	if e.Failed != nil {
+		if err := under.State.End(ctx, *e.Failed); err != nil {
+			return err
+		}
 	}
-	claim := under.ClaimOf(r.request, r.entry.Evidence.Adds)
-	if claim.IsEmpty() {
+	claim := under.ClaimOf(r.request, r.entry.Record.Id, e)
+	if !e.Passed || claim.IsEmpty() {
 		return nil
 	}
 	_, err := under.State.Commit(ctx, claim)
-	return errors.Join(err, r.keepOriginalLabels(ctx, under))
+	return errors.Join(unlessFull(err), r.keepOriginal(ctx, under))
+}
+
+// unlessFull is for what a call has written at the time, and a policy that keeps more has no room for.
+func unlessFull(err error) error {
+	if errors.Is(err, state.ErrMemoryFull) {
+		return nil
+	}
+	return err
 }

@@ -20,7 +20,7 @@ import (
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
-// A replayer is a policy with limits and labels of its own, which go by the calls' times.
+// A replayer is a policy with memory and budgets of its own, which go by the calls' times.
 type replayer struct {
 	point *point.Point
 	clock atomic.Int64
@@ -74,9 +74,10 @@ func decided(d *pb.DecideResponse) Outcome {
 
 // Why a call cannot be judged.
 const (
-	Redacted   = "their arguments were masked or cut"
-	Ungathered = "the new policy needs facts that were never gathered"
-	Failed     = "the decision point failed at the time"
+	Redacted    = "their arguments were masked or cut"
+	Approximate = "they come out differently, but what their rules saw was masked or cut"
+	Ungathered  = "the new policy needs facts that were never gathered"
+	Failed      = "the decision point failed at the time"
 )
 
 // sweepAfter is how many calls pass between sweeps of the state.
@@ -101,8 +102,11 @@ func (r *replayer) decide(ctx context.Context, call *recordedCall, wanted bool) 
 		unjudged = Redacted
 	default:
 		d = call.decide(ctx, revision)
-		err = call.keepOriginalLabels(ctx, revision)
-		if call.lacks() != "" || rule == wire.RuleInvalid && decided(d).Rule != rule { // not all that is invalid can be recorded
+		err = call.keepOriginal(ctx, revision)
+		if call.entry.Evidence.Approximate && recorded(call.entry.Record).Differs(decided(d)) {
+			return nil, Approximate, err
+		}
+		if call.lacks() != "" || call.unknown != nil || rule == wire.RuleInvalid && decided(d).Rule != rule { // not all that is invalid can be recorded
 			d, unjudged = nil, Ungathered
 		}
 	}
