@@ -43,7 +43,7 @@ func OpenAdmin(location, operator string) (*Admin, error) {
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
 	}
-	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true)), bufconn.Listen(64<<10)
+	server, pipe := grpc.NewServer(grpc.WaitForHandlers(true), grpc.MaxRecvMsgSize(2*pb.MaxMessageSize)), bufconn.Listen(64<<10)
 	service := admin.New(&actions.Recorder{State: store, Audit: log, Log: slog.Default()}, location, nil).For(admin.Always(operator))
 	pb.RegisterAdminServiceServer(server, service)
 	go func() { _ = server.Serve(pipe) }() // it fails only once it is stopped

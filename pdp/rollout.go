@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/interlock/interlock/pdp/internal/state"
+
 	"github.com/interlock/interlock/pdp/internal/point"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
@@ -37,6 +39,7 @@ func (p *PDP) Reload(ctx context.Context) (err error) {
 func (p *PDP) openCandidate(live *source.Files, keys archive.Keys, settings *point.Options) error {
 	own := *settings
 	own.Beside, own.Log = []*source.Files{live}, settings.Log.With("role", "candidate")
+	own.DataState = func() *state.Store { return p.point.Shared() } // it decides only once that is open
 	s, err := p.read(p.config.candidate, keys, own)
 	if err != nil {
 		return err

@@ -24,7 +24,11 @@ type action func(ctx context.Context, admin *pdp.Admin, args []string) error
 
 // operating returns a command whose subcommands are clients of the admin API.
 func operating(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := group(name, short, commands...)
+	return adminFlags(group(name, short, commands...))
+}
+
+// adminFlags adds those that say where the admin API is.
+func adminFlags(cmd *cobra.Command) *cobra.Command {
 	cmd.PersistentFlags().String("state", "", stateUsage)
 	cmd.PersistentFlags().String("pdp", "", "go through the decision point at "+pdpUsage+" and $INTERLOCK_ADMIN_TOKEN")
 	cmd.MarkFlagsMutuallyExclusive("state", "pdp")

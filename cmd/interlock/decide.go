@@ -34,7 +34,7 @@ func decideCommand() *cobra.Command {
 	}
 	source := sourceFlags(cmd).withState()
 	source.add(pdp.WithMemoryState())
-	cmd.Flags().Lookup("state").Usage = "use the shared state in `FOLDER` (default: limits and labels in memory, for this run)"
+	cmd.Flags().Lookup("state").Usage = "use the shared state in `FOLDER` (default: one for this run, in memory)"
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		d, err := source.decider()
 		if err != nil {
@@ -46,7 +46,8 @@ func decideCommand() *cobra.Command {
 			return err
 		}
 		defer in.Close()
-		return decideAll(cmd.Context(), d, calljson.NewReader(in), os.Stdout)
+		isAlone := !cmd.Flags().Changed("state") && !cmd.Flags().Changed("pdp")
+		return decideAll(cmd.Context(), d, calljson.NewReader(in), os.Stdout, isAlone)
 	}
 	return cmd
 }
@@ -58,7 +59,8 @@ func openInput(args []string) (*os.File, error) {
 	return os.Open(args[0])
 }
 
-func decideAll(ctx context.Context, d pep.Decider, calls *calljson.Reader, out io.Writer) error {
+// decideAll lets no call wait for a result if no other process could bring one.
+func decideAll(ctx context.Context, d pep.Decider, calls *calljson.Reader, out io.Writer, isAlone bool) error {
 	probe, cancel := context.WithTimeout(ctx, decideTimeout)
 	defer cancel()
 	policy, err := d.FilterTools(probe, new(pb.FilterToolsRequest))
@@ -77,6 +79,7 @@ func decideAll(ctx context.Context, d pep.Decider, calls *calljson.Reader, out i
 		case err != nil:
 			return err
 		default:
+			call.NoWait = call.NoWait || isAlone
 			if decision, err = decideOne(ctx, d, call); err != nil {
 				return fmt.Errorf("the decision point is unusable: %w", err)
 			}

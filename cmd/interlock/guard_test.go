@@ -15,6 +15,8 @@ import (
 var harmless = map[string]bool{
 	"bench": true, "bundle verify": true, "check": true, "completion": true, "decide": true, "demo": true, "help": true, "test": true, "version": true,
 
+	"budgets": false, "data": false, "memory": false, "resume": false, "stop": false,
+
 	"allow": false, "approvals": false, "audit": false, "bundle build": false, "bundle sign": false, "console": false, "doctor": false,
 	"explain": false, "hook": false, "init": false, "install": false, "login": false, "logout": false,
 	"proxy": false, "replay": false, "revisions": false, "serve": false, "state": false, "suggest": false, "tools": false, "wrap": false,

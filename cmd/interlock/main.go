@@ -63,6 +63,7 @@ func rootCommand() (root *cobra.Command, fail func(error)) {
 	}
 	fail = logFlags(root)
 	root.AddCommand(demoCommand(), proxyCommand(), serveCommand(), hookCommand(), wrapCommand(), decideCommand(), benchCommand(), approvalsCommand(), toolsCommand(), auditCommand())
+	root.AddCommand(stopCommand(), resumeCommand(), memoryCommand(), budgetsCommand(), dataCommand())
 	root.AddCommand(explainCommand(), replayCommand(), revisionsCommand(), stateCommand(), consoleCommand())
 	root.AddCommand(installCommand(), doctorCommand(), allowCommand(), suggestCommand())
 	root.AddCommand(loginCommand(), logoutCommand())

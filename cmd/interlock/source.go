@@ -63,7 +63,7 @@ func (s *source) notWithPDP(flags ...string) {
 // add must come before open.
 func (s *source) add(options ...pdp.Option) { s.options = append(s.options, options...) }
 
-const stateUsage = "the `FOLDER`, or the postgres:// URL, of approvals, limits and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
+const stateUsage = "the `FOLDER`, or the postgres:// URL, of approvals, memory, budgets and the audit log (default: $INTERLOCK_STATE, or ~/.local/state/interlock)"
 
 // withState adds the flag of the state that processes share.
 func (s *source) withState() *source {

@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/interlock/interlock/pdp/internal/database"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/point"
@@ -43,19 +47,19 @@ type Explanation struct {
 
 // Fired is a rule that held.
 type Fired struct {
-	// Set is deny, ask, allow, obligation or label, or otherwise for the default.
+	// Set is the name of its set, such as deny or remember, or otherwise for the default.
 	Set string `json:"set"`
-	// Rule is its ID, the type of an obligation, or a label.
+	// Rule is its ID, the type of an obligation, a label, or the name that it remembers or forgets.
 	Rule   string `json:"rule"`
 	Reason string `json:"reason,omitempty"`
 	// Place is the file and line of its Rego.
-	Place string `json:"stateLocation,omitempty"`
+	Place string `json:"place,omitempty"`
 	// Setting is the key that it goes by, and SetAt that key's file and line, if it is set.
 	Setting string `json:"setting,omitempty"`
 	SetAt   string `json:"set_at,omitempty"`
 }
 
-// Explain decides a call with no state, on the disk as it is.
+// Explain decides a call in a new session, on the disk and the live data as they are.
 func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Explanation, error) {
 	files, err := readPolicy(o.Policy)
 	if err != nil {
@@ -63,7 +67,18 @@ func Explain(ctx context.Context, call *pb.DecideRequest, o ExplainOptions) (*Ex
 	}
 	stateLocation, _ := state.Locate(o.State) // without one, there is none to guard
 	e := replay.Explainer{Options: point.Options{Log: slog.New(slog.DiscardHandler), Private: state.Private(stateLocation)}, Specialise: o.Specialise}
-	return explanation(e.Call(ctx, files, call))
+	var store *state.Store // it is opened only if rules read live data
+	e.Options.DataState = sync.OnceValue(func() *state.Store {
+		if _, err := os.Stat(state.Schema.File(stateLocation)); err == nil || database.IsURL(stateLocation) {
+			store, _ = state.OpenStill(stateLocation) // the decision then says that the data is missing
+		}
+		return store
+	})
+	x, err := explanation(e.Call(ctx, files, call))
+	if store != nil {
+		err = errors.Join(err, store.Close())
+	}
+	return x, err
 }
 
 // ExplainDecision decides a recorded call again, with the facts and the time of its record.

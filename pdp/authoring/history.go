@@ -41,6 +41,7 @@ func openHistory(ctx context.Context, location string) (h history, err error) {
 	if err != nil {
 		return h, errors.Join(err, h.store.Close())
 	}
+	h.options.DataState = func() *state.Store { return h.store }
 	return h, nil
 }
 

@@ -18,7 +18,7 @@ type ReplayOptions struct {
 	// Server and Revision, if set, leave out the calls of other policies that share the
 	// state. Revision may be the start of an ID.
 	Server, Revision string
-	// Since leaves earlier calls out of the report. They still use up limits and leave labels.
+	// Since leaves earlier calls out of the report. They still spend and remember.
 	Since time.Time
 	// Progress, if set, is told how much is done, from 0 to 1.
 	Progress func(float64)

@@ -78,7 +78,9 @@ func turn(ctx context.Context, slots chan struct{}) (done func(), err error) {
 // options make a policy that is only tried guard what those in force do.
 func (s *Service) options(ctx context.Context) (point.Options, error) {
 	private, err := s.State.PrivateFiles(ctx)
-	return point.Options{Log: slog.New(slog.DiscardHandler), Private: append(private, state.Private(s.location)...)}, Status(err)
+	return point.Options{
+		Log: slog.New(slog.DiscardHandler), Private: append(private, state.Private(s.location)...), DataState: func() *state.Store { return s.State },
+	}, Status(err)
 }
 
 func invalid(err error) error { return status.Error(codes.InvalidArgument, wire.UTF8(err.Error())) }
@@ -90,12 +92,13 @@ func Status(err error) error {
 	}
 	for cause, code := range map[error]codes.Code{
 		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound, state.ErrNoRevision: codes.NotFound,
-		audit.ErrNoDecision: codes.NotFound,
+		audit.ErrNoDecision: codes.NotFound, state.ErrNoStop: codes.NotFound, state.ErrNoMatch: codes.NotFound, state.ErrNoData: codes.NotFound,
+		state.ErrBadData:    codes.InvalidArgument,
 		state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
 		context.Canceled: codes.Canceled,
 	} {
 		if errors.Is(err, cause) {
-			return status.Error(code, err.Error())
+			return status.Error(code, wire.UTF8(err.Error()))
 		}
 	}
 	return status.Error(codes.Unavailable, err.Error())

@@ -37,7 +37,7 @@ func (s *Service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.Ge
 	return &pb.GetStatusResponse{
 		Operator: operator.Name, Role: operator.Role.String(), Groups: operator.Groups, Time: timestamppb.Now(), Policies: policies,
 		PendingApprovals: int32(len(pending)), PendingApprovalIds: pending[:min(len(pending), maxPendingIDs)],
-		ChangedTools: int32(len(s.State.Changes().Tools)),
+		ChangedTools: int32(len(s.State.Changes().Tools)), Stops: s.State.Switches().Stops,
 	}, nil
 }
 

@@ -52,9 +52,11 @@ func Policy(p *policy.Policy, settingsFile string, server *Server) (_ []Problem,
 	l.unused()
 	l.deadAllows()
 	l.unshadowable()
+	l.unremembered()
 	if server != nil {
 		l.entries()
 		l.uncovered()
+		l.unmet()
 		l.namesInRules(rules)
 	}
 	return l.sorted(), nil

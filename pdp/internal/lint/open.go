@@ -15,11 +15,15 @@ import (
 // if it is past a bound, and so does not object if the argument is missing.
 func (l *linter) failsOpen(rules []reach) {
 	for _, r := range rules {
-		if !r.needed || !objects(r) {
+		if !r.needed || !objects(r) && r.set != "spend" {
 			continue
 		}
 		var warned []mention
-		for _, arg := range slices.Concat(r.doubted, r.compared) {
+		lost := slices.Concat(r.doubted, r.compared)
+		if r.set == "spend" { // it spends nothing without its key or its amount
+			lost = r.needs
+		}
+		for _, arg := range lost {
 			meant := slices.ContainsFunc(rules, func(other reach) bool {
 				return other.entry == r.entry && other.needed && slices.ContainsFunc(other.tested, arg.is)
 			})

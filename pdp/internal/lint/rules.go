@@ -63,7 +63,7 @@ func readRules(compiled *ast.Compiler, flow *analysis.Flow) (reaches []reach) {
 		return nil
 	}
 	r := reader{compiled, map[*ast.Rule]*summary{}}
-	for _, set := range []string{"deny", "ask", "allow", "label", "obligation"} {
+	for _, set := range []string{"deny", "ask", "allow", "label", "obligation", "remember", "forget", "spend"} {
 		for _, entry := range compiled.GetRulesExact(setRef(set)) {
 			seen := map[string]bool{}
 			var visit func(*ast.Rule, analysis.Scope, bool)

@@ -46,13 +46,13 @@ func (s *Suite) Measure(ctx context.Context) error {
 	c := &coverage{cover.New(), modules, map[string]rego.PreparedEvalQuery{}, map[string]bool{}}
 	for _, stage := range []string{"tool", "input", "output", pb.KindResource, pb.KindPrompt} {
 		var query []string
-		for _, set := range []string{"deny", "ask", "allow", "obligation", "label"} {
-			if ref := strings.TrimSuffix("data.interlock."+stage, ".tool") + "." + set; len(compiler.GetRulesExact(ast.MustParseRef(ref))) > 0 {
+		for _, set := range []string{"deny", "ask", "allow", "obligation", "label", "remember", "forget", "spend"} {
+			if ref := strings.TrimSuffix("data.interlock."+stage, ".tool") + "." + set; slices.ContainsFunc(compiler.GetRulesExact(ast.MustParseRef(ref)), isSet) {
 				query = append(query, ref)
 			}
 		}
 		if query != nil {
-			if c.queries[stage], err = rego.New(rego.Compiler(compiler), rego.Store(store), rego.Query(strings.Join(query, ";"))).PrepareForEval(ctx); err != nil {
+			if c.queries[stage], err = rego.New(rego.Compiler(compiler), rego.Store(engine.LiveStore(store)), rego.Query(strings.Join(query, ";"))).PrepareForEval(ctx); err != nil {
 				return err
 			}
 		}
@@ -60,6 +60,8 @@ func (s *Suite) Measure(ctx context.Context) error {
 	s.coverage = c
 	return nil
 }
+
+func isSet(rule *ast.Rule) bool { return rule.Head.RuleKind() == ast.MultiValue }
 
 // observer runs a call's input through OPA as well, since compiled rules have no lines.
 func (s *Suite) observer(ctx context.Context, call *pb.DecideRequest) gate.Observer {
@@ -75,9 +77,9 @@ func (s *Suite) observer(ctx context.Context, call *pb.DecideRequest) gate.Obser
 	} else if stage == "tool" {
 		stage = call.GetKind()
 	}
-	return func(_ *engine.Evaluator, input value.Value) {
+	return func(_ *engine.Evaluator, input, data value.Value) {
 		if query, hasRules := c.queries[stage]; hasRules {
-			limited, cancel := context.WithTimeout(ctx, 10*time.Second)
+			limited, cancel := context.WithTimeout(engine.WithData(ctx, data), 10*time.Second)
 			defer cancel()
 			// The decision shows any error.
 			_, _ = query.Eval(limited, rego.EvalParsedInput(input.Term().Value), rego.EvalQueryTracer(c.lines), rego.EvalRuleIndexing(false))

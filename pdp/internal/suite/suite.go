@@ -111,8 +111,8 @@ func (s *Suite) decide(ctx context.Context, t Table, files *source.Files, folder
 	}
 	defer func() { err = errors.Join(err, p.Close()) }()
 	for _, row := range t.Rows {
-		if row.File != "" {
-			if err := create(folder, row.File); err != nil {
+		if row.Call == nil {
+			if err := row.setUp(ctx, p, folder); err != nil {
 				return fmt.Errorf("%s:%d: %w", t.Name, row.Line, err)
 			}
 			continue
@@ -124,16 +124,48 @@ func (s *Suite) decide(ctx context.Context, t Table, files *source.Files, folder
 		if !filepath.IsAbs(call.Cwd) && !strings.HasPrefix(call.Cwd, "~") {
 			call.Cwd = filepath.Join(folder, call.Cwd)
 		}
-		d := p.Current().Decide(ctx, &gate.DryRun{At: *now.Load(), Observe: s.observer(ctx, call), Offline: true}, call)
+		decide := func(request *pb.DecideRequest) *pb.DecideResponse {
+			d := p.Current().Decide(ctx, &gate.DryRun{At: *now.Load(), Observe: s.observer(ctx, request), Offline: true}, request)
+			for d.GetShadow() != nil {
+				d = d.GetShadow()
+			}
+			return d
+		}
+		d := decide(call)
+		if row.Result != "" && d.Effect == pb.EffectAllow {
+			if output := decide(resultOf(call, d, row.Result)); output.Effect != pb.EffectAllow {
+				d = output
+			}
+		}
 		if err := ctx.Err(); err != nil {
 			return err
-		}
-		for d.GetShadow() != nil {
-			d = d.GetShadow()
 		}
 		each(row, d)
 	}
 	return nil
+}
+
+// resultOf returns what a guard would ask about the result of a call that was allowed.
+func resultOf(call *pb.DecideRequest, allowed *pb.DecideResponse, result string) *pb.DecideRequest {
+	output := proto.CloneOf(call)
+	output.Stage, output.ResultOf, output.ResultJson = "output", allowed.Id, result
+	output.ArgsJson = cmp.Or(allowed.ArgsJson, call.ArgsJson)
+	return output
+}
+
+// setUp is for a row that makes no call.
+func (r *Row) setUp(ctx context.Context, p *point.Point, folder string) error {
+	if r.File != "" {
+		return create(folder, r.File)
+	}
+	if !slices.Contains(p.Current().Policy.Memory.Live, r.Data[0]) {
+		return fmt.Errorf("%s is not under live_data", r.Data[0])
+	}
+	store, err := p.State.Store()
+	if err != nil {
+		return err
+	}
+	return store.SetData(ctx, r.Data, r.Value)
 }
 
 // create makes a folder if the name ends in a slash.

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,6 +10,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/value"
 
 	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/internal/calljson"
@@ -24,14 +28,19 @@ type Table struct {
 	Rows []Row
 }
 
-// A Row either creates a file or makes a call.
+// A Row creates a file, puts live data, or makes a call.
 type Row struct {
 	Line int
 	File string
+	// Data is a path, and Value what to put there.
+	Data  state.DataPath
+	Value value.Value
 
 	Name string
 	Call *pb.DecideRequest
-	At   time.Time // zero to leave the clock as it is
+	// Result, if set, is the JSON that the tool answers with, if the call is allowed.
+	Result string
+	At     time.Time // zero to leave the clock as it is
 	// Want holds the effects that pass. The rest is checked only if it is set.
 	Want, Rules []string
 	Risk        string
@@ -60,7 +69,7 @@ func ReadTable(name string, in io.Reader) (Table, error) {
 	}
 }
 
-var rowKeys = []string{"file", "name", "call", "at", "want", "rules", "risk", "has", "lacks"}
+var rowKeys = []string{"file", "data", "value", "name", "call", "result", "at", "want", "rules", "risk", "has", "lacks"}
 
 func (r *Row) parse(text []byte) error {
 	object, err := rawjson.ParseObject(text)
@@ -83,8 +92,14 @@ func (r *Row) parse(text []byte) error {
 		return fmt.Errorf("file must be a relative path with no .. that leaves the folder, not %q", r.File)
 	case object.Get("file") != nil:
 		return nil
+	case (r.Data != nil || r.Value.Defined()) && (r.Data == nil || !r.Value.Defined() || len(object) > 2):
+		return errors.New(`data and value go together on a line of their own, as in {"data": "users/u1", "value": {"plan": "pro"}}`)
+	case r.Data != nil:
+		return nil
 	case r.Call == nil:
-		return errors.New("a line needs a call, or a file")
+		return errors.New("a line needs a call, a file or data")
+	case r.Result != "" && cmp.Or(r.Call.GetStage(), "tool") != "tool":
+		return errors.New("result is for a call of a tool: at the output stage, it goes in the call")
 	case len(r.Want) == 0 || slices.ContainsFunc(r.Want, func(word string) bool { return !isEffect(word) }):
 		return errors.New("want must be allow, ask or deny, or a list of those")
 	}
@@ -100,6 +115,16 @@ func (r *Row) set(key string, text rawjson.Value) (err error) {
 		if r.Call, err = calljson.Parse(text); err != nil {
 			return fmt.Errorf("call: %w", err)
 		}
+	case key == "result" && isText:
+		r.Result = string(rawjson.Object{}.With("content", rawjson.Array([]rawjson.Value{textBlock(text)})).JSON())
+	case key == "result":
+		r.Result = string(text)
+	case key == "data":
+		r.Data, err = state.ParseDataPath(one)
+		return err
+	case key == "value":
+		r.Value, err = state.ParseData(string(text))
+		return err
 	case key == "at":
 		if r.At, err = time.Parse(time.RFC3339, one); err != nil {
 			return errors.New(`at must be a time with its zone, such as "2030-01-05T22:30:00+08:00"`)
@@ -122,6 +147,10 @@ func (r *Row) set(key string, text rawjson.Value) (err error) {
 		return fmt.Errorf("unknown key %.40q (did you mean %q?)", key, suggest.Nearest(key, rowKeys))
 	}
 	return nil
+}
+
+func textBlock(quoted rawjson.Value) rawjson.Value {
+	return rawjson.Object{}.With("type", rawjson.Quote("text")).With("text", quoted).JSON()
 }
 
 // mismatch says how a decision differs from what the row wants, or is empty.
