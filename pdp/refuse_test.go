@@ -119,7 +119,7 @@ func TestBrokenSettings(t *testing.T) {
 	}
 
 	create(t, "rules.yaml", "mode:\u00a0enforce\ndebug: true")
-	refused(t, "rules.yaml", "line 1: the file holds a no-break space")
+	refused(t, "rules.yaml", "the line holds a no-break space")
 	create(t, "rules.json", "{\n\"mode\": \"on\",\n\"defaults\": \"ask\"\n}")
 	refused(t, "rules.json", "rules.json:2: mode", "rules.json:3: unknown key")
 }

@@ -133,7 +133,9 @@ func printExplanation(x *authoring.Explanation) error {
 	}
 	for _, f := range x.Fired {
 		line("  %s %s", f.Set, strings.TrimSuffix(f.Rule+": "+f.Reason, ": "))
-		line("    rule     %s", f.Place)
+		if f.Place != "" {
+			line("    rule     %s", f.Place)
+		}
 		if f.Setting != "" {
 			line("    setting  %s, %s", f.Setting, cmp.Or(f.SetAt, "not set"))
 		}

@@ -3,7 +3,6 @@ package authoring
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -64,7 +63,7 @@ func Allow(ctx context.Context, id string, o AllowOptions) (_ *Amendment, err er
 		return nil, err
 	}
 	a := &Amendment{Record: call.Record}
-	if !canDecideAgain(call) {
+	if !amend.CanDecideAgain(call) {
 		return a, fmt.Errorf("%w, since the log does not hold that call whole, or it is no tool's call", ErrNoEdit)
 	}
 	path := cmp.Or(o.Policy, call.Evidence.Source)
@@ -103,11 +102,7 @@ func (h history) stoppedCall(ctx context.Context, id string) (audit.Entry, error
 	return audit.Entry{}, errors.New("the audit log has no call that asked or was denied")
 }
 
-// canDecideAgain takes a call with masks, but none that was cut.
-func canDecideAgain(call audit.Entry) bool {
-	return call.Evidence != nil && call.Evidence.Source != "" && call.Record.Stage == "tool" && json.Valid([]byte(call.Record.Args))
-}
-
+// amend.CanDecideAgain takes a call with masks, but none that was cut.
 func (h history) editable(path string) (*amend.Policy, error) {
 	if path == source.Embedded {
 		path = ""

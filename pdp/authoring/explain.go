@@ -30,7 +30,8 @@ type ExplainOptions struct {
 	Specialise bool
 }
 
-// An Explanation is how a policy comes to a decision. No limit or approval is part of it.
+// An Explanation is how a policy comes to a decision. No limit or approval is part of it, but as a
+// fired rule of a recorded decision under its own revision.
 type Explanation struct {
 	Decision *pb.DecideResponse
 	// Record is what was decided at the time, if the call is a recorded one.
@@ -93,7 +94,12 @@ func ExplainDecision(ctx context.Context, id string, o ExplainOptions) (_ *Expla
 		return nil, err
 	}
 	e := replay.Explainer{Options: h.options, Specialise: o.Specialise}
-	x, err := explanation(e.Recorded(ctx, entry, func() (*source.Files, error) { return h.policyOf(ctx, entry, o.Policy) }))
+	var x *Explanation
+	if o.Policy != "" {
+		x, err = explanation(e.Recorded(ctx, entry, func() (*source.Files, error) { return readPolicy(o.Policy) }))
+	} else {
+		x, err = explanation(e.AsRecorded(ctx, record, entry, func() (*source.Files, error) { return h.policyOf(ctx, entry) }))
+	}
 	if err == nil {
 		x.Record = record
 	}
@@ -111,13 +117,10 @@ func explanation(found *replay.Explanation, err error) (*Explanation, error) {
 	return x, nil
 }
 
-func (h history) policyOf(ctx context.Context, e audit.Entry, path string) (*source.Files, error) {
-	if path != "" {
-		return readPolicy(path)
-	}
-	_, kept, err := h.store.Revision(ctx, e.Evidence.Source, e.Record.Revision)
+func (h history) policyOf(ctx context.Context, e audit.Entry) (*source.Files, error) {
+	files, err := replay.FilesOf(ctx, h.store, e)
 	if err != nil {
 		return nil, fmt.Errorf("name a policy, since the decision's own is no longer kept: %w", err)
 	}
-	return source.Decode(kept)
+	return files, nil
 }

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/interlock/interlock/pdp/internal/audit"
-	pb "github.com/interlock/interlock/proto/interlock/v1"
+	"github.com/interlock/interlock/pdp/internal/amend"
 )
 
 // SuggestOptions configures [Suggest].
@@ -41,8 +40,6 @@ type Suggestion struct {
 	Examples []Example `json:"examples"`
 }
 
-const maxStopped, maxSuggestionExamples = 10_000, 3
-
 // Suggest decides again the last 10,000 calls that were stopped. It changes nothing.
 func Suggest(ctx context.Context, o SuggestOptions) (_ *Suggestions, err error) {
 	h, err := openHistory(ctx, o.State)
@@ -50,50 +47,27 @@ func Suggest(ctx context.Context, o SuggestOptions) (_ *Suggestions, err error) 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, h.close()) }()
-	found := &Suggestions{Edits: []Suggestion{}}
-	path := o.Policy
-	var calls []audit.Entry
-	for call, err := range h.log.Stopped(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		if len(calls) == maxStopped || call.Record.Time.AsTime().Before(o.Since) {
-			break
-		}
-		if path == "" {
-			path = call.Evidence.Source
-		}
-		switch {
-		case o.Policy == "" && call.Evidence.Source != path:
-		case canDecideAgain(call):
-			calls = append(calls, call)
-		case call.Record.Effect == pb.EffectAsk:
-			found.Unjudged++
-		}
+	stopped, err := amend.FindStopped(ctx, h.log, o.Since, o.Policy, o.Policy != "")
+	if err != nil {
+		return nil, err
 	}
-	if path == "" {
+	found := &Suggestions{Edits: []Suggestion{}, Unjudged: stopped.Unjudged}
+	if stopped.Source == "" {
 		return found, nil
 	}
-	policy, err := h.editable(path)
+	policy, err := h.editable(stopped.Source)
 	if err != nil {
 		return nil, err
 	}
 	found.Policy = policy.Path
-	asks, suggestions, err := policy.Suggest(ctx, calls, o.Most)
+	asks, suggestions, err := policy.Suggest(ctx, stopped.Calls, o.Most)
 	found.Asks = asks
 	for _, s := range suggestions {
-		found.Edits = append(found.Edits, Suggestion{editOf(s.Proposal), len(s.Passes), examplesOf(s.Passes)})
+		suggestion := Suggestion{Edit: editOf(s.Proposal), Passes: len(s.Passes)}
+		for _, r := range s.Examples() {
+			suggestion.Examples = append(suggestion.Examples, Example{r.Id, r.Args, r.Reason})
+		}
+		found.Edits = append(found.Edits, suggestion)
 	}
 	return found, err
-}
-
-func examplesOf(calls []audit.Entry) (examples []Example) {
-	seen := map[string]bool{}
-	for _, call := range calls {
-		if r := call.Record; len(examples) < maxSuggestionExamples && !seen[r.Args] {
-			seen[r.Args] = true
-			examples = append(examples, Example{r.Id, r.Args, r.Reason})
-		}
-	}
-	return examples
 }

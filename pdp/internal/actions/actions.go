@@ -23,6 +23,8 @@ type Recorder struct {
 	State *state.Store
 	Audit *audit.Log
 	Log   *slog.Logger
+
+	refusals refusalLimits
 }
 
 // Act is the one way in which an operator changes the state. The change commits
@@ -84,10 +86,22 @@ func (s *Recorder) Answer(ctx context.Context, answer state.Answer) (a *pb.Appro
 		}
 		return answerRecord(a, answer), nil
 	})
+	if errors.Is(err, state.ErrNotAllowed) {
+		s.refusedAnswer(ctx, answer, err)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return a, nil
+}
+
+func (s *Recorder) refusedAnswer(ctx context.Context, answer state.Answer, cause error) {
+	r := &pb.AuditRecord{ApprovalId: answer.ID}
+	if a, err := s.State.Approval(ctx, answer.ID); err == nil {
+		r = answerRecord(a, answer)
+	}
+	r.Reason = cause.Error()
+	s.Refused(ctx, answer.Operator, r)
 }
 
 func answerRecord(a *pb.Approval, answer state.Answer) *pb.AuditRecord {

@@ -17,7 +17,8 @@ import (
 // ListApprovals reads one approval at a time, since each can be large.
 func (s *Service) ListApprovals(request *pb.ListApprovalsRequest, stream grpc.ServerStreamingServer[pb.ListApprovalsResponse]) error {
 	ctx := stream.Context()
-	if _, err := s.require(ctx, Viewer); err != nil {
+	operator, err := s.requireOperator(ctx, Viewer)
+	if err != nil {
 		return err
 	}
 	send := func(ids []string) error {
@@ -27,7 +28,7 @@ func (s *Service) ListApprovals(request *pb.ListApprovalsRequest, stream grpc.Se
 			}
 			a, err := s.State.Approval(ctx, id)
 			if err == nil {
-				err = stream.Send(&pb.ListApprovalsResponse{Approval: a})
+				err = stream.Send(&pb.ListApprovalsResponse{Approval: a, Standing: s.standingOf(ctx, a, operator)})
 			}
 			if err != nil && (request.GetId() != "" || !errors.Is(err, state.ErrNoApproval)) { // it may just have been swept
 				return err
@@ -77,7 +78,7 @@ func (s *Service) AnswerApproval(ctx context.Context, request *pb.AnswerApproval
 	if err != nil {
 		return nil, Status(err)
 	}
-	return &pb.AnswerApprovalResponse{Approval: a}, nil
+	return &pb.AnswerApprovalResponse{Approval: a, Standing: s.standingOf(ctx, a, operator)}, nil
 }
 
 // duration returns 0 for one that is absent.

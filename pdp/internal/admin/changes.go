@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"google.golang.org/grpc"
 
@@ -69,8 +68,7 @@ func (s *Service) namer(ctx context.Context) (func(*pb.ToolChange), error) {
 			return
 		}
 		c.Server = servername.Of(&pb.FilterToolsRequest{Origin: c.Origin})
-		suffix := servername.Suffix(c.Origin)
-		if i := slices.IndexFunc(tools, func(t *pb.KnownTool) bool { return strings.HasSuffix(t.Server, suffix) }); i >= 0 {
+		if i := slices.IndexFunc(tools, func(t *pb.KnownTool) bool { return isNameOf(t.Server, c.Origin) }); i >= 0 {
 			c.Server = tools[i].Server
 		}
 	}, err

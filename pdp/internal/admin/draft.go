@@ -4,18 +4,15 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/interlock/interlock/internal/calljson"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/lint"
-	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -81,6 +78,9 @@ func (s *Service) GetDraft(ctx context.Context, request *pb.GetDraftRequest) (*p
 	d, err := s.draftBase(ctx, request.GetSource())
 	if err != nil {
 		return nil, err
+	}
+	if request.GetKnownBase() == d.base() {
+		return &pb.GetDraftResponse{Draft: &pb.Draft{Source: request.GetSource(), Base: d.base()}, ReadOnly: d.readOnly, SingleFile: d.files.IsSingle()}, nil
 	}
 	draft := &pb.Draft{Source: request.GetSource(), Base: d.base(), Files: textsOf(d.files)}
 	if d.Rollback != "" {
@@ -165,32 +165,15 @@ func (s *Service) CheckDraft(ctx context.Context, request *pb.CheckDraftRequest)
 	})
 }
 
-// TryDraft is `interlock explain` for a call.
-func (s *Service) TryDraft(ctx context.Context, request *pb.TryDraftRequest) (*pb.TryDraftResponse, error) {
-	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.TryDraftResponse, error) {
-		call, err := calljson.Parse([]byte(request.GetCallJson()))
-		if err != nil {
-			return nil, invalid(fmt.Errorf("the call: %w", err))
-		}
-		if !filepath.IsAbs(call.Cwd) && !strings.HasPrefix(call.Cwd, "~") { // as in a test: this process's own folder means nothing
-			call.Cwd = filepath.Join(files.Folder(), call.Cwd)
-		}
-		options, err := s.options(ctx)
-		if err != nil {
-			return nil, err
-		}
-		x, err := replay.Explainer{Options: options, Offline: true}.Call(ctx, files, call)
-		if err != nil {
-			return nil, invalid(err)
-		}
-		return &pb.TryDraftResponse{Explanation: explanation(x)}, nil
-	})
-}
-
 // PackDraft does not check the draft, so that unfinished work can be saved.
 func (s *Service) PackDraft(ctx context.Context, request *pb.PackDraftRequest) (*pb.PackDraftResponse, error) {
 	return onDraft(ctx, s, request.GetDraft(), s.loads, func(files *source.Files) (*pb.PackDraftResponse, error) {
 		texts, members := files.Texts(), archive.Members{}
+		if head, err := s.head(ctx, request.GetDraft().GetSource()); err == nil && head.Sealed() == "" {
+			for i, f := range texts {
+				texts[i].Text = formAt(head, f.Name).apply(f.Text)
+			}
+		}
 		if name, text := files.Manifest(); text != nil {
 			members[name] = text
 		} else if len(texts) == 1 && !strings.HasPrefix(path.Base(texts[0].Name), "data.") {

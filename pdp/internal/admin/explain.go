@@ -29,11 +29,11 @@ func (s *Service) ExplainDecision(ctx context.Context, request *pb.ExplainDecisi
 		return nil, err
 	}
 	defer done()
-	x, err := replay.Explainer{Options: options, Offline: true}.Recorded(ctx, entry, func() (*source.Files, error) {
-		return s.keptFiles(ctx, entry.Evidence.Source, entry.Record.Revision)
+	x, err := replay.Explainer{Options: options, Offline: true}.AsRecorded(ctx, record, entry, func() (*source.Files, error) {
+		return replay.FilesOf(ctx, s.State, entry)
 	})
 	if err != nil {
-		x = &replay.Explanation{Caveats: []string{"The call cannot be decided again: " + err.Error()}}
+		x = replay.Unexplained(record, entry, err)
 	}
 	return &pb.ExplainDecisionResponse{Record: record, Explanation: explanation(x), Mark: mark}, nil
 }
@@ -46,6 +46,7 @@ func explanation(x *replay.Explanation) *pb.Explanation {
 		Rewritten: d.GetArgsJson() + d.GetResultJson() + d.GetText(), Fired: x.Fired, InputJson: wire.UTF8(string(x.Input)),
 	}
 	for _, f := range out.Fired {
+		f.Setting = wire.UTF8(f.Setting)
 		f.Rule, f.Reason, f.Place, f.SetAt = wire.UTF8(f.Rule), wire.UTF8(f.Reason), wire.UTF8(f.Place), wire.UTF8(f.SetAt)
 	}
 	for _, caveat := range x.Caveats {

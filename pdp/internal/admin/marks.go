@@ -3,15 +3,14 @@ package admin
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/state"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -37,7 +36,17 @@ func (s *Service) MarkDecision(ctx context.Context, request *pb.MarkDecisionRequ
 	if !audit.IsBlock(r) {
 		return nil, status.Errorf(codes.FailedPrecondition, "only a block can be marked as wrong, and this decision is %s", r.Effect)
 	}
-	mark := &pb.Mark{DecisionId: r.Id, Time: r.Time, Rule: audit.BlockingRule(r), Operator: operator, Comment: request.GetComment(), TestCase: testCase(r.Id, entry)}
+	mark := &pb.Mark{DecisionId: r.Id, Time: r.Time, Rule: audit.BlockingRule(r), Operator: operator, Comment: request.GetComment()}
+	done, err := turn(ctx, s.loads)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if mark.TestCase, err = s.testCase(ctx, r, entry); ctx.Err() != nil {
+		return nil, Status(ctx.Err())
+	} else if err != nil {
+		mark.WhyNoTest = wire.UTF8(err.Error())
+	}
 	reason := strings.TrimSuffix("the decision "+r.Id+": "+mark.Comment, ": ")
 	err = s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) {
 		return &pb.AuditRecord{Action: "mark", Server: r.Server, Tool: r.Tool, CallKind: r.CallKind, Reason: reason}, a.SetMark(mark)
@@ -69,44 +78,4 @@ func (s *Service) ListMarks(_ *pb.ListMarksRequest, stream grpc.ServerStreamingS
 		err = stream.Send(&pb.ListMarksResponse{Mark: marks[i]})
 	}
 	return Status(err)
-}
-
-const maxTestCase = 32 << 10
-
-// testCase returns a line for `interlock test` that passes once the call is no longer denied. If
-// it was a person or the clock that refused an ask, it passes once the call is allowed outright.
-func testCase(id string, e audit.Entry) string {
-	r, v := e.Record, e.Evidence
-	if v == nil || v.Redacted || r.Stage != "tool" || r.Action != "" {
-		return ""
-	}
-	call := map[string]any{"args": json.RawMessage(cmp.Or(r.Args, "{}"))}
-	for key, text := range map[string]string{"tool": r.Tool, "server": e.GivenServer(), "cwd": v.Cwd, "project": v.Project, "input_schema_json": v.Schema} {
-		if text != "" {
-			call[key] = text
-		}
-	}
-	if r.CallKind != pb.KindTool {
-		call["kind"] = r.CallKind
-	}
-	if v.HostTool {
-		call["host_tool"] = true
-	}
-	if r.Caller != "" || len(v.Roles)+len(v.Scopes) > 0 {
-		call["principal"] = &pb.Principal{Id: r.Caller, Roles: v.Roles, Scopes: v.Scopes}
-	}
-	want := []string{pb.EffectAllow, pb.EffectAsk}
-	if r.Effect == pb.EffectAsk {
-		want = want[:1]
-	}
-	line, _ := json.Marshal(struct { // arguments that are not JSON give no line
-		Name string         `json:"name"`
-		Call map[string]any `json:"call"`
-		At   string         `json:"at"`
-		Want []string       `json:"want"`
-	}{"false block " + id, call, r.Time.AsTime().Format(time.RFC3339), want})
-	if len(line) > maxTestCase {
-		return ""
-	}
-	return string(line)
 }

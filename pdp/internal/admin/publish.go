@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,7 +33,7 @@ func (s *Service) PublishDraft(ctx context.Context, request *pb.PublishDraftRequ
 			err = s.checkPublishable(ctx, d, request.GetDraft(), files)
 		}
 		if err != nil {
-			return nil, Status(err)
+			return nil, s.refuse(ctx, operator, Status(err))
 		}
 		ctx := context.WithoutCancel(ctx) // it must not stop halfway
 		err = s.publish(ctx, d, files, operator, request.GetComment())
@@ -44,7 +45,7 @@ func (s *Service) PublishDraft(ctx context.Context, request *pb.PublishDraftRequ
 	})
 }
 
-var errMoved = status.Error(codes.Aborted, "the source has changed or been rolled back since this draft was taken, so nothing was written: take a new draft")
+var errMoved = status.Error(codes.Aborted, "the source has changed or been rolled back since this draft was taken, so nothing was written")
 
 func (s *Service) checkPublishable(ctx context.Context, d draftBase, draft *pb.Draft, files *source.Files) error {
 	switch {
@@ -78,7 +79,8 @@ func (s *Service) publish(ctx context.Context, d draftBase, files *source.Files,
 		}
 		reason := strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", d.Source, strings.Join(slices.Sorted(maps.Keys(edits)), ", "), comment), ": ")
 		err := s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) {
-			return &pb.AuditRecord{Action: "publish", Revision: head.Revision, Reason: reason}, a.Publish(head, held)
+			note := &pb.RevisionNote{Action: "publish", Operator: operator, Comment: maskedComment(comment)}
+			return &pb.AuditRecord{Action: "publish", Revision: head.Revision, Reason: reason}, cmp.Or(a.Publish(head, held), a.NoteRevision(d.Source, head.Revision, note))
 		})
 		committed = err == nil
 		return err
@@ -99,16 +101,17 @@ func (s *Service) publish(ctx context.Context, d draftBase, files *source.Files,
 	}))
 }
 
-// editsBetween returns the new text of each file that differs, or nil for one that goes.
+// editsBetween returns the new content of each file that differs, in the form that it has on the disk, or nil for one that goes.
 func editsBetween(old, next *source.Files) map[string]*string {
 	edits := map[string]*string{}
 	for _, f := range old.Texts() {
 		edits[f.Name] = nil
 	}
 	for _, f := range next.Texts() {
-		edits[f.Name] = &f.Text
 		if slices.Contains(old.Texts(), f) {
 			delete(edits, f.Name)
+		} else {
+			edits[f.Name] = new(formAt(old, f.Name).apply(f.Text))
 		}
 	}
 	return edits

@@ -66,8 +66,9 @@ func replace(folder string, edits map[string]*string, before, after func() error
 	defer func() { _ = root.RemoveAll(staging) }() // what stays is ignored, and later removed
 
 	var swaps []swap
+	removed := firstRemoved(root, edits)
 	for i, name := range slices.Sorted(maps.Keys(edits)) {
-		s, err := stage(root, name, edits[name], fmt.Sprint(staging, "/", i))
+		s, err := stage(root, name, edits[name], fmt.Sprint(staging, "/", i), removed)
 		if err != nil {
 			return err
 		}
@@ -108,7 +109,17 @@ func (s swap) put(root *os.Root, version string) error {
 	return root.Rename(version, s.name)
 }
 
-func stage(root *os.Root, name string, text *string, prefix string) (s swap, err error) {
+// firstRemoved returns a file that the edits remove, or nil. A new one may be that under another name.
+func firstRemoved(root *os.Root, edits map[string]*string) fs.FileInfo {
+	for _, name := range slices.Sorted(maps.Keys(edits)) {
+		if info, err := root.Lstat(name); err == nil && edits[name] == nil {
+			return info
+		}
+	}
+	return nil
+}
+
+func stage(root *os.Root, name string, text *string, prefix string, removed fs.FileInfo) (s swap, err error) {
 	s.name = name
 	like, err := root.Lstat(name)
 	if err == nil {
@@ -116,7 +127,7 @@ func stage(root *os.Root, name string, text *string, prefix string) (s swap, err
 		content, errRead := root.ReadFile(name)
 		err = cmp.Or(errRead, write(root, s.old, content, like))
 	} else if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		like, err = removed, nil
 	}
 	if err == nil && text != nil {
 		s.next = prefix + ".new"

@@ -3,6 +3,7 @@ package admin
 import (
 	"context"
 
+	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/source"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -22,7 +23,15 @@ func (s *Service) ListRevisions(ctx context.Context, request *pb.ListRevisionsRe
 		}
 	}
 	revisions, err := s.State.Revisions(ctx, request.GetSource(), "")
+	if err == nil {
+		err = s.State.AddNotes(ctx, revisions)
+	}
 	return &pb.ListRevisionsResponse{Revisions: revisions}, Status(err)
+}
+
+// maskedComment returns one as the audit log would hold it.
+func maskedComment(comment string) string {
+	return audit.Masked(&pb.AuditRecord{Reason: comment}).Reason
 }
 
 // GetRevision returns one, with its files.

@@ -2,10 +2,14 @@ package admin
 
 import (
 	"context"
+	"path"
 	"slices"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 // A Role may do all that a lower one may. The zero Role may do nothing.
@@ -52,7 +56,15 @@ func (s *Service) requireOperator(ctx context.Context, role Role) (Operator, err
 		return Operator{}, err
 	}
 	if operator.Role < role {
-		return Operator{}, status.Errorf(codes.PermissionDenied, "this needs the role %s, and %s has the role %s", role, operator.Name, operator.Role)
+		err := status.Errorf(codes.PermissionDenied, "this needs the role %s, and %s has the role %s", role, operator.Name, operator.Role)
+		return Operator{}, s.refuse(ctx, operator.Name, err)
 	}
 	return operator, nil
+}
+
+// refuse records why the method that is being called is refused, and returns that.
+func (s *Service) refuse(ctx context.Context, operator string, cause error) error {
+	method, _ := grpc.Method(ctx)
+	s.Refused(ctx, operator, &pb.AuditRecord{Reason: path.Base(method) + ": " + status.Convert(cause).Message()})
+	return cause
 }

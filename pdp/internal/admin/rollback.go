@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -19,6 +20,9 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 	operator, err := s.require(ctx, Admin)
 	if err != nil {
 		return nil, err
+	}
+	if len(request.GetComment()) > maxComment {
+		return nil, errLongComment
 	}
 	r, kept, err := s.State.Revision(ctx, request.GetSource(), request.GetId())
 	if err != nil {
@@ -39,7 +43,8 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 		return nil, err
 	}
 	if err := s.wouldLoad(ctx, at, files); err != nil {
-		return nil, status.Error(codes.FailedPrecondition, wire.UTF8(fmt.Sprintf("the revision %s would be refused, so nothing has changed: %v", r.Id, err)))
+		why := wire.UTF8(fmt.Sprintf("the revision %s would be refused, so nothing has changed: %v", r.Id, err))
+		return nil, s.refuse(ctx, operator, status.Error(codes.FailedPrecondition, why))
 	}
 	r.InForce, r.Newest = true, r.Id == at.Revision
 	response := &pb.RollBackResponse{Revision: r}
@@ -48,7 +53,9 @@ func (s *Service) RollBack(ctx context.Context, request *pb.RollBackRequest) (*p
 		response.Caveat = wire.UTF8(fmt.Sprintf("The source cannot be read from here (%v). If it has changed since it was last loaded, the next load ends this rollback.", err))
 	}
 	err = s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) {
-		return &pb.AuditRecord{Action: "rollback", Revision: r.Id, Reason: r.Source}, a.RollBack(r.Source, r.Id, held)
+		note := &pb.RevisionNote{Action: "rollback", Operator: operator, Comment: maskedComment(request.GetComment())}
+		record := &pb.AuditRecord{Action: "rollback", Revision: r.Id, Reason: strings.TrimSuffix(r.Source+": "+request.GetComment(), ": ")}
+		return record, cmp.Or(a.RollBack(r.Source, r.Id, held), a.NoteRevision(r.Source, r.Id, note))
 	})
 	s.policyStatuses.stale()
 	if err == nil && s.isLive(r.Source) {

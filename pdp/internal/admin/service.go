@@ -31,7 +31,7 @@ type Service struct {
 	live           *Live
 	policyStatuses *policyStatuses
 	refusals       *refusals
-	aimed          *aimedRules
+	inForce        *revisionsInForce
 	// Each holds a slot for a call that is running.
 	loads, replays chan struct{}
 }
@@ -49,8 +49,9 @@ type Live struct {
 func New(recorder *actions.Recorder, location string, live *Live) *Service {
 	const maxLoads = 2 // decisions need the other processors
 	return &Service{
-		Recorder: recorder, location: location, live: live, policyStatuses: new(policyStatuses), aimed: new(aimedRules), refusals: &refusals{last: map[string]refusal{}},
-		loads: make(chan struct{}, maxLoads), replays: make(chan struct{}, 1),
+		Recorder: recorder, location: location, live: live, policyStatuses: new(policyStatuses), refusals: &refusals{last: map[string]refusal{}},
+		inForce: &revisionsInForce{known: map[string]*revisionInForce{}},
+		loads:   make(chan struct{}, maxLoads), replays: make(chan struct{}, 1),
 	}
 }
 
@@ -93,6 +94,7 @@ func Status(err error) error {
 	for cause, code := range map[error]codes.Code{
 		state.ErrNoApproval: codes.NotFound, state.ErrNoChange: codes.NotFound, state.ErrNoRevision: codes.NotFound,
 		audit.ErrNoDecision: codes.NotFound, state.ErrNoStop: codes.NotFound, state.ErrNoMatch: codes.NotFound, state.ErrNoData: codes.NotFound,
+		state.ErrNoGrant: codes.NotFound, state.ErrNoSwitch: codes.NotFound,
 		state.ErrBadData:    codes.InvalidArgument,
 		state.ErrNotPending: codes.FailedPrecondition, state.ErrNotAllowed: codes.PermissionDenied,
 		context.Canceled: codes.Canceled,

@@ -7,8 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/interlock/interlock/internal/switches"
 	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
@@ -37,8 +39,17 @@ func (s *Service) GetStatus(ctx context.Context, _ *pb.GetStatusRequest) (*pb.Ge
 	return &pb.GetStatusResponse{
 		Operator: operator.Name, Role: operator.Role.String(), Groups: operator.Groups, Time: timestamppb.Now(), Policies: policies,
 		PendingApprovals: int32(len(pending)), PendingApprovalIds: pending[:min(len(pending), maxPendingIDs)],
-		ChangedTools: int32(len(s.State.Changes().Tools)), Stops: s.State.Switches().Stops,
+		ChangedTools: int32(len(s.State.Changes().Tools)), Stops: described(s.State.Switches().Stops),
 	}, nil
+}
+
+func described(stops []*pb.Stop) (copies []*pb.Stop) {
+	for _, stop := range stops {
+		stop = proto.CloneOf(stop)
+		stop.Description = switches.DescribeStop(stop)
+		copies = append(copies, stop)
+	}
+	return copies
 }
 
 func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
@@ -50,6 +61,7 @@ func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
 		fault = s.live.Outage()
 	}
 	own := &pb.PolicyStatus{Source: wire.UTF8(g.Files.Source()), Revision: g.ID(), Shadow: g.Policy.Shadow, ShadowRules: g.Policy.ShadowRules}
+	own.AuditOff = !g.Policy.Audit.Enabled
 	if fault != nil {
 		own.Fault = wire.UTF8(fault.Error())
 	}
@@ -58,7 +70,7 @@ func (s *Service) policies(ctx context.Context) ([]*pb.PolicyStatus, error) {
 	return []*pb.PolicyStatus{own}, err
 }
 
-// sourceStates finds how the policies of other processes stand, from the state and the disk.
+// policyStatuses finds how the policies of other processes stand, from the state and the disk.
 type policyStatuses struct {
 	mu     sync.Mutex
 	looked time.Time
@@ -114,6 +126,7 @@ func (all *policyStatuses) look(ctx context.Context, s *Service) (found []*pb.Po
 		found = append(found, status)
 		if one.policy != nil {
 			status.Shadow, status.ShadowRules = one.policy.Shadow, one.policy.ShadowRules
+			status.AuditOff = !one.policy.Audit.Enabled
 		}
 	}
 	all.looked, all.last, all.known = time.Now(), found, known

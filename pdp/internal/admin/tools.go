@@ -21,11 +21,11 @@ func (s *Service) ListTools(ctx context.Context, request *pb.ListToolsRequest) (
 	if _, err := s.require(ctx, Viewer); err != nil {
 		return nil, err
 	}
-	list := s.State.Tools
 	if request.GetCalled() {
-		list = s.listedAndCalled
+		response, err := s.listCalled(ctx)
+		return response, Status(err)
 	}
-	tools, err := list(ctx)
+	tools, err := s.State.Tools(ctx)
 	if err != nil {
 		return nil, Status(err)
 	}
@@ -46,15 +46,16 @@ func (s *Service) withSwitches(ctx context.Context, tools []*pb.KnownTool) (*pb.
 	for _, t := range tools {
 		t.Switches = slices.DeleteFunc(slices.Clone(set.All), func(to *pb.Switch) bool { return !applies(to, t) })
 		t.Enabled = t.Enabled || t.Policy == "listed" || toolglob.Is(t.Tool) && t.Policy == ""
-		const nobody = "\x00" // has no switch of its own
 		if to := set.Find(state.Subject{Caller: nobody, Server: t.Server, Tool: t.Tool}, t.Aliases, time.Now()); to != nil {
 			t.Enabled = to.Enabled && t.Policy != "hidden"
 		}
 	}
-	slices.SortFunc(tools, func(a, b *pb.KnownTool) int {
-		return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool))
-	})
+	slices.SortFunc(tools, byName)
 	return &pb.ListToolsResponse{Tools: tools}, nil
+}
+
+func byName(a, b *pb.KnownTool) int {
+	return cmp.Or(cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool))
 }
 
 func applies(to *pb.Switch, t *pb.KnownTool) bool {
@@ -108,4 +109,38 @@ func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest)
 		return nil, Status(err)
 	}
 	return &pb.SwitchToolResponse{Switch: to}, nil
+}
+
+// RemoveSwitch removes in the operator's name.
+func (s *Service) RemoveSwitch(ctx context.Context, request *pb.RemoveSwitchRequest) (*pb.RemoveSwitchResponse, error) {
+	operator, err := s.require(ctx, Admin)
+	if err != nil {
+		return nil, err
+	}
+	old := request.GetSwitch()
+	if old.GetTool() == "" {
+		return nil, status.Error(codes.InvalidArgument, "the switch names no tool")
+	}
+	r := &pb.AuditRecord{Action: "unswitch", Caller: old.GetCaller(), Server: old.GetServer(), Tool: old.Tool, Reason: "the switch that disabled it"}
+	if old.Enabled {
+		r.Reason = "the switch that enabled it"
+	}
+	return new(pb.RemoveSwitchResponse), Status(s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) { return r, a.RemoveSwitch(old) }))
+}
+
+// EndGrant needs only the role that can give one.
+func (s *Service) EndGrant(ctx context.Context, request *pb.EndGrantRequest) (*pb.EndGrantResponse, error) {
+	operator, err := s.require(ctx, Approver)
+	if err != nil {
+		return nil, err
+	}
+	var g *pb.Grant
+	err = s.Act(ctx, operator, func(a state.Action) (_ *pb.AuditRecord, err error) {
+		if g, err = a.EndGrant(request.GetApprovalId()); err != nil {
+			return nil, err
+		}
+		reason := "the grant by " + g.Operator
+		return &pb.AuditRecord{Action: "revoke", ApprovalId: g.ApprovalId, Caller: g.Caller, Server: g.GetServer(), Tool: g.Tool, CallKind: g.Kind, Reason: reason}, nil
+	})
+	return &pb.EndGrantResponse{Grant: g}, Status(err)
 }

@@ -36,19 +36,31 @@ func Open(files *source.Files, options point.Options) (*Policy, error) {
 	if sealed := files.Sealed(); sealed != "" {
 		return nil, fmt.Errorf("the policy cannot be edited, since %s: name its files with --policy, or write some with `interlock init`", sealed)
 	}
+	p, err := OfDraft(files, options)
+	if err != nil {
+		return nil, err
+	}
+	p.Path = files.SettingsPath()
+	text, err := os.ReadFile(p.Path)
+	if err == nil && !utf8.Valid(text) {
+		err = fmt.Errorf("%s is not UTF-8: save it in that encoding, or edit it by hand", p.Path)
+	}
+	p.Text = string(text)
+	return p, err
+}
+
+// OfDraft is Open for files that need not be on the disk. Its Path is the settings' name among them.
+func OfDraft(files *source.Files, options point.Options) (*Policy, error) {
 	loaded, err := policy.Check(files)
 	if err != nil {
 		return nil, err
 	}
-	path := files.SettingsPath()
-	if path == "" {
+	contents, _ := files.Contents() // they have loaded
+	if contents.Settings == nil || contents.Settings.Relative == "" {
 		return nil, fmt.Errorf("%s has no rules.yaml to add to", files.Name())
 	}
-	text, err := os.ReadFile(path)
-	if err == nil && !utf8.Valid(text) {
-		err = fmt.Errorf("%s is not UTF-8: save it in that encoding, or edit it by hand", path)
-	}
-	return &Policy{Path: path, Text: string(text), files: files, options: options, programs: loaded.Matchers.Programs, needsAdmit: loaded.AdmitsByDefault()}, err
+	own := files.Texts()[0]
+	return &Policy{Path: own.Name, Text: own.Text, files: files, options: options, programs: loaded.Matchers.Programs, needsAdmit: loaded.AdmitsByDefault()}, nil
 }
 
 // With returns the settings' text and the whole policy, after some edits.

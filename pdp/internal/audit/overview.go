@@ -50,11 +50,7 @@ func (l *Log) Overview(ctx context.Context, window time.Duration, now time.Time)
 	o := &pb.GetOverviewResponse{Start: timestamppb.New(time.Unix(first.start, 0)), Step: durationpb.New(s.length), Gates: map[string]*pb.Counts{}}
 	sum := newTally()
 	for _, t := range tallies {
-		var all counts
-		for _, c := range t.Gates {
-			all = all.plus(c)
-		}
-		o.Steps = append(o.Steps, all.message())
+		o.Steps = append(o.Steps, t.Gates["tool"].message())
 		sum.merge(t)
 	}
 	for stage, c := range sum.Gates {
@@ -85,18 +81,19 @@ func (t *tally) percentile(p int64) *durationpb.Duration {
 	return nil
 }
 
-// Called returns the tools that were called in the last 24 hours, with their counts.
-func (l *Log) Called(ctx context.Context, now time.Time) (tools []*pb.KnownTool, _ error) {
-	_, tallies, err := l.recent(ctx, steps[1], 24*time.Hour, now)
-	sums := map[string]counts{}
+// Called returns the tools that were called in the last 24 hours, with their counts, and the start of those hours.
+func (l *Log) Called(ctx context.Context, now time.Time) (tools []*pb.KnownTool, since time.Time, _ error) {
+	first, tallies, err := l.recent(ctx, steps[1], 24*time.Hour, now)
+	sums, revisions := map[string]counts{}, map[string]string{}
 	for _, t := range tallies {
 		for key, c := range t.Tools {
 			sums[key] = sums[key].plus(c)
+			revisions[key] = t.Revisions[key]
 		}
 	}
 	for key, c := range sums {
 		server, tool := splitToolKey(key)
-		tools = append(tools, &pb.KnownTool{Server: server, Tool: tool, Counts: c.message()})
+		tools = append(tools, &pb.KnownTool{Server: server, Tool: tool, Counts: c.message(), Revision: revisions[key]})
 	}
-	return tools, err
+	return tools, time.Unix(first.start, 0), err
 }

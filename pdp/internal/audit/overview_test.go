@@ -49,7 +49,7 @@ func TestOverview(t *testing.T) {
 		for _, r := range o.Rules {
 			got = append(got, fmt.Sprint(r.Rule, " ", r.Blocks))
 		}
-		if want := "11:58:00, 2 1 1 1, 0 0 1 0, 0 0 0 0, 1 0 0 0, 1 1 2 1, path 2, injection 1"; strings.Join(got, ", ") != want {
+		if want := "11:58:00, 2 1 1 1, 0 0 1 0, 0 0 0 0, 1 0 0 0, 1 1 1 1, path 2, injection 1"; strings.Join(got, ", ") != want {
 			t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
 		}
 		if o.P50.AsDuration().Round(ms/10) != ms || o.P99.AsDuration().Round(10*ms) != 100*ms {
@@ -62,7 +62,7 @@ func TestOverview(t *testing.T) {
 				t.Errorf("%v: got %s, want %s", window, got, want)
 			}
 		}
-		tools, err := l.Called(t.Context(), noon)
+		tools, _, err := l.Called(t.Context(), noon)
 		must(t, err)
 		called := map[string]string{}
 		for _, tool := range tools {
@@ -91,7 +91,7 @@ func TestInventedNamesDoNotGrowATally(t *testing.T) {
 	onChain(t, l, 0, batch...)
 	o, err := l.Overview(t.Context(), time.Hour, noon)
 	must(t, err)
-	tools, err := l.Called(t.Context(), noon)
+	tools, _, err := l.Called(t.Context(), noon)
 	must(t, err)
 	var blocks int64
 	for _, r := range o.Rules {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"github.com/interlock/interlock/pdp/internal/database"
 )
@@ -34,6 +35,7 @@ func sumUp(samples []sample) map[slot]*tally {
 			sum.merge(t)
 			if s.length != time.Hour {
 				clear(sum.Tools)
+				clear(sum.Revisions)
 			}
 		}
 	}
@@ -115,7 +117,7 @@ func readTallies(ctx context.Context, q database.Conn, where string, args ...any
 			return nil, err
 		}
 		var one tally
-		if json.Unmarshal(body, &one) == nil {
+		if json.Unmarshal(body, &one, jsonv1.UnmarshalArrayFromAnyLength(true)) == nil {
 			tallyIn(all, at).merge(&one)
 		}
 	}

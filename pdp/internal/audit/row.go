@@ -27,6 +27,7 @@ type row struct {
 
 func (w *row) sequence() int64  { return w.numbers[0] }
 func (w *row) time() int64      { return w.numbers[1] }
+func (w *row) kind() string     { return w.texts[0] }
 func (w *row) evidence() string { return w.texts[len(w.texts)-1] }
 
 func rowOf(r *pb.AuditRecord, evidence string) row {
@@ -43,11 +44,13 @@ func (w *row) record(hash []byte) *pb.AuditRecord {
 		t[i] = wire.UTF8(t[i])
 	}
 	list := func(lines string) []string { return strings.FieldsFunc(lines, func(r rune) bool { return r == '\n' }) }
+	sample := w.sample()
 	return &pb.AuditRecord{
 		Sequence: w.numbers[0], Time: timestamppb.New(time.Unix(0, w.numbers[1])), Latency: durationpb.New(time.Duration(w.numbers[2])),
 		Kind: t[0], Id: t[1], TraceId: t[2], Caller: t[3], Session: t[4], Server: t[5], Tool: t[6], Stage: t[7], Args: t[8], Effect: t[9],
 		Rules: list(t[10]), Reason: t[11], Shadow: t[12], Findings: list(t[13]), Revision: t[14], ApprovalId: t[15], Approvers: list(t[16]),
 		Outcome: t[17], Action: t[18], CallKind: t[19], Roles: w.roles(), Hash: hex.EncodeToString(hash),
+		Later: w.kind() == Decision && sample.isLater(),
 	}
 }
 

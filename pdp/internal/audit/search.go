@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,28 +28,69 @@ var ErrPageToken = errors.New("the page token is malformed")
 
 // Search returns a page of the records that a request chooses.
 func (l *Log) Search(ctx context.Context, request *pb.SearchAuditRequest) (*pb.SearchAuditResponse, error) {
+	rows, page, err := l.search(ctx, request)
+	for _, w := range rows {
+		r := w.record(w.own)
+		r.Outcome = cmp.Or(r.Outcome, w.outcome)
+		page.Records = append(page.Records, r)
+	}
+	return page, err
+}
+
+// SearchEntries returns the first page of a search, with its evidence.
+func (l *Log) SearchEntries(ctx context.Context, request *pb.SearchAuditRequest) ([]Entry, error) {
+	rows, _, err := l.search(ctx, request)
+	entries, schemas := make([]Entry, len(rows)), map[string]string{}
+	for i := 0; i < len(rows) && err == nil; i++ {
+		entries[i], err = l.entry(ctx, &rows[i].row, schemas)
+	}
+	return entries, err
+}
+
+// search leaves the page's records to be made of the rows.
+func (l *Log) search(ctx context.Context, request *pb.SearchAuditRequest) ([]*stored, *pb.SearchAuditResponse, error) {
+	id := idIn(request.GetText())
+	if id == "" {
+		return l.searchBy(ctx, request, filterOf(l.db.Reader, request))
+	}
+	f := filterOfID(id)
+	if request.GetPageToken() == "" {
+		if rows, err := l.lookUp(ctx, id, f); rows != nil || err != nil {
+			return rows, &pb.SearchAuditResponse{Id: id}, err
+		}
+	}
+	rows, page, err := l.searchBy(ctx, &pb.SearchAuditRequest{PageSize: request.PageSize, PageToken: request.PageToken}, f)
+	if err == nil {
+		page.Id = id
+	}
+	return rows, page, err
+}
+
+// searchBy takes only the direction, the times and the page from the request.
+func (l *Log) searchBy(ctx context.Context, request *pb.SearchAuditRequest, f filter) (rows []*stored, _ *pb.SearchAuditResponse, _ error) {
 	rest, err := l.unread(ctx, request)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	s := l.searchScan(request)
+	s := scan{where: f.where, args: f.args, backward: !request.GetForward(), outcomes: true, page: int(cmp.Or(request.GetPageSize(), defaultPage))}
 	edge, err := l.narrow(ctx, &s, rest)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	page, whole := &pb.SearchAuditResponse{}, length(s.from)
+	whole := length(s.from)
 	for w, err := range s.rows(ctx, l.db.Reader) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		// Past the edge, a chain's unread part may hold records that come first. But each page must get on.
 		if edge != 0 && w.time() != edge && w.time() < edge == s.backward && length(s.from) < whole-1 {
 			s.takeBack(w)
 			break
 		}
-		r := w.record(w.own)
-		r.Outcome = cmp.Or(r.Outcome, w.outcome)
-		if page.Records = append(page.Records, r); len(page.Records) == int(cmp.Or(request.GetPageSize(), defaultPage)) {
+		if f.keeps(&w.row) {
+			rows = append(rows, w)
+		}
+		if len(rows) == s.page {
 			edge = w.time()
 			break
 		}
@@ -62,34 +102,11 @@ func (l *Log) Search(ctx context.Context, request *pb.SearchAuditRequest) (*pb.S
 			rest[i].start = c.start
 		}
 	}
-	if page.NextPageToken = tokenOf(rest); page.NextPageToken != "" {
+	page := &pb.SearchAuditResponse{NextPageToken: tokenOf(rest)}
+	if page.NextPageToken != "" {
 		page.Reached = timestamppb.New(time.Unix(0, edge))
 	}
-	return page, nil
-}
-
-func (l *Log) searchScan(r *pb.SearchAuditRequest) scan {
-	s := scan{backward: !r.GetForward(), outcomes: true, page: int(cmp.Or(r.GetPageSize(), defaultPage))}
-	s.where, s.args = conditions(l.db.Reader, &pb.ListAuditRequest{
-		Caller: r.GetCaller(), Session: r.GetSession(), Tool: r.GetTool(), Effect: r.GetEffect(), Rule: r.GetRule(), Kind: r.GetKind(), All: r.GetAll(),
-	})
-	add := func(column, wanted string) {
-		s.args = append(s.args, wanted)
-		s.where += fmt.Sprintf(" AND %s = $%d", column, len(s.args))
-	}
-	if r.Server != nil {
-		add("server", r.GetServer())
-	}
-	if r.GetStage() != "" {
-		add("stage", r.GetStage())
-	}
-	if r.GetBlocked() {
-		s.where += " AND kind = 'decision' AND 'deny' IN (effect, shadow)"
-	}
-	if r.GetKind() == "" {
-		s.where += " AND kind != 'outcome'"
-	}
-	return s
+	return rows, page, nil
 }
 
 // takeBack leaves unread the last row that a scan has yielded.
@@ -117,6 +134,9 @@ func (l *Log) unread(ctx context.Context, request *pb.SearchAuditRequest) (rest 
 		} else {
 			all[i].head, err = l.seek(ctx, all[i], request.GetStart().AsTime().UnixNano())
 		}
+	}
+	for i := 0; i < len(all) && err == nil; i++ {
+		all[i], err = l.during(ctx, all[i], request.GetSince(), request.GetUntil(), maxQueued/int64(len(all)))
 	}
 	return slices.DeleteFunc(all, isEmpty), err
 }

@@ -33,16 +33,28 @@ type tally struct {
 	Rules map[string]int64 `json:"rules"`
 	// Tools is by toolKey. Only hours have it, and it leaves out what is beyond the bounds.
 	Tools map[string]counts `json:"tools"`
+	// Revisions holds, for each of the Tools, one that has decided a call of it.
+	Revisions map[string]string `json:"revisions"`
 	// Latency counts by bin.
 	Latency map[int]int64 `json:"latency"`
 }
 
 func newTally() *tally {
-	return &tally{map[string]counts{}, map[string]int64{}, map[string]counts{}, map[int]int64{}}
+	return &tally{map[string]counts{}, map[string]int64{}, map[string]counts{}, map[string]string{}, map[int]int64{}}
 }
 
-// counts is in the order of [pb.Counts].
-type counts [4]int64
+// counts is stored as an array, which may be shorter.
+type counts [5]int64
+
+const (
+	allowed = iota
+	asked
+	denied
+	deniedInShadow
+	deniedLater
+)
+
+func (c counts) hasBlock() bool { return c[denied]+c[deniedInShadow]+c[deniedLater] > 0 }
 
 func (c counts) plus(other counts) counts {
 	for i := range c {
@@ -52,7 +64,10 @@ func (c counts) plus(other counts) counts {
 }
 
 func (c counts) message() *pb.Counts {
-	return &pb.Counts{Allow: c[0], Ask: c[1], Deny: c[2], ShadowDeny: c[3]}
+	return &pb.Counts{
+		Allow: c[allowed], Ask: c[asked], Deny: c[denied], ShadowDeny: c[deniedInShadow], LaterDeny: c[deniedLater],
+		Total: c[allowed] + c[asked] + c[denied], Blocked: c[denied] + c[deniedLater],
+	}
 }
 
 // A bin holds the latencies within 5% of its middle.
@@ -82,19 +97,9 @@ func IsBlock(r *pb.AuditRecord) bool { return r.Effect == pb.EffectDeny || r.Sha
 func BlockingRule(r *pb.AuditRecord) string { return cmp.Or(r.Rules...) }
 
 func (t *tally) count(s *sample) {
-	var one counts
-	switch s.effect {
-	case pb.EffectAllow:
-		one[0]++
-	case pb.EffectAsk:
-		one[1]++
-	default:
-		one[2]++
-	}
-	if one[2] > 0 || s.shadow == pb.EffectDeny {
-		rule, _, _ := strings.Cut(strings.TrimLeft(s.rules, "\n"), "\n")
-		one[3] = 1 - one[2]
-		t.addRule(wire.UTF8(rule), 1)
+	one := s.counts()
+	if one.hasBlock() {
+		t.addRule(wire.UTF8(s.blockingRule()), 1)
 	}
 	stage := s.stage
 	if stage != "input" && stage != "output" { // a call that is refused may name any
@@ -103,7 +108,7 @@ func (t *tally) count(s *sample) {
 	t.Gates[stage] = t.Gates[stage].plus(one)
 	t.Latency[binOf(time.Duration(s.latency))]++
 	if stage == "tool" && s.callKind == pb.KindTool && s.tool != "" {
-		t.addTool(toolKey(wire.UTF8(s.server), wire.UTF8(s.tool)), one)
+		t.addTool(toolKey(wire.UTF8(s.server), wire.UTF8(s.tool)), one, wire.UTF8(s.revision))
 	}
 }
 
@@ -114,9 +119,10 @@ func (t *tally) addRule(rule string, n int64) {
 	t.Rules[rule] += n
 }
 
-func (t *tally) addTool(key string, c counts) {
+func (t *tally) addTool(key string, c counts, revision string) {
 	if old, known := t.Tools[key]; known || len(t.Tools) < maxNames && len(key) <= maxNameSize {
 		t.Tools[key] = old.plus(c)
+		t.Revisions[key] = cmp.Or(revision, t.Revisions[key])
 	}
 }
 
@@ -128,7 +134,7 @@ func (t *tally) merge(other *tally) {
 		t.addRule(rule, n)
 	}
 	for key, c := range other.Tools {
-		t.addTool(key, c)
+		t.addTool(key, c, other.Revisions[key])
 	}
 	for bin, n := range other.Latency {
 		t.Latency[bin] += n

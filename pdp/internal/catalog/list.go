@@ -34,7 +34,7 @@ func (c *Catalog) FilterTools(ctx context.Context, request *pb.FilterToolsReques
 		}
 		response.Tools = append(response.Tools, visibility)
 		if c.isUnstored(request, t) {
-			unstored = append(unstored, c.describe(request, t))
+			unstored = append(unstored, c.Describe(request, t))
 		}
 	}
 	if len(unstored) > 0 {
@@ -100,10 +100,11 @@ func (c *Catalog) isUnstored(request Request, t *Tool) bool {
 	return c.stored.Store(key, true, 1)
 }
 
-// describe shows operators a disabled tool as it would be once it is enabled.
-func (c *Catalog) describe(request Request, t *Tool) *pb.KnownTool {
+// Describe shows operators a disabled tool as it would be once it is enabled.
+func (c *Catalog) Describe(request Request, t *Tool) *pb.KnownTool {
 	known := &pb.KnownTool{
 		Server: wire.UTF8(servername.Of(request)), Tool: wire.UTF8(t.Name), Aliases: c.Policy.Aliases(request.GetServer(), t.Name), Policy: "listed",
+		Revision: c.Policy.Revision,
 	}
 	if t.Disabled {
 		known.Policy = "disabled"

@@ -33,11 +33,12 @@ func (c *console) call(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	name, limit := r.PathValue("method"), callTime
-	if name == "ReplayDraft" {
+	if name == "ReplayDraft" || name == "SuggestEdits" {
 		limit = replayTime
 	}
 	ctx, cancel := context.WithTimeout(context.WithValue(r.Context(), operatorKey{}, operator), limit)
 	defer cancel()
+	ctx = grpc.NewContextWithServerTransportStream(ctx, method{name: name})
 	x, api := &exchange{ctx: ctx, request: body}, &pb.AdminService_ServiceDesc
 	unary := slices.IndexFunc(api.Methods, func(m grpc.MethodDesc) bool { return m.MethodName == name })
 	stream := slices.IndexFunc(api.Streams, func(s grpc.StreamDesc) bool { return s.StreamName == name })
@@ -56,6 +57,14 @@ func (c *console) call(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	return nil, status.Errorf(codes.NotFound, "the admin API has no method %.40q", name)
 }
+
+// A method tells the admin API which of its own is being called, as gRPC would.
+type method struct {
+	grpc.ServerTransportStream // nil: the admin API sends no headers
+	name                       string
+}
+
+func (m method) Method() string { return m.name }
 
 // An exchange is one request as JSON, and the responses to it with commas between them.
 type exchange struct {

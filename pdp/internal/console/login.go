@@ -16,6 +16,7 @@ import (
 	"github.com/interlock/interlock/internal/approver"
 	"github.com/interlock/interlock/internal/identity"
 	"github.com/interlock/interlock/pdp/internal/admin"
+	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
 const (
@@ -123,6 +124,7 @@ func (c *console) byIssuer(w http.ResponseWriter, r *http.Request) ([]byte, erro
 		}
 	}
 	if operator.Role == 0 {
+		c.service.Refused(r.Context(), name, &pb.AuditRecord{Reason: "a login to the console: the issuer gives this person no role"})
 		return nil, status.Errorf(codes.PermissionDenied, "the issuer gives %s no role in this console", name)
 	}
 	return c.open(w, r, operator, c.issuerCredential())

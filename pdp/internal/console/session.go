@@ -103,9 +103,11 @@ func (c *console) operator(r *http.Request) (admin.Operator, error) {
 }
 
 func (c *console) logout(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	_, err := c.operator(r) // only a session may cause a write
+	operator, err := c.operator(r) // only a session may cause a write
 	if err == nil {
-		err = admin.Status(c.service.State.LogOut(r.Context(), sessionID(r)))
+		err = admin.Status(c.service.Act(r.Context(), operator.Name, func(a state.Action) (*pb.AuditRecord, error) {
+			return &pb.AuditRecord{Action: "logout", Reason: "from the console"}, a.LogOut(sessionID(r))
+		}))
 	}
 	if err == nil {
 		setCookie(w, r, sessionCookie, "", -time.Second)

@@ -78,6 +78,7 @@ func (c *Call) ask() *state.Ask {
 	return &state.Ask{
 		Digest:    state.NewKey(bound...),
 		Session:   c.Request.GetSession(),
+		Decision:  c.decision.Id,
 		Questions: questions,
 		Kind:      kind,
 		Grantable: c.takesAnyone() && kind != pb.KindEnable,

@@ -81,12 +81,17 @@ func (g *Gate) newSpend(id state.Key, rule, name string, amount *big.Rat, per ti
 	return state.Spend{Key: state.InRealm(g.realm(), string(id[:])), Rule: rule, Name: name, Realm: g.realm(), Amount: amount, Per: per}
 }
 
+// RateName returns the key under which operators see a subject's rate limit.
+func RateName(s state.Subject) string {
+	return strings.TrimSpace(wire.Name("", s.Server, s.Tool) + " " + s.Caller)
+}
+
 // rateLimit returns the budget of a caller's calls of a tool.
 func (g *Gate) rateLimit(request *pb.DecideRequest, t *catalog.Tool) budget {
 	subject, window := t.Subject(request), t.Rate.Window.String()
 	s := state.Spend{
 		Key: state.InRealm(g.realm(), subject.Caller, request.GetServer(), t.Name, window), Rule: RuleRate, Realm: g.realm(),
-		Name: strings.TrimSpace(wire.Name("", subject.Server, t.Name) + " " + subject.Caller), Amount: one, Limit: big.NewRat(t.Rate.Count, 1), Per: t.Rate.Window,
+		Name: RateName(subject), Amount: one, Limit: big.NewRat(t.Rate.Count, 1), Per: t.Rate.Window,
 	}
 	if request.GetServer() == "" { // before format 3 of the state, all servers with no name counted under one key
 		s.Inherits = new(s.Key)

@@ -100,13 +100,13 @@ func (g *Gate) withdraw(ctx context.Context, id string, call *pb.DecideRequest) 
 	d := g.denial(call, cancelled())
 	d.ApprovalId = id
 	g.record(ctx, call, d, time.Now(), nil)
-	return g.State.Shared.Dismiss(ctx, id)
+	return g.State.Shared.Conclude(ctx, id, d)
 }
 
 // withdrawUnused keeps an approval from outliving a call that was refused after all, or that no longer needed it.
 func (g *Gate) withdrawUnused(ctx context.Context, id string, d *pb.DecideResponse) error {
 	if d.Effect == pb.EffectDeny || d.Effect == pb.EffectAllow && d.ApprovalId != id {
-		return g.State.Shared.Dismiss(context.WithoutCancel(ctx), id)
+		return g.State.Shared.Conclude(context.WithoutCancel(ctx), id, d)
 	}
 	return nil
 }

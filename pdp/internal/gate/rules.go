@@ -21,6 +21,7 @@ import (
 // The IDs that other code goes by.
 const (
 	RuleRate             = "rate.limit"
+	RuleStop             = "operator.stop"
 	RuleApproved         = "approval.approved"
 	RuleGranted          = "approval.granted"
 	RuleDenied           = "approval.denied"
@@ -43,7 +44,7 @@ func invalidCall(cause string) ruling {
 }
 
 func stopped(by string) ruling {
-	return deny("operator.stop", by, "An operator has stopped this. Do not try again, and tell the user.")
+	return deny(RuleStop, by, "An operator has stopped this. Do not try again, and tell the user.")
 }
 
 func toolDisabled(by string) ruling {

@@ -13,9 +13,14 @@ func RuleIDs() []string { return slices.Sorted(maps.Keys(engine.LibraryRules()))
 
 // rulesInGo is [engine.LibraryRules] for the rules with a setting that are not in Rego.
 var rulesInGo = map[string][]string{
-	"rate.limit":   {"tools.*.rate_limit"},
-	"sql.max_rows": {"tools.*.sql.max_rows", "sql.max_rows"},
-	"tool.changed": {"changed_tools"},
+	"approval.timeout":  {"approval.timeout_seconds"},
+	"data.missing":      {"live_data"},
+	"tool.request":      {"approval.tool_requests"},
+	"judge.unavailable": {"judge"},
+	"judge.unsafe":      {"judge"},
+	"rate.limit":        {"tools.*.rate_limit"},
+	"sql.max_rows":      {"tools.*.sql.max_rows", "sql.max_rows"},
+	"tool.changed":      {"changed_tools"},
 }
 
 // neverShadowed holds the rules that guard Interlock itself, and those that refuse a call
@@ -61,6 +66,15 @@ func (p *Policy) SettingFor(rule, server, tool string) (key, location string) {
 		}
 	}
 	return key, ""
+}
+
+// PlaceOf is [Policy.SettingFor] for one key.
+func (p *Policy) PlaceOf(names ...string) (key, location string) {
+	r, root := p.reread()
+	if at, ok := r.lookUp(root, names); ok {
+		location = r.location(at.key)
+	}
+	return strings.Join(names, "."), location
 }
 
 // LineOf returns the line of a key in the settings, or 0 if it is not set.

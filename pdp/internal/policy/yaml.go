@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock/interlock/internal/suggest"
+	"github.com/interlock/interlock/pdp/internal/yamlfault"
 )
 
 // A reader takes typed values from a YAML or JSON file, and collects every
@@ -35,8 +35,6 @@ func (l located) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %q: %s", l.location, l.text, fmt.Sprintf(format, args...))
 }
 
-var yamlLine = regexp.MustCompile(`^yaml: line (\d+):`)
-
 // document returns the file's content, which is null if it has none.
 func (r *reader) document(text string) (field, error) {
 	decoder := yaml.NewDecoder(strings.NewReader(text))
@@ -45,9 +43,9 @@ func (r *reader) document(text string) (field, error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root, nil
+			return root, yamlfault.InList(r.file, text, root.node)
 		case err != nil:
-			return root, r.syntaxError(err, text)
+			return root, yamlfault.Explain(r.file, text, err)
 		case isNull(document.Content[0]):
 		case !isNull(root.node):
 			return root, fmt.Errorf("%s:%d: a second YAML document would be ignored: remove the ---", r.file, document.Line)
@@ -55,31 +53,6 @@ func (r *reader) document(text string) (field, error) {
 			root.node = document.Content[0]
 		}
 	}
-}
-
-// hints names the usual causes of syntax errors, which the parser does not.
-var hints = []struct {
-	sign *regexp.Regexp
-	text string
-}{
-	{regexp.MustCompile(`(?m)(^\s*(- )?|[\[,]\s*)\*[*./]`), "a value that starts with * needs quotes"},
-	{regexp.MustCompile("(?m)^```"), "remove the ``` lines"},
-	{regexp.MustCompile(`(?m)^\s*//`), "a comment starts with #, not //"},
-	{regexp.MustCompile(`\x{a0}`), "the file holds a no-break space, which is not a space to YAML"},
-	{regexp.MustCompile(`(?m)^ *\t+[\w-]`), "indent with spaces, not tabs"},
-}
-
-func (r *reader) syntaxError(err error, text string) error {
-	message := r.file + ": " + strings.TrimPrefix(err.Error(), "yaml: ")
-	if m := yamlLine.FindStringSubmatch(err.Error()); m != nil {
-		message = r.file + ":" + m[1] + ":" + err.Error()[len(m[0]):]
-	}
-	for _, hint := range hints {
-		if at := hint.sign.FindStringIndex(text); at != nil {
-			message += fmt.Sprintf(" (line %d: %s)", 1+strings.Count(text[:at[1]], "\n"), hint.text)
-		}
-	}
-	return errors.New(message)
 }
 
 func isNull(n *yaml.Node) bool { return n.ShortTag() == "!!null" }

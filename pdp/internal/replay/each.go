@@ -21,7 +21,7 @@ func Each(ctx context.Context, files *source.Files, options point.Options, calls
 	}
 	for _, call := range calls {
 		var input []byte
-		past := &recordedCall{entry: call, request: requestOf(call), isAlone: true, looksAgain: true}
+		past := &recordedCall{entry: call, request: RequestOf(call), isAlone: true, looksAgain: true}
 		past.Observe = func(_ *engine.Evaluator, seen, _ value.Value) { input = seen.AppendJSON(nil) }
 		d := past.decide(ctx, p.Current())
 		if ctx.Err() != nil {

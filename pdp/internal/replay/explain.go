@@ -46,14 +46,17 @@ func (e Explainer) Call(ctx context.Context, files *source.Files, call *pb.Decid
 // Recorded decides a call again, with the facts and the time of its record. It reads the
 // policy only if the record is enough for that.
 func (e Explainer) Recorded(ctx context.Context, entry audit.Entry, read func() (*source.Files, error)) (*Explanation, error) {
-	if entry.Evidence == nil || entry.Record.Stage != "tool" {
-		return &Explanation{Caveats: []string{"The log keeps no texts or results, and no facts while audit.enabled is false."}}, nil
+	if entry.Record.Stage == "input" || entry.Record.Stage == "output" {
+		return &Explanation{Caveats: []string{"The log keeps no texts or results, so this cannot be decided again."}}, nil
+	}
+	if entry.Evidence == nil {
+		return &Explanation{Caveats: []string{"The log has no facts of this call, since audit.enabled was false."}}, nil
 	}
 	files, err := read()
 	if err != nil {
 		return nil, err
 	}
-	past := &recordedCall{entry: entry, request: requestOf(entry), isAlone: true}
+	past := &recordedCall{entry: entry, request: RequestOf(entry), isAlone: true}
 	decide := func(r *point.Revision) *pb.DecideResponse { return past.decide(ctx, r) }
 	x, err := e.explain(files, past.request, &past.DryRun, decide)
 	if err == nil && past.lacks() != "" {

@@ -56,7 +56,7 @@ func (r Run) Do(ctx context.Context) (err error) {
 			for _, write := range e.Evidence.Writes {
 				resultNames[write.Name] = resultNames[write.Name] || e.Record.Stage != "tool"
 			}
-			call := &recordedCall{entry: e, request: requestOf(e), resultNames: resultNames}
+			call := &recordedCall{entry: e, request: RequestOf(e), resultNames: resultNames}
 			d, unjudged, err := replayer.decide(ctx, call, e.Record.Stage == "tool" && r.Wants(e.Record))
 			if err = errors.Join(err, ctx.Err()); err != nil {
 				return err

@@ -33,8 +33,8 @@ type recordedCall struct {
 	files    *disk.Recorded
 }
 
-// requestOf rebuilds the request of a recorded call, which must have evidence.
-func requestOf(e audit.Entry) *pb.DecideRequest {
+// RequestOf rebuilds the request of a recorded call, which must have evidence.
+func RequestOf(e audit.Entry) *pb.DecideRequest {
 	r, v := e.Record, e.Evidence
 	request := &pb.DecideRequest{
 		Id: v.CallID, Stage: r.Stage, Kind: r.CallKind, Server: e.GivenServer(), Origin: v.Origin, Tool: r.Tool, ArgsJson: r.Args, InputSchemaJson: v.Schema,

@@ -34,7 +34,10 @@ type Group struct {
 }
 
 // Add counts one result.
-func (t *Tally) Add(r Result) {
+func (t *Tally) Add(r Result) { t.Count(r) }
+
+// Count is Add, and returns the group of a call that has changed.
+func (t *Tally) Count(r Result) *Group {
 	t.Total++
 	if t.groups == nil {
 		t.Gaps, t.groups = map[string]int{}, map[Shift]*Group{}
@@ -43,9 +46,9 @@ func (t *Tally) Add(r Result) {
 	case r.Unjudged != "":
 		t.Unjudged++
 		t.Gaps[r.Unjudged]++
-		return
+		return nil
 	case !r.Before.Differs(r.After):
-		return
+		return nil
 	}
 	key := Shift{wire.Name(r.Record.CallKind, r.Record.Server, r.Record.Tool), r.Before, r.After}
 	if t.groups[key] == nil && len(t.groups) >= maxGroups {
@@ -61,6 +64,7 @@ func (t *Tally) Add(r Result) {
 	if g.Count <= maxExamples {
 		g.Examples = append(g.Examples, r)
 	}
+	return g
 }
 
 // Groups returns the largest first.

@@ -10,6 +10,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/util"
 
 	"github.com/interlock/interlock/pdp/internal/value"
+	"github.com/interlock/interlock/pdp/internal/yamlfault"
 )
 
 // readData merges the data files, each under the names of its folders, as OPA
@@ -19,7 +20,7 @@ func (s *Files) readData() (value.Value, error) {
 	for _, f := range s.data {
 		var document any
 		if err := util.Unmarshal([]byte(f.Text), &document); err != nil {
-			return value.Value{}, fmt.Errorf("%s: %w", f.Name, err)
+			return value.Value{}, yamlfault.Explain(f.Name, f.Text, err)
 		}
 		if document == nil { // as while it is being written
 			return value.Value{}, fmt.Errorf("%s: the file is empty: write [] or {} for no data", f.Name)

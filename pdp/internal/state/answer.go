@@ -81,7 +81,7 @@ func (act Action) carryOut(a *pb.Approval, answer Answer) error {
 			Until: timestamppb.New(act.c.now.Add(cmp.Or(answer.Grant, a.EnablesFor.AsDuration()))),
 		})
 	case answer.Grant > 0:
-		return act.c.grant(a, answer.Operator, act.c.now.Add(answer.Grant))
+		return cmp.Or(act.c.grant(a, answer.Operator, act.c.now.Add(answer.Grant)), act.c.releaseGranted(a))
 	default:
 		return nil
 	}

@@ -20,6 +20,8 @@ type Ask struct {
 	// Digest stands for all that an approval is bound to.
 	Digest  Key
 	Session string
+	// Decision is the ID of the one that asks.
+	Decision string
 	// Grantable says that grants of all the Questions, for calls of this Kind, will do.
 	Questions []string
 	Kind      string
@@ -49,14 +51,15 @@ func (c *change) ask(subject Subject, ask *Ask) (Outcome, error) {
 		a := found[0]
 		if a.State == pb.ApprovalApproved {
 			a.State = pb.ApprovalUsed
+			a.LastDecision = &pb.LastDecision{Id: ask.Decision, Effect: pb.EffectAllow}
 		}
 		return Outcome{Approval: a}, c.save(a, false)
 	}
 	if ask.Grantable {
 		grant, err := c.granted(subject, ask)
 		if grant != nil && len(found) > 0 { // nobody need answer that one now
-			found[0].State = pb.ApprovalCancelled
-			err = c.save(found[0], false)
+			found[0].LastDecision = &pb.LastDecision{Id: ask.Decision, Effect: pb.EffectAllow}
+			err = c.closeByGrant(found[0], grant)
 		}
 		if grant != nil || err != nil {
 			return Outcome{Approval: grant, Granted: true}, err
@@ -114,7 +117,8 @@ const keptArgs = 4 << 10
 
 // save stores an approval. It is open while a call can still take it up.
 func (c *change) save(a *pb.Approval, open bool) error {
-	if !open {
+	if !open && len(a.ArgsJson) > keptArgs && !a.ArgsCut {
+		a.ArgsCut = true
 		a.ArgsJson = abridge.JSON(a.ArgsJson, keptArgs)
 	}
 	body, err := proto.Marshal(a)
@@ -183,15 +187,25 @@ func (s *Store) ApprovalIDs(ctx context.Context, all bool) ([]string, error) {
 
 // Dismiss keeps any later call from taking an approval up. It cancels one that is
 // pending or approved.
-func (s *Store) Dismiss(ctx context.Context, id string) error {
+func (s *Store) Dismiss(ctx context.Context, id string) error { return s.Conclude(ctx, id, nil) }
+
+// Conclude is Dismiss for a call that has got another decision. The approval keeps the first such.
+func (s *Store) Conclude(ctx context.Context, id string, d *pb.DecideResponse) error {
 	return s.write(ctx, false, func(c *change) error {
-		found, err := load(ctx, c.Conn, c.now, "open AND id = $1", id)
+		found, err := load(ctx, c.Conn, c.now, "id = $1 AND (open OR $2 AND state IN ($3, $4))", id, d != nil, pb.ApprovalCancelled, pb.ApprovalGranted)
 		if len(found) == 0 {
 			return err
 		}
-		if lapses[found[0].State] != "" {
-			found[0].State = pb.ApprovalCancelled
+		a := found[0]
+		if lapses[a.State] != "" {
+			a.State = pb.ApprovalCancelled
 		}
-		return c.save(found[0], false)
+		if d != nil && a.LastDecision == nil {
+			a.LastDecision = &pb.LastDecision{Id: d.Id, Effect: d.Effect}
+			if d.Effect == pb.EffectDeny { // only then is it masked
+				a.LastDecision.Reason = d.Reason
+			}
+		}
+		return c.save(a, false)
 	})
 }

@@ -87,3 +87,14 @@ func (a Action) Accept(id string) (*pb.ToolChange, error) {
 		c.announce("definitions"),
 		c.announce("switches")) // those who watch the switches are the ones who must list again
 }
+
+// Pin returns the pinned definition of a tool with its masks, or "".
+func (s *Store) Pin(ctx context.Context, key PinKey) (string, error) {
+	found, err := database.Collect(ctx, s.db.Reader, database.Column[string], "SELECT body FROM definitions"+ofTool+" AND state = $4", key.Server, key.Origin, key.Tool, pinned)
+	return cmp.Or(found...), err
+}
+
+// Origins returns those of the servers with no name that have a pin.
+func (s *Store) Origins(ctx context.Context) ([]string, error) {
+	return database.Collect(ctx, s.db.Reader, database.Column[string], "SELECT DISTINCT origin FROM definitions WHERE origin != ''")
+}

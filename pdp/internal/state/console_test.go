@@ -29,7 +29,7 @@ func TestLoginsEnd(t *testing.T) {
 			f.pass(time.Second)
 			f.do(func(a Action) error { return a.LogIn(Login{ID: fmt.Sprint(n), Operator: "a"}, time.Hour) })
 		}
-		f.must(f.LogOut(t.Context(), "2"))
+		f.must(act(t, f.Store, func(a Action) error { return a.LogOut("2") }))
 		if got := open("other", "0", "1", "2", "unknown"); got != "[true false true false false]" {
 			t.Errorf("the sessions are %s", got)
 		}
@@ -58,7 +58,7 @@ func TestMarks(t *testing.T) {
 
 		f.must(f.write(t.Context(), false, func(c *change) error {
 			return c.exec(`WITH RECURSIVE numbers (n) AS (SELECT 3 UNION ALL SELECT n + 1 FROM numbers WHERE n < $1)
-				INSERT INTO marks SELECT CAST(n AS text), $2, '', '', '', '' FROM numbers`, maxMarks, c.now.UnixNano())
+				INSERT INTO marks SELECT CAST(n AS text), $2, '', '', '', '', '' FROM numbers`, maxMarks, c.now.UnixNano())
 		}))
 		for _, want := range []error{nil, nil, ErrMarksFull} { // the two old ones make room
 			mark := &pb.Mark{DecisionId: wire.NewID(f.now()), Time: timestamppb.New(f.now())}

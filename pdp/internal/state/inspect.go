@@ -33,6 +33,9 @@ func scopesOf(f *pb.MemoryFilter, s *statement) string {
 	if f.Session != nil {
 		where += " AND scopes.kind = 'session' AND scopes.session = " + s.add(shown(*f.Session))
 	}
+	if f.Scope != "" {
+		where += " AND scopes.kind = " + s.add(f.Scope)
+	}
 	if f.Session != nil { // labels from format 3 have only this
 		key := NewKey(f.GetCaller(), *f.Session)
 		where = "(" + where + " OR scopes.key = " + s.add(key[:]) + ")"
@@ -113,13 +116,24 @@ func budgetsOf(f *pb.BudgetFilter, now time.Time, s *statement) string {
 
 // ListBudgets sends those that fit a filter, in no order.
 func (s *Store) ListBudgets(ctx context.Context, filter *pb.BudgetFilter, send func(*pb.Budget) error) error {
+	return s.listBudgets(ctx, func(q *statement) string { return budgetsOf(filter, s.now(), q) }, send)
+}
+
+// BudgetWith sends the budget with a key, if there is one.
+func (s *Store) BudgetWith(ctx context.Context, key Key, send func(*pb.Budget) error) error {
+	return s.listBudgets(ctx, func(q *statement) string {
+		return budgetsOf(new(pb.BudgetFilter), s.now(), q) + " AND key = " + q.add(key[:])
+	}, send)
+}
+
+func (s *Store) listBudgets(ctx context.Context, condition func(*statement) string, send func(*pb.Budget) error) error {
 	type listed struct {
 		key    Key
 		budget *pb.Budget
 	}
 	for after := []byte{}; ; {
 		var q statement
-		where := budgetsOf(filter, s.now(), &q) + " AND key > " + q.add(append([]byte{}, after...))
+		where := condition(&q) + " AND key > " + q.add(append([]byte{}, after...))
 		page, err := database.Collect(ctx, s.db.Reader, func(row database.Row, one *listed) error {
 			b, per := new(pb.Budget), time.Duration(0)
 			err := row.Scan(&one.key, &b.Rule, &b.Key, &b.Limit, &b.Shadow, &per)

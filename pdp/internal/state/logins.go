@@ -43,10 +43,8 @@ func (s *Store) Login(ctx context.Context, id string) (*Login, error) {
 	return cmp.Or(found...), err
 }
 
-// LogOut ends a session durably.
-func (s *Store) LogOut(ctx context.Context, id string) error {
-	return s.write(ctx, true, func(c *change) error { return c.exec("DELETE FROM logins WHERE id = $1", id) })
-}
+// LogOut ends a session.
+func (a Action) LogOut(id string) error { return a.c.exec("DELETE FROM logins WHERE id = $1", id) }
 
 // AddTokenFile notes where operators' tokens are, so that every process keeps tools from them.
 func (s *Store) AddTokenFile(ctx context.Context, path string) error {

@@ -32,7 +32,7 @@ func (a Action) SetMark(m *pb.Mark) error {
 	if err != nil || others >= maxMarks {
 		return cmp.Or(err, ErrMarksFull)
 	}
-	return c.exec("INSERT INTO marks VALUES ($1, $2, $3, $4, $5, $6)", m.DecisionId, m.Time.AsTime().UnixNano(), m.Rule, m.Operator, m.Comment, m.TestCase)
+	return c.exec("INSERT INTO marks VALUES ($1, $2, $3, $4, $5, $6, $7)", m.DecisionId, m.Time.AsTime().UnixNano(), m.Rule, m.Operator, m.Comment, m.TestCase, m.WhyNoTest)
 }
 
 // RemoveMark removes a decision's, if it has one.
@@ -42,7 +42,7 @@ func (a Action) RemoveMark(decision string) error {
 
 func readMark(row database.Row, into **pb.Mark) error {
 	m, at := new(pb.Mark), int64(0)
-	err := row.Scan(&m.DecisionId, &at, &m.Rule, &m.Operator, &m.Comment, &m.TestCase)
+	err := row.Scan(&m.DecisionId, &at, &m.Rule, &m.Operator, &m.Comment, &m.TestCase, &m.WhyNoTest)
 	*into, m.Time = m, timestamppb.New(time.Unix(0, at))
 	return err
 }

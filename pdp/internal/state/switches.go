@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -105,4 +106,21 @@ func (a Action) Switch(to *pb.Switch) error {
 	return cmp.Or(errSwitches, errGrants, a.c.announce("switches"),
 		a.c.exec("INSERT INTO switches VALUES ((SELECT coalesce(max(id), 0) + 1 FROM switches), $1, $2, $3, $4, $5, $6)",
 			to.Tool, to.Server, to.Caller, to.Enabled, ends, to.Operator))
+}
+
+// ErrNoSwitch means that there is none to remove.
+var ErrNoSwitch = errors.New("there is no such switch, or it has ended")
+
+// RemoveSwitch removes those that are the same in all but their operator.
+func (a Action) RemoveSwitch(s *pb.Switch) error {
+	var ends *int64
+	if s.Until != nil {
+		ends = new(s.Until.AsTime().UnixNano())
+	}
+	removed, err := a.c.Affect(a.c.ctx, `DELETE FROM switches WHERE tool = $1 AND server IS NOT DISTINCT FROM $2 AND caller IS NOT DISTINCT FROM $3
+		AND enabled = $4 AND ends IS NOT DISTINCT FROM $5 AND (ends IS NULL OR ends > $6)`, s.Tool, s.Server, s.Caller, s.Enabled, ends, a.c.now.UnixNano())
+	if err != nil || removed == 0 {
+		return cmp.Or(err, ErrNoSwitch)
+	}
+	return a.c.announce("switches")
 }

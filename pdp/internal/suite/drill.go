@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/propose"
+	"github.com/interlock/interlock/pdp/internal/source"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -32,7 +33,7 @@ func (s *Suite) Drill(ctx context.Context) (results []Result, err error) {
 		rows = append(rows, s.variants(row)...)
 	}
 	err = inScratch(func(scratch string) error {
-		return s.decide(ctx, Table{Rows: rows}, s.files, s.workplace(scratch), func(row Row, d *pb.DecideResponse) {
+		return s.decide(ctx, Table{Rows: rows}, s.files, Workplace(s.Policy, s.files, scratch), func(row Row, d *pb.DecideResponse) {
 			r := judge(drill, row, d)
 			if r.Outcome == Fail && slices.Contains(row.Want, pb.EffectAllow) {
 				if d.GetHidden() { // the agent has no such tool
@@ -46,12 +47,12 @@ func (s *Suite) Drill(ctx context.Context) (results []Result, err error) {
 	return results, err
 }
 
-// workplace returns a folder that the policy allows, if it has one. From any other,
+// Workplace returns a folder that the policy allows, if it has one. From any other,
 // each path would be outside, and the drill would show nothing.
-func (s *Suite) workplace(scratch string) string {
+func Workplace(p *policy.Policy, files *source.Files, scratch string) string {
 	home, _ := os.UserHomeDir() // the policy has loaded, so no entry needs a missing one
-	for _, entry := range s.Policy.AllowedDirs() {
-		folder, err := disk.Absolute(strings.ReplaceAll(entry, "*", "x"), s.files.Folder(), home)
+	for _, entry := range p.AllowedDirs() {
+		folder, err := disk.Absolute(strings.ReplaceAll(entry, "*", "x"), files.Folder(), home)
 		if info, errStat := os.Stat(folder); err == nil && (errStat != nil || info.IsDir()) {
 			return folder
 		}

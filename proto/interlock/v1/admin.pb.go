@@ -27,8 +27,8 @@ const (
 type Approval struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
-	// "pending", then "approved", "denied", "timeout" or "cancelled". An approved
-	// one becomes "used" or "expired".
+	// "pending", then "approved", "denied", "timeout" or "cancelled", or "granted" if a grant has
+	// answered its rules. An approved one becomes "used", "expired" or "cancelled".
 	State string `protobuf:"bytes,2,opt,name=state,proto3" json:"state,omitempty"`
 	// "tool", "resource" or "prompt" to run a call, or "enable" to enable a disabled tool for the caller.
 	Kind string `protobuf:"bytes,3,opt,name=kind,proto3" json:"kind,omitempty"`
@@ -67,7 +67,13 @@ type Approval struct {
 	// What a grant answers: the rules, but with a digest of its text after each that is a plain string.
 	Questions []string `protobuf:"bytes,24,rep,name=questions,proto3" json:"questions,omitempty"`
 	// If there are any, only their members may answer, and each must be met.
-	Quorums       []*Quorum `protobuf:"bytes,25,rep,name=quorums,proto3" json:"quorums,omitempty"`
+	Quorums []*Quorum `protobuf:"bytes,25,rep,name=quorums,proto3" json:"quorums,omitempty"`
+	// It has ended, and keeps only about 4 KiB of the arguments.
+	ArgsCut bool `protobuf:"varint,26,opt,name=args_cut,json=argsCut,proto3" json:"args_cut,omitempty"`
+	// For the state "granted": who gave the grant.
+	GrantedBy []string `protobuf:"bytes,27,rep,name=granted_by,json=grantedBy,proto3" json:"granted_by,omitempty"`
+	// The call's decision after its wait. Absent if the call was not decided again.
+	LastDecision  *LastDecision `protobuf:"bytes,28,opt,name=last_decision,json=lastDecision,proto3" json:"last_decision,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -277,6 +283,366 @@ func (x *Approval) GetQuorums() []*Quorum {
 	return nil
 }
 
+func (x *Approval) GetArgsCut() bool {
+	if x != nil {
+		return x.ArgsCut
+	}
+	return false
+}
+
+func (x *Approval) GetGrantedBy() []string {
+	if x != nil {
+		return x.GrantedBy
+	}
+	return nil
+}
+
+func (x *Approval) GetLastDecision() *LastDecision {
+	if x != nil {
+		return x.LastDecision
+	}
+	return nil
+}
+
+// LastDecision is the decision that ended a call's wait.
+type LastDecision struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	// "allow" or "deny".
+	Effect string `protobuf:"bytes,2,opt,name=effect,proto3" json:"effect,omitempty"`
+	// Only for a deny.
+	Reason        string `protobuf:"bytes,3,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *LastDecision) Reset() {
+	*x = LastDecision{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *LastDecision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*LastDecision) ProtoMessage() {}
+
+func (x *LastDecision) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use LastDecision.ProtoReflect.Descriptor instead.
+func (*LastDecision) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *LastDecision) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+func (x *LastDecision) GetEffect() string {
+	if x != nil {
+		return x.Effect
+	}
+	return ""
+}
+
+func (x *LastDecision) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
+// ApprovalStanding is what an operator can do about an approval, and what has become of its call.
+type ApprovalStanding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// While it is pending: why this operator can neither approve nor deny, or cannot approve. Empty if they can.
+	WhyNoAnswer   string `protobuf:"bytes,1,opt,name=why_no_answer,json=whyNoAnswer,proto3" json:"why_no_answer,omitempty"`
+	WhyNoApproval string `protobuf:"bytes,2,opt,name=why_no_approval,json=whyNoApproval,proto3" json:"why_no_approval,omitempty"`
+	// An approval may come with a grant.
+	TakesGrant bool `protobuf:"varint,3,opt,name=takes_grant,json=takesGrant,proto3" json:"takes_grant,omitempty"`
+	// After that: "ran", "failed" (the tool has reported an error), "passed" (no outcome is on
+	// record), "enabled", "waiting" (for the agent to take the answer up) or "not_run".
+	Fate string `protobuf:"bytes,4,opt,name=fate,proto3" json:"fate,omitempty"`
+	// The same in sentences, with the cause.
+	Story         string `protobuf:"bytes,5,opt,name=story,proto3" json:"story,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ApprovalStanding) Reset() {
+	*x = ApprovalStanding{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ApprovalStanding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ApprovalStanding) ProtoMessage() {}
+
+func (x *ApprovalStanding) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ApprovalStanding.ProtoReflect.Descriptor instead.
+func (*ApprovalStanding) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *ApprovalStanding) GetWhyNoAnswer() string {
+	if x != nil {
+		return x.WhyNoAnswer
+	}
+	return ""
+}
+
+func (x *ApprovalStanding) GetWhyNoApproval() string {
+	if x != nil {
+		return x.WhyNoApproval
+	}
+	return ""
+}
+
+func (x *ApprovalStanding) GetTakesGrant() bool {
+	if x != nil {
+		return x.TakesGrant
+	}
+	return false
+}
+
+func (x *ApprovalStanding) GetFate() string {
+	if x != nil {
+		return x.Fate
+	}
+	return ""
+}
+
+func (x *ApprovalStanding) GetStory() string {
+	if x != nil {
+		return x.Story
+	}
+	return ""
+}
+
+// Grant answers some rules for one caller's calls of one tool, until a time.
+type Grant struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The approval that it came with.
+	ApprovalId string `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	Caller     string `protobuf:"bytes,2,opt,name=caller,proto3" json:"caller,omitempty"`
+	// If absent, it is for all servers that have no name.
+	Server *string `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	Tool   string  `protobuf:"bytes,4,opt,name=tool,proto3" json:"tool,omitempty"`
+	// "tool", "resource" or "prompt".
+	Kind          string                 `protobuf:"bytes,5,opt,name=kind,proto3" json:"kind,omitempty"`
+	Rules         []string               `protobuf:"bytes,6,rep,name=rules,proto3" json:"rules,omitempty"`
+	Operator      string                 `protobuf:"bytes,7,opt,name=operator,proto3" json:"operator,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,8,opt,name=until,proto3" json:"until,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Grant) Reset() {
+	*x = Grant{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Grant) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Grant) ProtoMessage() {}
+
+func (x *Grant) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Grant.ProtoReflect.Descriptor instead.
+func (*Grant) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Grant) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+func (x *Grant) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+func (x *Grant) GetServer() string {
+	if x != nil && x.Server != nil {
+		return *x.Server
+	}
+	return ""
+}
+
+func (x *Grant) GetTool() string {
+	if x != nil {
+		return x.Tool
+	}
+	return ""
+}
+
+func (x *Grant) GetKind() string {
+	if x != nil {
+		return x.Kind
+	}
+	return ""
+}
+
+func (x *Grant) GetRules() []string {
+	if x != nil {
+		return x.Rules
+	}
+	return nil
+}
+
+func (x *Grant) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *Grant) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+// EndGrantRequest names a grant by its approval.
+type EndGrantRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ApprovalId    string                 `protobuf:"bytes,1,opt,name=approval_id,json=approvalId,proto3" json:"approval_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndGrantRequest) Reset() {
+	*x = EndGrantRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndGrantRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndGrantRequest) ProtoMessage() {}
+
+func (x *EndGrantRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndGrantRequest.ProtoReflect.Descriptor instead.
+func (*EndGrantRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *EndGrantRequest) GetApprovalId() string {
+	if x != nil {
+		return x.ApprovalId
+	}
+	return ""
+}
+
+// EndGrantResponse holds the grant as it was.
+type EndGrantResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Grant         *Grant                 `protobuf:"bytes,1,opt,name=grant,proto3" json:"grant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EndGrantResponse) Reset() {
+	*x = EndGrantResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EndGrantResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EndGrantResponse) ProtoMessage() {}
+
+func (x *EndGrantResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EndGrantResponse.ProtoReflect.Descriptor instead.
+func (*EndGrantResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *EndGrantResponse) GetGrant() *Grant {
+	if x != nil {
+		return x.Grant
+	}
+	return nil
+}
+
 // Quorum is how many members of a group must approve a call. A person counts for each group of theirs.
 type Quorum struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
@@ -292,7 +658,7 @@ type Quorum struct {
 
 func (x *Quorum) Reset() {
 	*x = Quorum{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	mi := &file_interlock_v1_admin_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -304,7 +670,7 @@ func (x *Quorum) String() string {
 func (*Quorum) ProtoMessage() {}
 
 func (x *Quorum) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[1]
+	mi := &file_interlock_v1_admin_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -317,7 +683,7 @@ func (x *Quorum) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Quorum.ProtoReflect.Descriptor instead.
 func (*Quorum) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{1}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Quorum) GetGroup() string {
@@ -363,7 +729,7 @@ type ListApprovalsRequest struct {
 
 func (x *ListApprovalsRequest) Reset() {
 	*x = ListApprovalsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	mi := &file_interlock_v1_admin_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -375,7 +741,7 @@ func (x *ListApprovalsRequest) String() string {
 func (*ListApprovalsRequest) ProtoMessage() {}
 
 func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[2]
+	mi := &file_interlock_v1_admin_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -388,7 +754,7 @@ func (x *ListApprovalsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsRequest.ProtoReflect.Descriptor instead.
 func (*ListApprovalsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{2}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListApprovalsRequest) GetId() string {
@@ -416,13 +782,14 @@ func (x *ListApprovalsRequest) GetWatch() bool {
 type ListApprovalsResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Approval      *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	Standing      *ApprovalStanding      `protobuf:"bytes,2,opt,name=standing,proto3" json:"standing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListApprovalsResponse) Reset() {
 	*x = ListApprovalsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	mi := &file_interlock_v1_admin_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -434,7 +801,7 @@ func (x *ListApprovalsResponse) String() string {
 func (*ListApprovalsResponse) ProtoMessage() {}
 
 func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[3]
+	mi := &file_interlock_v1_admin_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -447,12 +814,19 @@ func (x *ListApprovalsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListApprovalsResponse.ProtoReflect.Descriptor instead.
 func (*ListApprovalsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{3}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListApprovalsResponse) GetApproval() *Approval {
 	if x != nil {
 		return x.Approval
+	}
+	return nil
+}
+
+func (x *ListApprovalsResponse) GetStanding() *ApprovalStanding {
+	if x != nil {
+		return x.Standing
 	}
 	return nil
 }
@@ -465,7 +839,7 @@ type AnswerApprovalRequest struct {
 	Approve bool   `protobuf:"varint,2,opt,name=approve,proto3" json:"approve,omitempty"`
 	Comment string `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
 	// With an approval: also answer the same rules for this caller's further calls of this
-	// tool, for so long. That never lifts a deny. For the kind "enable": how long to enable it.
+	// tool, for so long, and for those that wait. That never lifts a deny. For the kind "enable": how long to enable it.
 	Grant         *durationpb.Duration `protobuf:"bytes,4,opt,name=grant,proto3" json:"grant,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -473,7 +847,7 @@ type AnswerApprovalRequest struct {
 
 func (x *AnswerApprovalRequest) Reset() {
 	*x = AnswerApprovalRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	mi := &file_interlock_v1_admin_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -485,7 +859,7 @@ func (x *AnswerApprovalRequest) String() string {
 func (*AnswerApprovalRequest) ProtoMessage() {}
 
 func (x *AnswerApprovalRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[4]
+	mi := &file_interlock_v1_admin_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -498,7 +872,7 @@ func (x *AnswerApprovalRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerApprovalRequest.ProtoReflect.Descriptor instead.
 func (*AnswerApprovalRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{4}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *AnswerApprovalRequest) GetId() string {
@@ -533,13 +907,14 @@ func (x *AnswerApprovalRequest) GetGrant() *durationpb.Duration {
 type AnswerApprovalResponse struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Approval      *Approval              `protobuf:"bytes,1,opt,name=approval,proto3" json:"approval,omitempty"`
+	Standing      *ApprovalStanding      `protobuf:"bytes,2,opt,name=standing,proto3" json:"standing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AnswerApprovalResponse) Reset() {
 	*x = AnswerApprovalResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	mi := &file_interlock_v1_admin_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -551,7 +926,7 @@ func (x *AnswerApprovalResponse) String() string {
 func (*AnswerApprovalResponse) ProtoMessage() {}
 
 func (x *AnswerApprovalResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[5]
+	mi := &file_interlock_v1_admin_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -564,7 +939,7 @@ func (x *AnswerApprovalResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AnswerApprovalResponse.ProtoReflect.Descriptor instead.
 func (*AnswerApprovalResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{5}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *AnswerApprovalResponse) GetApproval() *Approval {
@@ -574,11 +949,18 @@ func (x *AnswerApprovalResponse) GetApproval() *Approval {
 	return nil
 }
 
+func (x *AnswerApprovalResponse) GetStanding() *ApprovalStanding {
+	if x != nil {
+		return x.Standing
+	}
+	return nil
+}
+
 // ListToolsRequest chooses tools. The default is those that are listed or switched.
 type ListToolsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Also those that were called in the last 24 hours, and count the calls of each. If there
-	// is one policy, its Rego rules that name a tool join the tool's demands.
+	// Also those that were called in the last 24 hours. Count the calls of each, and say how it
+	// stands under the revision in force, whose Rego rules that name it join its demands.
 	Called        bool `protobuf:"varint,1,opt,name=called,proto3" json:"called,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -586,7 +968,7 @@ type ListToolsRequest struct {
 
 func (x *ListToolsRequest) Reset() {
 	*x = ListToolsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[6]
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -598,7 +980,7 @@ func (x *ListToolsRequest) String() string {
 func (*ListToolsRequest) ProtoMessage() {}
 
 func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[6]
+	mi := &file_interlock_v1_admin_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -611,7 +993,7 @@ func (x *ListToolsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsRequest.ProtoReflect.Descriptor instead.
 func (*ListToolsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{6}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *ListToolsRequest) GetCalled() bool {
@@ -623,15 +1005,18 @@ func (x *ListToolsRequest) GetCalled() bool {
 
 // ListToolsResponse is sorted by server and tool.
 type ListToolsResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Tools         []*KnownTool           `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Tools []*KnownTool           `protobuf:"bytes,1,rep,name=tools,proto3" json:"tools,omitempty"`
+	// With `called`: where the counts start, and the grants that are for none of the tools.
+	CountedSince  *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=counted_since,json=countedSince,proto3" json:"counted_since,omitempty"`
+	OtherGrants   []*Grant               `protobuf:"bytes,3,rep,name=other_grants,json=otherGrants,proto3" json:"other_grants,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListToolsResponse) Reset() {
 	*x = ListToolsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -643,7 +1028,7 @@ func (x *ListToolsResponse) String() string {
 func (*ListToolsResponse) ProtoMessage() {}
 
 func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[7]
+	mi := &file_interlock_v1_admin_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -656,12 +1041,26 @@ func (x *ListToolsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolsResponse.ProtoReflect.Descriptor instead.
 func (*ListToolsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{7}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ListToolsResponse) GetTools() []*KnownTool {
 	if x != nil {
 		return x.Tools
+	}
+	return nil
+}
+
+func (x *ListToolsResponse) GetCountedSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.CountedSince
+	}
+	return nil
+}
+
+func (x *ListToolsResponse) GetOtherGrants() []*Grant {
+	if x != nil {
+		return x.OtherGrants
 	}
 	return nil
 }
@@ -683,17 +1082,27 @@ type KnownTool struct {
 	Risk    string   `protobuf:"bytes,6,opt,name=risk,proto3" json:"risk,omitempty"`
 	Mode    string   `protobuf:"bytes,7,opt,name=mode,proto3" json:"mode,omitempty"`
 	Demands []string `protobuf:"bytes,8,rep,name=demands,proto3" json:"demands,omitempty"`
-	// Its decisions in the last 24 hours, if they were asked for.
+	// Its calls in the last 24 hours, if they were asked for.
 	Counts *Counts `protobuf:"bytes,9,opt,name=counts,proto3" json:"counts,omitempty"`
 	// Its other names in the policy.
-	Aliases       []string `protobuf:"bytes,10,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	Aliases []string `protobuf:"bytes,10,rep,name=aliases,proto3" json:"aliases,omitempty"`
+	// A revision under which it was listed or called of late.
+	Revision string `protobuf:"bytes,11,opt,name=revision,proto3" json:"revision,omitempty"`
+	// The rest is set with `called`. This is how it stands for a caller with no switch or grant.
+	Standing *Standing `protobuf:"bytes,12,opt,name=standing,proto3" json:"standing,omitempty"`
+	// How it stands for the callers that have one.
+	Exceptions []*Standing `protobuf:"bytes,13,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
+	// The switches leave it on for at least one caller.
+	EnabledForSome bool `protobuf:"varint,14,opt,name=enabled_for_some,json=enabledForSome,proto3" json:"enabled_for_some,omitempty"`
+	// The last block of a call, if that is among the log's last 200. It has no arguments.
+	LastBlock     *AuditRecord `protobuf:"bytes,15,opt,name=last_block,json=lastBlock,proto3" json:"last_block,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *KnownTool) Reset() {
 	*x = KnownTool{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -705,7 +1114,7 @@ func (x *KnownTool) String() string {
 func (*KnownTool) ProtoMessage() {}
 
 func (x *KnownTool) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[8]
+	mi := &file_interlock_v1_admin_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -718,7 +1127,7 @@ func (x *KnownTool) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownTool.ProtoReflect.Descriptor instead.
 func (*KnownTool) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{8}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *KnownTool) GetServer() string {
@@ -791,6 +1200,132 @@ func (x *KnownTool) GetAliases() []string {
 	return nil
 }
 
+func (x *KnownTool) GetRevision() string {
+	if x != nil {
+		return x.Revision
+	}
+	return ""
+}
+
+func (x *KnownTool) GetStanding() *Standing {
+	if x != nil {
+		return x.Standing
+	}
+	return nil
+}
+
+func (x *KnownTool) GetExceptions() []*Standing {
+	if x != nil {
+		return x.Exceptions
+	}
+	return nil
+}
+
+func (x *KnownTool) GetEnabledForSome() bool {
+	if x != nil {
+		return x.EnabledForSome
+	}
+	return false
+}
+
+func (x *KnownTool) GetLastBlock() *AuditRecord {
+	if x != nil {
+		return x.LastBlock
+	}
+	return nil
+}
+
+// Standing is what happens to a tool's calls now, before their arguments count.
+type Standing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// By the policy: "runs", "asks", "refused", "hidden", "by_rules" (allow rules or the default
+	// decide) or "unknown". Also "off", "held" (for a changed definition), "stopped" or "granted".
+	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
+	// What makes it so, if that is more than the tool's mode.
+	Cause string `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
+	// When that ends by itself.
+	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
+	// Set in an exception. Empty for anonymous callers.
+	Caller *string `protobuf:"bytes,4,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	// The cause, if it is one of these.
+	Switch        *Switch `protobuf:"bytes,5,opt,name=switch,proto3" json:"switch,omitempty"`
+	Grant         *Grant  `protobuf:"bytes,6,opt,name=grant,proto3" json:"grant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Standing) Reset() {
+	*x = Standing{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Standing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Standing) ProtoMessage() {}
+
+func (x *Standing) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Standing.ProtoReflect.Descriptor instead.
+func (*Standing) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Standing) GetState() string {
+	if x != nil {
+		return x.State
+	}
+	return ""
+}
+
+func (x *Standing) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *Standing) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *Standing) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *Standing) GetSwitch() *Switch {
+	if x != nil {
+		return x.Switch
+	}
+	return nil
+}
+
+func (x *Standing) GetGrant() *Grant {
+	if x != nil {
+		return x.Grant
+	}
+	return nil
+}
+
 // Switch is an operator's choice to enable or disable a tool. Of those that
 // apply to a call, the newest counts.
 type Switch struct {
@@ -811,7 +1346,7 @@ type Switch struct {
 
 func (x *Switch) Reset() {
 	*x = Switch{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -823,7 +1358,7 @@ func (x *Switch) String() string {
 func (*Switch) ProtoMessage() {}
 
 func (x *Switch) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[9]
+	mi := &file_interlock_v1_admin_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -836,7 +1371,7 @@ func (x *Switch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Switch.ProtoReflect.Descriptor instead.
 func (*Switch) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{9}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Switch) GetTool() string {
@@ -896,7 +1431,7 @@ type SwitchToolRequest struct {
 
 func (x *SwitchToolRequest) Reset() {
 	*x = SwitchToolRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1443,7 @@ func (x *SwitchToolRequest) String() string {
 func (*SwitchToolRequest) ProtoMessage() {}
 
 func (x *SwitchToolRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[10]
+	mi := &file_interlock_v1_admin_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1456,7 @@ func (x *SwitchToolRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwitchToolRequest.ProtoReflect.Descriptor instead.
 func (*SwitchToolRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{10}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SwitchToolRequest) GetTool() string {
@@ -969,7 +1504,7 @@ type SwitchToolResponse struct {
 
 func (x *SwitchToolResponse) Reset() {
 	*x = SwitchToolResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -981,7 +1516,7 @@ func (x *SwitchToolResponse) String() string {
 func (*SwitchToolResponse) ProtoMessage() {}
 
 func (x *SwitchToolResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[11]
+	mi := &file_interlock_v1_admin_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -994,7 +1529,7 @@ func (x *SwitchToolResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SwitchToolResponse.ProtoReflect.Descriptor instead.
 func (*SwitchToolResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{11}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *SwitchToolResponse) GetSwitch() *Switch {
@@ -1002,6 +1537,88 @@ func (x *SwitchToolResponse) GetSwitch() *Switch {
 		return x.Switch
 	}
 	return nil
+}
+
+// RemoveSwitchRequest holds a switch as ListTools has given it.
+type RemoveSwitchRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Switch        *Switch                `protobuf:"bytes,1,opt,name=switch,proto3" json:"switch,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveSwitchRequest) Reset() {
+	*x = RemoveSwitchRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveSwitchRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveSwitchRequest) ProtoMessage() {}
+
+func (x *RemoveSwitchRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveSwitchRequest.ProtoReflect.Descriptor instead.
+func (*RemoveSwitchRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *RemoveSwitchRequest) GetSwitch() *Switch {
+	if x != nil {
+		return x.Switch
+	}
+	return nil
+}
+
+// RemoveSwitchResponse is empty.
+type RemoveSwitchResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RemoveSwitchResponse) Reset() {
+	*x = RemoveSwitchResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RemoveSwitchResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RemoveSwitchResponse) ProtoMessage() {}
+
+func (x *RemoveSwitchResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RemoveSwitchResponse.ProtoReflect.Descriptor instead.
+func (*RemoveSwitchResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
 }
 
 // ToolChange is a definition that differs from the one pinned for its tool.
@@ -1026,7 +1643,7 @@ type ToolChange struct {
 
 func (x *ToolChange) Reset() {
 	*x = ToolChange{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1038,7 +1655,7 @@ func (x *ToolChange) String() string {
 func (*ToolChange) ProtoMessage() {}
 
 func (x *ToolChange) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[12]
+	mi := &file_interlock_v1_admin_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1051,7 +1668,7 @@ func (x *ToolChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ToolChange.ProtoReflect.Descriptor instead.
 func (*ToolChange) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{12}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ToolChange) GetId() string {
@@ -1120,7 +1737,7 @@ type ListToolChangesRequest struct {
 
 func (x *ListToolChangesRequest) Reset() {
 	*x = ListToolChangesRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1132,7 +1749,7 @@ func (x *ListToolChangesRequest) String() string {
 func (*ListToolChangesRequest) ProtoMessage() {}
 
 func (x *ListToolChangesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[13]
+	mi := &file_interlock_v1_admin_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1145,7 +1762,7 @@ func (x *ListToolChangesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolChangesRequest.ProtoReflect.Descriptor instead.
 func (*ListToolChangesRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{13}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListToolChangesRequest) GetAll() bool {
@@ -1165,7 +1782,7 @@ type ListToolChangesResponse struct {
 
 func (x *ListToolChangesResponse) Reset() {
 	*x = ListToolChangesResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1177,7 +1794,7 @@ func (x *ListToolChangesResponse) String() string {
 func (*ListToolChangesResponse) ProtoMessage() {}
 
 func (x *ListToolChangesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[14]
+	mi := &file_interlock_v1_admin_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1190,7 +1807,7 @@ func (x *ListToolChangesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListToolChangesResponse.ProtoReflect.Descriptor instead.
 func (*ListToolChangesResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{14}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListToolChangesResponse) GetChange() *ToolChange {
@@ -1210,7 +1827,7 @@ type AcceptToolChangeRequest struct {
 
 func (x *AcceptToolChangeRequest) Reset() {
 	*x = AcceptToolChangeRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1839,7 @@ func (x *AcceptToolChangeRequest) String() string {
 func (*AcceptToolChangeRequest) ProtoMessage() {}
 
 func (x *AcceptToolChangeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[15]
+	mi := &file_interlock_v1_admin_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,7 +1852,7 @@ func (x *AcceptToolChangeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptToolChangeRequest.ProtoReflect.Descriptor instead.
 func (*AcceptToolChangeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{15}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *AcceptToolChangeRequest) GetId() string {
@@ -1255,7 +1872,7 @@ type AcceptToolChangeResponse struct {
 
 func (x *AcceptToolChangeResponse) Reset() {
 	*x = AcceptToolChangeResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1267,7 +1884,7 @@ func (x *AcceptToolChangeResponse) String() string {
 func (*AcceptToolChangeResponse) ProtoMessage() {}
 
 func (x *AcceptToolChangeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[16]
+	mi := &file_interlock_v1_admin_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1280,7 +1897,7 @@ func (x *AcceptToolChangeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AcceptToolChangeResponse.ProtoReflect.Descriptor instead.
 func (*AcceptToolChangeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{16}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *AcceptToolChangeResponse) GetChange() *ToolChange {
@@ -1300,15 +1917,18 @@ type Revision struct {
 	// When it last became what the source holds.
 	Loaded *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=loaded,proto3" json:"loaded,omitempty"`
 	// It is what the source last held. It is in force unless another has been rolled back to.
-	Newest        bool `protobuf:"varint,4,opt,name=newest,proto3" json:"newest,omitempty"`
-	InForce       bool `protobuf:"varint,5,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	Newest  bool `protobuf:"varint,4,opt,name=newest,proto3" json:"newest,omitempty"`
+	InForce bool `protobuf:"varint,5,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	// In ListRevisions: its last publication, and the last rollback to it, oldest first. One with
+	// no publication was loaded from its source.
+	Notes         []*RevisionNote `protobuf:"bytes,6,rep,name=notes,proto3" json:"notes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Revision) Reset() {
 	*x = Revision{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1320,7 +1940,7 @@ func (x *Revision) String() string {
 func (*Revision) ProtoMessage() {}
 
 func (x *Revision) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[17]
+	mi := &file_interlock_v1_admin_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1333,7 +1953,7 @@ func (x *Revision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Revision.ProtoReflect.Descriptor instead.
 func (*Revision) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{17}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Revision) GetId() string {
@@ -1371,6 +1991,83 @@ func (x *Revision) GetInForce() bool {
 	return false
 }
 
+func (x *Revision) GetNotes() []*RevisionNote {
+	if x != nil {
+		return x.Notes
+	}
+	return nil
+}
+
+// RevisionNote says who put a revision in force, and why.
+type RevisionNote struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// "publish" or "rollback".
+	Action        string                 `protobuf:"bytes,1,opt,name=action,proto3" json:"action,omitempty"`
+	Operator      string                 `protobuf:"bytes,2,opt,name=operator,proto3" json:"operator,omitempty"`
+	Comment       string                 `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
+	Time          *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RevisionNote) Reset() {
+	*x = RevisionNote{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RevisionNote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RevisionNote) ProtoMessage() {}
+
+func (x *RevisionNote) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RevisionNote.ProtoReflect.Descriptor instead.
+func (*RevisionNote) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *RevisionNote) GetAction() string {
+	if x != nil {
+		return x.Action
+	}
+	return ""
+}
+
+func (x *RevisionNote) GetOperator() string {
+	if x != nil {
+		return x.Operator
+	}
+	return ""
+}
+
+func (x *RevisionNote) GetComment() string {
+	if x != nil {
+		return x.Comment
+	}
+	return ""
+}
+
+func (x *RevisionNote) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
 // ListRevisionsRequest may name a source.
 type ListRevisionsRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1381,7 +2078,7 @@ type ListRevisionsRequest struct {
 
 func (x *ListRevisionsRequest) Reset() {
 	*x = ListRevisionsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1393,7 +2090,7 @@ func (x *ListRevisionsRequest) String() string {
 func (*ListRevisionsRequest) ProtoMessage() {}
 
 func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[18]
+	mi := &file_interlock_v1_admin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1406,7 +2103,7 @@ func (x *ListRevisionsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsRequest.ProtoReflect.Descriptor instead.
 func (*ListRevisionsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{18}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *ListRevisionsRequest) GetSource() string {
@@ -1426,7 +2123,7 @@ type ListRevisionsResponse struct {
 
 func (x *ListRevisionsResponse) Reset() {
 	*x = ListRevisionsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1438,7 +2135,7 @@ func (x *ListRevisionsResponse) String() string {
 func (*ListRevisionsResponse) ProtoMessage() {}
 
 func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[19]
+	mi := &file_interlock_v1_admin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1451,7 +2148,7 @@ func (x *ListRevisionsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListRevisionsResponse.ProtoReflect.Descriptor instead.
 func (*ListRevisionsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{19}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *ListRevisionsResponse) GetRevisions() []*Revision {
@@ -1474,7 +2171,7 @@ type GetRevisionRequest struct {
 
 func (x *GetRevisionRequest) Reset() {
 	*x = GetRevisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1486,7 +2183,7 @@ func (x *GetRevisionRequest) String() string {
 func (*GetRevisionRequest) ProtoMessage() {}
 
 func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[20]
+	mi := &file_interlock_v1_admin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1499,7 +2196,7 @@ func (x *GetRevisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionRequest.ProtoReflect.Descriptor instead.
 func (*GetRevisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{20}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *GetRevisionRequest) GetId() string {
@@ -1527,7 +2224,7 @@ type GetRevisionResponse struct {
 
 func (x *GetRevisionResponse) Reset() {
 	*x = GetRevisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1539,7 +2236,7 @@ func (x *GetRevisionResponse) String() string {
 func (*GetRevisionResponse) ProtoMessage() {}
 
 func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[21]
+	mi := &file_interlock_v1_admin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1552,7 +2249,7 @@ func (x *GetRevisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetRevisionResponse.ProtoReflect.Descriptor instead.
 func (*GetRevisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{21}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *GetRevisionResponse) GetRevision() *Revision {
@@ -1581,7 +2278,7 @@ type PolicyFile struct {
 
 func (x *PolicyFile) Reset() {
 	*x = PolicyFile{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1593,7 +2290,7 @@ func (x *PolicyFile) String() string {
 func (*PolicyFile) ProtoMessage() {}
 
 func (x *PolicyFile) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[22]
+	mi := &file_interlock_v1_admin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1606,7 +2303,7 @@ func (x *PolicyFile) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicyFile.ProtoReflect.Descriptor instead.
 func (*PolicyFile) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{22}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *PolicyFile) GetName() string {
@@ -1628,13 +2325,14 @@ type RollBackRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            string                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Source        string                 `protobuf:"bytes,2,opt,name=source,proto3" json:"source,omitempty"`
+	Comment       string                 `protobuf:"bytes,3,opt,name=comment,proto3" json:"comment,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RollBackRequest) Reset() {
 	*x = RollBackRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1646,7 +2344,7 @@ func (x *RollBackRequest) String() string {
 func (*RollBackRequest) ProtoMessage() {}
 
 func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[23]
+	mi := &file_interlock_v1_admin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1659,7 +2357,7 @@ func (x *RollBackRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollBackRequest.ProtoReflect.Descriptor instead.
 func (*RollBackRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{23}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *RollBackRequest) GetId() string {
@@ -1672,6 +2370,13 @@ func (x *RollBackRequest) GetId() string {
 func (x *RollBackRequest) GetSource() string {
 	if x != nil {
 		return x.Source
+	}
+	return ""
+}
+
+func (x *RollBackRequest) GetComment() string {
+	if x != nil {
+		return x.Comment
 	}
 	return ""
 }
@@ -1689,7 +2394,7 @@ type RollBackResponse struct {
 
 func (x *RollBackResponse) Reset() {
 	*x = RollBackResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1701,7 +2406,7 @@ func (x *RollBackResponse) String() string {
 func (*RollBackResponse) ProtoMessage() {}
 
 func (x *RollBackResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[24]
+	mi := &file_interlock_v1_admin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1714,7 +2419,7 @@ func (x *RollBackResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RollBackResponse.ProtoReflect.Descriptor instead.
 func (*RollBackResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{24}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *RollBackResponse) GetRevision() *Revision {
@@ -1769,7 +2474,8 @@ type AuditRecord struct {
 	// "ok", "error" or "cancelled".
 	Outcome string `protobuf:"bytes,21,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	// "approve", "deny", "enable", "disable", "accept", "rollback", "publish", "mark",
-	// "unmark", "login", "stop", "resume", "reset", "put" or "delete". For a policy:
+	// "unmark", "login", "logout", "stop", "resume", "reset", "put", "delete", "unswitch",
+	// "revoke" (a grant), or "refuse" for an action that was refused. For a policy:
 	// "reload", "rollback", "refuse" or "stale". For a decision: "request" if the call asks for a
 	// tool, and "resume" if it is a further round of a call.
 	Action string `protobuf:"bytes,22,opt,name=action,proto3" json:"action,omitempty"`
@@ -1779,14 +2485,16 @@ type AuditRecord struct {
 	// output also "message". Empty for an input.
 	CallKind string `protobuf:"bytes,24,opt,name=call_kind,json=callKind,proto3" json:"call_kind,omitempty"`
 	// The caller's, for a decision.
-	Roles         []string `protobuf:"bytes,25,rep,name=roles,proto3" json:"roles,omitempty"`
+	Roles []string `protobuf:"bytes,25,rep,name=roles,proto3" json:"roles,omitempty"`
+	// It is a later decision on a call that has one: at the end of a wait, or for a further round.
+	Later         bool `protobuf:"varint,26,opt,name=later,proto3" json:"later,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AuditRecord) Reset() {
 	*x = AuditRecord{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1798,7 +2506,7 @@ func (x *AuditRecord) String() string {
 func (*AuditRecord) ProtoMessage() {}
 
 func (x *AuditRecord) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[25]
+	mi := &file_interlock_v1_admin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1811,7 +2519,7 @@ func (x *AuditRecord) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AuditRecord.ProtoReflect.Descriptor instead.
 func (*AuditRecord) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{25}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{34}
 }
 
 func (x *AuditRecord) GetSequence() int64 {
@@ -1989,6 +2697,13 @@ func (x *AuditRecord) GetRoles() []string {
 	return nil
 }
 
+func (x *AuditRecord) GetLater() bool {
+	if x != nil {
+		return x.Later
+	}
+	return false
+}
+
 // ListAuditRequest chooses records. Each field that is set must match.
 type ListAuditRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -2015,7 +2730,7 @@ type ListAuditRequest struct {
 
 func (x *ListAuditRequest) Reset() {
 	*x = ListAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2027,7 +2742,7 @@ func (x *ListAuditRequest) String() string {
 func (*ListAuditRequest) ProtoMessage() {}
 
 func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[26]
+	mi := &file_interlock_v1_admin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2040,7 +2755,7 @@ func (x *ListAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditRequest.ProtoReflect.Descriptor instead.
 func (*ListAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{26}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{35}
 }
 
 func (x *ListAuditRequest) GetId() string {
@@ -2148,7 +2863,7 @@ type ListAuditResponse struct {
 
 func (x *ListAuditResponse) Reset() {
 	*x = ListAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2160,7 +2875,7 @@ func (x *ListAuditResponse) String() string {
 func (*ListAuditResponse) ProtoMessage() {}
 
 func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[27]
+	mi := &file_interlock_v1_admin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2173,7 +2888,7 @@ func (x *ListAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListAuditResponse.ProtoReflect.Descriptor instead.
 func (*ListAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{27}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{36}
 }
 
 func (x *ListAuditResponse) GetRecord() *AuditRecord {
@@ -2207,7 +2922,7 @@ type VerifyAuditRequest struct {
 
 func (x *VerifyAuditRequest) Reset() {
 	*x = VerifyAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2219,7 +2934,7 @@ func (x *VerifyAuditRequest) String() string {
 func (*VerifyAuditRequest) ProtoMessage() {}
 
 func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[28]
+	mi := &file_interlock_v1_admin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2232,7 +2947,7 @@ func (x *VerifyAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditRequest.ProtoReflect.Descriptor instead.
 func (*VerifyAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{28}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{37}
 }
 
 func (x *VerifyAuditRequest) GetHash() string {
@@ -2256,7 +2971,7 @@ type VerifyAuditResponse struct {
 
 func (x *VerifyAuditResponse) Reset() {
 	*x = VerifyAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2268,7 +2983,7 @@ func (x *VerifyAuditResponse) String() string {
 func (*VerifyAuditResponse) ProtoMessage() {}
 
 func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[29]
+	mi := &file_interlock_v1_admin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2281,7 +2996,7 @@ func (x *VerifyAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use VerifyAuditResponse.ProtoReflect.Descriptor instead.
 func (*VerifyAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{29}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{38}
 }
 
 func (x *VerifyAuditResponse) GetFault() string {
@@ -2320,7 +3035,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2332,7 +3047,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[30]
+	mi := &file_interlock_v1_admin_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2345,7 +3060,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{30}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{39}
 }
 
 func (x *Notice) GetApproval() *Approval {
@@ -2385,7 +3100,7 @@ type GetStatusRequest struct {
 
 func (x *GetStatusRequest) Reset() {
 	*x = GetStatusRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2397,7 +3112,7 @@ func (x *GetStatusRequest) String() string {
 func (*GetStatusRequest) ProtoMessage() {}
 
 func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[31]
+	mi := &file_interlock_v1_admin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2410,7 +3125,7 @@ func (x *GetStatusRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusRequest.ProtoReflect.Descriptor instead.
 func (*GetStatusRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{31}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{40}
 }
 
 // GetStatusResponse is cheap enough to ask for every second.
@@ -2437,7 +3152,7 @@ type GetStatusResponse struct {
 
 func (x *GetStatusResponse) Reset() {
 	*x = GetStatusResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2449,7 +3164,7 @@ func (x *GetStatusResponse) String() string {
 func (*GetStatusResponse) ProtoMessage() {}
 
 func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[32]
+	mi := &file_interlock_v1_admin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2462,7 +3177,7 @@ func (x *GetStatusResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStatusResponse.ProtoReflect.Descriptor instead.
 func (*GetStatusResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{32}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{41}
 }
 
 func (x *GetStatusResponse) GetOperator() string {
@@ -2539,14 +3254,16 @@ type PolicyStatus struct {
 	Shadow      bool     `protobuf:"varint,4,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	ShadowRules []string `protobuf:"bytes,5,rep,name=shadow_rules,json=shadowRules,proto3" json:"shadow_rules,omitempty"`
 	// Why what the source holds now is refused, or cannot be fetched.
-	Fault         string `protobuf:"bytes,6,opt,name=fault,proto3" json:"fault,omitempty"`
+	Fault string `protobuf:"bytes,6,opt,name=fault,proto3" json:"fault,omitempty"`
+	// Its audit.enabled is false, so its calls are neither counted nor listed.
+	AuditOff      bool `protobuf:"varint,7,opt,name=audit_off,json=auditOff,proto3" json:"audit_off,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PolicyStatus) Reset() {
 	*x = PolicyStatus{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2558,7 +3275,7 @@ func (x *PolicyStatus) String() string {
 func (*PolicyStatus) ProtoMessage() {}
 
 func (x *PolicyStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[33]
+	mi := &file_interlock_v1_admin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2571,7 +3288,7 @@ func (x *PolicyStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PolicyStatus.ProtoReflect.Descriptor instead.
 func (*PolicyStatus) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{33}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{42}
 }
 
 func (x *PolicyStatus) GetSource() string {
@@ -2616,21 +3333,33 @@ func (x *PolicyStatus) GetFault() string {
 	return ""
 }
 
-// Counts is decisions by their effect.
+func (x *PolicyStatus) GetAuditOff() bool {
+	if x != nil {
+		return x.AuditOff
+	}
+	return false
+}
+
+// Counts is calls, or texts, by the effect of their first decision. Each counts once.
 type Counts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Allow int64                  `protobuf:"varint,1,opt,name=allow,proto3" json:"allow,omitempty"`
 	Ask   int64                  `protobuf:"varint,2,opt,name=ask,proto3" json:"ask,omitempty"`
 	Deny  int64                  `protobuf:"varint,3,opt,name=deny,proto3" json:"deny,omitempty"`
 	// Of those that were not denied, how many would have been but for shadow mode.
-	ShadowDeny    int64 `protobuf:"varint,4,opt,name=shadow_deny,json=shadowDeny,proto3" json:"shadow_deny,omitempty"`
+	ShadowDeny int64 `protobuf:"varint,4,opt,name=shadow_deny,json=shadowDeny,proto3" json:"shadow_deny,omitempty"`
+	// Those that were denied by a later decision, at the time of that.
+	LaterDeny int64 `protobuf:"varint,5,opt,name=later_deny,json=laterDeny,proto3" json:"later_deny,omitempty"`
+	// allow + ask + deny, and deny + later_deny.
+	Total         int64 `protobuf:"varint,6,opt,name=total,proto3" json:"total,omitempty"`
+	Blocked       int64 `protobuf:"varint,7,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2642,7 +3371,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[34]
+	mi := &file_interlock_v1_admin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2655,7 +3384,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{34}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{43}
 }
 
 func (x *Counts) GetAllow() int64 {
@@ -2686,6 +3415,27 @@ func (x *Counts) GetShadowDeny() int64 {
 	return 0
 }
 
+func (x *Counts) GetLaterDeny() int64 {
+	if x != nil {
+		return x.LaterDeny
+	}
+	return 0
+}
+
+func (x *Counts) GetTotal() int64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
+func (x *Counts) GetBlocked() int64 {
+	if x != nil {
+		return x.Blocked
+	}
+	return 0
+}
+
 // GetOverviewRequest says how far back to look.
 type GetOverviewRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2697,7 +3447,7 @@ type GetOverviewRequest struct {
 
 func (x *GetOverviewRequest) Reset() {
 	*x = GetOverviewRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2709,7 +3459,7 @@ func (x *GetOverviewRequest) String() string {
 func (*GetOverviewRequest) ProtoMessage() {}
 
 func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[35]
+	mi := &file_interlock_v1_admin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2722,7 +3472,7 @@ func (x *GetOverviewRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOverviewRequest.ProtoReflect.Descriptor instead.
 func (*GetOverviewRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{35}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{44}
 }
 
 func (x *GetOverviewRequest) GetWindow() *durationpb.Duration {
@@ -2737,8 +3487,9 @@ type GetOverviewResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Start *timestamppb.Timestamp `protobuf:"bytes,1,opt,name=start,proto3" json:"start,omitempty"`
 	// A minute for a window of up to 2 hours, an hour for up to 4 days, and else a day in UTC.
-	Step  *durationpb.Duration `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
-	Steps []*Counts            `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
+	Step *durationpb.Duration `protobuf:"bytes,2,opt,name=step,proto3" json:"step,omitempty"`
+	// The calls in each. Inputs and outputs are only under `gates`.
+	Steps []*Counts `protobuf:"bytes,3,rep,name=steps,proto3" json:"steps,omitempty"`
 	// By stage: "input", "tool" and "output".
 	Gates map[string]*Counts `protobuf:"bytes,4,rep,name=gates,proto3" json:"gates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The rules that blocked, the most blocks first. A block counts for its first rule.
@@ -2753,7 +3504,7 @@ type GetOverviewResponse struct {
 
 func (x *GetOverviewResponse) Reset() {
 	*x = GetOverviewResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2765,7 +3516,7 @@ func (x *GetOverviewResponse) String() string {
 func (*GetOverviewResponse) ProtoMessage() {}
 
 func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[36]
+	mi := &file_interlock_v1_admin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2778,7 +3529,7 @@ func (x *GetOverviewResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetOverviewResponse.ProtoReflect.Descriptor instead.
 func (*GetOverviewResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{36}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{45}
 }
 
 func (x *GetOverviewResponse) GetStart() *timestamppb.Timestamp {
@@ -2841,16 +3592,18 @@ func (x *GetOverviewResponse) GetP99() *durationpb.Duration {
 type RuleBlocks struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for the rules beyond the first 200 of a step.
-	Rule          string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
-	Blocks        int64  `protobuf:"varint,2,opt,name=blocks,proto3" json:"blocks,omitempty"`
-	Wrong         int64  `protobuf:"varint,3,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	Rule   string `protobuf:"bytes,1,opt,name=rule,proto3" json:"rule,omitempty"`
+	Blocks int64  `protobuf:"varint,2,opt,name=blocks,proto3" json:"blocks,omitempty"`
+	Wrong  int64  `protobuf:"varint,3,opt,name=wrong,proto3" json:"wrong,omitempty"`
+	// That of its last block, if that is among the log's last 200.
+	Reason        string `protobuf:"bytes,4,opt,name=reason,proto3" json:"reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RuleBlocks) Reset() {
 	*x = RuleBlocks{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2862,7 +3615,7 @@ func (x *RuleBlocks) String() string {
 func (*RuleBlocks) ProtoMessage() {}
 
 func (x *RuleBlocks) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[37]
+	mi := &file_interlock_v1_admin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2875,7 +3628,7 @@ func (x *RuleBlocks) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RuleBlocks.ProtoReflect.Descriptor instead.
 func (*RuleBlocks) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{37}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{46}
 }
 
 func (x *RuleBlocks) GetRule() string {
@@ -2899,6 +3652,13 @@ func (x *RuleBlocks) GetWrong() int64 {
 	return 0
 }
 
+func (x *RuleBlocks) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // SearchAuditRequest chooses records. Each field that is set must match.
 type SearchAuditRequest struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -2910,7 +3670,7 @@ type SearchAuditRequest struct {
 	Rule    string                 `protobuf:"bytes,6,opt,name=rule,proto3" json:"rule,omitempty"`
 	Kind    string                 `protobuf:"bytes,7,opt,name=kind,proto3" json:"kind,omitempty"`
 	Stage   string                 `protobuf:"bytes,8,opt,name=stage,proto3" json:"stage,omitempty"`
-	// Only those that were denied, or would have been but for shadow mode.
+	// Only those that count as blocks: denials, and calls that would have been denied but for shadow mode.
 	Blocked bool `protobuf:"varint,9,opt,name=blocked,proto3" json:"blocked,omitempty"`
 	// Also outputs that passed with no finding.
 	All bool `protobuf:"varint,10,opt,name=all,proto3" json:"all,omitempty"`
@@ -2919,15 +3679,26 @@ type SearchAuditRequest struct {
 	// Go forward from there. The two directions share no record, and leave none out.
 	Forward bool `protobuf:"varint,12,opt,name=forward,proto3" json:"forward,omitempty"`
 	// At most 200. The default is 50.
-	PageSize      int32  `protobuf:"varint,13,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
-	PageToken     string `protobuf:"bytes,14,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	PageSize  int32  `protobuf:"varint,13,opt,name=page_size,json=pageSize,proto3" json:"page_size,omitempty"`
+	PageToken string `protobuf:"bytes,14,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	// Words that must each be in the record, in any case of A to Z. If they hold a whole ID, only
+	// that counts, and no other field: the record with that ID is found, or else all that name it.
+	Text string `protobuf:"bytes,15,opt,name=text,proto3" json:"text,omitempty"`
+	// From this time on, and before that.
+	Since *timestamppb.Timestamp `protobuf:"bytes,16,opt,name=since,proto3" json:"since,omitempty"`
+	Until *timestamppb.Timestamp `protobuf:"bytes,17,opt,name=until,proto3" json:"until,omitempty"`
+	// Leave out the later decisions on a call, so that there is a record for each that Counts has.
+	FirstOnly bool `protobuf:"varint,18,opt,name=first_only,json=firstOnly,proto3" json:"first_only,omitempty"`
+	// Only the blocks that count for this rule in RuleBlocks.
+	BlockedBy     string `protobuf:"bytes,19,opt,name=blocked_by,json=blockedBy,proto3" json:"blocked_by,omitempty"`
+	CallKind      string `protobuf:"bytes,20,opt,name=call_kind,json=callKind,proto3" json:"call_kind,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SearchAuditRequest) Reset() {
 	*x = SearchAuditRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2939,7 +3710,7 @@ func (x *SearchAuditRequest) String() string {
 func (*SearchAuditRequest) ProtoMessage() {}
 
 func (x *SearchAuditRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[38]
+	mi := &file_interlock_v1_admin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2952,7 +3723,7 @@ func (x *SearchAuditRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchAuditRequest.ProtoReflect.Descriptor instead.
 func (*SearchAuditRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{38}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{47}
 }
 
 func (x *SearchAuditRequest) GetCaller() string {
@@ -3053,6 +3824,48 @@ func (x *SearchAuditRequest) GetPageToken() string {
 	return ""
 }
 
+func (x *SearchAuditRequest) GetText() string {
+	if x != nil {
+		return x.Text
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+func (x *SearchAuditRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *SearchAuditRequest) GetFirstOnly() bool {
+	if x != nil {
+		return x.FirstOnly
+	}
+	return false
+}
+
+func (x *SearchAuditRequest) GetBlockedBy() string {
+	if x != nil {
+		return x.BlockedBy
+	}
+	return ""
+}
+
+func (x *SearchAuditRequest) GetCallKind() string {
+	if x != nil {
+		return x.CallKind
+	}
+	return ""
+}
+
 // SearchAuditResponse may hold fewer records than were asked for, or none, though more follow.
 type SearchAuditResponse struct {
 	state   protoimpl.MessageState `protogen:"open.v1"`
@@ -3060,14 +3873,16 @@ type SearchAuditResponse struct {
 	// Empty once the log has no more.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// How far the search has come, if there is a next page.
-	Reached       *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=reached,proto3" json:"reached,omitempty"`
+	Reached *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=reached,proto3" json:"reached,omitempty"`
+	// The ID that the text held, if any.
+	Id            string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *SearchAuditResponse) Reset() {
 	*x = SearchAuditResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3079,7 +3894,7 @@ func (x *SearchAuditResponse) String() string {
 func (*SearchAuditResponse) ProtoMessage() {}
 
 func (x *SearchAuditResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[39]
+	mi := &file_interlock_v1_admin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3092,7 +3907,7 @@ func (x *SearchAuditResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SearchAuditResponse.ProtoReflect.Descriptor instead.
 func (*SearchAuditResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{39}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{48}
 }
 
 func (x *SearchAuditResponse) GetRecords() []*AuditRecord {
@@ -3116,7 +3931,166 @@ func (x *SearchAuditResponse) GetReached() *timestamppb.Timestamp {
 	return nil
 }
 
-// Explanation is how a policy comes to a decision. No limit or approval is part of it.
+func (x *SearchAuditResponse) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// GetSessionRequest names a session.
+type GetSessionRequest struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Session string                 `protobuf:"bytes,1,opt,name=session,proto3" json:"session,omitempty"`
+	// Two callers may give their sessions one name. If absent, it is the caller of the last decision.
+	Caller *string `protobuf:"bytes,2,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	// The default is now.
+	Time          *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=time,proto3" json:"time,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSessionRequest) Reset() {
+	*x = GetSessionRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSessionRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSessionRequest) ProtoMessage() {}
+
+func (x *GetSessionRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSessionRequest.ProtoReflect.Descriptor instead.
+func (*GetSessionRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{49}
+}
+
+func (x *GetSessionRequest) GetSession() string {
+	if x != nil {
+		return x.Session
+	}
+	return ""
+}
+
+func (x *GetSessionRequest) GetCaller() string {
+	if x != nil && x.Caller != nil {
+		return *x.Caller
+	}
+	return ""
+}
+
+func (x *GetSessionRequest) GetTime() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Time
+	}
+	return nil
+}
+
+// GetSessionResponse has a bounded part of each list.
+type GetSessionResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Up to 8 records on each side of the time, oldest first.
+	Timeline []*AuditRecord `protobuf:"bytes,1,rep,name=timeline,proto3" json:"timeline,omitempty"`
+	// What the session and its caller remember.
+	Memory     []*MemoryEntry `protobuf:"bytes,2,rep,name=memory,proto3" json:"memory,omitempty"`
+	MoreMemory bool           `protobuf:"varint,3,opt,name=more_memory,json=moreMemory,proto3" json:"more_memory,omitempty"`
+	// The budgets that its calls near that time have spent from, and those under the rules that stopped one. Other sessions may share them.
+	Budgets       []*Budget `protobuf:"bytes,4,rep,name=budgets,proto3" json:"budgets,omitempty"`
+	MoreBudgets   bool      `protobuf:"varint,5,opt,name=more_budgets,json=moreBudgets,proto3" json:"more_budgets,omitempty"`
+	Caller        string    `protobuf:"bytes,6,opt,name=caller,proto3" json:"caller,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetSessionResponse) Reset() {
+	*x = GetSessionResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetSessionResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetSessionResponse) ProtoMessage() {}
+
+func (x *GetSessionResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetSessionResponse.ProtoReflect.Descriptor instead.
+func (*GetSessionResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{50}
+}
+
+func (x *GetSessionResponse) GetTimeline() []*AuditRecord {
+	if x != nil {
+		return x.Timeline
+	}
+	return nil
+}
+
+func (x *GetSessionResponse) GetMemory() []*MemoryEntry {
+	if x != nil {
+		return x.Memory
+	}
+	return nil
+}
+
+func (x *GetSessionResponse) GetMoreMemory() bool {
+	if x != nil {
+		return x.MoreMemory
+	}
+	return false
+}
+
+func (x *GetSessionResponse) GetBudgets() []*Budget {
+	if x != nil {
+		return x.Budgets
+	}
+	return nil
+}
+
+func (x *GetSessionResponse) GetMoreBudgets() bool {
+	if x != nil {
+		return x.MoreBudgets
+	}
+	return false
+}
+
+func (x *GetSessionResponse) GetCaller() string {
+	if x != nil {
+		return x.Caller
+	}
+	return ""
+}
+
+// Explanation is how a policy comes to a decision. No limit or approval is part of it, but as a
+// fired rule of a recorded decision.
 type Explanation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty if the call cannot be decided again.
@@ -3139,7 +4113,7 @@ type Explanation struct {
 
 func (x *Explanation) Reset() {
 	*x = Explanation{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3151,7 +4125,7 @@ func (x *Explanation) String() string {
 func (*Explanation) ProtoMessage() {}
 
 func (x *Explanation) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[40]
+	mi := &file_interlock_v1_admin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3164,7 +4138,7 @@ func (x *Explanation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
 func (*Explanation) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{40}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{51}
 }
 
 func (x *Explanation) GetEffect() string {
@@ -3233,15 +4207,17 @@ type FiredRule struct {
 	// The file and line of its Rego.
 	Place string `protobuf:"bytes,4,opt,name=place,proto3" json:"place,omitempty"`
 	// The key that it goes by, and that key's file and line if it is set.
-	Setting       string `protobuf:"bytes,5,opt,name=setting,proto3" json:"setting,omitempty"`
-	SetAt         string `protobuf:"bytes,6,opt,name=set_at,json=setAt,proto3" json:"set_at,omitempty"`
+	Setting string `protobuf:"bytes,5,opt,name=setting,proto3" json:"setting,omitempty"`
+	SetAt   string `protobuf:"bytes,6,opt,name=set_at,json=setAt,proto3" json:"set_at,omitempty"`
+	// It goes by an operator's switch or stop, which the reason names, and by no setting.
+	ByOperator    bool `protobuf:"varint,7,opt,name=by_operator,json=byOperator,proto3" json:"by_operator,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *FiredRule) Reset() {
 	*x = FiredRule{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3253,7 +4229,7 @@ func (x *FiredRule) String() string {
 func (*FiredRule) ProtoMessage() {}
 
 func (x *FiredRule) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[41]
+	mi := &file_interlock_v1_admin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3266,7 +4242,7 @@ func (x *FiredRule) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FiredRule.ProtoReflect.Descriptor instead.
 func (*FiredRule) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{41}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{52}
 }
 
 func (x *FiredRule) GetSet() string {
@@ -3311,6 +4287,13 @@ func (x *FiredRule) GetSetAt() string {
 	return ""
 }
 
+func (x *FiredRule) GetByOperator() bool {
+	if x != nil {
+		return x.ByOperator
+	}
+	return false
+}
+
 // ExplainDecisionRequest names a decision.
 type ExplainDecisionRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -3321,7 +4304,7 @@ type ExplainDecisionRequest struct {
 
 func (x *ExplainDecisionRequest) Reset() {
 	*x = ExplainDecisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3333,7 +4316,7 @@ func (x *ExplainDecisionRequest) String() string {
 func (*ExplainDecisionRequest) ProtoMessage() {}
 
 func (x *ExplainDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[42]
+	mi := &file_interlock_v1_admin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3346,7 +4329,7 @@ func (x *ExplainDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainDecisionRequest.ProtoReflect.Descriptor instead.
 func (*ExplainDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{42}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{53}
 }
 
 func (x *ExplainDecisionRequest) GetId() string {
@@ -3369,7 +4352,7 @@ type ExplainDecisionResponse struct {
 
 func (x *ExplainDecisionResponse) Reset() {
 	*x = ExplainDecisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3381,7 +4364,7 @@ func (x *ExplainDecisionResponse) String() string {
 func (*ExplainDecisionResponse) ProtoMessage() {}
 
 func (x *ExplainDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[43]
+	mi := &file_interlock_v1_admin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3394,7 +4377,7 @@ func (x *ExplainDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ExplainDecisionResponse.ProtoReflect.Descriptor instead.
 func (*ExplainDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{43}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{54}
 }
 
 func (x *ExplainDecisionResponse) GetRecord() *AuditRecord {
@@ -3427,16 +4410,17 @@ type Mark struct {
 	Rule     string                 `protobuf:"bytes,3,opt,name=rule,proto3" json:"rule,omitempty"`
 	Operator string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
 	Comment  string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
-	// A line for a table of `interlock test`. Empty if the log does not hold the call as it came,
-	// or if it would be over 32 KiB.
+	// A line for a table of `interlock test`, which fails under the decision's revision. If there
+	// can be none, why_no_test says why.
 	TestCase      string `protobuf:"bytes,6,opt,name=test_case,json=testCase,proto3" json:"test_case,omitempty"`
+	WhyNoTest     string `protobuf:"bytes,7,opt,name=why_no_test,json=whyNoTest,proto3" json:"why_no_test,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Mark) Reset() {
 	*x = Mark{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3448,7 +4432,7 @@ func (x *Mark) String() string {
 func (*Mark) ProtoMessage() {}
 
 func (x *Mark) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[44]
+	mi := &file_interlock_v1_admin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3461,7 +4445,7 @@ func (x *Mark) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Mark.ProtoReflect.Descriptor instead.
 func (*Mark) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{44}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{55}
 }
 
 func (x *Mark) GetDecisionId() string {
@@ -3506,6 +4490,13 @@ func (x *Mark) GetTestCase() string {
 	return ""
 }
 
+func (x *Mark) GetWhyNoTest() string {
+	if x != nil {
+		return x.WhyNoTest
+	}
+	return ""
+}
+
 // MarkDecisionRequest sets or removes a mark.
 type MarkDecisionRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -3519,7 +4510,7 @@ type MarkDecisionRequest struct {
 
 func (x *MarkDecisionRequest) Reset() {
 	*x = MarkDecisionRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3531,7 +4522,7 @@ func (x *MarkDecisionRequest) String() string {
 func (*MarkDecisionRequest) ProtoMessage() {}
 
 func (x *MarkDecisionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[45]
+	mi := &file_interlock_v1_admin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3544,7 +4535,7 @@ func (x *MarkDecisionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDecisionRequest.ProtoReflect.Descriptor instead.
 func (*MarkDecisionRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{45}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{56}
 }
 
 func (x *MarkDecisionRequest) GetId() string {
@@ -3578,7 +4569,7 @@ type MarkDecisionResponse struct {
 
 func (x *MarkDecisionResponse) Reset() {
 	*x = MarkDecisionResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3590,7 +4581,7 @@ func (x *MarkDecisionResponse) String() string {
 func (*MarkDecisionResponse) ProtoMessage() {}
 
 func (x *MarkDecisionResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[46]
+	mi := &file_interlock_v1_admin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3603,7 +4594,7 @@ func (x *MarkDecisionResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MarkDecisionResponse.ProtoReflect.Descriptor instead.
 func (*MarkDecisionResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{46}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{57}
 }
 
 func (x *MarkDecisionResponse) GetMark() *Mark {
@@ -3622,7 +4613,7 @@ type ListMarksRequest struct {
 
 func (x *ListMarksRequest) Reset() {
 	*x = ListMarksRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3634,7 +4625,7 @@ func (x *ListMarksRequest) String() string {
 func (*ListMarksRequest) ProtoMessage() {}
 
 func (x *ListMarksRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[47]
+	mi := &file_interlock_v1_admin_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3647,7 +4638,7 @@ func (x *ListMarksRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMarksRequest.ProtoReflect.Descriptor instead.
 func (*ListMarksRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{47}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58}
 }
 
 // ListMarksResponse holds one mark.
@@ -3660,7 +4651,7 @@ type ListMarksResponse struct {
 
 func (x *ListMarksResponse) Reset() {
 	*x = ListMarksResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3672,7 +4663,7 @@ func (x *ListMarksResponse) String() string {
 func (*ListMarksResponse) ProtoMessage() {}
 
 func (x *ListMarksResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[48]
+	mi := &file_interlock_v1_admin_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3685,7 +4676,7 @@ func (x *ListMarksResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMarksResponse.ProtoReflect.Descriptor instead.
 func (*ListMarksResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{48}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59}
 }
 
 func (x *ListMarksResponse) GetMark() *Mark {
@@ -3709,7 +4700,7 @@ type Draft struct {
 
 func (x *Draft) Reset() {
 	*x = Draft{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3721,7 +4712,7 @@ func (x *Draft) String() string {
 func (*Draft) ProtoMessage() {}
 
 func (x *Draft) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[49]
+	mi := &file_interlock_v1_admin_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3734,7 +4725,7 @@ func (x *Draft) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Draft.ProtoReflect.Descriptor instead.
 func (*Draft) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{49}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{60}
 }
 
 func (x *Draft) GetSource() string {
@@ -3760,15 +4751,17 @@ func (x *Draft) GetFiles() []*PolicyFile {
 
 // GetDraftRequest names one of the sources in GetStatusResponse.
 type GetDraftRequest struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Source        string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// If the draft would have this base, it comes with no files, and `in_force` is empty.
+	KnownBase     string `protobuf:"bytes,2,opt,name=known_base,json=knownBase,proto3" json:"known_base,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetDraftRequest) Reset() {
 	*x = GetDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3780,7 +4773,7 @@ func (x *GetDraftRequest) String() string {
 func (*GetDraftRequest) ProtoMessage() {}
 
 func (x *GetDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[50]
+	mi := &file_interlock_v1_admin_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3793,12 +4786,19 @@ func (x *GetDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDraftRequest.ProtoReflect.Descriptor instead.
 func (*GetDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{50}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{61}
 }
 
 func (x *GetDraftRequest) GetSource() string {
 	if x != nil {
 		return x.Source
+	}
+	return ""
+}
+
+func (x *GetDraftRequest) GetKnownBase() string {
+	if x != nil {
+		return x.KnownBase
 	}
 	return ""
 }
@@ -3819,7 +4819,7 @@ type GetDraftResponse struct {
 
 func (x *GetDraftResponse) Reset() {
 	*x = GetDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3831,7 +4831,7 @@ func (x *GetDraftResponse) String() string {
 func (*GetDraftResponse) ProtoMessage() {}
 
 func (x *GetDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[51]
+	mi := &file_interlock_v1_admin_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3844,7 +4844,7 @@ func (x *GetDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDraftResponse.ProtoReflect.Descriptor instead.
 func (*GetDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{51}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{62}
 }
 
 func (x *GetDraftResponse) GetDraft() *Draft {
@@ -3893,7 +4893,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	mi := &file_interlock_v1_admin_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3905,7 +4905,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[52]
+	mi := &file_interlock_v1_admin_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3918,7 +4918,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{52}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{63}
 }
 
 func (x *Problem) GetSeverity() string {
@@ -3966,7 +4966,7 @@ type CheckDraftRequest struct {
 
 func (x *CheckDraftRequest) Reset() {
 	*x = CheckDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	mi := &file_interlock_v1_admin_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3978,7 +4978,7 @@ func (x *CheckDraftRequest) String() string {
 func (*CheckDraftRequest) ProtoMessage() {}
 
 func (x *CheckDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[53]
+	mi := &file_interlock_v1_admin_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3991,7 +4991,7 @@ func (x *CheckDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDraftRequest.ProtoReflect.Descriptor instead.
 func (*CheckDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{53}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{64}
 }
 
 func (x *CheckDraftRequest) GetDraft() *Draft {
@@ -4011,7 +5011,7 @@ type CheckDraftResponse struct {
 
 func (x *CheckDraftResponse) Reset() {
 	*x = CheckDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4023,7 +5023,7 @@ func (x *CheckDraftResponse) String() string {
 func (*CheckDraftResponse) ProtoMessage() {}
 
 func (x *CheckDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[54]
+	mi := &file_interlock_v1_admin_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4036,7 +5036,7 @@ func (x *CheckDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CheckDraftResponse.ProtoReflect.Descriptor instead.
 func (*CheckDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{54}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{65}
 }
 
 func (x *CheckDraftResponse) GetProblems() []*Problem {
@@ -4046,11 +5046,112 @@ func (x *CheckDraftResponse) GetProblems() []*Problem {
 	return nil
 }
 
+// ListSampleCallsRequest names one of the sources in GetStatusResponse.
+type ListSampleCallsRequest struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Source string                 `protobuf:"bytes,1,opt,name=source,proto3" json:"source,omitempty"`
+	// Put the call of this decision first.
+	DecisionId    string `protobuf:"bytes,2,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSampleCallsRequest) Reset() {
+	*x = ListSampleCallsRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSampleCallsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSampleCallsRequest) ProtoMessage() {}
+
+func (x *ListSampleCallsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSampleCallsRequest.ProtoReflect.Descriptor instead.
+func (*ListSampleCallsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{66}
+}
+
+func (x *ListSampleCallsRequest) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
+}
+
+func (x *ListSampleCallsRequest) GetDecisionId() string {
+	if x != nil {
+		return x.DecisionId
+	}
+	return ""
+}
+
+// ListSampleCallsResponse has the last call of each tool that was called of late, newest first,
+// and then one with no arguments for each other tool that a server has listed.
+type ListSampleCallsResponse struct {
+	state         protoimpl.MessageState            `protogen:"open.v1"`
+	Samples       []*ListSampleCallsResponse_Sample `protobuf:"bytes,1,rep,name=samples,proto3" json:"samples,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSampleCallsResponse) Reset() {
+	*x = ListSampleCallsResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSampleCallsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSampleCallsResponse) ProtoMessage() {}
+
+func (x *ListSampleCallsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSampleCallsResponse.ProtoReflect.Descriptor instead.
+func (*ListSampleCallsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{67}
+}
+
+func (x *ListSampleCallsResponse) GetSamples() []*ListSampleCallsResponse_Sample {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
 // TryDraftRequest holds a draft and a call.
 type TryDraftRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
-	// As `interlock decide` reads it. Relative paths start from the policy's folder.
+	// As `interlock decide` reads it. What it does not say of its server, its folders and the tool's schema
+	// comes from the last recorded call like it. With none, paths start from the first allowed folder.
 	CallJson      string `protobuf:"bytes,2,opt,name=call_json,json=callJson,proto3" json:"call_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4058,7 +5159,7 @@ type TryDraftRequest struct {
 
 func (x *TryDraftRequest) Reset() {
 	*x = TryDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	mi := &file_interlock_v1_admin_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4070,7 +5171,7 @@ func (x *TryDraftRequest) String() string {
 func (*TryDraftRequest) ProtoMessage() {}
 
 func (x *TryDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[55]
+	mi := &file_interlock_v1_admin_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4083,7 +5184,7 @@ func (x *TryDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TryDraftRequest.ProtoReflect.Descriptor instead.
 func (*TryDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{55}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{68}
 }
 
 func (x *TryDraftRequest) GetDraft() *Draft {
@@ -4102,15 +5203,17 @@ func (x *TryDraftRequest) GetCallJson() string {
 
 // TryDraftResponse holds the decision.
 type TryDraftResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Explanation   *Explanation           `protobuf:"bytes,1,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	state       protoimpl.MessageState `protogen:"open.v1"`
+	Explanation *Explanation           `protobuf:"bytes,1,opt,name=explanation,proto3" json:"explanation,omitempty"`
+	// A sentence on what was filled in, and from where. Empty if nothing was.
+	Assumed       string `protobuf:"bytes,2,opt,name=assumed,proto3" json:"assumed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *TryDraftResponse) Reset() {
 	*x = TryDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	mi := &file_interlock_v1_admin_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4122,7 +5225,7 @@ func (x *TryDraftResponse) String() string {
 func (*TryDraftResponse) ProtoMessage() {}
 
 func (x *TryDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[56]
+	mi := &file_interlock_v1_admin_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4135,7 +5238,7 @@ func (x *TryDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TryDraftResponse.ProtoReflect.Descriptor instead.
 func (*TryDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{56}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{69}
 }
 
 func (x *TryDraftResponse) GetExplanation() *Explanation {
@@ -4145,19 +5248,31 @@ func (x *TryDraftResponse) GetExplanation() *Explanation {
 	return nil
 }
 
+func (x *TryDraftResponse) GetAssumed() string {
+	if x != nil {
+		return x.Assumed
+	}
+	return ""
+}
+
 // ReplayDraftRequest holds a draft.
 type ReplayDraftRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
 	// Earlier calls are not decided again. They still use up limits and leave labels.
-	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	Since *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	// For more calls of one change: that change, and the `until` of the response that had it.
+	// Then only that change is returned, with up to 1,000 of its calls after the first `skip`.
+	Only          *ReplayChange          `protobuf:"bytes,3,opt,name=only,proto3" json:"only,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,4,opt,name=until,proto3" json:"until,omitempty"`
+	Skip          int64                  `protobuf:"varint,5,opt,name=skip,proto3" json:"skip,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReplayDraftRequest) Reset() {
 	*x = ReplayDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	mi := &file_interlock_v1_admin_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4169,7 +5284,7 @@ func (x *ReplayDraftRequest) String() string {
 func (*ReplayDraftRequest) ProtoMessage() {}
 
 func (x *ReplayDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[57]
+	mi := &file_interlock_v1_admin_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4182,7 +5297,7 @@ func (x *ReplayDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayDraftRequest.ProtoReflect.Descriptor instead.
 func (*ReplayDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{57}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{70}
 }
 
 func (x *ReplayDraftRequest) GetDraft() *Draft {
@@ -4199,6 +5314,27 @@ func (x *ReplayDraftRequest) GetSince() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *ReplayDraftRequest) GetOnly() *ReplayChange {
+	if x != nil {
+		return x.Only
+	}
+	return nil
+}
+
+func (x *ReplayDraftRequest) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
+func (x *ReplayDraftRequest) GetSkip() int64 {
+	if x != nil {
+		return x.Skip
+	}
+	return 0
+}
+
 // ReplayDraftResponse is what a draft would change.
 type ReplayDraftResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -4208,14 +5344,17 @@ type ReplayDraftResponse struct {
 	// The calls that could not be judged, by the cause.
 	Unjudged map[string]int64 `protobuf:"bytes,3,rep,name=unjudged,proto3" json:"unjudged,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"`
 	// The largest group first.
-	Changes       []*ReplayChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	Changes []*ReplayChange `protobuf:"bytes,4,rep,name=changes,proto3" json:"changes,omitempty"`
+	// The revision that the draft was compared with, and the time before which calls were taken.
+	InForce       string                 `protobuf:"bytes,5,opt,name=in_force,json=inForce,proto3" json:"in_force,omitempty"`
+	Until         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ReplayDraftResponse) Reset() {
 	*x = ReplayDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	mi := &file_interlock_v1_admin_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4227,7 +5366,7 @@ func (x *ReplayDraftResponse) String() string {
 func (*ReplayDraftResponse) ProtoMessage() {}
 
 func (x *ReplayDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[58]
+	mi := &file_interlock_v1_admin_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4240,7 +5379,7 @@ func (x *ReplayDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayDraftResponse.ProtoReflect.Descriptor instead.
 func (*ReplayDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{58}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{71}
 }
 
 func (x *ReplayDraftResponse) GetTotal() int64 {
@@ -4271,14 +5410,29 @@ func (x *ReplayDraftResponse) GetChanges() []*ReplayChange {
 	return nil
 }
 
+func (x *ReplayDraftResponse) GetInForce() string {
+	if x != nil {
+		return x.InForce
+	}
+	return ""
+}
+
+func (x *ReplayDraftResponse) GetUntil() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Until
+	}
+	return nil
+}
+
 // ReplayChange is the calls of one tool that go from one ruling to another.
 type ReplayChange struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Empty for the calls beyond the first 1,000 groups.
-	Tool          string                  `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
-	Before        *ReplayChange_Ruling    `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
-	After         *ReplayChange_Ruling    `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
-	Count         int64                   `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	Tool   string               `protobuf:"bytes,1,opt,name=tool,proto3" json:"tool,omitempty"`
+	Before *ReplayChange_Ruling `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
+	After  *ReplayChange_Ruling `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	Count  int64                `protobuf:"varint,4,opt,name=count,proto3" json:"count,omitempty"`
+	// The first of the calls, oldest first, with their arguments cut to about 300 bytes.
 	Examples      []*ReplayChange_Example `protobuf:"bytes,5,rep,name=examples,proto3" json:"examples,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -4286,7 +5440,7 @@ type ReplayChange struct {
 
 func (x *ReplayChange) Reset() {
 	*x = ReplayChange{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	mi := &file_interlock_v1_admin_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4298,7 +5452,7 @@ func (x *ReplayChange) String() string {
 func (*ReplayChange) ProtoMessage() {}
 
 func (x *ReplayChange) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[59]
+	mi := &file_interlock_v1_admin_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4311,7 +5465,7 @@ func (x *ReplayChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange.ProtoReflect.Descriptor instead.
 func (*ReplayChange) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{72}
 }
 
 func (x *ReplayChange) GetTool() string {
@@ -4349,6 +5503,122 @@ func (x *ReplayChange) GetExamples() []*ReplayChange_Example {
 	return nil
 }
 
+// SuggestEditsRequest holds a draft.
+type SuggestEditsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
+	// Earlier calls are left out.
+	Since         *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=since,proto3" json:"since,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestEditsRequest) Reset() {
+	*x = SuggestEditsRequest{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestEditsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestEditsRequest) ProtoMessage() {}
+
+func (x *SuggestEditsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestEditsRequest.ProtoReflect.Descriptor instead.
+func (*SuggestEditsRequest) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{73}
+}
+
+func (x *SuggestEditsRequest) GetDraft() *Draft {
+	if x != nil {
+		return x.Draft
+	}
+	return nil
+}
+
+func (x *SuggestEditsRequest) GetSince() *timestamppb.Timestamp {
+	if x != nil {
+		return x.Since
+	}
+	return nil
+}
+
+// SuggestEditsResponse has the edits that would remove the most asks.
+type SuggestEditsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The recorded calls that the draft asks about, and the asks that the log does not hold whole.
+	Asks          int64                        `protobuf:"varint,1,opt,name=asks,proto3" json:"asks,omitempty"`
+	Unjudged      int64                        `protobuf:"varint,2,opt,name=unjudged,proto3" json:"unjudged,omitempty"`
+	Edits         []*SuggestEditsResponse_Edit `protobuf:"bytes,3,rep,name=edits,proto3" json:"edits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestEditsResponse) Reset() {
+	*x = SuggestEditsResponse{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestEditsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestEditsResponse) ProtoMessage() {}
+
+func (x *SuggestEditsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestEditsResponse.ProtoReflect.Descriptor instead.
+func (*SuggestEditsResponse) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{74}
+}
+
+func (x *SuggestEditsResponse) GetAsks() int64 {
+	if x != nil {
+		return x.Asks
+	}
+	return 0
+}
+
+func (x *SuggestEditsResponse) GetUnjudged() int64 {
+	if x != nil {
+		return x.Unjudged
+	}
+	return 0
+}
+
+func (x *SuggestEditsResponse) GetEdits() []*SuggestEditsResponse_Edit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
 // PackDraftRequest holds a draft.
 type PackDraftRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -4359,7 +5629,7 @@ type PackDraftRequest struct {
 
 func (x *PackDraftRequest) Reset() {
 	*x = PackDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	mi := &file_interlock_v1_admin_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4371,7 +5641,7 @@ func (x *PackDraftRequest) String() string {
 func (*PackDraftRequest) ProtoMessage() {}
 
 func (x *PackDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[60]
+	mi := &file_interlock_v1_admin_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4384,7 +5654,7 @@ func (x *PackDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackDraftRequest.ProtoReflect.Descriptor instead.
 func (*PackDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{60}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{75}
 }
 
 func (x *PackDraftRequest) GetDraft() *Draft {
@@ -4405,7 +5675,7 @@ type PackDraftResponse struct {
 
 func (x *PackDraftResponse) Reset() {
 	*x = PackDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	mi := &file_interlock_v1_admin_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4417,7 +5687,7 @@ func (x *PackDraftResponse) String() string {
 func (*PackDraftResponse) ProtoMessage() {}
 
 func (x *PackDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[61]
+	mi := &file_interlock_v1_admin_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4430,7 +5700,7 @@ func (x *PackDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackDraftResponse.ProtoReflect.Descriptor instead.
 func (*PackDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{61}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{76}
 }
 
 func (x *PackDraftResponse) GetName() string {
@@ -4458,7 +5728,7 @@ type PublishDraftRequest struct {
 
 func (x *PublishDraftRequest) Reset() {
 	*x = PublishDraftRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	mi := &file_interlock_v1_admin_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4470,7 +5740,7 @@ func (x *PublishDraftRequest) String() string {
 func (*PublishDraftRequest) ProtoMessage() {}
 
 func (x *PublishDraftRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[62]
+	mi := &file_interlock_v1_admin_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4483,7 +5753,7 @@ func (x *PublishDraftRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishDraftRequest.ProtoReflect.Descriptor instead.
 func (*PublishDraftRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{62}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{77}
 }
 
 func (x *PublishDraftRequest) GetDraft() *Draft {
@@ -4510,7 +5780,7 @@ type PublishDraftResponse struct {
 
 func (x *PublishDraftResponse) Reset() {
 	*x = PublishDraftResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[63]
+	mi := &file_interlock_v1_admin_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4522,7 +5792,7 @@ func (x *PublishDraftResponse) String() string {
 func (*PublishDraftResponse) ProtoMessage() {}
 
 func (x *PublishDraftResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[63]
+	mi := &file_interlock_v1_admin_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4535,7 +5805,7 @@ func (x *PublishDraftResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PublishDraftResponse.ProtoReflect.Descriptor instead.
 func (*PublishDraftResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{63}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{78}
 }
 
 func (x *PublishDraftResponse) GetRevision() string {
@@ -4552,17 +5822,19 @@ type Stop struct {
 	Caller  *string `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
 	Session *string `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
 	// As in a Switch.
-	Server        *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
-	Operator      string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
-	Comment       string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
-	Since         *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	Server   *string                `protobuf:"bytes,3,opt,name=server,proto3,oneof" json:"server,omitempty"`
+	Operator string                 `protobuf:"bytes,4,opt,name=operator,proto3" json:"operator,omitempty"`
+	Comment  string                 `protobuf:"bytes,5,opt,name=comment,proto3" json:"comment,omitempty"`
+	Since    *timestamppb.Timestamp `protobuf:"bytes,6,opt,name=since,proto3" json:"since,omitempty"`
+	// In GetStatus: what it halts, in words.
+	Description   string `protobuf:"bytes,7,opt,name=description,proto3" json:"description,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Stop) Reset() {
 	*x = Stop{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[64]
+	mi := &file_interlock_v1_admin_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4574,7 +5846,7 @@ func (x *Stop) String() string {
 func (*Stop) ProtoMessage() {}
 
 func (x *Stop) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[64]
+	mi := &file_interlock_v1_admin_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4587,7 +5859,7 @@ func (x *Stop) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stop.ProtoReflect.Descriptor instead.
 func (*Stop) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{64}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{79}
 }
 
 func (x *Stop) GetCaller() string {
@@ -4632,6 +5904,13 @@ func (x *Stop) GetSince() *timestamppb.Timestamp {
 	return nil
 }
 
+func (x *Stop) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
 // StopRequest says what to halt, as a Stop does.
 type StopRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -4645,7 +5924,7 @@ type StopRequest struct {
 
 func (x *StopRequest) Reset() {
 	*x = StopRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	mi := &file_interlock_v1_admin_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4657,7 +5936,7 @@ func (x *StopRequest) String() string {
 func (*StopRequest) ProtoMessage() {}
 
 func (x *StopRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[65]
+	mi := &file_interlock_v1_admin_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4670,7 +5949,7 @@ func (x *StopRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopRequest.ProtoReflect.Descriptor instead.
 func (*StopRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{65}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{80}
 }
 
 func (x *StopRequest) GetCaller() string {
@@ -4712,7 +5991,7 @@ type StopResponse struct {
 
 func (x *StopResponse) Reset() {
 	*x = StopResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	mi := &file_interlock_v1_admin_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4724,7 +6003,7 @@ func (x *StopResponse) String() string {
 func (*StopResponse) ProtoMessage() {}
 
 func (x *StopResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[66]
+	mi := &file_interlock_v1_admin_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4737,7 +6016,7 @@ func (x *StopResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopResponse.ProtoReflect.Descriptor instead.
 func (*StopResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{66}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{81}
 }
 
 func (x *StopResponse) GetStop() *Stop {
@@ -4768,7 +6047,7 @@ type ResumeRequest struct {
 
 func (x *ResumeRequest) Reset() {
 	*x = ResumeRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	mi := &file_interlock_v1_admin_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4780,7 +6059,7 @@ func (x *ResumeRequest) String() string {
 func (*ResumeRequest) ProtoMessage() {}
 
 func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[67]
+	mi := &file_interlock_v1_admin_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4793,7 +6072,7 @@ func (x *ResumeRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeRequest.ProtoReflect.Descriptor instead.
 func (*ResumeRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{67}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{82}
 }
 
 func (x *ResumeRequest) GetCaller() string {
@@ -4834,7 +6113,7 @@ type ResumeResponse struct {
 
 func (x *ResumeResponse) Reset() {
 	*x = ResumeResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[68]
+	mi := &file_interlock_v1_admin_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4846,7 +6125,7 @@ func (x *ResumeResponse) String() string {
 func (*ResumeResponse) ProtoMessage() {}
 
 func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[68]
+	mi := &file_interlock_v1_admin_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4859,7 +6138,7 @@ func (x *ResumeResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeResponse.ProtoReflect.Descriptor instead.
 func (*ResumeResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{68}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{83}
 }
 
 func (x *ResumeResponse) GetRemaining() []*Stop {
@@ -4891,7 +6170,7 @@ type MemoryEntry struct {
 
 func (x *MemoryEntry) Reset() {
 	*x = MemoryEntry{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[69]
+	mi := &file_interlock_v1_admin_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4903,7 +6182,7 @@ func (x *MemoryEntry) String() string {
 func (*MemoryEntry) ProtoMessage() {}
 
 func (x *MemoryEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[69]
+	mi := &file_interlock_v1_admin_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4916,7 +6195,7 @@ func (x *MemoryEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MemoryEntry.ProtoReflect.Descriptor instead.
 func (*MemoryEntry) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{69}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{84}
 }
 
 func (x *MemoryEntry) GetScope() string {
@@ -4984,18 +6263,20 @@ func (x *MemoryEntry) GetShadow() bool {
 
 // MemoryFilter chooses entries. Each field that is set must match.
 type MemoryFilter struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Caller        *string                `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
-	Session       *string                `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
-	Name          string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
-	Key           *string                `protobuf:"bytes,4,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Caller  *string                `protobuf:"bytes,1,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
+	Session *string                `protobuf:"bytes,2,opt,name=session,proto3,oneof" json:"session,omitempty"`
+	Name    string                 `protobuf:"bytes,3,opt,name=name,proto3" json:"name,omitempty"`
+	Key     *string                `protobuf:"bytes,4,opt,name=key,proto3,oneof" json:"key,omitempty"`
+	// As in a MemoryEntry.
+	Scope         string `protobuf:"bytes,5,opt,name=scope,proto3" json:"scope,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *MemoryFilter) Reset() {
 	*x = MemoryFilter{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[70]
+	mi := &file_interlock_v1_admin_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5007,7 +6288,7 @@ func (x *MemoryFilter) String() string {
 func (*MemoryFilter) ProtoMessage() {}
 
 func (x *MemoryFilter) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[70]
+	mi := &file_interlock_v1_admin_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5020,7 +6301,7 @@ func (x *MemoryFilter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use MemoryFilter.ProtoReflect.Descriptor instead.
 func (*MemoryFilter) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{70}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{85}
 }
 
 func (x *MemoryFilter) GetCaller() string {
@@ -5051,6 +6332,13 @@ func (x *MemoryFilter) GetKey() string {
 	return ""
 }
 
+func (x *MemoryFilter) GetScope() string {
+	if x != nil {
+		return x.Scope
+	}
+	return ""
+}
+
 // ListMemoryRequest chooses entries. The default is all.
 type ListMemoryRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -5061,7 +6349,7 @@ type ListMemoryRequest struct {
 
 func (x *ListMemoryRequest) Reset() {
 	*x = ListMemoryRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[71]
+	mi := &file_interlock_v1_admin_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5073,7 +6361,7 @@ func (x *ListMemoryRequest) String() string {
 func (*ListMemoryRequest) ProtoMessage() {}
 
 func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[71]
+	mi := &file_interlock_v1_admin_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5086,7 +6374,7 @@ func (x *ListMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ListMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{71}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{86}
 }
 
 func (x *ListMemoryRequest) GetFilter() *MemoryFilter {
@@ -5106,7 +6394,7 @@ type ListMemoryResponse struct {
 
 func (x *ListMemoryResponse) Reset() {
 	*x = ListMemoryResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[72]
+	mi := &file_interlock_v1_admin_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5118,7 +6406,7 @@ func (x *ListMemoryResponse) String() string {
 func (*ListMemoryResponse) ProtoMessage() {}
 
 func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[72]
+	mi := &file_interlock_v1_admin_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5131,7 +6419,7 @@ func (x *ListMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ListMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{72}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{87}
 }
 
 func (x *ListMemoryResponse) GetEntry() *MemoryEntry {
@@ -5152,7 +6440,7 @@ type ResetMemoryRequest struct {
 
 func (x *ResetMemoryRequest) Reset() {
 	*x = ResetMemoryRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	mi := &file_interlock_v1_admin_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5164,7 +6452,7 @@ func (x *ResetMemoryRequest) String() string {
 func (*ResetMemoryRequest) ProtoMessage() {}
 
 func (x *ResetMemoryRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[73]
+	mi := &file_interlock_v1_admin_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5177,7 +6465,7 @@ func (x *ResetMemoryRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetMemoryRequest.ProtoReflect.Descriptor instead.
 func (*ResetMemoryRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{73}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{88}
 }
 
 func (x *ResetMemoryRequest) GetFilter() *MemoryFilter {
@@ -5204,7 +6492,7 @@ type ResetMemoryResponse struct {
 
 func (x *ResetMemoryResponse) Reset() {
 	*x = ResetMemoryResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	mi := &file_interlock_v1_admin_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5216,7 +6504,7 @@ func (x *ResetMemoryResponse) String() string {
 func (*ResetMemoryResponse) ProtoMessage() {}
 
 func (x *ResetMemoryResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[74]
+	mi := &file_interlock_v1_admin_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5229,7 +6517,7 @@ func (x *ResetMemoryResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetMemoryResponse.ProtoReflect.Descriptor instead.
 func (*ResetMemoryResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{74}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{89}
 }
 
 func (x *ResetMemoryResponse) GetEntries() int64 {
@@ -5258,7 +6546,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[75]
+	mi := &file_interlock_v1_admin_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5270,7 +6558,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[75]
+	mi := &file_interlock_v1_admin_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5283,7 +6571,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{75}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{90}
 }
 
 func (x *Budget) GetRule() string {
@@ -5339,7 +6627,7 @@ type BudgetFilter struct {
 
 func (x *BudgetFilter) Reset() {
 	*x = BudgetFilter{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[76]
+	mi := &file_interlock_v1_admin_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5351,7 +6639,7 @@ func (x *BudgetFilter) String() string {
 func (*BudgetFilter) ProtoMessage() {}
 
 func (x *BudgetFilter) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[76]
+	mi := &file_interlock_v1_admin_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5364,7 +6652,7 @@ func (x *BudgetFilter) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BudgetFilter.ProtoReflect.Descriptor instead.
 func (*BudgetFilter) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{76}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{91}
 }
 
 func (x *BudgetFilter) GetRule() string {
@@ -5391,7 +6679,7 @@ type ListBudgetsRequest struct {
 
 func (x *ListBudgetsRequest) Reset() {
 	*x = ListBudgetsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[77]
+	mi := &file_interlock_v1_admin_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5403,7 +6691,7 @@ func (x *ListBudgetsRequest) String() string {
 func (*ListBudgetsRequest) ProtoMessage() {}
 
 func (x *ListBudgetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[77]
+	mi := &file_interlock_v1_admin_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5416,7 +6704,7 @@ func (x *ListBudgetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBudgetsRequest.ProtoReflect.Descriptor instead.
 func (*ListBudgetsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{77}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{92}
 }
 
 func (x *ListBudgetsRequest) GetFilter() *BudgetFilter {
@@ -5436,7 +6724,7 @@ type ListBudgetsResponse struct {
 
 func (x *ListBudgetsResponse) Reset() {
 	*x = ListBudgetsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[78]
+	mi := &file_interlock_v1_admin_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5448,7 +6736,7 @@ func (x *ListBudgetsResponse) String() string {
 func (*ListBudgetsResponse) ProtoMessage() {}
 
 func (x *ListBudgetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[78]
+	mi := &file_interlock_v1_admin_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5461,7 +6749,7 @@ func (x *ListBudgetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListBudgetsResponse.ProtoReflect.Descriptor instead.
 func (*ListBudgetsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{78}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{93}
 }
 
 func (x *ListBudgetsResponse) GetBudget() *Budget {
@@ -5482,7 +6770,7 @@ type ResetBudgetsRequest struct {
 
 func (x *ResetBudgetsRequest) Reset() {
 	*x = ResetBudgetsRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[79]
+	mi := &file_interlock_v1_admin_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5494,7 +6782,7 @@ func (x *ResetBudgetsRequest) String() string {
 func (*ResetBudgetsRequest) ProtoMessage() {}
 
 func (x *ResetBudgetsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[79]
+	mi := &file_interlock_v1_admin_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5507,7 +6795,7 @@ func (x *ResetBudgetsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBudgetsRequest.ProtoReflect.Descriptor instead.
 func (*ResetBudgetsRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{79}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{94}
 }
 
 func (x *ResetBudgetsRequest) GetFilter() *BudgetFilter {
@@ -5534,7 +6822,7 @@ type ResetBudgetsResponse struct {
 
 func (x *ResetBudgetsResponse) Reset() {
 	*x = ResetBudgetsResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[80]
+	mi := &file_interlock_v1_admin_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5546,7 +6834,7 @@ func (x *ResetBudgetsResponse) String() string {
 func (*ResetBudgetsResponse) ProtoMessage() {}
 
 func (x *ResetBudgetsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[80]
+	mi := &file_interlock_v1_admin_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5559,7 +6847,7 @@ func (x *ResetBudgetsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResetBudgetsResponse.ProtoReflect.Descriptor instead.
 func (*ResetBudgetsResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{80}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{95}
 }
 
 func (x *ResetBudgetsResponse) GetBudgets() int64 {
@@ -5581,7 +6869,7 @@ type PutDataRequest struct {
 
 func (x *PutDataRequest) Reset() {
 	*x = PutDataRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[81]
+	mi := &file_interlock_v1_admin_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5593,7 +6881,7 @@ func (x *PutDataRequest) String() string {
 func (*PutDataRequest) ProtoMessage() {}
 
 func (x *PutDataRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[81]
+	mi := &file_interlock_v1_admin_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5606,7 +6894,7 @@ func (x *PutDataRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutDataRequest.ProtoReflect.Descriptor instead.
 func (*PutDataRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{81}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{96}
 }
 
 func (x *PutDataRequest) GetPath() string {
@@ -5633,7 +6921,7 @@ type PutDataResponse struct {
 
 func (x *PutDataResponse) Reset() {
 	*x = PutDataResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[82]
+	mi := &file_interlock_v1_admin_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5645,7 +6933,7 @@ func (x *PutDataResponse) String() string {
 func (*PutDataResponse) ProtoMessage() {}
 
 func (x *PutDataResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[82]
+	mi := &file_interlock_v1_admin_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5658,7 +6946,7 @@ func (x *PutDataResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PutDataResponse.ProtoReflect.Descriptor instead.
 func (*PutDataResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{82}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{97}
 }
 
 func (x *PutDataResponse) GetCaveat() string {
@@ -5678,7 +6966,7 @@ type GetDataRequest struct {
 
 func (x *GetDataRequest) Reset() {
 	*x = GetDataRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[83]
+	mi := &file_interlock_v1_admin_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5690,7 +6978,7 @@ func (x *GetDataRequest) String() string {
 func (*GetDataRequest) ProtoMessage() {}
 
 func (x *GetDataRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[83]
+	mi := &file_interlock_v1_admin_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5703,7 +6991,7 @@ func (x *GetDataRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDataRequest.ProtoReflect.Descriptor instead.
 func (*GetDataRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{83}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{98}
 }
 
 func (x *GetDataRequest) GetPath() string {
@@ -5723,7 +7011,7 @@ type GetDataResponse struct {
 
 func (x *GetDataResponse) Reset() {
 	*x = GetDataResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[84]
+	mi := &file_interlock_v1_admin_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5735,7 +7023,7 @@ func (x *GetDataResponse) String() string {
 func (*GetDataResponse) ProtoMessage() {}
 
 func (x *GetDataResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[84]
+	mi := &file_interlock_v1_admin_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5748,7 +7036,7 @@ func (x *GetDataResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetDataResponse.ProtoReflect.Descriptor instead.
 func (*GetDataResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{84}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{99}
 }
 
 func (x *GetDataResponse) GetValueJson() string {
@@ -5768,7 +7056,7 @@ type DeleteDataRequest struct {
 
 func (x *DeleteDataRequest) Reset() {
 	*x = DeleteDataRequest{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[85]
+	mi := &file_interlock_v1_admin_proto_msgTypes[100]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5780,7 +7068,7 @@ func (x *DeleteDataRequest) String() string {
 func (*DeleteDataRequest) ProtoMessage() {}
 
 func (x *DeleteDataRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[85]
+	mi := &file_interlock_v1_admin_proto_msgTypes[100]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5793,7 +7081,7 @@ func (x *DeleteDataRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDataRequest.ProtoReflect.Descriptor instead.
 func (*DeleteDataRequest) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{85}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{100}
 }
 
 func (x *DeleteDataRequest) GetPath() string {
@@ -5812,7 +7100,7 @@ type DeleteDataResponse struct {
 
 func (x *DeleteDataResponse) Reset() {
 	*x = DeleteDataResponse{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[86]
+	mi := &file_interlock_v1_admin_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5824,7 +7112,7 @@ func (x *DeleteDataResponse) String() string {
 func (*DeleteDataResponse) ProtoMessage() {}
 
 func (x *DeleteDataResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[86]
+	mi := &file_interlock_v1_admin_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5837,7 +7125,70 @@ func (x *DeleteDataResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteDataResponse.ProtoReflect.Descriptor instead.
 func (*DeleteDataResponse) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{86}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{101}
+}
+
+// Sample is one call.
+type ListSampleCallsResponse_Sample struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Such as "files/read_file".
+	Name     string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	CallJson string `protobuf:"bytes,2,opt,name=call_json,json=callJson,proto3" json:"call_json,omitempty"`
+	// Empty if it was never made.
+	DecisionId    string `protobuf:"bytes,3,opt,name=decision_id,json=decisionId,proto3" json:"decision_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListSampleCallsResponse_Sample) Reset() {
+	*x = ListSampleCallsResponse_Sample{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[103]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListSampleCallsResponse_Sample) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListSampleCallsResponse_Sample) ProtoMessage() {}
+
+func (x *ListSampleCallsResponse_Sample) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[103]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListSampleCallsResponse_Sample.ProtoReflect.Descriptor instead.
+func (*ListSampleCallsResponse_Sample) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{67, 0}
+}
+
+func (x *ListSampleCallsResponse_Sample) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *ListSampleCallsResponse_Sample) GetCallJson() string {
+	if x != nil {
+		return x.CallJson
+	}
+	return ""
+}
+
+func (x *ListSampleCallsResponse_Sample) GetDecisionId() string {
+	if x != nil {
+		return x.DecisionId
+	}
+	return ""
 }
 
 // Ruling is what a policy made of a call, before any person did.
@@ -5852,7 +7203,7 @@ type ReplayChange_Ruling struct {
 
 func (x *ReplayChange_Ruling) Reset() {
 	*x = ReplayChange_Ruling{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[89]
+	mi := &file_interlock_v1_admin_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5864,7 +7215,7 @@ func (x *ReplayChange_Ruling) String() string {
 func (*ReplayChange_Ruling) ProtoMessage() {}
 
 func (x *ReplayChange_Ruling) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[89]
+	mi := &file_interlock_v1_admin_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5877,7 +7228,7 @@ func (x *ReplayChange_Ruling) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange_Ruling.ProtoReflect.Descriptor instead.
 func (*ReplayChange_Ruling) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59, 0}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{72, 0}
 }
 
 func (x *ReplayChange_Ruling) GetEffect() string {
@@ -5913,7 +7264,7 @@ type ReplayChange_Example struct {
 
 func (x *ReplayChange_Example) Reset() {
 	*x = ReplayChange_Example{}
-	mi := &file_interlock_v1_admin_proto_msgTypes[90]
+	mi := &file_interlock_v1_admin_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5925,7 +7276,7 @@ func (x *ReplayChange_Example) String() string {
 func (*ReplayChange_Example) ProtoMessage() {}
 
 func (x *ReplayChange_Example) ProtoReflect() protoreflect.Message {
-	mi := &file_interlock_v1_admin_proto_msgTypes[90]
+	mi := &file_interlock_v1_admin_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5938,7 +7289,7 @@ func (x *ReplayChange_Example) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReplayChange_Example.ProtoReflect.Descriptor instead.
 func (*ReplayChange_Example) Descriptor() ([]byte, []int) {
-	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{59, 1}
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{72, 1}
 }
 
 func (x *ReplayChange_Example) GetId() string {
@@ -5962,11 +7313,99 @@ func (x *ReplayChange_Example) GetReason() string {
 	return ""
 }
 
+// Edit adds one entry under a key of the settings.
+type SuggestEditsResponse_Edit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Key   string                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	Entry string                 `protobuf:"bytes,2,opt,name=entry,proto3" json:"entry,omitempty"`
+	// What else it lets happen, if a person should weigh that.
+	Caution string `protobuf:"bytes,3,opt,name=caution,proto3" json:"caution,omitempty"`
+	// The asks that it removes, beyond those of the edits before it.
+	Passes   int64                   `protobuf:"varint,4,opt,name=passes,proto3" json:"passes,omitempty"`
+	Examples []*ReplayChange_Example `protobuf:"bytes,5,rep,name=examples,proto3" json:"examples,omitempty"`
+	// The draft's settings with this edit alone.
+	File          *PolicyFile `protobuf:"bytes,6,opt,name=file,proto3" json:"file,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SuggestEditsResponse_Edit) Reset() {
+	*x = SuggestEditsResponse_Edit{}
+	mi := &file_interlock_v1_admin_proto_msgTypes[107]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SuggestEditsResponse_Edit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SuggestEditsResponse_Edit) ProtoMessage() {}
+
+func (x *SuggestEditsResponse_Edit) ProtoReflect() protoreflect.Message {
+	mi := &file_interlock_v1_admin_proto_msgTypes[107]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SuggestEditsResponse_Edit.ProtoReflect.Descriptor instead.
+func (*SuggestEditsResponse_Edit) Descriptor() ([]byte, []int) {
+	return file_interlock_v1_admin_proto_rawDescGZIP(), []int{74, 0}
+}
+
+func (x *SuggestEditsResponse_Edit) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *SuggestEditsResponse_Edit) GetEntry() string {
+	if x != nil {
+		return x.Entry
+	}
+	return ""
+}
+
+func (x *SuggestEditsResponse_Edit) GetCaution() string {
+	if x != nil {
+		return x.Caution
+	}
+	return ""
+}
+
+func (x *SuggestEditsResponse_Edit) GetPasses() int64 {
+	if x != nil {
+		return x.Passes
+	}
+	return 0
+}
+
+func (x *SuggestEditsResponse_Edit) GetExamples() []*ReplayChange_Example {
+	if x != nil {
+		return x.Examples
+	}
+	return nil
+}
+
+func (x *SuggestEditsResponse_Edit) GetFile() *PolicyFile {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
 var File_interlock_v1_admin_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x06\n" +
+	"\x18interlock/v1/admin.proto\x12\finterlock.v1\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa4\a\n" +
 	"\bApproval\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05state\x18\x02 \x01(\tR\x05state\x12\x12\n" +
@@ -5995,7 +7434,38 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x11client_may_answer\x18\x16 \x01(\bR\x0fclientMayAnswer\x12\x18\n" +
 	"\aaliases\x18\x17 \x03(\tR\aaliases\x12\x1c\n" +
 	"\tquestions\x18\x18 \x03(\tR\tquestions\x12.\n" +
-	"\aquorums\x18\x19 \x03(\v2\x14.interlock.v1.QuorumR\aquorums\"n\n" +
+	"\aquorums\x18\x19 \x03(\v2\x14.interlock.v1.QuorumR\aquorums\x12\x19\n" +
+	"\bargs_cut\x18\x1a \x01(\bR\aargsCut\x12\x1d\n" +
+	"\n" +
+	"granted_by\x18\x1b \x03(\tR\tgrantedBy\x12?\n" +
+	"\rlast_decision\x18\x1c \x01(\v2\x1a.interlock.v1.LastDecisionR\flastDecision\"N\n" +
+	"\fLastDecision\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
+	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x16\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xa9\x01\n" +
+	"\x10ApprovalStanding\x12\"\n" +
+	"\rwhy_no_answer\x18\x01 \x01(\tR\vwhyNoAnswer\x12&\n" +
+	"\x0fwhy_no_approval\x18\x02 \x01(\tR\rwhyNoApproval\x12\x1f\n" +
+	"\vtakes_grant\x18\x03 \x01(\bR\n" +
+	"takesGrant\x12\x12\n" +
+	"\x04fate\x18\x04 \x01(\tR\x04fate\x12\x14\n" +
+	"\x05story\x18\x05 \x01(\tR\x05story\"\xf4\x01\n" +
+	"\x05Grant\x12\x1f\n" +
+	"\vapproval_id\x18\x01 \x01(\tR\n" +
+	"approvalId\x12\x16\n" +
+	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x1b\n" +
+	"\x06server\x18\x03 \x01(\tH\x00R\x06server\x88\x01\x01\x12\x12\n" +
+	"\x04tool\x18\x04 \x01(\tR\x04tool\x12\x12\n" +
+	"\x04kind\x18\x05 \x01(\tR\x04kind\x12\x14\n" +
+	"\x05rules\x18\x06 \x03(\tR\x05rules\x12\x1a\n" +
+	"\boperator\x18\a \x01(\tR\boperator\x120\n" +
+	"\x05until\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x05untilB\t\n" +
+	"\a_server\"2\n" +
+	"\x0fEndGrantRequest\x12\x1f\n" +
+	"\vapproval_id\x18\x01 \x01(\tR\n" +
+	"approvalId\"=\n" +
+	"\x10EndGrantResponse\x12)\n" +
+	"\x05grant\x18\x01 \x01(\v2\x13.interlock.v1.GrantR\x05grant\"n\n" +
 	"\x06Quorum\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\tR\x05group\x12\x16\n" +
 	"\x06needed\x18\x02 \x01(\x05R\x06needed\x12\x18\n" +
@@ -6004,20 +7474,24 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x14ListApprovalsRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x10\n" +
 	"\x03all\x18\x02 \x01(\bR\x03all\x12\x14\n" +
-	"\x05watch\x18\x03 \x01(\bR\x05watch\"K\n" +
+	"\x05watch\x18\x03 \x01(\bR\x05watch\"\x87\x01\n" +
 	"\x15ListApprovalsResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\"\x8c\x01\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12:\n" +
+	"\bstanding\x18\x02 \x01(\v2\x1e.interlock.v1.ApprovalStandingR\bstanding\"\x8c\x01\n" +
 	"\x15AnswerApprovalRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x18\n" +
 	"\aapprove\x18\x02 \x01(\bR\aapprove\x12\x18\n" +
 	"\acomment\x18\x03 \x01(\tR\acomment\x12/\n" +
-	"\x05grant\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05grant\"L\n" +
+	"\x05grant\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\x05grant\"\x88\x01\n" +
 	"\x16AnswerApprovalResponse\x122\n" +
-	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\"*\n" +
+	"\bapproval\x18\x01 \x01(\v2\x16.interlock.v1.ApprovalR\bapproval\x12:\n" +
+	"\bstanding\x18\x02 \x01(\v2\x1e.interlock.v1.ApprovalStandingR\bstanding\"*\n" +
 	"\x10ListToolsRequest\x12\x16\n" +
-	"\x06called\x18\x01 \x01(\bR\x06called\"B\n" +
+	"\x06called\x18\x01 \x01(\bR\x06called\"\xbb\x01\n" +
 	"\x11ListToolsResponse\x12-\n" +
-	"\x05tools\x18\x01 \x03(\v2\x17.interlock.v1.KnownToolR\x05tools\"\xa5\x02\n" +
+	"\x05tools\x18\x01 \x03(\v2\x17.interlock.v1.KnownToolR\x05tools\x12?\n" +
+	"\rcounted_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fcountedSince\x126\n" +
+	"\fother_grants\x18\x03 \x03(\v2\x13.interlock.v1.GrantR\votherGrants\"\x91\x04\n" +
 	"\tKnownTool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
@@ -6029,7 +7503,23 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\ademands\x18\b \x03(\tR\ademands\x12,\n" +
 	"\x06counts\x18\t \x01(\v2\x14.interlock.v1.CountsR\x06counts\x12\x18\n" +
 	"\aaliases\x18\n" +
-	" \x03(\tR\aaliases\"\xd4\x01\n" +
+	" \x03(\tR\aaliases\x12\x1a\n" +
+	"\brevision\x18\v \x01(\tR\brevision\x122\n" +
+	"\bstanding\x18\f \x01(\v2\x16.interlock.v1.StandingR\bstanding\x126\n" +
+	"\n" +
+	"exceptions\x18\r \x03(\v2\x16.interlock.v1.StandingR\n" +
+	"exceptions\x12(\n" +
+	"\x10enabled_for_some\x18\x0e \x01(\bR\x0eenabledForSome\x128\n" +
+	"\n" +
+	"last_block\x18\x0f \x01(\v2\x19.interlock.v1.AuditRecordR\tlastBlock\"\xe9\x01\n" +
+	"\bStanding\x12\x14\n" +
+	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
+	"\x05cause\x18\x02 \x01(\tR\x05cause\x120\n" +
+	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1b\n" +
+	"\x06caller\x18\x04 \x01(\tH\x00R\x06caller\x88\x01\x01\x12,\n" +
+	"\x06switch\x18\x05 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\x12)\n" +
+	"\x05grant\x18\x06 \x01(\v2\x13.interlock.v1.GrantR\x05grantB\t\n" +
+	"\a_caller\"\xd4\x01\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1b\n" +
 	"\x06server\x18\x02 \x01(\tH\x00R\x06server\x88\x01\x01\x12\x1b\n" +
@@ -6048,7 +7538,10 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\a_serverB\t\n" +
 	"\a_caller\"B\n" +
 	"\x12SwitchToolResponse\x12,\n" +
-	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\xf2\x01\n" +
+	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"C\n" +
+	"\x13RemoveSwitchRequest\x12,\n" +
+	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\x16\n" +
+	"\x14RemoveSwitchResponse\"\xf2\x01\n" +
 	"\n" +
 	"ToolChange\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
@@ -6067,13 +7560,19 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x17AcceptToolChangeRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"L\n" +
 	"\x18AcceptToolChangeResponse\x120\n" +
-	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\"\x99\x01\n" +
+	"\x06change\x18\x01 \x01(\v2\x18.interlock.v1.ToolChangeR\x06change\"\xcb\x01\n" +
 	"\bRevision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x122\n" +
 	"\x06loaded\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x06loaded\x12\x16\n" +
 	"\x06newest\x18\x04 \x01(\bR\x06newest\x12\x19\n" +
-	"\bin_force\x18\x05 \x01(\bR\ainForce\".\n" +
+	"\bin_force\x18\x05 \x01(\bR\ainForce\x120\n" +
+	"\x05notes\x18\x06 \x03(\v2\x1a.interlock.v1.RevisionNoteR\x05notes\"\x8c\x01\n" +
+	"\fRevisionNote\x12\x16\n" +
+	"\x06action\x18\x01 \x01(\tR\x06action\x12\x1a\n" +
+	"\boperator\x18\x02 \x01(\tR\boperator\x12\x18\n" +
+	"\acomment\x18\x03 \x01(\tR\acomment\x12.\n" +
+	"\x04time\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\".\n" +
 	"\x14ListRevisionsRequest\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\"M\n" +
 	"\x15ListRevisionsResponse\x124\n" +
@@ -6087,13 +7586,14 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"PolicyFile\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
-	"\x04text\x18\x02 \x01(\tR\x04text\"9\n" +
+	"\x04text\x18\x02 \x01(\tR\x04text\"S\n" +
 	"\x0fRollBackRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
-	"\x06source\x18\x02 \x01(\tR\x06source\"^\n" +
+	"\x06source\x18\x02 \x01(\tR\x06source\x12\x18\n" +
+	"\acomment\x18\x03 \x01(\tR\acomment\"^\n" +
 	"\x10RollBackResponse\x122\n" +
 	"\brevision\x18\x01 \x01(\v2\x16.interlock.v1.RevisionR\brevision\x12\x16\n" +
-	"\x06caveat\x18\x02 \x01(\tR\x06caveat\"\xa3\x05\n" +
+	"\x06caveat\x18\x02 \x01(\tR\x06caveat\"\xb9\x05\n" +
 	"\vAuditRecord\x12\x1a\n" +
 	"\bsequence\x18\x01 \x01(\x03R\bsequence\x12.\n" +
 	"\x04time\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12\x12\n" +
@@ -6121,7 +7621,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x06action\x18\x16 \x01(\tR\x06action\x12\x12\n" +
 	"\x04hash\x18\x17 \x01(\tR\x04hash\x12\x1b\n" +
 	"\tcall_kind\x18\x18 \x01(\tR\bcallKind\x12\x14\n" +
-	"\x05roles\x18\x19 \x03(\tR\x05roles\"\xc8\x02\n" +
+	"\x05roles\x18\x19 \x03(\tR\x05roles\x12\x14\n" +
+	"\x05later\x18\x1a \x01(\bR\x05later\"\xc8\x02\n" +
 	"\x10ListAuditRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06caller\x18\x02 \x01(\tR\x06caller\x12\x18\n" +
@@ -6162,7 +7663,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\rchanged_tools\x18\x06 \x01(\x05R\fchangedTools\x126\n" +
 	"\bpolicies\x18\a \x03(\v2\x1a.interlock.v1.PolicyStatusR\bpolicies\x12(\n" +
 	"\x05stops\x18\b \x03(\v2\x12.interlock.v1.StopR\x05stops\x12\x16\n" +
-	"\x06groups\x18\t \x03(\tR\x06groups\"\xb4\x01\n" +
+	"\x06groups\x18\t \x03(\tR\x06groups\"\xd1\x01\n" +
 	"\fPolicyStatus\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1a\n" +
 	"\brevision\x18\x02 \x01(\tR\brevision\x12\x1f\n" +
@@ -6170,13 +7671,18 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"rolledBack\x12\x16\n" +
 	"\x06shadow\x18\x04 \x01(\bR\x06shadow\x12!\n" +
 	"\fshadow_rules\x18\x05 \x03(\tR\vshadowRules\x12\x14\n" +
-	"\x05fault\x18\x06 \x01(\tR\x05fault\"e\n" +
+	"\x05fault\x18\x06 \x01(\tR\x05fault\x12\x1b\n" +
+	"\taudit_off\x18\a \x01(\bR\bauditOff\"\xb4\x01\n" +
 	"\x06Counts\x12\x14\n" +
 	"\x05allow\x18\x01 \x01(\x03R\x05allow\x12\x10\n" +
 	"\x03ask\x18\x02 \x01(\x03R\x03ask\x12\x12\n" +
 	"\x04deny\x18\x03 \x01(\x03R\x04deny\x12\x1f\n" +
 	"\vshadow_deny\x18\x04 \x01(\x03R\n" +
-	"shadowDeny\"G\n" +
+	"shadowDeny\x12\x1d\n" +
+	"\n" +
+	"later_deny\x18\x05 \x01(\x03R\tlaterDeny\x12\x14\n" +
+	"\x05total\x18\x06 \x01(\x03R\x05total\x12\x18\n" +
+	"\ablocked\x18\a \x01(\x03R\ablocked\"G\n" +
 	"\x12GetOverviewRequest\x121\n" +
 	"\x06window\x18\x01 \x01(\v2\x19.google.protobuf.DurationR\x06window\"\xed\x03\n" +
 	"\x13GetOverviewResponse\x120\n" +
@@ -6191,12 +7697,13 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\n" +
 	"GatesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12*\n" +
-	"\x05value\x18\x02 \x01(\v2\x14.interlock.v1.CountsR\x05value:\x028\x01\"N\n" +
+	"\x05value\x18\x02 \x01(\v2\x14.interlock.v1.CountsR\x05value:\x028\x01\"f\n" +
 	"\n" +
 	"RuleBlocks\x12\x12\n" +
 	"\x04rule\x18\x01 \x01(\tR\x04rule\x12\x16\n" +
 	"\x06blocks\x18\x02 \x01(\x03R\x06blocks\x12\x14\n" +
-	"\x05wrong\x18\x03 \x01(\x03R\x05wrong\"\x8c\x03\n" +
+	"\x05wrong\x18\x03 \x01(\x03R\x05wrong\x12\x16\n" +
+	"\x06reason\x18\x04 \x01(\tR\x06reason\"\xdf\x04\n" +
 	"\x12SearchAuditRequest\x12\x16\n" +
 	"\x06caller\x18\x01 \x01(\tR\x06caller\x12\x18\n" +
 	"\asession\x18\x02 \x01(\tR\asession\x12\x1b\n" +
@@ -6213,12 +7720,34 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\aforward\x18\f \x01(\bR\aforward\x12\x1b\n" +
 	"\tpage_size\x18\r \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x0e \x01(\tR\tpageTokenB\t\n" +
-	"\a_server\"\xa8\x01\n" +
+	"page_token\x18\x0e \x01(\tR\tpageToken\x12\x12\n" +
+	"\x04text\x18\x0f \x01(\tR\x04text\x120\n" +
+	"\x05since\x18\x10 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x120\n" +
+	"\x05until\x18\x11 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1d\n" +
+	"\n" +
+	"first_only\x18\x12 \x01(\bR\tfirstOnly\x12\x1d\n" +
+	"\n" +
+	"blocked_by\x18\x13 \x01(\tR\tblockedBy\x12\x1b\n" +
+	"\tcall_kind\x18\x14 \x01(\tR\bcallKindB\t\n" +
+	"\a_server\"\xb8\x01\n" +
 	"\x13SearchAuditResponse\x123\n" +
 	"\arecords\x18\x01 \x03(\v2\x19.interlock.v1.AuditRecordR\arecords\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\x124\n" +
-	"\areached\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\areached\"\xf1\x01\n" +
+	"\areached\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\areached\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\"\x85\x01\n" +
+	"\x11GetSessionRequest\x12\x18\n" +
+	"\asession\x18\x01 \x01(\tR\asession\x12\x1b\n" +
+	"\x06caller\x18\x02 \x01(\tH\x00R\x06caller\x88\x01\x01\x12.\n" +
+	"\x04time\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x04timeB\t\n" +
+	"\a_caller\"\x8a\x02\n" +
+	"\x12GetSessionResponse\x125\n" +
+	"\btimeline\x18\x01 \x03(\v2\x19.interlock.v1.AuditRecordR\btimeline\x121\n" +
+	"\x06memory\x18\x02 \x03(\v2\x19.interlock.v1.MemoryEntryR\x06memory\x12\x1f\n" +
+	"\vmore_memory\x18\x03 \x01(\bR\n" +
+	"moreMemory\x12.\n" +
+	"\abudgets\x18\x04 \x03(\v2\x14.interlock.v1.BudgetR\abudgets\x12!\n" +
+	"\fmore_budgets\x18\x05 \x01(\bR\vmoreBudgets\x12\x16\n" +
+	"\x06caller\x18\x06 \x01(\tR\x06caller\"\xf1\x01\n" +
 	"\vExplanation\x12\x16\n" +
 	"\x06effect\x18\x01 \x01(\tR\x06effect\x12\x14\n" +
 	"\x05rules\x18\x02 \x03(\tR\x05rules\x12\x16\n" +
@@ -6228,20 +7757,22 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x05fired\x18\x06 \x03(\v2\x17.interlock.v1.FiredRuleR\x05fired\x12\x1d\n" +
 	"\n" +
 	"input_json\x18\a \x01(\tR\tinputJson\x12\x18\n" +
-	"\acaveats\x18\b \x03(\tR\acaveats\"\x90\x01\n" +
+	"\acaveats\x18\b \x03(\tR\acaveats\"\xb1\x01\n" +
 	"\tFiredRule\x12\x10\n" +
 	"\x03set\x18\x01 \x01(\tR\x03set\x12\x12\n" +
 	"\x04rule\x18\x02 \x01(\tR\x04rule\x12\x16\n" +
 	"\x06reason\x18\x03 \x01(\tR\x06reason\x12\x14\n" +
 	"\x05place\x18\x04 \x01(\tR\x05place\x12\x18\n" +
 	"\asetting\x18\x05 \x01(\tR\asetting\x12\x15\n" +
-	"\x06set_at\x18\x06 \x01(\tR\x05setAt\"(\n" +
+	"\x06set_at\x18\x06 \x01(\tR\x05setAt\x12\x1f\n" +
+	"\vby_operator\x18\a \x01(\bR\n" +
+	"byOperator\"(\n" +
 	"\x16ExplainDecisionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\"\xb1\x01\n" +
 	"\x17ExplainDecisionResponse\x121\n" +
 	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\x12;\n" +
 	"\vexplanation\x18\x02 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\x12&\n" +
-	"\x04mark\x18\x03 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"\xbe\x01\n" +
+	"\x04mark\x18\x03 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"\xde\x01\n" +
 	"\x04Mark\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x12.\n" +
@@ -6249,7 +7780,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x04rule\x18\x03 \x01(\tR\x04rule\x12\x1a\n" +
 	"\boperator\x18\x04 \x01(\tR\boperator\x12\x18\n" +
 	"\acomment\x18\x05 \x01(\tR\acomment\x12\x1b\n" +
-	"\ttest_case\x18\x06 \x01(\tR\btestCase\"U\n" +
+	"\ttest_case\x18\x06 \x01(\tR\btestCase\x12\x1e\n" +
+	"\vwhy_no_test\x18\a \x01(\tR\twhyNoTest\"U\n" +
 	"\x13MarkDecisionRequest\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x14\n" +
 	"\x05wrong\x18\x02 \x01(\bR\x05wrong\x12\x18\n" +
@@ -6262,9 +7794,11 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x05Draft\x12\x16\n" +
 	"\x06source\x18\x01 \x01(\tR\x06source\x12\x12\n" +
 	"\x04base\x18\x02 \x01(\tR\x04base\x12.\n" +
-	"\x05files\x18\x03 \x03(\v2\x18.interlock.v1.PolicyFileR\x05files\")\n" +
+	"\x05files\x18\x03 \x03(\v2\x18.interlock.v1.PolicyFileR\x05files\"H\n" +
 	"\x0fGetDraftRequest\x12\x16\n" +
-	"\x06source\x18\x01 \x01(\tR\x06source\"\xb0\x01\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1d\n" +
+	"\n" +
+	"known_base\x18\x02 \x01(\tR\tknownBase\"\xb0\x01\n" +
 	"\x10GetDraftResponse\x12)\n" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x1b\n" +
 	"\tread_only\x18\x02 \x01(\tR\breadOnly\x12\x1f\n" +
@@ -6280,20 +7814,37 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x11CheckDraftRequest\x12)\n" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\"G\n" +
 	"\x12CheckDraftResponse\x121\n" +
-	"\bproblems\x18\x01 \x03(\v2\x15.interlock.v1.ProblemR\bproblems\"Y\n" +
+	"\bproblems\x18\x01 \x03(\v2\x15.interlock.v1.ProblemR\bproblems\"Q\n" +
+	"\x16ListSampleCallsRequest\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\tR\x06source\x12\x1f\n" +
+	"\vdecision_id\x18\x02 \x01(\tR\n" +
+	"decisionId\"\xbd\x01\n" +
+	"\x17ListSampleCallsResponse\x12F\n" +
+	"\asamples\x18\x01 \x03(\v2,.interlock.v1.ListSampleCallsResponse.SampleR\asamples\x1aZ\n" +
+	"\x06Sample\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x1b\n" +
+	"\tcall_json\x18\x02 \x01(\tR\bcallJson\x12\x1f\n" +
+	"\vdecision_id\x18\x03 \x01(\tR\n" +
+	"decisionId\"Y\n" +
 	"\x0fTryDraftRequest\x12)\n" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x1b\n" +
-	"\tcall_json\x18\x02 \x01(\tR\bcallJson\"O\n" +
+	"\tcall_json\x18\x02 \x01(\tR\bcallJson\"i\n" +
 	"\x10TryDraftResponse\x12;\n" +
-	"\vexplanation\x18\x01 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\"q\n" +
+	"\vexplanation\x18\x01 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\x12\x18\n" +
+	"\aassumed\x18\x02 \x01(\tR\aassumed\"\xe7\x01\n" +
 	"\x12ReplayDraftRequest\x12)\n" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x120\n" +
-	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\x85\x02\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12.\n" +
+	"\x04only\x18\x03 \x01(\v2\x1a.interlock.v1.ReplayChangeR\x04only\x120\n" +
+	"\x05until\x18\x04 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x12\n" +
+	"\x04skip\x18\x05 \x01(\x03R\x04skip\"\xd2\x02\n" +
 	"\x13ReplayDraftResponse\x12\x14\n" +
 	"\x05total\x18\x01 \x01(\x03R\x05total\x12\x18\n" +
 	"\achanged\x18\x02 \x01(\x03R\achanged\x12K\n" +
 	"\bunjudged\x18\x03 \x03(\v2/.interlock.v1.ReplayDraftResponse.UnjudgedEntryR\bunjudged\x124\n" +
-	"\achanges\x18\x04 \x03(\v2\x1a.interlock.v1.ReplayChangeR\achanges\x1a;\n" +
+	"\achanges\x18\x04 \x03(\v2\x1a.interlock.v1.ReplayChangeR\achanges\x12\x19\n" +
+	"\bin_force\x18\x05 \x01(\tR\ainForce\x120\n" +
+	"\x05until\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x1a;\n" +
 	"\rUnjudgedEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x03R\x05value:\x028\x01\"\x81\x03\n" +
@@ -6310,7 +7861,21 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\aExample\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04args\x18\x02 \x01(\tR\x04args\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"=\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"r\n" +
+	"\x13SuggestEditsRequest\x12)\n" +
+	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x120\n" +
+	"\x05since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\"\xd6\x02\n" +
+	"\x14SuggestEditsResponse\x12\x12\n" +
+	"\x04asks\x18\x01 \x01(\x03R\x04asks\x12\x1a\n" +
+	"\bunjudged\x18\x02 \x01(\x03R\bunjudged\x12=\n" +
+	"\x05edits\x18\x03 \x03(\v2'.interlock.v1.SuggestEditsResponse.EditR\x05edits\x1a\xce\x01\n" +
+	"\x04Edit\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05entry\x18\x02 \x01(\tR\x05entry\x12\x18\n" +
+	"\acaution\x18\x03 \x01(\tR\acaution\x12\x16\n" +
+	"\x06passes\x18\x04 \x01(\x03R\x06passes\x12>\n" +
+	"\bexamples\x18\x05 \x03(\v2\".interlock.v1.ReplayChange.ExampleR\bexamples\x12,\n" +
+	"\x04file\x18\x06 \x01(\v2\x18.interlock.v1.PolicyFileR\x04file\"=\n" +
 	"\x10PackDraftRequest\x12)\n" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\"A\n" +
 	"\x11PackDraftResponse\x12\x12\n" +
@@ -6320,14 +7885,15 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x05draft\x18\x01 \x01(\v2\x13.interlock.v1.DraftR\x05draft\x12\x18\n" +
 	"\acomment\x18\x02 \x01(\tR\acomment\"2\n" +
 	"\x14PublishDraftResponse\x12\x1a\n" +
-	"\brevision\x18\x01 \x01(\tR\brevision\"\xe9\x01\n" +
+	"\brevision\x18\x01 \x01(\tR\brevision\"\x8b\x02\n" +
 	"\x04Stop\x12\x1b\n" +
 	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
 	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x1b\n" +
 	"\x06server\x18\x03 \x01(\tH\x02R\x06server\x88\x01\x01\x12\x1a\n" +
 	"\boperator\x18\x04 \x01(\tR\boperator\x12\x18\n" +
 	"\acomment\x18\x05 \x01(\tR\acomment\x120\n" +
-	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05sinceB\t\n" +
+	"\x05since\x18\x06 \x01(\v2\x1a.google.protobuf.TimestampR\x05since\x12 \n" +
+	"\vdescription\x18\a \x01(\tR\vdescriptionB\t\n" +
 	"\a_callerB\n" +
 	"\n" +
 	"\b_sessionB\t\n" +
@@ -6365,12 +7931,13 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"value_json\x18\x06 \x01(\tR\tvalueJson\x12.\n" +
 	"\x04time\x18\a \x01(\v2\x1a.google.protobuf.TimestampR\x04time\x12.\n" +
 	"\x04ends\x18\b \x01(\v2\x1a.google.protobuf.TimestampR\x04ends\x12\x16\n" +
-	"\x06shadow\x18\t \x01(\bR\x06shadow\"\x94\x01\n" +
+	"\x06shadow\x18\t \x01(\bR\x06shadow\"\xaa\x01\n" +
 	"\fMemoryFilter\x12\x1b\n" +
 	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
 	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x12\n" +
 	"\x04name\x18\x03 \x01(\tR\x04name\x12\x15\n" +
-	"\x03key\x18\x04 \x01(\tH\x02R\x03key\x88\x01\x01B\t\n" +
+	"\x03key\x18\x04 \x01(\tH\x02R\x03key\x88\x01\x01\x12\x14\n" +
+	"\x05scope\x18\x05 \x01(\tR\x05scopeB\t\n" +
 	"\a_callerB\n" +
 	"\n" +
 	"\b_sessionB\x06\n" +
@@ -6417,7 +7984,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"value_json\x18\x01 \x01(\tR\tvalueJson\"'\n" +
 	"\x11DeleteDataRequest\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\"\x14\n" +
-	"\x12DeleteDataResponse2\xde\x14\n" +
+	"\x12DeleteDataResponse2\x88\x18\n" +
 	"\fAdminService\x12L\n" +
 	"\tGetStatus\x12\x1e.interlock.v1.GetStatusRequest\x1a\x1f.interlock.v1.GetStatusResponse\x12R\n" +
 	"\vGetOverview\x12 .interlock.v1.GetOverviewRequest\x1a!.interlock.v1.GetOverviewResponse\x12Z\n" +
@@ -6425,7 +7992,9 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x0eAnswerApproval\x12#.interlock.v1.AnswerApprovalRequest\x1a$.interlock.v1.AnswerApprovalResponse\x12L\n" +
 	"\tListTools\x12\x1e.interlock.v1.ListToolsRequest\x1a\x1f.interlock.v1.ListToolsResponse\x12O\n" +
 	"\n" +
-	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12`\n" +
+	"SwitchTool\x12\x1f.interlock.v1.SwitchToolRequest\x1a .interlock.v1.SwitchToolResponse\x12U\n" +
+	"\fRemoveSwitch\x12!.interlock.v1.RemoveSwitchRequest\x1a\".interlock.v1.RemoveSwitchResponse\x12I\n" +
+	"\bEndGrant\x12\x1d.interlock.v1.EndGrantRequest\x1a\x1e.interlock.v1.EndGrantResponse\x12`\n" +
 	"\x0fListToolChanges\x12$.interlock.v1.ListToolChangesRequest\x1a%.interlock.v1.ListToolChangesResponse0\x01\x12a\n" +
 	"\x10AcceptToolChange\x12%.interlock.v1.AcceptToolChangeRequest\x1a&.interlock.v1.AcceptToolChangeResponse\x12X\n" +
 	"\rListRevisions\x12\".interlock.v1.ListRevisionsRequest\x1a#.interlock.v1.ListRevisionsResponse\x12R\n" +
@@ -6434,14 +8003,18 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\tListAudit\x12\x1e.interlock.v1.ListAuditRequest\x1a\x1f.interlock.v1.ListAuditResponse0\x01\x12R\n" +
 	"\vVerifyAudit\x12 .interlock.v1.VerifyAuditRequest\x1a!.interlock.v1.VerifyAuditResponse\x12R\n" +
 	"\vSearchAudit\x12 .interlock.v1.SearchAuditRequest\x1a!.interlock.v1.SearchAuditResponse\x12^\n" +
-	"\x0fExplainDecision\x12$.interlock.v1.ExplainDecisionRequest\x1a%.interlock.v1.ExplainDecisionResponse\x12U\n" +
+	"\x0fExplainDecision\x12$.interlock.v1.ExplainDecisionRequest\x1a%.interlock.v1.ExplainDecisionResponse\x12O\n" +
+	"\n" +
+	"GetSession\x12\x1f.interlock.v1.GetSessionRequest\x1a .interlock.v1.GetSessionResponse\x12U\n" +
 	"\fMarkDecision\x12!.interlock.v1.MarkDecisionRequest\x1a\".interlock.v1.MarkDecisionResponse\x12N\n" +
 	"\tListMarks\x12\x1e.interlock.v1.ListMarksRequest\x1a\x1f.interlock.v1.ListMarksResponse0\x01\x12I\n" +
-	"\bGetDraft\x12\x1d.interlock.v1.GetDraftRequest\x1a\x1e.interlock.v1.GetDraftResponse\x12O\n" +
+	"\bGetDraft\x12\x1d.interlock.v1.GetDraftRequest\x1a\x1e.interlock.v1.GetDraftResponse\x12^\n" +
+	"\x0fListSampleCalls\x12$.interlock.v1.ListSampleCallsRequest\x1a%.interlock.v1.ListSampleCallsResponse\x12O\n" +
 	"\n" +
 	"CheckDraft\x12\x1f.interlock.v1.CheckDraftRequest\x1a .interlock.v1.CheckDraftResponse\x12I\n" +
 	"\bTryDraft\x12\x1d.interlock.v1.TryDraftRequest\x1a\x1e.interlock.v1.TryDraftResponse\x12R\n" +
-	"\vReplayDraft\x12 .interlock.v1.ReplayDraftRequest\x1a!.interlock.v1.ReplayDraftResponse\x12L\n" +
+	"\vReplayDraft\x12 .interlock.v1.ReplayDraftRequest\x1a!.interlock.v1.ReplayDraftResponse\x12U\n" +
+	"\fSuggestEdits\x12!.interlock.v1.SuggestEditsRequest\x1a\".interlock.v1.SuggestEditsResponse\x12L\n" +
 	"\tPackDraft\x12\x1e.interlock.v1.PackDraftRequest\x1a\x1f.interlock.v1.PackDraftResponse\x12U\n" +
 	"\fPublishDraft\x12!.interlock.v1.PublishDraftRequest\x1a\".interlock.v1.PublishDraftResponse\x12=\n" +
 	"\x04Stop\x12\x19.interlock.v1.StopRequest\x1a\x1a.interlock.v1.StopResponse\x12C\n" +
@@ -6468,251 +8041,309 @@ func file_interlock_v1_admin_proto_rawDescGZIP() []byte {
 	return file_interlock_v1_admin_proto_rawDescData
 }
 
-var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 91)
+var file_interlock_v1_admin_proto_msgTypes = make([]protoimpl.MessageInfo, 108)
 var file_interlock_v1_admin_proto_goTypes = []any{
-	(*Approval)(nil),                 // 0: interlock.v1.Approval
-	(*Quorum)(nil),                   // 1: interlock.v1.Quorum
-	(*ListApprovalsRequest)(nil),     // 2: interlock.v1.ListApprovalsRequest
-	(*ListApprovalsResponse)(nil),    // 3: interlock.v1.ListApprovalsResponse
-	(*AnswerApprovalRequest)(nil),    // 4: interlock.v1.AnswerApprovalRequest
-	(*AnswerApprovalResponse)(nil),   // 5: interlock.v1.AnswerApprovalResponse
-	(*ListToolsRequest)(nil),         // 6: interlock.v1.ListToolsRequest
-	(*ListToolsResponse)(nil),        // 7: interlock.v1.ListToolsResponse
-	(*KnownTool)(nil),                // 8: interlock.v1.KnownTool
-	(*Switch)(nil),                   // 9: interlock.v1.Switch
-	(*SwitchToolRequest)(nil),        // 10: interlock.v1.SwitchToolRequest
-	(*SwitchToolResponse)(nil),       // 11: interlock.v1.SwitchToolResponse
-	(*ToolChange)(nil),               // 12: interlock.v1.ToolChange
-	(*ListToolChangesRequest)(nil),   // 13: interlock.v1.ListToolChangesRequest
-	(*ListToolChangesResponse)(nil),  // 14: interlock.v1.ListToolChangesResponse
-	(*AcceptToolChangeRequest)(nil),  // 15: interlock.v1.AcceptToolChangeRequest
-	(*AcceptToolChangeResponse)(nil), // 16: interlock.v1.AcceptToolChangeResponse
-	(*Revision)(nil),                 // 17: interlock.v1.Revision
-	(*ListRevisionsRequest)(nil),     // 18: interlock.v1.ListRevisionsRequest
-	(*ListRevisionsResponse)(nil),    // 19: interlock.v1.ListRevisionsResponse
-	(*GetRevisionRequest)(nil),       // 20: interlock.v1.GetRevisionRequest
-	(*GetRevisionResponse)(nil),      // 21: interlock.v1.GetRevisionResponse
-	(*PolicyFile)(nil),               // 22: interlock.v1.PolicyFile
-	(*RollBackRequest)(nil),          // 23: interlock.v1.RollBackRequest
-	(*RollBackResponse)(nil),         // 24: interlock.v1.RollBackResponse
-	(*AuditRecord)(nil),              // 25: interlock.v1.AuditRecord
-	(*ListAuditRequest)(nil),         // 26: interlock.v1.ListAuditRequest
-	(*ListAuditResponse)(nil),        // 27: interlock.v1.ListAuditResponse
-	(*VerifyAuditRequest)(nil),       // 28: interlock.v1.VerifyAuditRequest
-	(*VerifyAuditResponse)(nil),      // 29: interlock.v1.VerifyAuditResponse
-	(*Notice)(nil),                   // 30: interlock.v1.Notice
-	(*GetStatusRequest)(nil),         // 31: interlock.v1.GetStatusRequest
-	(*GetStatusResponse)(nil),        // 32: interlock.v1.GetStatusResponse
-	(*PolicyStatus)(nil),             // 33: interlock.v1.PolicyStatus
-	(*Counts)(nil),                   // 34: interlock.v1.Counts
-	(*GetOverviewRequest)(nil),       // 35: interlock.v1.GetOverviewRequest
-	(*GetOverviewResponse)(nil),      // 36: interlock.v1.GetOverviewResponse
-	(*RuleBlocks)(nil),               // 37: interlock.v1.RuleBlocks
-	(*SearchAuditRequest)(nil),       // 38: interlock.v1.SearchAuditRequest
-	(*SearchAuditResponse)(nil),      // 39: interlock.v1.SearchAuditResponse
-	(*Explanation)(nil),              // 40: interlock.v1.Explanation
-	(*FiredRule)(nil),                // 41: interlock.v1.FiredRule
-	(*ExplainDecisionRequest)(nil),   // 42: interlock.v1.ExplainDecisionRequest
-	(*ExplainDecisionResponse)(nil),  // 43: interlock.v1.ExplainDecisionResponse
-	(*Mark)(nil),                     // 44: interlock.v1.Mark
-	(*MarkDecisionRequest)(nil),      // 45: interlock.v1.MarkDecisionRequest
-	(*MarkDecisionResponse)(nil),     // 46: interlock.v1.MarkDecisionResponse
-	(*ListMarksRequest)(nil),         // 47: interlock.v1.ListMarksRequest
-	(*ListMarksResponse)(nil),        // 48: interlock.v1.ListMarksResponse
-	(*Draft)(nil),                    // 49: interlock.v1.Draft
-	(*GetDraftRequest)(nil),          // 50: interlock.v1.GetDraftRequest
-	(*GetDraftResponse)(nil),         // 51: interlock.v1.GetDraftResponse
-	(*Problem)(nil),                  // 52: interlock.v1.Problem
-	(*CheckDraftRequest)(nil),        // 53: interlock.v1.CheckDraftRequest
-	(*CheckDraftResponse)(nil),       // 54: interlock.v1.CheckDraftResponse
-	(*TryDraftRequest)(nil),          // 55: interlock.v1.TryDraftRequest
-	(*TryDraftResponse)(nil),         // 56: interlock.v1.TryDraftResponse
-	(*ReplayDraftRequest)(nil),       // 57: interlock.v1.ReplayDraftRequest
-	(*ReplayDraftResponse)(nil),      // 58: interlock.v1.ReplayDraftResponse
-	(*ReplayChange)(nil),             // 59: interlock.v1.ReplayChange
-	(*PackDraftRequest)(nil),         // 60: interlock.v1.PackDraftRequest
-	(*PackDraftResponse)(nil),        // 61: interlock.v1.PackDraftResponse
-	(*PublishDraftRequest)(nil),      // 62: interlock.v1.PublishDraftRequest
-	(*PublishDraftResponse)(nil),     // 63: interlock.v1.PublishDraftResponse
-	(*Stop)(nil),                     // 64: interlock.v1.Stop
-	(*StopRequest)(nil),              // 65: interlock.v1.StopRequest
-	(*StopResponse)(nil),             // 66: interlock.v1.StopResponse
-	(*ResumeRequest)(nil),            // 67: interlock.v1.ResumeRequest
-	(*ResumeResponse)(nil),           // 68: interlock.v1.ResumeResponse
-	(*MemoryEntry)(nil),              // 69: interlock.v1.MemoryEntry
-	(*MemoryFilter)(nil),             // 70: interlock.v1.MemoryFilter
-	(*ListMemoryRequest)(nil),        // 71: interlock.v1.ListMemoryRequest
-	(*ListMemoryResponse)(nil),       // 72: interlock.v1.ListMemoryResponse
-	(*ResetMemoryRequest)(nil),       // 73: interlock.v1.ResetMemoryRequest
-	(*ResetMemoryResponse)(nil),      // 74: interlock.v1.ResetMemoryResponse
-	(*Budget)(nil),                   // 75: interlock.v1.Budget
-	(*BudgetFilter)(nil),             // 76: interlock.v1.BudgetFilter
-	(*ListBudgetsRequest)(nil),       // 77: interlock.v1.ListBudgetsRequest
-	(*ListBudgetsResponse)(nil),      // 78: interlock.v1.ListBudgetsResponse
-	(*ResetBudgetsRequest)(nil),      // 79: interlock.v1.ResetBudgetsRequest
-	(*ResetBudgetsResponse)(nil),     // 80: interlock.v1.ResetBudgetsResponse
-	(*PutDataRequest)(nil),           // 81: interlock.v1.PutDataRequest
-	(*PutDataResponse)(nil),          // 82: interlock.v1.PutDataResponse
-	(*GetDataRequest)(nil),           // 83: interlock.v1.GetDataRequest
-	(*GetDataResponse)(nil),          // 84: interlock.v1.GetDataResponse
-	(*DeleteDataRequest)(nil),        // 85: interlock.v1.DeleteDataRequest
-	(*DeleteDataResponse)(nil),       // 86: interlock.v1.DeleteDataResponse
-	nil,                              // 87: interlock.v1.GetOverviewResponse.GatesEntry
-	nil,                              // 88: interlock.v1.ReplayDraftResponse.UnjudgedEntry
-	(*ReplayChange_Ruling)(nil),      // 89: interlock.v1.ReplayChange.Ruling
-	(*ReplayChange_Example)(nil),     // 90: interlock.v1.ReplayChange.Example
-	(*timestamppb.Timestamp)(nil),    // 91: google.protobuf.Timestamp
-	(*durationpb.Duration)(nil),      // 92: google.protobuf.Duration
+	(*Approval)(nil),                       // 0: interlock.v1.Approval
+	(*LastDecision)(nil),                   // 1: interlock.v1.LastDecision
+	(*ApprovalStanding)(nil),               // 2: interlock.v1.ApprovalStanding
+	(*Grant)(nil),                          // 3: interlock.v1.Grant
+	(*EndGrantRequest)(nil),                // 4: interlock.v1.EndGrantRequest
+	(*EndGrantResponse)(nil),               // 5: interlock.v1.EndGrantResponse
+	(*Quorum)(nil),                         // 6: interlock.v1.Quorum
+	(*ListApprovalsRequest)(nil),           // 7: interlock.v1.ListApprovalsRequest
+	(*ListApprovalsResponse)(nil),          // 8: interlock.v1.ListApprovalsResponse
+	(*AnswerApprovalRequest)(nil),          // 9: interlock.v1.AnswerApprovalRequest
+	(*AnswerApprovalResponse)(nil),         // 10: interlock.v1.AnswerApprovalResponse
+	(*ListToolsRequest)(nil),               // 11: interlock.v1.ListToolsRequest
+	(*ListToolsResponse)(nil),              // 12: interlock.v1.ListToolsResponse
+	(*KnownTool)(nil),                      // 13: interlock.v1.KnownTool
+	(*Standing)(nil),                       // 14: interlock.v1.Standing
+	(*Switch)(nil),                         // 15: interlock.v1.Switch
+	(*SwitchToolRequest)(nil),              // 16: interlock.v1.SwitchToolRequest
+	(*SwitchToolResponse)(nil),             // 17: interlock.v1.SwitchToolResponse
+	(*RemoveSwitchRequest)(nil),            // 18: interlock.v1.RemoveSwitchRequest
+	(*RemoveSwitchResponse)(nil),           // 19: interlock.v1.RemoveSwitchResponse
+	(*ToolChange)(nil),                     // 20: interlock.v1.ToolChange
+	(*ListToolChangesRequest)(nil),         // 21: interlock.v1.ListToolChangesRequest
+	(*ListToolChangesResponse)(nil),        // 22: interlock.v1.ListToolChangesResponse
+	(*AcceptToolChangeRequest)(nil),        // 23: interlock.v1.AcceptToolChangeRequest
+	(*AcceptToolChangeResponse)(nil),       // 24: interlock.v1.AcceptToolChangeResponse
+	(*Revision)(nil),                       // 25: interlock.v1.Revision
+	(*RevisionNote)(nil),                   // 26: interlock.v1.RevisionNote
+	(*ListRevisionsRequest)(nil),           // 27: interlock.v1.ListRevisionsRequest
+	(*ListRevisionsResponse)(nil),          // 28: interlock.v1.ListRevisionsResponse
+	(*GetRevisionRequest)(nil),             // 29: interlock.v1.GetRevisionRequest
+	(*GetRevisionResponse)(nil),            // 30: interlock.v1.GetRevisionResponse
+	(*PolicyFile)(nil),                     // 31: interlock.v1.PolicyFile
+	(*RollBackRequest)(nil),                // 32: interlock.v1.RollBackRequest
+	(*RollBackResponse)(nil),               // 33: interlock.v1.RollBackResponse
+	(*AuditRecord)(nil),                    // 34: interlock.v1.AuditRecord
+	(*ListAuditRequest)(nil),               // 35: interlock.v1.ListAuditRequest
+	(*ListAuditResponse)(nil),              // 36: interlock.v1.ListAuditResponse
+	(*VerifyAuditRequest)(nil),             // 37: interlock.v1.VerifyAuditRequest
+	(*VerifyAuditResponse)(nil),            // 38: interlock.v1.VerifyAuditResponse
+	(*Notice)(nil),                         // 39: interlock.v1.Notice
+	(*GetStatusRequest)(nil),               // 40: interlock.v1.GetStatusRequest
+	(*GetStatusResponse)(nil),              // 41: interlock.v1.GetStatusResponse
+	(*PolicyStatus)(nil),                   // 42: interlock.v1.PolicyStatus
+	(*Counts)(nil),                         // 43: interlock.v1.Counts
+	(*GetOverviewRequest)(nil),             // 44: interlock.v1.GetOverviewRequest
+	(*GetOverviewResponse)(nil),            // 45: interlock.v1.GetOverviewResponse
+	(*RuleBlocks)(nil),                     // 46: interlock.v1.RuleBlocks
+	(*SearchAuditRequest)(nil),             // 47: interlock.v1.SearchAuditRequest
+	(*SearchAuditResponse)(nil),            // 48: interlock.v1.SearchAuditResponse
+	(*GetSessionRequest)(nil),              // 49: interlock.v1.GetSessionRequest
+	(*GetSessionResponse)(nil),             // 50: interlock.v1.GetSessionResponse
+	(*Explanation)(nil),                    // 51: interlock.v1.Explanation
+	(*FiredRule)(nil),                      // 52: interlock.v1.FiredRule
+	(*ExplainDecisionRequest)(nil),         // 53: interlock.v1.ExplainDecisionRequest
+	(*ExplainDecisionResponse)(nil),        // 54: interlock.v1.ExplainDecisionResponse
+	(*Mark)(nil),                           // 55: interlock.v1.Mark
+	(*MarkDecisionRequest)(nil),            // 56: interlock.v1.MarkDecisionRequest
+	(*MarkDecisionResponse)(nil),           // 57: interlock.v1.MarkDecisionResponse
+	(*ListMarksRequest)(nil),               // 58: interlock.v1.ListMarksRequest
+	(*ListMarksResponse)(nil),              // 59: interlock.v1.ListMarksResponse
+	(*Draft)(nil),                          // 60: interlock.v1.Draft
+	(*GetDraftRequest)(nil),                // 61: interlock.v1.GetDraftRequest
+	(*GetDraftResponse)(nil),               // 62: interlock.v1.GetDraftResponse
+	(*Problem)(nil),                        // 63: interlock.v1.Problem
+	(*CheckDraftRequest)(nil),              // 64: interlock.v1.CheckDraftRequest
+	(*CheckDraftResponse)(nil),             // 65: interlock.v1.CheckDraftResponse
+	(*ListSampleCallsRequest)(nil),         // 66: interlock.v1.ListSampleCallsRequest
+	(*ListSampleCallsResponse)(nil),        // 67: interlock.v1.ListSampleCallsResponse
+	(*TryDraftRequest)(nil),                // 68: interlock.v1.TryDraftRequest
+	(*TryDraftResponse)(nil),               // 69: interlock.v1.TryDraftResponse
+	(*ReplayDraftRequest)(nil),             // 70: interlock.v1.ReplayDraftRequest
+	(*ReplayDraftResponse)(nil),            // 71: interlock.v1.ReplayDraftResponse
+	(*ReplayChange)(nil),                   // 72: interlock.v1.ReplayChange
+	(*SuggestEditsRequest)(nil),            // 73: interlock.v1.SuggestEditsRequest
+	(*SuggestEditsResponse)(nil),           // 74: interlock.v1.SuggestEditsResponse
+	(*PackDraftRequest)(nil),               // 75: interlock.v1.PackDraftRequest
+	(*PackDraftResponse)(nil),              // 76: interlock.v1.PackDraftResponse
+	(*PublishDraftRequest)(nil),            // 77: interlock.v1.PublishDraftRequest
+	(*PublishDraftResponse)(nil),           // 78: interlock.v1.PublishDraftResponse
+	(*Stop)(nil),                           // 79: interlock.v1.Stop
+	(*StopRequest)(nil),                    // 80: interlock.v1.StopRequest
+	(*StopResponse)(nil),                   // 81: interlock.v1.StopResponse
+	(*ResumeRequest)(nil),                  // 82: interlock.v1.ResumeRequest
+	(*ResumeResponse)(nil),                 // 83: interlock.v1.ResumeResponse
+	(*MemoryEntry)(nil),                    // 84: interlock.v1.MemoryEntry
+	(*MemoryFilter)(nil),                   // 85: interlock.v1.MemoryFilter
+	(*ListMemoryRequest)(nil),              // 86: interlock.v1.ListMemoryRequest
+	(*ListMemoryResponse)(nil),             // 87: interlock.v1.ListMemoryResponse
+	(*ResetMemoryRequest)(nil),             // 88: interlock.v1.ResetMemoryRequest
+	(*ResetMemoryResponse)(nil),            // 89: interlock.v1.ResetMemoryResponse
+	(*Budget)(nil),                         // 90: interlock.v1.Budget
+	(*BudgetFilter)(nil),                   // 91: interlock.v1.BudgetFilter
+	(*ListBudgetsRequest)(nil),             // 92: interlock.v1.ListBudgetsRequest
+	(*ListBudgetsResponse)(nil),            // 93: interlock.v1.ListBudgetsResponse
+	(*ResetBudgetsRequest)(nil),            // 94: interlock.v1.ResetBudgetsRequest
+	(*ResetBudgetsResponse)(nil),           // 95: interlock.v1.ResetBudgetsResponse
+	(*PutDataRequest)(nil),                 // 96: interlock.v1.PutDataRequest
+	(*PutDataResponse)(nil),                // 97: interlock.v1.PutDataResponse
+	(*GetDataRequest)(nil),                 // 98: interlock.v1.GetDataRequest
+	(*GetDataResponse)(nil),                // 99: interlock.v1.GetDataResponse
+	(*DeleteDataRequest)(nil),              // 100: interlock.v1.DeleteDataRequest
+	(*DeleteDataResponse)(nil),             // 101: interlock.v1.DeleteDataResponse
+	nil,                                    // 102: interlock.v1.GetOverviewResponse.GatesEntry
+	(*ListSampleCallsResponse_Sample)(nil), // 103: interlock.v1.ListSampleCallsResponse.Sample
+	nil,                                    // 104: interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	(*ReplayChange_Ruling)(nil),            // 105: interlock.v1.ReplayChange.Ruling
+	(*ReplayChange_Example)(nil),           // 106: interlock.v1.ReplayChange.Example
+	(*SuggestEditsResponse_Edit)(nil),      // 107: interlock.v1.SuggestEditsResponse.Edit
+	(*timestamppb.Timestamp)(nil),          // 108: google.protobuf.Timestamp
+	(*durationpb.Duration)(nil),            // 109: google.protobuf.Duration
 }
 var file_interlock_v1_admin_proto_depIdxs = []int32{
-	91,  // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
-	91,  // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
-	92,  // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
-	92,  // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
-	1,   // 4: interlock.v1.Approval.quorums:type_name -> interlock.v1.Quorum
-	0,   // 5: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
-	92,  // 6: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
-	0,   // 7: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
-	8,   // 8: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
-	9,   // 9: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
-	34,  // 10: interlock.v1.KnownTool.counts:type_name -> interlock.v1.Counts
-	91,  // 11: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
-	92,  // 12: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
-	9,   // 13: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
-	91,  // 14: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
-	12,  // 15: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
-	12,  // 16: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
-	91,  // 17: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
-	17,  // 18: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
-	17,  // 19: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
-	22,  // 20: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
-	17,  // 21: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
-	91,  // 22: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
-	92,  // 23: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
-	91,  // 24: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
-	25,  // 25: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
-	0,   // 26: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
-	25,  // 27: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
-	91,  // 28: interlock.v1.GetStatusResponse.time:type_name -> google.protobuf.Timestamp
-	33,  // 29: interlock.v1.GetStatusResponse.policies:type_name -> interlock.v1.PolicyStatus
-	64,  // 30: interlock.v1.GetStatusResponse.stops:type_name -> interlock.v1.Stop
-	92,  // 31: interlock.v1.GetOverviewRequest.window:type_name -> google.protobuf.Duration
-	91,  // 32: interlock.v1.GetOverviewResponse.start:type_name -> google.protobuf.Timestamp
-	92,  // 33: interlock.v1.GetOverviewResponse.step:type_name -> google.protobuf.Duration
-	34,  // 34: interlock.v1.GetOverviewResponse.steps:type_name -> interlock.v1.Counts
-	87,  // 35: interlock.v1.GetOverviewResponse.gates:type_name -> interlock.v1.GetOverviewResponse.GatesEntry
-	37,  // 36: interlock.v1.GetOverviewResponse.rules:type_name -> interlock.v1.RuleBlocks
-	92,  // 37: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
-	92,  // 38: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
-	92,  // 39: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
-	91,  // 40: interlock.v1.SearchAuditRequest.start:type_name -> google.protobuf.Timestamp
-	25,  // 41: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
-	91,  // 42: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
-	41,  // 43: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule
-	25,  // 44: interlock.v1.ExplainDecisionResponse.record:type_name -> interlock.v1.AuditRecord
-	40,  // 45: interlock.v1.ExplainDecisionResponse.explanation:type_name -> interlock.v1.Explanation
-	44,  // 46: interlock.v1.ExplainDecisionResponse.mark:type_name -> interlock.v1.Mark
-	91,  // 47: interlock.v1.Mark.time:type_name -> google.protobuf.Timestamp
-	44,  // 48: interlock.v1.MarkDecisionResponse.mark:type_name -> interlock.v1.Mark
-	44,  // 49: interlock.v1.ListMarksResponse.mark:type_name -> interlock.v1.Mark
-	22,  // 50: interlock.v1.Draft.files:type_name -> interlock.v1.PolicyFile
-	49,  // 51: interlock.v1.GetDraftResponse.draft:type_name -> interlock.v1.Draft
-	22,  // 52: interlock.v1.GetDraftResponse.in_force:type_name -> interlock.v1.PolicyFile
-	49,  // 53: interlock.v1.CheckDraftRequest.draft:type_name -> interlock.v1.Draft
-	52,  // 54: interlock.v1.CheckDraftResponse.problems:type_name -> interlock.v1.Problem
-	49,  // 55: interlock.v1.TryDraftRequest.draft:type_name -> interlock.v1.Draft
-	40,  // 56: interlock.v1.TryDraftResponse.explanation:type_name -> interlock.v1.Explanation
-	49,  // 57: interlock.v1.ReplayDraftRequest.draft:type_name -> interlock.v1.Draft
-	91,  // 58: interlock.v1.ReplayDraftRequest.since:type_name -> google.protobuf.Timestamp
-	88,  // 59: interlock.v1.ReplayDraftResponse.unjudged:type_name -> interlock.v1.ReplayDraftResponse.UnjudgedEntry
-	59,  // 60: interlock.v1.ReplayDraftResponse.changes:type_name -> interlock.v1.ReplayChange
-	89,  // 61: interlock.v1.ReplayChange.before:type_name -> interlock.v1.ReplayChange.Ruling
-	89,  // 62: interlock.v1.ReplayChange.after:type_name -> interlock.v1.ReplayChange.Ruling
-	90,  // 63: interlock.v1.ReplayChange.examples:type_name -> interlock.v1.ReplayChange.Example
-	49,  // 64: interlock.v1.PackDraftRequest.draft:type_name -> interlock.v1.Draft
-	49,  // 65: interlock.v1.PublishDraftRequest.draft:type_name -> interlock.v1.Draft
-	91,  // 66: interlock.v1.Stop.since:type_name -> google.protobuf.Timestamp
-	64,  // 67: interlock.v1.StopResponse.stop:type_name -> interlock.v1.Stop
-	64,  // 68: interlock.v1.ResumeResponse.remaining:type_name -> interlock.v1.Stop
-	91,  // 69: interlock.v1.MemoryEntry.time:type_name -> google.protobuf.Timestamp
-	91,  // 70: interlock.v1.MemoryEntry.ends:type_name -> google.protobuf.Timestamp
-	70,  // 71: interlock.v1.ListMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
-	69,  // 72: interlock.v1.ListMemoryResponse.entry:type_name -> interlock.v1.MemoryEntry
-	70,  // 73: interlock.v1.ResetMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
-	92,  // 74: interlock.v1.Budget.window:type_name -> google.protobuf.Duration
-	76,  // 75: interlock.v1.ListBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
-	75,  // 76: interlock.v1.ListBudgetsResponse.budget:type_name -> interlock.v1.Budget
-	76,  // 77: interlock.v1.ResetBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
-	34,  // 78: interlock.v1.GetOverviewResponse.GatesEntry.value:type_name -> interlock.v1.Counts
-	31,  // 79: interlock.v1.AdminService.GetStatus:input_type -> interlock.v1.GetStatusRequest
-	35,  // 80: interlock.v1.AdminService.GetOverview:input_type -> interlock.v1.GetOverviewRequest
-	2,   // 81: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
-	4,   // 82: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
-	6,   // 83: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
-	10,  // 84: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
-	13,  // 85: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
-	15,  // 86: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
-	18,  // 87: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
-	20,  // 88: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
-	23,  // 89: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
-	26,  // 90: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
-	28,  // 91: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
-	38,  // 92: interlock.v1.AdminService.SearchAudit:input_type -> interlock.v1.SearchAuditRequest
-	42,  // 93: interlock.v1.AdminService.ExplainDecision:input_type -> interlock.v1.ExplainDecisionRequest
-	45,  // 94: interlock.v1.AdminService.MarkDecision:input_type -> interlock.v1.MarkDecisionRequest
-	47,  // 95: interlock.v1.AdminService.ListMarks:input_type -> interlock.v1.ListMarksRequest
-	50,  // 96: interlock.v1.AdminService.GetDraft:input_type -> interlock.v1.GetDraftRequest
-	53,  // 97: interlock.v1.AdminService.CheckDraft:input_type -> interlock.v1.CheckDraftRequest
-	55,  // 98: interlock.v1.AdminService.TryDraft:input_type -> interlock.v1.TryDraftRequest
-	57,  // 99: interlock.v1.AdminService.ReplayDraft:input_type -> interlock.v1.ReplayDraftRequest
-	60,  // 100: interlock.v1.AdminService.PackDraft:input_type -> interlock.v1.PackDraftRequest
-	62,  // 101: interlock.v1.AdminService.PublishDraft:input_type -> interlock.v1.PublishDraftRequest
-	65,  // 102: interlock.v1.AdminService.Stop:input_type -> interlock.v1.StopRequest
-	67,  // 103: interlock.v1.AdminService.Resume:input_type -> interlock.v1.ResumeRequest
-	71,  // 104: interlock.v1.AdminService.ListMemory:input_type -> interlock.v1.ListMemoryRequest
-	73,  // 105: interlock.v1.AdminService.ResetMemory:input_type -> interlock.v1.ResetMemoryRequest
-	77,  // 106: interlock.v1.AdminService.ListBudgets:input_type -> interlock.v1.ListBudgetsRequest
-	79,  // 107: interlock.v1.AdminService.ResetBudgets:input_type -> interlock.v1.ResetBudgetsRequest
-	81,  // 108: interlock.v1.AdminService.PutData:input_type -> interlock.v1.PutDataRequest
-	83,  // 109: interlock.v1.AdminService.GetData:input_type -> interlock.v1.GetDataRequest
-	85,  // 110: interlock.v1.AdminService.DeleteData:input_type -> interlock.v1.DeleteDataRequest
-	32,  // 111: interlock.v1.AdminService.GetStatus:output_type -> interlock.v1.GetStatusResponse
-	36,  // 112: interlock.v1.AdminService.GetOverview:output_type -> interlock.v1.GetOverviewResponse
-	3,   // 113: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
-	5,   // 114: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
-	7,   // 115: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
-	11,  // 116: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
-	14,  // 117: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
-	16,  // 118: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
-	19,  // 119: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
-	21,  // 120: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
-	24,  // 121: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
-	27,  // 122: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
-	29,  // 123: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
-	39,  // 124: interlock.v1.AdminService.SearchAudit:output_type -> interlock.v1.SearchAuditResponse
-	43,  // 125: interlock.v1.AdminService.ExplainDecision:output_type -> interlock.v1.ExplainDecisionResponse
-	46,  // 126: interlock.v1.AdminService.MarkDecision:output_type -> interlock.v1.MarkDecisionResponse
-	48,  // 127: interlock.v1.AdminService.ListMarks:output_type -> interlock.v1.ListMarksResponse
-	51,  // 128: interlock.v1.AdminService.GetDraft:output_type -> interlock.v1.GetDraftResponse
-	54,  // 129: interlock.v1.AdminService.CheckDraft:output_type -> interlock.v1.CheckDraftResponse
-	56,  // 130: interlock.v1.AdminService.TryDraft:output_type -> interlock.v1.TryDraftResponse
-	58,  // 131: interlock.v1.AdminService.ReplayDraft:output_type -> interlock.v1.ReplayDraftResponse
-	61,  // 132: interlock.v1.AdminService.PackDraft:output_type -> interlock.v1.PackDraftResponse
-	63,  // 133: interlock.v1.AdminService.PublishDraft:output_type -> interlock.v1.PublishDraftResponse
-	66,  // 134: interlock.v1.AdminService.Stop:output_type -> interlock.v1.StopResponse
-	68,  // 135: interlock.v1.AdminService.Resume:output_type -> interlock.v1.ResumeResponse
-	72,  // 136: interlock.v1.AdminService.ListMemory:output_type -> interlock.v1.ListMemoryResponse
-	74,  // 137: interlock.v1.AdminService.ResetMemory:output_type -> interlock.v1.ResetMemoryResponse
-	78,  // 138: interlock.v1.AdminService.ListBudgets:output_type -> interlock.v1.ListBudgetsResponse
-	80,  // 139: interlock.v1.AdminService.ResetBudgets:output_type -> interlock.v1.ResetBudgetsResponse
-	82,  // 140: interlock.v1.AdminService.PutData:output_type -> interlock.v1.PutDataResponse
-	84,  // 141: interlock.v1.AdminService.GetData:output_type -> interlock.v1.GetDataResponse
-	86,  // 142: interlock.v1.AdminService.DeleteData:output_type -> interlock.v1.DeleteDataResponse
-	111, // [111:143] is the sub-list for method output_type
-	79,  // [79:111] is the sub-list for method input_type
-	79,  // [79:79] is the sub-list for extension type_name
-	79,  // [79:79] is the sub-list for extension extendee
-	0,   // [0:79] is the sub-list for field type_name
+	108, // 0: interlock.v1.Approval.created:type_name -> google.protobuf.Timestamp
+	108, // 1: interlock.v1.Approval.deadline:type_name -> google.protobuf.Timestamp
+	109, // 2: interlock.v1.Approval.validity:type_name -> google.protobuf.Duration
+	109, // 3: interlock.v1.Approval.enables_for:type_name -> google.protobuf.Duration
+	6,   // 4: interlock.v1.Approval.quorums:type_name -> interlock.v1.Quorum
+	1,   // 5: interlock.v1.Approval.last_decision:type_name -> interlock.v1.LastDecision
+	108, // 6: interlock.v1.Grant.until:type_name -> google.protobuf.Timestamp
+	3,   // 7: interlock.v1.EndGrantResponse.grant:type_name -> interlock.v1.Grant
+	0,   // 8: interlock.v1.ListApprovalsResponse.approval:type_name -> interlock.v1.Approval
+	2,   // 9: interlock.v1.ListApprovalsResponse.standing:type_name -> interlock.v1.ApprovalStanding
+	109, // 10: interlock.v1.AnswerApprovalRequest.grant:type_name -> google.protobuf.Duration
+	0,   // 11: interlock.v1.AnswerApprovalResponse.approval:type_name -> interlock.v1.Approval
+	2,   // 12: interlock.v1.AnswerApprovalResponse.standing:type_name -> interlock.v1.ApprovalStanding
+	13,  // 13: interlock.v1.ListToolsResponse.tools:type_name -> interlock.v1.KnownTool
+	108, // 14: interlock.v1.ListToolsResponse.counted_since:type_name -> google.protobuf.Timestamp
+	3,   // 15: interlock.v1.ListToolsResponse.other_grants:type_name -> interlock.v1.Grant
+	15,  // 16: interlock.v1.KnownTool.switches:type_name -> interlock.v1.Switch
+	43,  // 17: interlock.v1.KnownTool.counts:type_name -> interlock.v1.Counts
+	14,  // 18: interlock.v1.KnownTool.standing:type_name -> interlock.v1.Standing
+	14,  // 19: interlock.v1.KnownTool.exceptions:type_name -> interlock.v1.Standing
+	34,  // 20: interlock.v1.KnownTool.last_block:type_name -> interlock.v1.AuditRecord
+	108, // 21: interlock.v1.Standing.until:type_name -> google.protobuf.Timestamp
+	15,  // 22: interlock.v1.Standing.switch:type_name -> interlock.v1.Switch
+	3,   // 23: interlock.v1.Standing.grant:type_name -> interlock.v1.Grant
+	108, // 24: interlock.v1.Switch.until:type_name -> google.protobuf.Timestamp
+	109, // 25: interlock.v1.SwitchToolRequest.duration:type_name -> google.protobuf.Duration
+	15,  // 26: interlock.v1.SwitchToolResponse.switch:type_name -> interlock.v1.Switch
+	15,  // 27: interlock.v1.RemoveSwitchRequest.switch:type_name -> interlock.v1.Switch
+	108, // 28: interlock.v1.ToolChange.seen:type_name -> google.protobuf.Timestamp
+	20,  // 29: interlock.v1.ListToolChangesResponse.change:type_name -> interlock.v1.ToolChange
+	20,  // 30: interlock.v1.AcceptToolChangeResponse.change:type_name -> interlock.v1.ToolChange
+	108, // 31: interlock.v1.Revision.loaded:type_name -> google.protobuf.Timestamp
+	26,  // 32: interlock.v1.Revision.notes:type_name -> interlock.v1.RevisionNote
+	108, // 33: interlock.v1.RevisionNote.time:type_name -> google.protobuf.Timestamp
+	25,  // 34: interlock.v1.ListRevisionsResponse.revisions:type_name -> interlock.v1.Revision
+	25,  // 35: interlock.v1.GetRevisionResponse.revision:type_name -> interlock.v1.Revision
+	31,  // 36: interlock.v1.GetRevisionResponse.files:type_name -> interlock.v1.PolicyFile
+	25,  // 37: interlock.v1.RollBackResponse.revision:type_name -> interlock.v1.Revision
+	108, // 38: interlock.v1.AuditRecord.time:type_name -> google.protobuf.Timestamp
+	109, // 39: interlock.v1.AuditRecord.latency:type_name -> google.protobuf.Duration
+	108, // 40: interlock.v1.ListAuditRequest.since:type_name -> google.protobuf.Timestamp
+	34,  // 41: interlock.v1.ListAuditResponse.record:type_name -> interlock.v1.AuditRecord
+	0,   // 42: interlock.v1.Notice.approval:type_name -> interlock.v1.Approval
+	34,  // 43: interlock.v1.Notice.denial:type_name -> interlock.v1.AuditRecord
+	108, // 44: interlock.v1.GetStatusResponse.time:type_name -> google.protobuf.Timestamp
+	42,  // 45: interlock.v1.GetStatusResponse.policies:type_name -> interlock.v1.PolicyStatus
+	79,  // 46: interlock.v1.GetStatusResponse.stops:type_name -> interlock.v1.Stop
+	109, // 47: interlock.v1.GetOverviewRequest.window:type_name -> google.protobuf.Duration
+	108, // 48: interlock.v1.GetOverviewResponse.start:type_name -> google.protobuf.Timestamp
+	109, // 49: interlock.v1.GetOverviewResponse.step:type_name -> google.protobuf.Duration
+	43,  // 50: interlock.v1.GetOverviewResponse.steps:type_name -> interlock.v1.Counts
+	102, // 51: interlock.v1.GetOverviewResponse.gates:type_name -> interlock.v1.GetOverviewResponse.GatesEntry
+	46,  // 52: interlock.v1.GetOverviewResponse.rules:type_name -> interlock.v1.RuleBlocks
+	109, // 53: interlock.v1.GetOverviewResponse.p50:type_name -> google.protobuf.Duration
+	109, // 54: interlock.v1.GetOverviewResponse.p90:type_name -> google.protobuf.Duration
+	109, // 55: interlock.v1.GetOverviewResponse.p99:type_name -> google.protobuf.Duration
+	108, // 56: interlock.v1.SearchAuditRequest.start:type_name -> google.protobuf.Timestamp
+	108, // 57: interlock.v1.SearchAuditRequest.since:type_name -> google.protobuf.Timestamp
+	108, // 58: interlock.v1.SearchAuditRequest.until:type_name -> google.protobuf.Timestamp
+	34,  // 59: interlock.v1.SearchAuditResponse.records:type_name -> interlock.v1.AuditRecord
+	108, // 60: interlock.v1.SearchAuditResponse.reached:type_name -> google.protobuf.Timestamp
+	108, // 61: interlock.v1.GetSessionRequest.time:type_name -> google.protobuf.Timestamp
+	34,  // 62: interlock.v1.GetSessionResponse.timeline:type_name -> interlock.v1.AuditRecord
+	84,  // 63: interlock.v1.GetSessionResponse.memory:type_name -> interlock.v1.MemoryEntry
+	90,  // 64: interlock.v1.GetSessionResponse.budgets:type_name -> interlock.v1.Budget
+	52,  // 65: interlock.v1.Explanation.fired:type_name -> interlock.v1.FiredRule
+	34,  // 66: interlock.v1.ExplainDecisionResponse.record:type_name -> interlock.v1.AuditRecord
+	51,  // 67: interlock.v1.ExplainDecisionResponse.explanation:type_name -> interlock.v1.Explanation
+	55,  // 68: interlock.v1.ExplainDecisionResponse.mark:type_name -> interlock.v1.Mark
+	108, // 69: interlock.v1.Mark.time:type_name -> google.protobuf.Timestamp
+	55,  // 70: interlock.v1.MarkDecisionResponse.mark:type_name -> interlock.v1.Mark
+	55,  // 71: interlock.v1.ListMarksResponse.mark:type_name -> interlock.v1.Mark
+	31,  // 72: interlock.v1.Draft.files:type_name -> interlock.v1.PolicyFile
+	60,  // 73: interlock.v1.GetDraftResponse.draft:type_name -> interlock.v1.Draft
+	31,  // 74: interlock.v1.GetDraftResponse.in_force:type_name -> interlock.v1.PolicyFile
+	60,  // 75: interlock.v1.CheckDraftRequest.draft:type_name -> interlock.v1.Draft
+	63,  // 76: interlock.v1.CheckDraftResponse.problems:type_name -> interlock.v1.Problem
+	103, // 77: interlock.v1.ListSampleCallsResponse.samples:type_name -> interlock.v1.ListSampleCallsResponse.Sample
+	60,  // 78: interlock.v1.TryDraftRequest.draft:type_name -> interlock.v1.Draft
+	51,  // 79: interlock.v1.TryDraftResponse.explanation:type_name -> interlock.v1.Explanation
+	60,  // 80: interlock.v1.ReplayDraftRequest.draft:type_name -> interlock.v1.Draft
+	108, // 81: interlock.v1.ReplayDraftRequest.since:type_name -> google.protobuf.Timestamp
+	72,  // 82: interlock.v1.ReplayDraftRequest.only:type_name -> interlock.v1.ReplayChange
+	108, // 83: interlock.v1.ReplayDraftRequest.until:type_name -> google.protobuf.Timestamp
+	104, // 84: interlock.v1.ReplayDraftResponse.unjudged:type_name -> interlock.v1.ReplayDraftResponse.UnjudgedEntry
+	72,  // 85: interlock.v1.ReplayDraftResponse.changes:type_name -> interlock.v1.ReplayChange
+	108, // 86: interlock.v1.ReplayDraftResponse.until:type_name -> google.protobuf.Timestamp
+	105, // 87: interlock.v1.ReplayChange.before:type_name -> interlock.v1.ReplayChange.Ruling
+	105, // 88: interlock.v1.ReplayChange.after:type_name -> interlock.v1.ReplayChange.Ruling
+	106, // 89: interlock.v1.ReplayChange.examples:type_name -> interlock.v1.ReplayChange.Example
+	60,  // 90: interlock.v1.SuggestEditsRequest.draft:type_name -> interlock.v1.Draft
+	108, // 91: interlock.v1.SuggestEditsRequest.since:type_name -> google.protobuf.Timestamp
+	107, // 92: interlock.v1.SuggestEditsResponse.edits:type_name -> interlock.v1.SuggestEditsResponse.Edit
+	60,  // 93: interlock.v1.PackDraftRequest.draft:type_name -> interlock.v1.Draft
+	60,  // 94: interlock.v1.PublishDraftRequest.draft:type_name -> interlock.v1.Draft
+	108, // 95: interlock.v1.Stop.since:type_name -> google.protobuf.Timestamp
+	79,  // 96: interlock.v1.StopResponse.stop:type_name -> interlock.v1.Stop
+	79,  // 97: interlock.v1.ResumeResponse.remaining:type_name -> interlock.v1.Stop
+	108, // 98: interlock.v1.MemoryEntry.time:type_name -> google.protobuf.Timestamp
+	108, // 99: interlock.v1.MemoryEntry.ends:type_name -> google.protobuf.Timestamp
+	85,  // 100: interlock.v1.ListMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
+	84,  // 101: interlock.v1.ListMemoryResponse.entry:type_name -> interlock.v1.MemoryEntry
+	85,  // 102: interlock.v1.ResetMemoryRequest.filter:type_name -> interlock.v1.MemoryFilter
+	109, // 103: interlock.v1.Budget.window:type_name -> google.protobuf.Duration
+	91,  // 104: interlock.v1.ListBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
+	90,  // 105: interlock.v1.ListBudgetsResponse.budget:type_name -> interlock.v1.Budget
+	91,  // 106: interlock.v1.ResetBudgetsRequest.filter:type_name -> interlock.v1.BudgetFilter
+	43,  // 107: interlock.v1.GetOverviewResponse.GatesEntry.value:type_name -> interlock.v1.Counts
+	106, // 108: interlock.v1.SuggestEditsResponse.Edit.examples:type_name -> interlock.v1.ReplayChange.Example
+	31,  // 109: interlock.v1.SuggestEditsResponse.Edit.file:type_name -> interlock.v1.PolicyFile
+	40,  // 110: interlock.v1.AdminService.GetStatus:input_type -> interlock.v1.GetStatusRequest
+	44,  // 111: interlock.v1.AdminService.GetOverview:input_type -> interlock.v1.GetOverviewRequest
+	7,   // 112: interlock.v1.AdminService.ListApprovals:input_type -> interlock.v1.ListApprovalsRequest
+	9,   // 113: interlock.v1.AdminService.AnswerApproval:input_type -> interlock.v1.AnswerApprovalRequest
+	11,  // 114: interlock.v1.AdminService.ListTools:input_type -> interlock.v1.ListToolsRequest
+	16,  // 115: interlock.v1.AdminService.SwitchTool:input_type -> interlock.v1.SwitchToolRequest
+	18,  // 116: interlock.v1.AdminService.RemoveSwitch:input_type -> interlock.v1.RemoveSwitchRequest
+	4,   // 117: interlock.v1.AdminService.EndGrant:input_type -> interlock.v1.EndGrantRequest
+	21,  // 118: interlock.v1.AdminService.ListToolChanges:input_type -> interlock.v1.ListToolChangesRequest
+	23,  // 119: interlock.v1.AdminService.AcceptToolChange:input_type -> interlock.v1.AcceptToolChangeRequest
+	27,  // 120: interlock.v1.AdminService.ListRevisions:input_type -> interlock.v1.ListRevisionsRequest
+	29,  // 121: interlock.v1.AdminService.GetRevision:input_type -> interlock.v1.GetRevisionRequest
+	32,  // 122: interlock.v1.AdminService.RollBack:input_type -> interlock.v1.RollBackRequest
+	35,  // 123: interlock.v1.AdminService.ListAudit:input_type -> interlock.v1.ListAuditRequest
+	37,  // 124: interlock.v1.AdminService.VerifyAudit:input_type -> interlock.v1.VerifyAuditRequest
+	47,  // 125: interlock.v1.AdminService.SearchAudit:input_type -> interlock.v1.SearchAuditRequest
+	53,  // 126: interlock.v1.AdminService.ExplainDecision:input_type -> interlock.v1.ExplainDecisionRequest
+	49,  // 127: interlock.v1.AdminService.GetSession:input_type -> interlock.v1.GetSessionRequest
+	56,  // 128: interlock.v1.AdminService.MarkDecision:input_type -> interlock.v1.MarkDecisionRequest
+	58,  // 129: interlock.v1.AdminService.ListMarks:input_type -> interlock.v1.ListMarksRequest
+	61,  // 130: interlock.v1.AdminService.GetDraft:input_type -> interlock.v1.GetDraftRequest
+	66,  // 131: interlock.v1.AdminService.ListSampleCalls:input_type -> interlock.v1.ListSampleCallsRequest
+	64,  // 132: interlock.v1.AdminService.CheckDraft:input_type -> interlock.v1.CheckDraftRequest
+	68,  // 133: interlock.v1.AdminService.TryDraft:input_type -> interlock.v1.TryDraftRequest
+	70,  // 134: interlock.v1.AdminService.ReplayDraft:input_type -> interlock.v1.ReplayDraftRequest
+	73,  // 135: interlock.v1.AdminService.SuggestEdits:input_type -> interlock.v1.SuggestEditsRequest
+	75,  // 136: interlock.v1.AdminService.PackDraft:input_type -> interlock.v1.PackDraftRequest
+	77,  // 137: interlock.v1.AdminService.PublishDraft:input_type -> interlock.v1.PublishDraftRequest
+	80,  // 138: interlock.v1.AdminService.Stop:input_type -> interlock.v1.StopRequest
+	82,  // 139: interlock.v1.AdminService.Resume:input_type -> interlock.v1.ResumeRequest
+	86,  // 140: interlock.v1.AdminService.ListMemory:input_type -> interlock.v1.ListMemoryRequest
+	88,  // 141: interlock.v1.AdminService.ResetMemory:input_type -> interlock.v1.ResetMemoryRequest
+	92,  // 142: interlock.v1.AdminService.ListBudgets:input_type -> interlock.v1.ListBudgetsRequest
+	94,  // 143: interlock.v1.AdminService.ResetBudgets:input_type -> interlock.v1.ResetBudgetsRequest
+	96,  // 144: interlock.v1.AdminService.PutData:input_type -> interlock.v1.PutDataRequest
+	98,  // 145: interlock.v1.AdminService.GetData:input_type -> interlock.v1.GetDataRequest
+	100, // 146: interlock.v1.AdminService.DeleteData:input_type -> interlock.v1.DeleteDataRequest
+	41,  // 147: interlock.v1.AdminService.GetStatus:output_type -> interlock.v1.GetStatusResponse
+	45,  // 148: interlock.v1.AdminService.GetOverview:output_type -> interlock.v1.GetOverviewResponse
+	8,   // 149: interlock.v1.AdminService.ListApprovals:output_type -> interlock.v1.ListApprovalsResponse
+	10,  // 150: interlock.v1.AdminService.AnswerApproval:output_type -> interlock.v1.AnswerApprovalResponse
+	12,  // 151: interlock.v1.AdminService.ListTools:output_type -> interlock.v1.ListToolsResponse
+	17,  // 152: interlock.v1.AdminService.SwitchTool:output_type -> interlock.v1.SwitchToolResponse
+	19,  // 153: interlock.v1.AdminService.RemoveSwitch:output_type -> interlock.v1.RemoveSwitchResponse
+	5,   // 154: interlock.v1.AdminService.EndGrant:output_type -> interlock.v1.EndGrantResponse
+	22,  // 155: interlock.v1.AdminService.ListToolChanges:output_type -> interlock.v1.ListToolChangesResponse
+	24,  // 156: interlock.v1.AdminService.AcceptToolChange:output_type -> interlock.v1.AcceptToolChangeResponse
+	28,  // 157: interlock.v1.AdminService.ListRevisions:output_type -> interlock.v1.ListRevisionsResponse
+	30,  // 158: interlock.v1.AdminService.GetRevision:output_type -> interlock.v1.GetRevisionResponse
+	33,  // 159: interlock.v1.AdminService.RollBack:output_type -> interlock.v1.RollBackResponse
+	36,  // 160: interlock.v1.AdminService.ListAudit:output_type -> interlock.v1.ListAuditResponse
+	38,  // 161: interlock.v1.AdminService.VerifyAudit:output_type -> interlock.v1.VerifyAuditResponse
+	48,  // 162: interlock.v1.AdminService.SearchAudit:output_type -> interlock.v1.SearchAuditResponse
+	54,  // 163: interlock.v1.AdminService.ExplainDecision:output_type -> interlock.v1.ExplainDecisionResponse
+	50,  // 164: interlock.v1.AdminService.GetSession:output_type -> interlock.v1.GetSessionResponse
+	57,  // 165: interlock.v1.AdminService.MarkDecision:output_type -> interlock.v1.MarkDecisionResponse
+	59,  // 166: interlock.v1.AdminService.ListMarks:output_type -> interlock.v1.ListMarksResponse
+	62,  // 167: interlock.v1.AdminService.GetDraft:output_type -> interlock.v1.GetDraftResponse
+	67,  // 168: interlock.v1.AdminService.ListSampleCalls:output_type -> interlock.v1.ListSampleCallsResponse
+	65,  // 169: interlock.v1.AdminService.CheckDraft:output_type -> interlock.v1.CheckDraftResponse
+	69,  // 170: interlock.v1.AdminService.TryDraft:output_type -> interlock.v1.TryDraftResponse
+	71,  // 171: interlock.v1.AdminService.ReplayDraft:output_type -> interlock.v1.ReplayDraftResponse
+	74,  // 172: interlock.v1.AdminService.SuggestEdits:output_type -> interlock.v1.SuggestEditsResponse
+	76,  // 173: interlock.v1.AdminService.PackDraft:output_type -> interlock.v1.PackDraftResponse
+	78,  // 174: interlock.v1.AdminService.PublishDraft:output_type -> interlock.v1.PublishDraftResponse
+	81,  // 175: interlock.v1.AdminService.Stop:output_type -> interlock.v1.StopResponse
+	83,  // 176: interlock.v1.AdminService.Resume:output_type -> interlock.v1.ResumeResponse
+	87,  // 177: interlock.v1.AdminService.ListMemory:output_type -> interlock.v1.ListMemoryResponse
+	89,  // 178: interlock.v1.AdminService.ResetMemory:output_type -> interlock.v1.ResetMemoryResponse
+	93,  // 179: interlock.v1.AdminService.ListBudgets:output_type -> interlock.v1.ListBudgetsResponse
+	95,  // 180: interlock.v1.AdminService.ResetBudgets:output_type -> interlock.v1.ResetBudgetsResponse
+	97,  // 181: interlock.v1.AdminService.PutData:output_type -> interlock.v1.PutDataResponse
+	99,  // 182: interlock.v1.AdminService.GetData:output_type -> interlock.v1.GetDataResponse
+	101, // 183: interlock.v1.AdminService.DeleteData:output_type -> interlock.v1.DeleteDataResponse
+	147, // [147:184] is the sub-list for method output_type
+	110, // [110:147] is the sub-list for method input_type
+	110, // [110:110] is the sub-list for extension type_name
+	110, // [110:110] is the sub-list for extension extendee
+	0,   // [0:110] is the sub-list for field type_name
 }
 
 func init() { file_interlock_v1_admin_proto_init() }
@@ -6720,21 +8351,24 @@ func file_interlock_v1_admin_proto_init() {
 	if File_interlock_v1_admin_proto != nil {
 		return
 	}
-	file_interlock_v1_admin_proto_msgTypes[9].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[10].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[38].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[64].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[65].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[67].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[70].OneofWrappers = []any{}
-	file_interlock_v1_admin_proto_msgTypes[76].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[3].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[14].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[15].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[16].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[47].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[49].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[79].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[80].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[82].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[85].OneofWrappers = []any{}
+	file_interlock_v1_admin_proto_msgTypes[91].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_interlock_v1_admin_proto_rawDesc), len(file_interlock_v1_admin_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   91,
+			NumMessages:   108,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -25,6 +25,8 @@ const (
 	AdminService_AnswerApproval_FullMethodName   = "/interlock.v1.AdminService/AnswerApproval"
 	AdminService_ListTools_FullMethodName        = "/interlock.v1.AdminService/ListTools"
 	AdminService_SwitchTool_FullMethodName       = "/interlock.v1.AdminService/SwitchTool"
+	AdminService_RemoveSwitch_FullMethodName     = "/interlock.v1.AdminService/RemoveSwitch"
+	AdminService_EndGrant_FullMethodName         = "/interlock.v1.AdminService/EndGrant"
 	AdminService_ListToolChanges_FullMethodName  = "/interlock.v1.AdminService/ListToolChanges"
 	AdminService_AcceptToolChange_FullMethodName = "/interlock.v1.AdminService/AcceptToolChange"
 	AdminService_ListRevisions_FullMethodName    = "/interlock.v1.AdminService/ListRevisions"
@@ -34,12 +36,15 @@ const (
 	AdminService_VerifyAudit_FullMethodName      = "/interlock.v1.AdminService/VerifyAudit"
 	AdminService_SearchAudit_FullMethodName      = "/interlock.v1.AdminService/SearchAudit"
 	AdminService_ExplainDecision_FullMethodName  = "/interlock.v1.AdminService/ExplainDecision"
+	AdminService_GetSession_FullMethodName       = "/interlock.v1.AdminService/GetSession"
 	AdminService_MarkDecision_FullMethodName     = "/interlock.v1.AdminService/MarkDecision"
 	AdminService_ListMarks_FullMethodName        = "/interlock.v1.AdminService/ListMarks"
 	AdminService_GetDraft_FullMethodName         = "/interlock.v1.AdminService/GetDraft"
+	AdminService_ListSampleCalls_FullMethodName  = "/interlock.v1.AdminService/ListSampleCalls"
 	AdminService_CheckDraft_FullMethodName       = "/interlock.v1.AdminService/CheckDraft"
 	AdminService_TryDraft_FullMethodName         = "/interlock.v1.AdminService/TryDraft"
 	AdminService_ReplayDraft_FullMethodName      = "/interlock.v1.AdminService/ReplayDraft"
+	AdminService_SuggestEdits_FullMethodName     = "/interlock.v1.AdminService/SuggestEdits"
 	AdminService_PackDraft_FullMethodName        = "/interlock.v1.AdminService/PackDraft"
 	AdminService_PublishDraft_FullMethodName     = "/interlock.v1.AdminService/PublishDraft"
 	AdminService_Stop_FullMethodName             = "/interlock.v1.AdminService/Stop"
@@ -64,11 +69,11 @@ const (
 // the audit log. Much of what comes back was written by an agent: show it as text.
 //
 // An operator has a role. A viewer may read, an approver may also answer approvals and mark
-// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED.
+// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED, and is recorded.
 type AdminServiceClient interface {
 	// GetStatus returns who is calling, what waits for a person, and the policies in force.
 	GetStatus(ctx context.Context, in *GetStatusRequest, opts ...grpc.CallOption) (*GetStatusResponse, error)
-	// GetOverview sums up recent decisions. Its cost does not grow with their number.
+	// GetOverview sums up recent calls and texts. Its cost does not grow with their number.
 	GetOverview(ctx context.Context, in *GetOverviewRequest, opts ...grpc.CallOption) (*GetOverviewResponse, error)
 	// ListApprovals sends approvals, oldest first.
 	ListApprovals(ctx context.Context, in *ListApprovalsRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListApprovalsResponse], error)
@@ -81,6 +86,10 @@ type AdminServiceClient interface {
 	// SwitchTool enables or disables tools, whatever the policy's `enabled` says. It fails with
 	// INVALID_ARGUMENT for a malformed glob.
 	SwitchTool(ctx context.Context, in *SwitchToolRequest, opts ...grpc.CallOption) (*SwitchToolResponse, error)
+	// RemoveSwitch takes a switch back, so that what it overrode holds again. It fails with NOT_FOUND.
+	RemoveSwitch(ctx context.Context, in *RemoveSwitchRequest, opts ...grpc.CallOption) (*RemoveSwitchResponse, error)
+	// EndGrant ends a grant before its time. It is for approvers too, and fails with NOT_FOUND.
+	EndGrant(ctx context.Context, in *EndGrantRequest, opts ...grpc.CallOption) (*EndGrantResponse, error)
 	// ListToolChanges sends the definitions that differ from their tools' pins, oldest first.
 	ListToolChanges(ctx context.Context, in *ListToolChangesRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ListToolChangesResponse], error)
 	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
@@ -103,6 +112,8 @@ type AdminServiceClient interface {
 	// ExplainDecision decides a recorded call again, under the revision that decided it. It
 	// fails with NOT_FOUND.
 	ExplainDecision(ctx context.Context, in *ExplainDecisionRequest, opts ...grpc.CallOption) (*ExplainDecisionResponse, error)
+	// GetSession returns the records of a session around a time, and what it has in the state now.
+	GetSession(ctx context.Context, in *GetSessionRequest, opts ...grpc.CallOption) (*GetSessionResponse, error)
 	// MarkDecision marks a block as wrong, or takes that back. It fails with NOT_FOUND, and
 	// with FAILED_PRECONDITION if the decision is no block.
 	MarkDecision(ctx context.Context, in *MarkDecisionRequest, opts ...grpc.CallOption) (*MarkDecisionResponse, error)
@@ -111,12 +122,17 @@ type AdminServiceClient interface {
 	// GetDraft returns a policy's files to be edited: those that have been rolled back to, or
 	// else those that its source holds now. It fails with NOT_FOUND.
 	GetDraft(ctx context.Context, in *GetDraftRequest, opts ...grpc.CallOption) (*GetDraftResponse, error)
-	// CheckDraft finds a draft's mistakes. It and the next four are for admins.
+	// ListSampleCalls returns calls from which to start TryDraft. It fails with NOT_FOUND.
+	ListSampleCalls(ctx context.Context, in *ListSampleCallsRequest, opts ...grpc.CallOption) (*ListSampleCallsResponse, error)
+	// CheckDraft finds a draft's mistakes. It and the next five are for admins.
 	CheckDraft(ctx context.Context, in *CheckDraftRequest, opts ...grpc.CallOption) (*CheckDraftResponse, error)
 	// TryDraft decides a call under a draft, with no state and no judge, and records nothing.
 	TryDraft(ctx context.Context, in *TryDraftRequest, opts ...grpc.CallOption) (*TryDraftResponse, error)
-	// ReplayDraft decides the recorded calls of a draft's source again, and changes nothing.
+	// ReplayDraft decides the recorded calls of a draft's source under the revision in force, and
+	// under the draft. It changes nothing.
 	ReplayDraft(ctx context.Context, in *ReplayDraftRequest, opts ...grpc.CallOption) (*ReplayDraftResponse, error)
+	// SuggestEdits returns what `interlock suggest` would propose for a draft. It changes nothing.
+	SuggestEdits(ctx context.Context, in *SuggestEditsRequest, opts ...grpc.CallOption) (*SuggestEditsResponse, error)
 	// PackDraft returns a draft as one file, which `--policy` takes.
 	PackDraft(ctx context.Context, in *PackDraftRequest, opts ...grpc.CallOption) (*PackDraftResponse, error)
 	// PublishDraft writes a draft to its source. It fails with INVALID_ARGUMENT if the draft
@@ -214,6 +230,26 @@ func (c *adminServiceClient) SwitchTool(ctx context.Context, in *SwitchToolReque
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(SwitchToolResponse)
 	err := c.cc.Invoke(ctx, AdminService_SwitchTool_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) RemoveSwitch(ctx context.Context, in *RemoveSwitchRequest, opts ...grpc.CallOption) (*RemoveSwitchResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(RemoveSwitchResponse)
+	err := c.cc.Invoke(ctx, AdminService_RemoveSwitch_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) EndGrant(ctx context.Context, in *EndGrantRequest, opts ...grpc.CallOption) (*EndGrantResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EndGrantResponse)
+	err := c.cc.Invoke(ctx, AdminService_EndGrant_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -328,6 +364,16 @@ func (c *adminServiceClient) ExplainDecision(ctx context.Context, in *ExplainDec
 	return out, nil
 }
 
+func (c *adminServiceClient) GetSession(ctx context.Context, in *GetSessionRequest, opts ...grpc.CallOption) (*GetSessionResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(GetSessionResponse)
+	err := c.cc.Invoke(ctx, AdminService_GetSession_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) MarkDecision(ctx context.Context, in *MarkDecisionRequest, opts ...grpc.CallOption) (*MarkDecisionResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(MarkDecisionResponse)
@@ -367,6 +413,16 @@ func (c *adminServiceClient) GetDraft(ctx context.Context, in *GetDraftRequest, 
 	return out, nil
 }
 
+func (c *adminServiceClient) ListSampleCalls(ctx context.Context, in *ListSampleCallsRequest, opts ...grpc.CallOption) (*ListSampleCallsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListSampleCallsResponse)
+	err := c.cc.Invoke(ctx, AdminService_ListSampleCalls_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *adminServiceClient) CheckDraft(ctx context.Context, in *CheckDraftRequest, opts ...grpc.CallOption) (*CheckDraftResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(CheckDraftResponse)
@@ -391,6 +447,16 @@ func (c *adminServiceClient) ReplayDraft(ctx context.Context, in *ReplayDraftReq
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ReplayDraftResponse)
 	err := c.cc.Invoke(ctx, AdminService_ReplayDraft_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *adminServiceClient) SuggestEdits(ctx context.Context, in *SuggestEditsRequest, opts ...grpc.CallOption) (*SuggestEditsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(SuggestEditsResponse)
+	err := c.cc.Invoke(ctx, AdminService_SuggestEdits_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -536,11 +602,11 @@ func (c *adminServiceClient) DeleteData(ctx context.Context, in *DeleteDataReque
 // the audit log. Much of what comes back was written by an agent: show it as text.
 //
 // An operator has a role. A viewer may read, an approver may also answer approvals and mark
-// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED.
+// decisions, and an admin may do all. Anything else fails with PERMISSION_DENIED, and is recorded.
 type AdminServiceServer interface {
 	// GetStatus returns who is calling, what waits for a person, and the policies in force.
 	GetStatus(context.Context, *GetStatusRequest) (*GetStatusResponse, error)
-	// GetOverview sums up recent decisions. Its cost does not grow with their number.
+	// GetOverview sums up recent calls and texts. Its cost does not grow with their number.
 	GetOverview(context.Context, *GetOverviewRequest) (*GetOverviewResponse, error)
 	// ListApprovals sends approvals, oldest first.
 	ListApprovals(*ListApprovalsRequest, grpc.ServerStreamingServer[ListApprovalsResponse]) error
@@ -553,6 +619,10 @@ type AdminServiceServer interface {
 	// SwitchTool enables or disables tools, whatever the policy's `enabled` says. It fails with
 	// INVALID_ARGUMENT for a malformed glob.
 	SwitchTool(context.Context, *SwitchToolRequest) (*SwitchToolResponse, error)
+	// RemoveSwitch takes a switch back, so that what it overrode holds again. It fails with NOT_FOUND.
+	RemoveSwitch(context.Context, *RemoveSwitchRequest) (*RemoveSwitchResponse, error)
+	// EndGrant ends a grant before its time. It is for approvers too, and fails with NOT_FOUND.
+	EndGrant(context.Context, *EndGrantRequest) (*EndGrantResponse, error)
 	// ListToolChanges sends the definitions that differ from their tools' pins, oldest first.
 	ListToolChanges(*ListToolChangesRequest, grpc.ServerStreamingServer[ListToolChangesResponse]) error
 	// AcceptToolChange pins one of those, whatever its server lists by now. It fails
@@ -575,6 +645,8 @@ type AdminServiceServer interface {
 	// ExplainDecision decides a recorded call again, under the revision that decided it. It
 	// fails with NOT_FOUND.
 	ExplainDecision(context.Context, *ExplainDecisionRequest) (*ExplainDecisionResponse, error)
+	// GetSession returns the records of a session around a time, and what it has in the state now.
+	GetSession(context.Context, *GetSessionRequest) (*GetSessionResponse, error)
 	// MarkDecision marks a block as wrong, or takes that back. It fails with NOT_FOUND, and
 	// with FAILED_PRECONDITION if the decision is no block.
 	MarkDecision(context.Context, *MarkDecisionRequest) (*MarkDecisionResponse, error)
@@ -583,12 +655,17 @@ type AdminServiceServer interface {
 	// GetDraft returns a policy's files to be edited: those that have been rolled back to, or
 	// else those that its source holds now. It fails with NOT_FOUND.
 	GetDraft(context.Context, *GetDraftRequest) (*GetDraftResponse, error)
-	// CheckDraft finds a draft's mistakes. It and the next four are for admins.
+	// ListSampleCalls returns calls from which to start TryDraft. It fails with NOT_FOUND.
+	ListSampleCalls(context.Context, *ListSampleCallsRequest) (*ListSampleCallsResponse, error)
+	// CheckDraft finds a draft's mistakes. It and the next five are for admins.
 	CheckDraft(context.Context, *CheckDraftRequest) (*CheckDraftResponse, error)
 	// TryDraft decides a call under a draft, with no state and no judge, and records nothing.
 	TryDraft(context.Context, *TryDraftRequest) (*TryDraftResponse, error)
-	// ReplayDraft decides the recorded calls of a draft's source again, and changes nothing.
+	// ReplayDraft decides the recorded calls of a draft's source under the revision in force, and
+	// under the draft. It changes nothing.
 	ReplayDraft(context.Context, *ReplayDraftRequest) (*ReplayDraftResponse, error)
+	// SuggestEdits returns what `interlock suggest` would propose for a draft. It changes nothing.
+	SuggestEdits(context.Context, *SuggestEditsRequest) (*SuggestEditsResponse, error)
 	// PackDraft returns a draft as one file, which `--policy` takes.
 	PackDraft(context.Context, *PackDraftRequest) (*PackDraftResponse, error)
 	// PublishDraft writes a draft to its source. It fails with INVALID_ARGUMENT if the draft
@@ -641,6 +718,12 @@ func (UnimplementedAdminServiceServer) ListTools(context.Context, *ListToolsRequ
 func (UnimplementedAdminServiceServer) SwitchTool(context.Context, *SwitchToolRequest) (*SwitchToolResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method SwitchTool not implemented")
 }
+func (UnimplementedAdminServiceServer) RemoveSwitch(context.Context, *RemoveSwitchRequest) (*RemoveSwitchResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method RemoveSwitch not implemented")
+}
+func (UnimplementedAdminServiceServer) EndGrant(context.Context, *EndGrantRequest) (*EndGrantResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method EndGrant not implemented")
+}
 func (UnimplementedAdminServiceServer) ListToolChanges(*ListToolChangesRequest, grpc.ServerStreamingServer[ListToolChangesResponse]) error {
 	return status.Error(codes.Unimplemented, "method ListToolChanges not implemented")
 }
@@ -668,6 +751,9 @@ func (UnimplementedAdminServiceServer) SearchAudit(context.Context, *SearchAudit
 func (UnimplementedAdminServiceServer) ExplainDecision(context.Context, *ExplainDecisionRequest) (*ExplainDecisionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ExplainDecision not implemented")
 }
+func (UnimplementedAdminServiceServer) GetSession(context.Context, *GetSessionRequest) (*GetSessionResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetSession not implemented")
+}
 func (UnimplementedAdminServiceServer) MarkDecision(context.Context, *MarkDecisionRequest) (*MarkDecisionResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method MarkDecision not implemented")
 }
@@ -677,6 +763,9 @@ func (UnimplementedAdminServiceServer) ListMarks(*ListMarksRequest, grpc.ServerS
 func (UnimplementedAdminServiceServer) GetDraft(context.Context, *GetDraftRequest) (*GetDraftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetDraft not implemented")
 }
+func (UnimplementedAdminServiceServer) ListSampleCalls(context.Context, *ListSampleCallsRequest) (*ListSampleCallsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListSampleCalls not implemented")
+}
 func (UnimplementedAdminServiceServer) CheckDraft(context.Context, *CheckDraftRequest) (*CheckDraftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CheckDraft not implemented")
 }
@@ -685,6 +774,9 @@ func (UnimplementedAdminServiceServer) TryDraft(context.Context, *TryDraftReques
 }
 func (UnimplementedAdminServiceServer) ReplayDraft(context.Context, *ReplayDraftRequest) (*ReplayDraftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ReplayDraft not implemented")
+}
+func (UnimplementedAdminServiceServer) SuggestEdits(context.Context, *SuggestEditsRequest) (*SuggestEditsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method SuggestEdits not implemented")
 }
 func (UnimplementedAdminServiceServer) PackDraft(context.Context, *PackDraftRequest) (*PackDraftResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method PackDraft not implemented")
@@ -841,6 +933,42 @@ func _AdminService_SwitchTool_Handler(srv interface{}, ctx context.Context, dec 
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_RemoveSwitch_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(RemoveSwitchRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).RemoveSwitch(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_RemoveSwitch_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).RemoveSwitch(ctx, req.(*RemoveSwitchRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_EndGrant_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EndGrantRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).EndGrant(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_EndGrant_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).EndGrant(ctx, req.(*EndGrantRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_ListToolChanges_Handler(srv interface{}, stream grpc.ServerStream) error {
 	m := new(ListToolChangesRequest)
 	if err := stream.RecvMsg(m); err != nil {
@@ -989,6 +1117,24 @@ func _AdminService_ExplainDecision_Handler(srv interface{}, ctx context.Context,
 	return interceptor(ctx, in, info, handler)
 }
 
+func _AdminService_GetSession_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetSessionRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).GetSession(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_GetSession_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).GetSession(ctx, req.(*GetSessionRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _AdminService_MarkDecision_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(MarkDecisionRequest)
 	if err := dec(in); err != nil {
@@ -1032,6 +1178,24 @@ func _AdminService_GetDraft_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).GetDraft(ctx, req.(*GetDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_ListSampleCalls_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListSampleCallsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).ListSampleCalls(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_ListSampleCalls_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).ListSampleCalls(ctx, req.(*ListSampleCallsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1086,6 +1250,24 @@ func _AdminService_ReplayDraft_Handler(srv interface{}, ctx context.Context, dec
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(AdminServiceServer).ReplayDraft(ctx, req.(*ReplayDraftRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _AdminService_SuggestEdits_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(SuggestEditsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(AdminServiceServer).SuggestEdits(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: AdminService_SuggestEdits_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(AdminServiceServer).SuggestEdits(ctx, req.(*SuggestEditsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -1302,6 +1484,14 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _AdminService_SwitchTool_Handler,
 		},
 		{
+			MethodName: "RemoveSwitch",
+			Handler:    _AdminService_RemoveSwitch_Handler,
+		},
+		{
+			MethodName: "EndGrant",
+			Handler:    _AdminService_EndGrant_Handler,
+		},
+		{
 			MethodName: "AcceptToolChange",
 			Handler:    _AdminService_AcceptToolChange_Handler,
 		},
@@ -1330,12 +1520,20 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 			Handler:    _AdminService_ExplainDecision_Handler,
 		},
 		{
+			MethodName: "GetSession",
+			Handler:    _AdminService_GetSession_Handler,
+		},
+		{
 			MethodName: "MarkDecision",
 			Handler:    _AdminService_MarkDecision_Handler,
 		},
 		{
 			MethodName: "GetDraft",
 			Handler:    _AdminService_GetDraft_Handler,
+		},
+		{
+			MethodName: "ListSampleCalls",
+			Handler:    _AdminService_ListSampleCalls_Handler,
 		},
 		{
 			MethodName: "CheckDraft",
@@ -1348,6 +1546,10 @@ var AdminService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ReplayDraft",
 			Handler:    _AdminService_ReplayDraft_Handler,
+		},
+		{
+			MethodName: "SuggestEdits",
+			Handler:    _AdminService_SuggestEdits_Handler,
 		},
 		{
 			MethodName: "PackDraft",

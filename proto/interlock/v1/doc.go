@@ -30,6 +30,7 @@ const (
 	ApprovalDenied    = "denied"
 	ApprovalTimeout   = "timeout"
 	ApprovalCancelled = "cancelled"
+	ApprovalGranted   = "granted"
 	ApprovalUsed      = "used"
 	ApprovalExpired   = "expired"
 )
