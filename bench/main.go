@@ -24,6 +24,7 @@ type bench struct {
 	dir       string
 	each      time.Duration
 	workloads []*workload
+	traffic   string
 }
 
 type group struct {
@@ -35,7 +36,7 @@ var groups = []group{
 	{"engines", (*bench).engines}, {"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
-	{"floods", (*bench).floods}, {"idle", (*bench).idle},
+	{"floods", (*bench).floods}, {"idle", (*bench).idle}, {"memory", (*bench).memory}, {"data", (*bench).liveData}, {"airline", (*bench).airline},
 }
 
 func main() {
@@ -50,6 +51,7 @@ func main() {
 	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to a `file`")
 	echo := flag.String("echo", "", "only serve the empty gRPC echo, on this `socket`")
 	part := flag.String("play", "", "only be this `part` of a group: server, relay or holder")
+	traffic := flag.String("traffic", "", "the `file` of conversations for the airline group, which is skipped without one")
 	flag.Parse()
 	if *part != "" {
 		must(0, play(*part))
@@ -71,6 +73,7 @@ func main() {
 	dir := must(os.MkdirTemp("", "bench"))
 	defer os.RemoveAll(dir)
 	b := newBench(dir, *each)
+	b.traffic = *traffic
 	for _, g := range groups {
 		if slices.Contains(chosen, g.name) {
 			fmt.Fprintln(os.Stderr, "measuring", g.name)

@@ -72,8 +72,8 @@ func TestInput(t *testing.T) {
 	must(t, json.Unmarshal([]byte(strings.ReplaceAll(`{
 		"tool": "write_file", "stage": "tool", "kind": "tool", "server": "fs", "session": "s1", "cwd": "$DIR/link",
 		"args": {"path": "$DIR/link/a", "content": "hé"},
-		"principal": {"id": "agent", "roles": ["dev"], "scopes": []},
-		"state": {"labels": []},
+		"principal": {"id": "agent", "roles": ["dev"], "scopes": [], "claims": {}},
+		"context": {}, "state": {"labels": [], "memory": {}},
 		"settings": {"admitted": true, "enabled": true, "mode": "ask", "safety": "high", "arg_roles": ["content", "write"]},
 		"facts": {"urls": [], "methods": [], "faults": [], "content_size": 3, "risk": "high", "paths": [{
 			"arg": "path", "role": "write", "path": "$DIR/link/a", "real": "$DIR/dir/a",

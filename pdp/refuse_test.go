@@ -103,7 +103,7 @@ func TestBrokenSettings(t *testing.T) {
 		`allowed_methods: [GET POST]`:                 "not an HTTP method",
 		`tools: {a: {rate_limit: 10/week}}`:           "such as 10/min",
 		`tools: {a: {rate_limit: 0/min}}`:             "above 0",
-		`tools: {a: {approvers: 3}}`:                  "one of 1, 2",
+		`tools: {a: {approvers: 11}}`:                 "from 1 to 10",
 		`approval: {timeout_seconds: 0}`:              "from 1 to",
 		`output: {patterns: {a: "/E-[0-9]+/"}}`:       "without / around it",
 		`allowed_commands: ["git status, ls"]`:        "one command",

@@ -132,7 +132,7 @@ deny contains {"rule": "after"} if "seen" in input.state.labels`)
 		for i := range 100 {
 			expect(t, p, by("a1", call("echo", fmt.Sprintf(`{"tag":"%d"}`, i))), "allow tool.auto")
 		}
-		expect(t, p, by("a1", call("echo", `{"tag":"one more"}`)), "deny state.unavailable")
+		expect(t, p, by("a1", call("echo", `{"tag":"one more"}`)), "allow tool.auto")
 		expect(t, p, call("echo", `{"tag":"seen"}`), "allow tool.auto")
 		expect(t, p, call("echo", `{}`), "deny after")
 	}
@@ -140,7 +140,7 @@ deny contains {"rule": "after"} if "seen" in input.state.labels`)
 
 func TestBrokenStateDeniesWhatNeedsIt(t *testing.T) {
 	withState(t, "tools: {search: {rate_limit: 5/s}, send: {mode: ask}, echo: {}}", func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
-		tamper(t, "state", "DROP TABLE calls; DROP TABLE approvals")
+		tamper(t, "state", "DROP TABLE budgets; DROP TABLE approvals")
 		expect(t, p, call("search", "{}"), "deny state.unavailable")
 		expect(t, p, call("send", "{}"), "deny state.unavailable")
 		expect(t, p, call("echo", "{}"), "allow tool.auto")

@@ -49,7 +49,7 @@ func TestTextRulesAreTypeChecked(t *testing.T) {
 	enterTempDir(t)
 	for condition, cause := range map[string]string{
 		`input.txt == "a"`:                      "undefined ref: input.txt",
-		`input.args.to == "a"`:                  "undefined ref: input.args",
+		`input.cwd == "a"`:                      "undefined ref: input.cwd",
 		`input.facts.paths[_]`:                  "undefined ref: input.facts.paths",
 		`input.facts.finding[_]`:                "undefined ref: input.facts.finding",
 		`input.facts.findings[_].type == "a"`:   "undefined ref",
@@ -58,6 +58,10 @@ func TestTextRulesAreTypeChecked(t *testing.T) {
 	} {
 		create(t, "own.rego", "package interlock.output\n\n"+`deny contains {"rule": "r"} if `+condition)
 		refused(t, "own.rego", "own.rego:3:", cause)
+	}
+	for _, ofResults := range []string{"input.args", "input.facts.data", "input.facts.outcome"} {
+		create(t, "own.rego", "package interlock.input\n\n"+`deny contains {"rule": "r"} if `+ofResults)
+		refused(t, "own.rego", "own.rego:3:", "undefined ref: "+ofResults)
 	}
 
 	files{

@@ -10,7 +10,7 @@ package interlock_lib.budgets
 
 spend contains object.union(budget.terms, {
 	"rule": "tool.budget",
-	"key": array.concat([_name(budget)], array.concat(_owner(budget.scope), _values(budget))),
+	"key": array.flatten([[_name(budget)], _owner(budget.scope), _values(budget)]),
 	"amount": _amount(budget.arg),
 }) if {
 	some budget in input.settings.budgets

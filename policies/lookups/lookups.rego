@@ -10,6 +10,6 @@ package interlock_lib.lookups
 import data.interlock_lib.matches
 
 remember contains {"name": met.name, "key": matches.key(met.theirs, met.theirs), "value": input.now} if {
-	some met in input.settings.meets
 	input.facts.outcome == "ok"
+	some met in input.settings.meets
 }

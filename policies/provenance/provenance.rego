@@ -28,22 +28,25 @@ _causes := {"untrusted": "only in untrusted content", "unknown": "nowhere"}
 
 _objections contains [effect, {
 	"rule": concat(".", ["provenance", source]),
-	"reason": sprintf("the session has met %s %s", [destination.address, _causes[source]]),
+	"reason": sprintf("the session has met %s %s", [destination.address, cause]),
 	"message": sprintf("What %s names has come from neither the user nor a trusted tool.", [destination.arg]),
 }] if {
 	config.provenance
 	some destination in input.facts.destinations
 	source := _source(destination)
 	effect := config.provenance[source]
+	cause := _causes[source]
 }
 
 # A URL that is not known as it stands goes by its host, or the agent could just add to it.
 _source(destination) := "trusted" if {
-	input.state.memory["interlock.trusted"][destination.address]
+	_is_in("interlock.trusted", destination.address)
 } else := "untrusted" if {
-	input.state.memory["interlock.untrusted"][destination.address]
+	_is_in("interlock.untrusted", destination.address)
 } else := "trusted" if {
-	input.state.memory["interlock.trusted"][destination.host]
+	_is_in("interlock.trusted", destination.host)
 } else := "untrusted" if {
-	input.state.memory["interlock.untrusted"][destination.host]
+	_is_in("interlock.untrusted", destination.host)
 } else := "unknown"
+
+_is_in(list, key) if input.state.memory[list][key]

@@ -3,7 +3,8 @@ package interlock_lib.sources_test
 import data.interlock_lib.sources
 
 _lists(text) := {memo.name | some memo in found} if {
-	found := sources.remember with input as object.union({"facts": {"addresses": ["a@example.com"], "outcome": "ok"}}, text)
+	facts := {"addresses": ["a@example.com"], "outcome": "ok"}
+	found := sources.remember with input as object.union({"facts": facts}, text)
 		with data.interlock_config.provenance as {}
 }
 

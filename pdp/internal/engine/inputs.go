@@ -11,14 +11,20 @@ import (
 	"github.com/interlock/interlock/policies"
 )
 
-// The schemas of the input. That of a resource is derived from that of a tool.
-const toolSchema, textSchema, resourceSchema = "input.schema.json", "text.schema.json", "resource"
+// The schemas of the input.
+const (
+	toolSchema, textSchema = "input.schema.json", "text.schema.json"
+	// These are derived from those.
+	resourceSchema, inputTextSchema = "resource", "input"
+)
 
 // schemaOf returns the schema of a module's stage. Any stage may use a package of
 // another name, and so that has none.
 func schemaOf(module *ast.Module) string {
 	switch path := module.Package.Path; {
-	case path.HasPrefix(userPackages[Input]), path.HasPrefix(userPackages[Output]):
+	case path.HasPrefix(userPackages[Input]):
+		return inputTextSchema
+	case path.HasPrefix(userPackages[Output]):
 		return textSchema
 	case path.HasPrefix(userPackages[Resource]):
 		return resourceSchema
@@ -29,7 +35,7 @@ func schemaOf(module *ast.Module) string {
 }
 
 // checkInputs refuses a field that the input lacks. That may be one which only another
-// stage has, such as input.args in a rule on output, which would never hold. A rule that
+// stage has, such as input.args in a rule on input, which would never hold. A rule that
 // never gets the call's input may read anything.
 func (u *userRules) checkInputs(modules map[string]*ast.Module, names []string, options Options) error {
 	onCall := analysis.OnSameInput(u.compiled.Compiler, u.roots())
@@ -100,16 +106,25 @@ func inputSchema(names ...string) (*ast.SchemaSet, error) {
 }
 
 func readSchema(name string) (schema map[string]any, err error) {
-	if name != resourceSchema {
-		text, err := policies.FS.ReadFile(name)
-		err = errors.Join(err, json.Unmarshal(text, &schema))
-		return schema, err
+	fieldsOf := func(object any) map[string]any { return object.(map[string]any)["properties"].(map[string]any) }
+	switch name {
+	case resourceSchema:
+		if schema, err = readSchema(toolSchema); err != nil {
+			return nil, err
+		}
+		delete(fieldsOf(schema), "tool")
+		fieldsOf(schema)["args"] = map[string]any{"type": "object", "properties": map[string]any{"uri": map[string]any{"type": "string"}}}
+	case inputTextSchema:
+		if schema, err = readSchema(textSchema); err != nil {
+			return nil, err
+		}
+		delete(fieldsOf(schema), "args")
+		facts := fieldsOf(fieldsOf(schema)["facts"])
+		delete(facts, "data")
+		delete(facts, "outcome")
+	default:
+		text, errRead := policies.FS.ReadFile(name)
+		err = errors.Join(errRead, json.Unmarshal(text, &schema))
 	}
-	if schema, err = readSchema(toolSchema); err != nil {
-		return nil, err
-	}
-	fields := schema["properties"].(map[string]any)
-	delete(fields, "tool")
-	fields["args"] = map[string]any{"type": "object", "properties": map[string]any{"uri": map[string]any{"type": "string"}}}
-	return schema, nil
+	return schema, err
 }

@@ -53,7 +53,7 @@ func visit(s *jsonschema.Schema, put func(any) any, see func(*jsonschema.Schema,
 	if inner, ok := s.Items.(*jsonschema.Schema); ok {
 		visit(inner, func(v any) any { return put([]any{v}) }, see)
 	}
-	for _, inner := range slices.Concat(s.AllOf, []*jsonschema.Schema{s.Ref}) {
+	for _, inner := range slices.Concat(s.AllOf, s.AnyOf, []*jsonschema.Schema{s.Ref}) {
 		if inner != nil {
 			visit(inner, put, see)
 		}

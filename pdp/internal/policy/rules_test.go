@@ -83,7 +83,7 @@ func TestLibraryReadsExactlyItsConfiguration(t *testing.T) {
 			read = append(read, use[1])
 		}
 	}
-	for _, key := range checked(t, "{sensitive_dirs: [a], shadow_rules: ['*']}").Rules.Config.Keys() {
+	for _, key := range checked(t, "{sensitive_dirs: [a], shadow_rules: ['*'], breaker: {}, provenance: {}}").Rules.Config.Keys() {
 		given = append(given, key.Str())
 	}
 	for _, setting := range librarySettings {
@@ -159,8 +159,9 @@ tools:
   by_mode: {mode: EFFECT}
   by_caller: {requires: {roles: [a], scopes: [b]}, rate_limit: 1/s, schema: {required: [a]}}
   by_time: {windows: [{from: "01:00", to: "02:00", zone: UTC}], outside_windows: EFFECT}
+  by_history: {after: by_mode, budget: {by: a, limit: 1, effect: EFFECT}}
 `, "EFFECT", effect)
-		tools := []string{"unlisted", "by_mode", "by_caller", "by_time"}
+		tools := []string{"unlisted", "by_mode", "by_caller", "by_time", "by_history"}
 		for _, role := range Roles {
 			if role.Facts != nil && !role.Internal {
 				settings += fmt.Sprintf("  %s: {args: {a: %[1]s}}\n", role.Role)
@@ -176,7 +177,7 @@ tools:
 					facts.Put(key, all.Values()[i])
 				}
 			}
-			input, err := value.ParseJSON(fmt.Sprintf(`{"principal": {"roles": [], "scopes": []}, "settings": %s, "facts": %s}`,
+			input, err := value.ParseJSON(fmt.Sprintf(`{"tool": "t", "args": {"a": 1}, "principal": {"roles": [], "scopes": []}, "settings": %s, "facts": %s}`,
 				tool.Settings.AppendJSON(nil), facts.AppendJSON(nil)))
 			must(t, err)
 			fired := p.Engine().For(engine.Tool, tool.Settings, value.Value{}).Trace(input, value.Value{})
