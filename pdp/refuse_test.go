@@ -111,8 +111,8 @@ func TestBrokenSettings(t *testing.T) {
 		`approval: {allow: [a]}`:                      "without profile: formal",
 		"---\ndefault: deny":                          "second YAML document",
 		`tools: {"a ": {mode: deny}}`:                 "not a tool's name",
-		"```":                                         "line 2: remove the ```",
-		"\tmode: enforce":                             "line 2: indent with spaces",
+		"```":                                         "remove the ```",
+		"\tmode: enforce":                             "indent with spaces",
 	} {
 		create(t, "rules.yaml", "debug: false\n"+line+"\n")
 		refused(t, "rules.yaml", "rules.yaml:2:", cause)

@@ -35,7 +35,11 @@ func (s *Service) ExplainDecision(ctx context.Context, request *pb.ExplainDecisi
 	if err != nil {
 		x = replay.Unexplained(record, entry, err)
 	}
-	return &pb.ExplainDecisionResponse{Record: record, Explanation: explanation(x), Mark: mark}, nil
+	response := &pb.ExplainDecisionResponse{Record: record, Explanation: explanation(x), Mark: mark}
+	if replay.CallOf(entry) != nil {
+		response.Source = wire.UTF8(entry.Evidence.Source)
+	}
+	return response, nil
 }
 
 func explanation(x *replay.Explanation) *pb.Explanation {

@@ -111,19 +111,21 @@ func indentsOf(lines []string) map[int]int {
 
 // oddity counts the lines that go deeper by another step than most do, and the keys that have no value.
 func oddity(lines []string) (count int) {
-	steps, before := map[int]int{}, ""
+	const usualStep = 2
+	steps, before := map[int]int{usualStep: 1}, ""
 	for _, line := range lines {
 		if !hasContent(line) {
 			continue
 		}
 		step := indentOf(line) - indentOf(before)
-		if step > 0 {
+		opens := strings.HasSuffix(comment.ReplaceAllString(before, ""), ":")
+		if step > 0 || step == 0 && opens && isEntry(line) {
 			steps[step]++
 			count++
-		} else if strings.HasSuffix(strings.TrimSpace(before), ":") && (step < 0 || !isEntry(line)) {
+		} else if opens {
 			count++
 		}
 		before = line
 	}
-	return count - slices.Max(append(slices.Collect(maps.Values(steps)), 0))
+	return count - slices.Max(slices.Collect(maps.Values(steps)))
 }

@@ -4345,7 +4345,9 @@ type ExplainDecisionResponse struct {
 	Record      *AuditRecord           `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
 	Explanation *Explanation           `protobuf:"bytes,2,opt,name=explanation,proto3" json:"explanation,omitempty"`
 	// Absent unless it is marked as wrong.
-	Mark          *Mark `protobuf:"bytes,3,opt,name=mark,proto3" json:"mark,omitempty"`
+	Mark *Mark `protobuf:"bytes,3,opt,name=mark,proto3" json:"mark,omitempty"`
+	// That of the policy, if the log holds the call.
+	Source        string `protobuf:"bytes,4,opt,name=source,proto3" json:"source,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -4399,6 +4401,13 @@ func (x *ExplainDecisionResponse) GetMark() *Mark {
 		return x.Mark
 	}
 	return nil
+}
+
+func (x *ExplainDecisionResponse) GetSource() string {
+	if x != nil {
+		return x.Source
+	}
+	return ""
 }
 
 // Mark says that a call should not have been blocked.
@@ -7768,11 +7777,12 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\vby_operator\x18\a \x01(\bR\n" +
 	"byOperator\"(\n" +
 	"\x16ExplainDecisionRequest\x12\x0e\n" +
-	"\x02id\x18\x01 \x01(\tR\x02id\"\xb1\x01\n" +
+	"\x02id\x18\x01 \x01(\tR\x02id\"\xc9\x01\n" +
 	"\x17ExplainDecisionResponse\x121\n" +
 	"\x06record\x18\x01 \x01(\v2\x19.interlock.v1.AuditRecordR\x06record\x12;\n" +
 	"\vexplanation\x18\x02 \x01(\v2\x19.interlock.v1.ExplanationR\vexplanation\x12&\n" +
-	"\x04mark\x18\x03 \x01(\v2\x12.interlock.v1.MarkR\x04mark\"\xde\x01\n" +
+	"\x04mark\x18\x03 \x01(\v2\x12.interlock.v1.MarkR\x04mark\x12\x16\n" +
+	"\x06source\x18\x04 \x01(\tR\x06source\"\xde\x01\n" +
 	"\x04Mark\x12\x1f\n" +
 	"\vdecision_id\x18\x01 \x01(\tR\n" +
 	"decisionId\x12.\n" +

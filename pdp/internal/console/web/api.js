@@ -1,5 +1,6 @@
 // The admin API, and the session that it needs.
 /** @import {Methods} from "interlock/admin" */
+import { forgetTab } from "./storage.js";
 
 export const root = "/console/";
 const proofKey = "interlock.proof";
@@ -43,6 +44,6 @@ export async function logIn(way, credential) {
 export async function logOut() {
   await post("auth/logout", {});
   localStorage.removeItem(proofKey);
-  sessionStorage.clear();
+  forgetTab();
   location.assign(root);
 }

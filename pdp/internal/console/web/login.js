@@ -28,13 +28,24 @@ export async function loginPage(error, loggedIn) {
   if (error) complain(error);
 
   const token = h("input", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
+  // Two logins at once could leave the cookie of one with the proof of the other.
+  let isBusy = false;
+  const once = async (/** @type {() => Promise<unknown>} */ work) => {
+    if (isBusy) return;
+    isBusy = true;
+    await work().catch((cause) => {
+      isBusy = false;
+      complain(cause);
+    });
+  };
+  addEventListener("pageshow", () => (isBusy = false)); // after Back from the issuer
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    logIn("token", { token: token.value }).then(loggedIn, complain);
+    once(() => logIn("token", { token: token.value }).then(loggedIn));
   };
   const toIssuer = () => {
     sessionStorage.setItem(returnKey, location.pathname + location.search);
-    post("auth/start", {}).then(({ url }) => location.assign(url), complain);
+    once(() => post("auth/start", {}).then(({ url }) => location.assign(url)));
   };
   return h("main.login", {}, h("div.card", {},
     h("img", { src: logo, alt: "", width: 44, height: 44 }),

@@ -9,7 +9,7 @@ import { tools } from "./pages/tools.js";
 import { fill } from "./parts/dom.js";
 import { route } from "./router.js";
 import { shell } from "./shell.js";
-import { refreshStatus } from "./status.js";
+import { refreshStatus, watched } from "./status.js";
 
 async function start() {
   try {
@@ -22,17 +22,16 @@ async function start() {
   } catch (error) {
     return fill(document.body, await loginPage(isRefusal(error, "Unauthenticated") ? undefined : error, start));
   }
-  const { frame, main, setSection, setOutage } = shell();
+  const { frame, main, setSection } = shell();
   fill(document.body, frame);
   route(main, (section, id) => {
     setSection(section);
     return { tools, approvals, policy, decisions: id ? decision : decisions }[section] ?? overview;
   });
+  const refresh = watched(undefined, refreshStatus);
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, document.hidden ? 5000 : 1000));
-    const failure = await refreshStatus().catch((error) => error);
-    if (isRefusal(failure, "Unauthenticated")) return location.reload();
-    setOutage(failure);
+    if (isRefusal(await refresh(), "Unauthenticated")) return location.reload();
   }
 }
 

@@ -25,6 +25,16 @@ export type Counts = Overview["steps"][number];
 export type KnownTool = Of<"ListTools">["tools"][number];
 export type ToolChange = NonNullable<Of<"AcceptToolChange">["change"]>;
 export type Approval = NonNullable<Of<"AnswerApproval">["approval"]>;
+export type ApprovalStanding = NonNullable<Of<"AnswerApproval">["standing"]>;
+/** An approval, as one operator sees it. */
+export type Asked = { approval: Approval; standing: ApprovalStanding };
+export type Standing = NonNullable<KnownTool["standing"]>;
+export type Grant = NonNullable<Standing["grant"]>;
+export type Stop = Status["stops"][number];
+export type Session = Of<"GetSession">;
+export type Replayed = Of<"ReplayDraft">;
+export type Suggested = Of<"SuggestEdits">;
+export type PolicyFile = Draft["files"][number];
 export type AuditRecord = Of<"SearchAudit">["records"][number];
 export type Explanation = NonNullable<Of<"TryDraft">["explanation"]>;
 export type Mark = NonNullable<Of<"MarkDecision">["mark"]>;

@@ -1,5 +1,5 @@
 // The form that answers one call. It takes one answer, by a gesture that began after the call was shown.
-/** @import {Approval} from "interlock/admin" */
+/** @import {Asked} from "interlock/admin" */
 import { call } from "../api.js";
 import { h } from "../parts/dom.js";
 import { callName, number, seconds } from "../parts/format.js";
@@ -9,13 +9,13 @@ import { action, select, toast } from "../parts/widgets.js";
 /** The form takes nothing until the call has been shown, and no stray key or click has come, for this many milliseconds. */
 const quietTime = 500;
 
-/** @param {Approval} a @param {(approval: Approval) => Promise<void>} answered */
-export function answerForm(a, answered) {
-  const reason = h("input", { placeholder: "Reason, which the agent is told if you deny", ariaLabel: "Reason", maxLength: 500 });
+/** @param {Asked} asked @param {(latest: Asked) => Promise<void>} answered */
+export function answerForm({ approval: a, standing: first }, answered) {
+  const reason = h("input", { placeholder: "Reason for the agent. Enter denies", ariaLabel: "Reason", maxLength: 500 });
   const length = a.kind === "enable"
     ? select("For how long", { "": `For ${number(Math.round(seconds(a.enablesFor) / 60))} minutes`, "300s": "For 5 minutes", "28800s": "For 8 hours" }, "")
     : select("What to approve", { "": "This call only", "600s": "This tool and rules for 10 minutes", "3600s": "This tool and rules for 1 hour" }, "");
-  length.hidden = (a.approversNeeded > 1 || a.quorums.length > 0) && a.kind !== "enable";
+  length.hidden = !first.takesGrant;
   let [isReady, isSent, isClosed, mayApprove, timer] = [false, false, false, false, 0];
   /** Why this person cannot approve, if so. */
   let bar = "";
@@ -47,22 +47,25 @@ export function answerForm(a, answered) {
     isSent = true;
     draw();
     const request = { id: a.id, approve: approving, comment: reason.value, grant: (approving && length.value) || undefined };
-    const { approval } = await call("AnswerApproval", request).catch((error) => {
+    const { approval, standing } = await call("AnswerApproval", request).catch((error) => {
       isSent = false;
       pause();
       throw error;
     });
     toast(approving ? "allow" : "plain", `You ${approving ? "approved" : "denied"} ${callName(a.kind, a)}.`);
     reason.blur();
-    if (approval) await answered(approval);
+    isSent = false; // one of several approvers can still deny
+    pause();
+    if (approval && standing) await answered({ approval, standing });
   };
   const deny = action("button.danger", {}, send(false), icon("deny"), "Deny");
   const approve = action("button.go", {}, send(true), icon("allow"), "Approve");
 
   // Enter in the reason can only deny, so no text that is typed there approves.
   reason.onblur = approve.onblur = () => mean(undefined);
+  reason.onfocus = () => deny.disabled || mean(deny);
   reason.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.repeat && !event.isComposing && meant === deny) deny.click();
+    if (event.key === "Enter" && !event.repeat && !event.isComposing) deny.click();
     if (event.key === "Escape") reason.blur();
   };
   deny.onkeydown = approve.onkeydown = (event) => {

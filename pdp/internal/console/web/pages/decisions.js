@@ -1,85 +1,96 @@
-/** @import {AuditRecord, Methods} from "interlock/admin" */
-import { call } from "../api.js";
 import { fill, h, refill, relist } from "../parts/dom.js";
 import { counted, moment } from "../parts/format.js";
 import { recordHead, recordRow } from "../parts/records.js";
-import { action, describe, empty, heading, segments, select, toast } from "../parts/widgets.js";
-import { href } from "../router.js";
-import { poll } from "../status.js";
+import { stopButton } from "../parts/stops.js";
+import { action, empty, failure, heading } from "../parts/widgets.js";
+import { href, rename } from "../router.js";
+import { repeat } from "../status.js";
+import { filterControls, requestFor } from "./filters.js";
+import { pageSize, results } from "./results.js";
+import { sessionCards } from "./session.js";
 
-const texts = { tool: "Tool", rule: "Rule", caller: "Caller", session: "Session", server: "Server" };
-const scopes = {
-  "": "All gates", tool: "Tool gate", input: "Input gate", output: "Output gate",
-  admin: "Operators' actions", policy: "Policy changes", change: "Changed tools", difference: "Candidate's differences", any: "The whole log",
-};
+/** Once the page is scrolled by this many pixels, new records would move the rows that are being read. */
+const maxLiveScroll = 120;
+/** How many milliseconds a page waits for a search before it shows how far that has come. */
+const maxWait = 3000;
 
-/** @param {Record<string, string>} filter @returns {Methods["SearchAudit"]["request"]} */
-function requestFor({ effect = "", stage = "", tool, rule, caller, session, server }) {
-  const isGate = ["", "tool", "input", "output"].includes(stage);
-  return {
-    tool, rule, caller, session, server, stage: isGate ? stage : "", kind: isGate ? "decision" : stage === "any" ? "" : stage, all: stage === "output",
-    blocked: effect === "blocked", effect: effect === "blocked" ? "" : effect,
-  };
+/** @param {string} id @param {boolean} isFiltered */
+function nothing(id, isFiltered) {
+  if (id) return empty("decisions", "No record has this ID", "It may be older than the log's retention, or in another state. A refusal is not recorded if the policy could not be consulted, or its audit is off.");
+  return isFiltered
+    ? empty("decisions", "No record fits", h("a", { href: href("decisions") }, "Clear the filters"))
+    : empty("decisions", "No decisions yet", "Each call that an agent makes is recorded here as it happens.");
 }
 
 /** @type {import("../router.js").Page} */
-export async function decisions({ query, signal }) {
+export async function decisions({ query, signal, memo }) {
   const filter = Object.fromEntries(query);
-  const [list, none, reached] = [h("div.rows"), h("div.contents"), h("span.muted")];
-  /** @type {AuditRecord[]} */
-  let records = [];
-  let [live, turn, next, searching] = [true, 0, "", false];
+  const [list, none, progress, buttons, ofSession] = [h("div.rows"), h("div.contents"), h("span.muted"), h("div.controls"), h("div.columns.even")];
+  const footer = h("footer.spread", {}, progress, buttons);
+  let life = new AbortController();
+  signal.addEventListener("abort", () => life.abort());
+  /** @type {ReturnType<typeof results> | undefined} */
+  let found;
 
-  const load = async (pageToken = "") => {
-    const own = ++turn;
-    const page = await call("SearchAudit", { ...requestFor(filter), pageToken }, signal);
-    if (own !== turn) return;
-    records = pageToken ? [...records, ...page.records] : page.records;
+  const draw = () => {
+    if (!found || life.signal.aborted) return;
+    const { records, next, reached, id, isSearching } = found;
+    Object.assign(memo, { newest: records[0]?.time, length: records.length });
     relist(list, records, recordRow);
-    next = page.nextPageToken;
-    footer.hidden = next === "";
-    fill(reached, `${counted(records.length, "record")}, back to ${moment(page.reached)}`);
-    refill(none, records.length === 0 && next === "" && Object.keys(filter).length, (filters) => filters !== false && (filters > 0
-      ? empty("decisions", "No record fits", "Names must match in full. ", h("a", { href: href("decisions") }, "Clear the filters"))
-      : empty("decisions", "No decisions yet", "Each call that an agent makes is recorded here as it happens.")));
+    refill(none, records.length === 0 && next === "" && [id, Object.keys(filter).length], (isEmpty) => isEmpty && nothing(id, Object.keys(filter).length > 0));
+    footer.hidden = records.length === 0 && next === "";
+    const extent = next === "" ? "" : isSearching ? `. Searching${reached ? `, back to ${moment(reached)}` : ""}…` : `, back to ${moment(reached)}`;
+    fill(progress, counted(records.length, "record"), id && " with this ID, whatever the other filters", extent);
+    refill(buttons, [next === "", isSearching], () => next !== "" && (isSearching ? h("button", { onclick: halt }, "Stop searching") : action("button", {}, older, "Search further back")));
   };
-  // The server reads a bounded part of the log for each page, so a rare record takes several.
+  const halt = () => found && (found.isSearching = false);
   const older = async () => {
     setLive(false);
-    searching = true;
-    for (const had = records.length; searching && next && records.length === had; ) await load(next);
+    await found?.extend(found.records.length + pageSize);
   };
-  const footer = h("footer.spread", {}, reached, action("button", {}, older, "Search further back"));
-  const reload = () => load().catch((error) => signal.aborted || toast("deny", describe(error)));
-  const set = (/** @type {string} */ key, /** @type {string} */ value) => {
-    if (value) filter[key] = value;
-    else delete filter[key];
-    searching = false;
-    history.replaceState(null, "", href("decisions", filter));
-    reload();
+  /** @param {number} wanted @param {string} [newest] */
+  const search = async (wanted, newest) => {
+    life.abort();
+    const own = (life = new AbortController()).signal;
+    try {
+      found = results(requestFor(filter), own, draw);
+      found.isSearching = true;
+      if (newest) found.startAt(newest);
+      draw();
+      await Promise.all([found.extend(wanted), showSession(own)]);
+    } catch (error) {
+      if (own.aborted) return;
+      found = undefined;
+      footer.hidden = true;
+      refill(none, Math.random(), () => [failure(error), h("footer.controls", {}, h("button", { onclick: () => search(pageSize) }, "Try again"))]);
+    }
   };
-  const toggle = h("button.live", { onclick: () => (setLive(!live), live && reload()) });
-  const setLive = (/** @type {boolean} */ on) => {
-    [live, toggle.ariaPressed] = [on, String(on)];
-    fill(toggle, on ? "Live" : "Paused");
+  const showSession = async (/** @type {AbortSignal} */ own) => {
+    ofSession.hidden = !filter.session;
+    const cards = filter.session && (await sessionCards({ session: filter.session, caller: filter.caller }, "", own));
+    fill(ofSession, cards && [cards.budgets, cards.memory]);
   };
-  setLive(true);
-  const scope = select("Kind of record", scopes, filter.stage ?? "");
-  scope.onchange = () => set("stage", scope.value);
-  const inputs = Object.entries(texts).map(([key, name]) => {
-    const input = h("input", { type: "search", placeholder: name, ariaLabel: name, value: filter[key] ?? "", autocapitalize: "off", spellcheck: false });
-    input.oninput = () => input.value === "" && set(key, "");
-    input.onchange = () => set(key, input.value.trim());
-    return input;
-  });
+
+  const toggle = h("button.live", { onclick: () => setLive(Boolean(memo.isPaused)) });
+  const setLive = (/** @type {boolean} */ isLive) => {
+    memo.isPaused = !isLive;
+    toggle.ariaPressed = String(isLive);
+    fill(toggle, isLive ? "Live" : "Paused");
+  };
+  setLive(!memo.isPaused);
   // Rows stand still under a pointer that has just moved, so that a click opens the one that was meant.
   let stillUntil = 0;
   const log = h("section.card.log", { onpointermove: () => (stillUntil = Date.now() + 2000) }, recordHead(), list, none, footer);
-  await poll(signal, 1500, async () => (live && Date.now() > stillUntil ? load() : undefined));
-  return [
-    heading("Decisions", "The audit log, newest first.", toggle),
-    h("div.filters", { role: "search" },
-      segments("Effect", { "": "All", allow: "Allowed", ask: "Asked", blocked: "Blocked" }, filter.effect ?? "", (value) => set("effect", value)), scope, inputs),
-    log,
-  ];
+  const controls = filterControls(filter, signal, () => {
+    rename(href("decisions", filter));
+    search(pageSize);
+  });
+
+  const isReturn = memo.length > 0;
+  await Promise.race([search(isReturn ? memo.length : pageSize, memo.newest), new Promise((resolve) => setTimeout(resolve, isReturn ? 5 * maxWait : maxWait))]);
+  repeat(signal, 1500, async () => {
+    const isStill = memo.isPaused || scrollY > maxLiveScroll || Date.now() < stillUntil;
+    if (!isStill && found && !found.isSearching) await found.refresh().catch((error) => error.name === "AbortError" || Promise.reject(error));
+  });
+  return [heading("Decisions", "The audit log, newest first.", toggle, (filter.caller || filter.session) && stopButton(filter)), controls, ofSession, log];
 }

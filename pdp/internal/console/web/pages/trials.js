@@ -1,69 +1,75 @@
-// What a draft would do: to one call, and to those in the audit log.
-/** @import {Draft, Explanation, Methods} from "interlock/admin" */
-import { call } from "../api.js";
-import { fill, h, lines } from "../parts/dom.js";
-import { explanation } from "../parts/explanation.js";
-import { counted, number } from "../parts/format.js";
-import { action, card, describe, effect, notice, select } from "../parts/widgets.js";
+// What the trials of a draft share: a result that is kept in its tab, and says when it no longer holds.
+/** @import {Child} from "../parts/dom.js" */
+/** @import {Kept} from "./kept.js" */
+import { h, lines, refill } from "../parts/dom.js";
+import { describe, notice, select } from "../parts/widgets.js";
 import { href } from "../router.js";
-import { now } from "../status.js";
+import { now, onStatus, status } from "../status.js";
+import { read, write } from "../storage.js";
+import { contentOf } from "./kept.js";
 
-const maxChanges = 50;
+/** @param {string} text */
+function digest(text) {
+  let [low, high] = [0, 0];
+  for (let i = 0; i < text.length; i++) {
+    low = Math.imul(low ^ text.charCodeAt(i), 16_777_619);
+    high = Math.imul(high, 31) + text.charCodeAt(i);
+  }
+  return `${low} ${high}`;
+}
 
-/** @param {unknown} error */
-const refused = (error) => notice("deny", h("span.breaks", {}, lines(describe(error))));
-
-/** @param {Draft} draft @param {AbortSignal} signal */
-function tryCard(draft, signal) {
-  const text = h("textarea.call", { rows: 3, spellcheck: false, autocapitalize: "off", ariaLabel: "Call as JSON", value: '{"tool": "read_file", "args": {"path": ".env"}}' });
-  const result = h("div.stack.result", { ariaLive: "polite" });
-  const run = () => {
-    result.classList.remove("outdated");
-    return call("TryDraft", { draft, callJson: text.value }, signal).then(({ explanation: x }) => x && show(x), (error) => fill(result, refused(error)));
+/**
+ * @template T
+ * @param {string} name @param {Kept} kept @param {AbortSignal} signal @param {(result: T, isCurrent: boolean) => Child} draw
+ * @param {() => Record<string, string>} [basis] what else a result depends on, by what to call it
+ */
+export function trial(name, kept, signal, draw, basis = () => ({})) {
+  const key = `${name} ${JSON.stringify([status.operator, kept.draft().source])}`;
+  const stamp = () => ({ "The draft": digest(contentOf(kept.files)), ...basis() });
+  const element = h("div.stack.result", { ariaLive: "polite" });
+  /** @type {{stamp: Record<string, string>, result?: T, error?: string, version: number} | undefined} */
+  let last = read(sessionStorage, key);
+  let isRunning = false;
+  const redraw = () => {
+    const changed = last && Object.entries(stamp()).find(([what, value]) => last?.stamp[what] !== value)?.[0];
+    element.classList.toggle("outdated", Boolean(changed) && !isRunning);
+    refill(element, [isRunning, changed, last?.version], () => (isRunning ? h("p.muted", {}, "Working…") : last && [
+      changed && notice("ask", h("strong", {}, "Out of date. "), `${changed} has changed since this was run.`),
+      last.result ? h("div.contents", {}, draw(last.result, !changed)) : notice("deny", h("span.breaks", {}, lines(last.error ?? ""))),
+    ]));
   };
-  const show = (/** @type {Explanation} */ x) => fill(result,
-    h("div.ruling", {}, effect(x), h("code.strong", {}, x.rules.join(", ")), x.fired.length === 0 && h("span", {}, x.reason)), ...explanation(x));
-  const button = action("button", {}, run, "Try");
-  text.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) ? button.click() : undefined;
-  return card("Try a call", button, h("div.body.stack", {}, text, result));
-}
-
-/** @param {Methods["ReplayDraft"]["response"]} replay */
-function report({ total, changed, unjudged, changes }) {
-  return [
-    notice(Number(changed) > 0 ? "ask" : "allow", h("strong", {}, `${number(changed)} of ${counted(total, "call")} would change.`),
-      Object.entries(unjudged).map(([cause, count]) => h("p", {}, `${number(count)} could not be judged: ${cause}.`))),
-    changes.slice(0, maxChanges).map(({ tool, before, after, count, examples }) => before && after && h("div.shift", {},
-      h("div.spread", {}, h("code.strong.clip", {}, tool || "other tools"), h("strong", {}, `${number(count)} ×`)),
-      h("div.ruling", {}, effect(before), "→", effect(after), h("code", {}, after.rule)),
-      h("p.muted", {}, examples[0]?.reason),
-      examples.map(({ id, args }) => h("a.clip", { href: href(`decisions/${id}`) }, h("code", {}, args.slice(0, 200) || "{}"))))),
-    changes.length > maxChanges && h("p.muted", {}, `And ${counted(changes.length - maxChanges, "smaller group")}.`),
-  ];
-}
-
-/** @param {Draft} draft @param {AbortSignal} signal */
-function replayCard(draft, signal) {
-  const hours = select("Calls to replay", { "1": "Last hour", "24": "Last 24 hours", "168": "Last 7 days", "": "The whole log" }, "24");
-  const result = h("div.body.stack.result", { ariaLive: "polite" }, h("p.muted", {}, "See which recorded calls the draft would have decided otherwise."));
-  const run = () => {
-    result.classList.remove("outdated");
-    fill(result, h("p.muted", {}, "Replaying…"));
-    const since = hours.value ? new Date(now() - Number(hours.value) * 3_600_000).toISOString() : undefined;
-    return call("ReplayDraft", { draft, since }, signal).then((replay) => fill(result, report(replay)), (error) => fill(result, refused(error)));
+  /** Must follow a change to the result. */
+  const keep = () => {
+    if (last) last.version = Math.random();
+    if (!write(sessionStorage, key, last)) write(sessionStorage, key, undefined);
+    redraw();
   };
-  return card("Replay history", [hours, action("button", {}, run, "Replay")], result);
+  kept.onChange(redraw);
+  onStatus(signal, redraw);
+  return {
+    element,
+    keep,
+    redraw,
+    /** @param {() => Promise<T>} work */
+    async run(work) {
+      const began = stamp();
+      isRunning = true;
+      redraw();
+      const outcome = await work().then((result) => ({ result }), (error) => ({ error: describe(error) }));
+      isRunning = false;
+      if (signal.aborted) return;
+      last = { stamp: began, version: 0, ...outcome };
+      keep();
+    },
+  };
 }
 
-/** @param {Draft} draft @param {AbortSignal} signal */
-export function trials(draft, signal) {
-  const element = h("div.contents", {}, tryCard(draft, signal), replayCard(draft, signal));
-  let tried = JSON.stringify(draft);
-  /** Says of the results that they are for an earlier draft, if it has changed. */
-  const outdate = () => {
-    if (tried === JSON.stringify(draft)) return;
-    tried = JSON.stringify(draft);
-    for (const result of element.querySelectorAll(".result:has(.ruling, .notice)")) result.classList.add("outdated");
-  };
-  return { element, outdate };
+/** A choice of how far back to take calls. @param {string} label @param {string} first */
+export function period(label, first) {
+  const hours = select(label, { "1": "Last hour", "24": "Last 24 hours", "168": "Last 7 days", "": "The whole log" }, read(sessionStorage, label) ?? first);
+  hours.addEventListener("change", () => write(sessionStorage, label, hours.value));
+  return { element: hours, since: () => (hours.value ? new Date(now() - Number(hours.value) * 3_600_000).toISOString() : undefined) };
 }
+
+/** @param {{id: string, args: string}} call */
+export const callLink = ({ id, args }) => h("a.clip", { href: href(`decisions/${id}`) }, h("code", {}, args || "{}"));

@@ -1,6 +1,6 @@
 /** @import {Overview} from "interlock/admin" */
 import { h, sized } from "./dom.js";
-import { counted, number, seconds, total } from "./format.js";
+import { counted, number, seconds } from "./format.js";
 
 const effects = /** @type {const} */ ([["allow", "Allowed"], ["ask", "Asked"], ["deny", "Denied"]]);
 
@@ -12,13 +12,14 @@ function ceiling(most) {
   return 4 * unit * ([1, 2, 3, 4, 5, 6, 8].find((step) => 4 * unit * step >= most) ?? 10);
 }
 
-/** Stacked bars of the decisions in each step. @param {Overview} overview */
+/** Stacked bars of the calls in each step, by their first decision. @param {Overview} overview */
 export function chart({ start, step, steps }) {
-  const top = ceiling(Math.max(1, ...steps.map(total)));
+  const totals = steps.map((counts) => Number(counts.total));
+  const top = ceiling(Math.max(1, ...totals));
   const format = new Intl.DateTimeFormat(undefined, seconds(step) < 86_400 ? { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } : { month: "short", day: "numeric", timeZone: "UTC" });
   const label = (/** @type {number} */ i) => format.format(Date.parse(start ?? "") + i * seconds(step) * 1000);
   const every = Math.ceil(steps.length / 5);
-  return h("div.chart", { role: "img", ariaLabel: `${counted(steps.reduce((sum, counts) => sum + total(counts), 0), "decision")} over time, by effect` },
+  return h("div.chart", { role: "img", ariaLabel: `${counted(totals.reduce((sum, n) => sum + n, 0), "call")} over time, by effect` },
     h("div.scale", {}, [4, 3, 2, 1, 0].map((quarter) => h("span", {}, number((top * quarter) / 4)))),
     h("div.bars", {}, steps.map((counts, i) => h(i < steps.length / 2 ? "div.step" : "div.step.late", {},
       effects.map(([effect]) => Number(counts[effect]) > 0 && sized(h(`i.${effect}`), Number(counts[effect]) / top)),

@@ -7,7 +7,7 @@ import { counted } from "./format.js";
 const maxCells = 4_000_000;
 
 /** @param {string[]} a @param {string[]} b */
-function compare(a, b) {
+export function compare(a, b) {
   let [start, endA, endB] = [0, a.length, b.length];
   while (start < endA && start < endB && a[start] === b[start]) start++;
   while (endA > start && endB > start && a[endA - 1] === b[endB - 1]) [endA, endB] = [endA - 1, endB - 1];

@@ -1,6 +1,7 @@
 // A text area over a coloured copy of its text, which also holds each line's problems.
 /** @import {Problem} from "interlock/admin" */
 import { h, lines, relist } from "./dom.js";
+import { undoList } from "./undo.js";
 
 const token = /("(?:[^"\\]|\\.)*"|`[^`]*`)|((?<!\S)#.*)|((?<![\w./*-])[\w./*-]+(?=:(?:\s|$)))|\b(package|import|if|contains|some|every|in|not|with|as|else|true|false|null|\d+)\b/g;
 const kinds = ["string", "comment", "name", "word"];
@@ -18,10 +19,17 @@ function colour(line) {
   return [...parts, ...lines(line.slice(at))];
 }
 
-/** @param {(text: string) => void} changed */
+/** Where a place in a text is after a change of that. @param {number} at @param {string} before @param {string} after */
+const moved = (at, before, after) => (after.startsWith(before.slice(0, at)) ? at : Math.max(0, at + after.length - before.length));
+
+/** Edits the text of a file in place. Each file has its own steps to undo. @param {() => void} changed */
 export function editor(changed) {
   const area = h("textarea", { spellcheck: false, wrap: "off", autocapitalize: "off", ariaLabel: "Policy source" });
   const copy = h("div.copy", { ariaHidden: "true" });
+  /** @type {WeakMap<object, ReturnType<typeof undoList>>} */
+  const undoLists = new WeakMap();
+  let file = { text: "" };
+  let steps = undoList("");
   /** @type {Problem[]} */
   let problems = [];
   const draw = () => {
@@ -31,16 +39,48 @@ export function editor(changed) {
     });
     relist(copy, rows, ({ text, severity, message }) => h(`div.line.${severity}`, {}, colour(text), message && h("span.note", {}, message.split("\n")[0])));
   };
-  area.oninput = () => {
-    problems = [];
+  const snapshot = () => ({ text: area.value, start: area.selectionStart, end: area.selectionEnd });
+  const edited = () => {
+    [file.text, problems] = [area.value, []];
     draw();
-    changed(area.value);
+    changed();
+  };
+  const restore = () => {
+    const { text, start, end } = steps.current();
+    area.value = text;
+    area.setSelectionRange(start, end);
+  };
+  const step = (/** @type {Event} */ event, /** @type {1 | -1} */ direction) => {
+    event.preventDefault();
+    if (area.readOnly || !steps.move(direction)) return;
+    restore();
+    edited();
+    copy.children[area.value.slice(0, area.selectionStart).split("\n").length - 1]?.scrollIntoView({ block: "nearest" });
+  };
+  area.onkeydown = (event) => {
+    const key = (event.ctrlKey || event.metaKey) && !event.altKey && event.key.toLowerCase();
+    if (key === "z" || key === "y") step(event, key === "y" || event.shiftKey ? 1 : -1);
+  };
+  area.onbeforeinput = (event) => {
+    if (event.inputType.startsWith("history")) step(event, event.inputType === "historyRedo" ? 1 : -1);
+    else Object.assign(steps.current(), snapshot());
+  };
+  area.oninput = () => {
+    steps.add(snapshot(), Math.abs(area.value.length - file.text.length) <= 1);
+    edited();
   };
   return {
     element: h("div.editor", {}, h("div.sheet", {}, copy, area)),
-    /** @param {string} text @param {Problem[]} found @param {boolean} readOnly */
-    show(text, found, readOnly) {
-      if (area.value !== text) area.value = text;
+    /** A change to the file from outside is a step too. @param {{text: string}} shown @param {Problem[]} found @param {boolean} readOnly */
+    show(shown, found, readOnly) {
+      if (shown !== file || shown.text !== area.value) {
+        Object.assign(steps.current(), snapshot());
+        [file, steps] = [shown, undoLists.get(shown) ?? undoList(shown.text)];
+        undoLists.set(file, steps);
+        const { text, start, end } = steps.current();
+        if (text !== file.text) steps.add({ text: file.text, start: moved(start, text, file.text), end: moved(end, text, file.text) }, false);
+        restore();
+      }
       [problems, area.readOnly] = [found, readOnly];
       draw();
     },

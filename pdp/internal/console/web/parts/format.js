@@ -1,5 +1,3 @@
-/** @import {Counts} from "interlock/admin" */
-
 const whole = new Intl.NumberFormat();
 const threeDigits = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
 const clock = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });
@@ -14,9 +12,6 @@ export const counted = (n, noun) => `${number(n)} ${noun}${Number(n) === 1 ? "" 
 /** @param {number} part @param {number} all */
 export const percent = (part, all) => (all === 0 ? "–" : part > 0 && part / all < 0.001 ? "<0.1%" : `${Number(((100 * part) / all).toFixed(1))}%`);
 
-/** @param {Counts | null | undefined} counts */
-export const total = (counts) => (counts ? Number(counts.allow) + Number(counts.ask) + Number(counts.deny) : 0);
-
 /** @param {string | null} duration such as "1.5s" */
 export const seconds = (duration) => parseFloat(duration ?? "0");
 
@@ -25,6 +20,12 @@ export function latency(duration) {
   const s = seconds(duration);
   if (duration === null) return "–";
   return s < 0.001 ? `${threeDigits.format(s * 1e6)} µs` : s < 1 ? `${threeDigits.format(s * 1e3)} ms` : `${threeDigits.format(s)} s`;
+}
+
+/** A window, such as "minute" or "2 hours". @param {string} duration */
+export function span(duration) {
+  const [unit, length] = Object.entries({ day: 86_400, hour: 3600, minute: 60 }).find(([, length]) => seconds(duration) % length === 0) ?? ["second", 1];
+  return seconds(duration) === length ? unit : counted(seconds(duration) / length, unit);
 }
 
 /** @param {number} s */
@@ -38,6 +39,12 @@ export function moment(timestamp) {
   const time = new Date(timestamp ?? 0);
   return (time.toDateString() === new Date().toDateString() ? "" : `${day.format(time)} `) + clock.format(time);
 }
+
+/** @param {string} text */
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** @param {string} caller */
+export const callerName = (caller) => caller || "anonymous callers";
 
 /** @param {string} revision */
 export const short = (revision) => revision.slice(0, 8);

@@ -1,7 +1,7 @@
 // Records of the audit log, a line each.
 /** @import {AuditRecord} from "interlock/admin" */
 import { href } from "../router.js";
-import { h } from "./dom.js";
+import { h, visible } from "./dom.js";
 import { callName, latency, moment, short } from "./format.js";
 import { badge, effect } from "./widgets.js";
 
@@ -9,7 +9,7 @@ import { badge, effect } from "./widgets.js";
 export function subject(r) {
   const name = callName(r.callKind, r);
   if (r.stage === "input" || r.stage === "output") return name ? `${r.stage} of ${name}` : `${r.stage} text`;
-  return name || (r.revision ? `revision ${short(r.revision)}` : r.action === "login" ? "console" : r.kind);
+  return name || (r.revision ? `revision ${short(r.revision)}` : r.action || r.kind);
 }
 
 /** @param {AuditRecord} r */
@@ -18,12 +18,12 @@ export function recordRow(r) {
   const cells = [
     h("time.muted", {}, moment(r.time)),
     h("span.verdict", {}, ruled ? effect(r) : badge(r.action, r.action || r.kind)),
-    h("span.subject", {}, h("code.clip.strong", {}, subject(r)), h("code.clip.muted", {}, (r.args || r.reason).slice(0, 300))),
+    h("span.subject", {}, h("div.named", {}, h("code.clip.strong", {}, subject(r)), r.later && h("span.muted", {}, "later decision")), h("code.clip.muted", {}, (r.args || r.reason).slice(0, 300))),
     h("code.rule.clip", {}, r.rules.join(", ")),
     h("span.caller.clip", {}, r.kind === "admin" ? r.approvers.join(", ") : r.caller || (ruled && h("span.muted", {}, "anonymous"))),
     h("span.took.muted", {}, r.kind === "decision" && latency(r.latency)),
   ];
-  return ruled ? h("a.record", { href: href(`decisions/${encodeURIComponent(r.id)}`) }, cells) : h("div.record", {}, cells);
+  return ruled ? h("a.record", { href: href(`decisions/${encodeURIComponent(r.id)}`) }, cells) : h("div.record", { title: visible(r.reason) }, cells);
 }
 
 export const recordHead = () => h("div.record.head", { ariaHidden: "true" }, ["Time", "Effect", "Call", "Rule", "Caller"].map((name) => h("span", {}, name)), h("span.took", {}, "Took"));

@@ -1,15 +1,16 @@
 /** @import {Child} from "./dom.js" */
 /** @import {Icon} from "./icons.js" */
 import { h, lines } from "./dom.js";
+import { capitalised } from "./format.js";
 import { icon } from "./icons.js";
 
 /** @typedef {"allow" | "ask" | "deny" | "plain"} Tone */
 
 /** @type {Record<string, Tone>} */
 const tones = {
-  allow: "allow", approved: "allow", used: "allow", auto: "allow",
-  ask: "ask", pending: "ask", medium: "ask", warning: "ask",
-  deny: "deny", denied: "deny", timeout: "deny", high: "deny", error: "deny", refuse: "deny", stale: "deny",
+  allow: "allow", approved: "allow", used: "allow", auto: "allow", ran: "allow", enabled: "allow",
+  ask: "ask", pending: "ask", medium: "ask", warning: "ask", waiting: "ask", failed: "ask",
+  deny: "deny", denied: "deny", timeout: "deny", high: "deny", error: "deny", refuse: "deny", stale: "deny", not_run: "deny", stop: "deny",
 };
 
 /** @param {string} word */
@@ -36,7 +37,7 @@ export const notice = (tone, ...content) => h(`div.notice.${tone}`, {}, icon(ton
 export const empty = (symbol, title, ...advice) => h("div.empty", {}, icon(symbol), h("strong", {}, title), h("p", {}, ...advice));
 
 /** An error as a sentence. @param {unknown} error */
-export const describe = (error) => (error instanceof Error ? error.message : String(error)).replace(/^(the|a|an|this|that|there|no|too|at|log|two|running)\b/, (word) => word.charAt(0).toUpperCase() + word.slice(1));
+export const describe = (error) => (error instanceof Error ? error.message : String(error)).replace(/^(the|a|an|this|that|there|no|too|at|log|two|running|only|your)(?= )/, capitalised);
 
 /** @param {unknown} error */
 export const failure = (error) => empty("warning", "This cannot be shown", describe(error));
@@ -95,6 +96,9 @@ export function segments(label, names, chosen, choose) {
 /** @param {string} label @param {Record<string, string>} names by value @param {string} chosen */
 export const select = (label, names, chosen) => h("select", { ariaLabel: label }, Object.entries(names).map(([value, name]) => h("option", { value, selected: value === chosen }, name)));
 
+/** @param {string} label @param {HTMLElement} control */
+export const field = (label, control) => h("label.field", {}, label, control);
+
 /** Asks before an act. With no verb, it only shows something. @param {string} title @param {string} verb @param {Child[]} content @returns {Promise<boolean>} */
 export function confirm(title, verb, ...content) {
   return new Promise((resolve) => {
@@ -109,6 +113,7 @@ export function confirm(title, verb, ...content) {
       dialog.remove();
       resolve(dialog.returnValue === "yes");
     };
+    addEventListener("popstate", () => dialog.close(), { once: true });
     document.body.appendChild(dialog).showModal();
   });
 }
