@@ -45,7 +45,7 @@ func (l Listing) Describe(description string) string {
 // Filter says, for each of the tools, how to list it in a session. It logs each
 // hidden tool once, with the way to admit it. On an error, list none.
 func (g *Guard) Filter(ctx context.Context, session string, tools []Tool) ([]Listing, error) {
-	request := &pb.FilterToolsRequest{Server: g.server, Origin: g.origin, OriginLabel: g.originLabel, Session: session, Principal: g.principal(ctx)}
+	request := &pb.FilterToolsRequest{Server: g.server, Origin: g.origin, OriginLabel: g.originLabel, Session: session, Principal: g.principal(ctx), Cwd: valid(g.root)}
 	for _, tool := range tools {
 		request.Tools = append(request.Tools, &pb.Tool{
 			Name: valid(tool.Name), InputSchemaJson: valid(string(tool.Schema)), DefinitionJson: valid(string(tool.Definition)),

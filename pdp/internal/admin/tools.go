@@ -108,6 +108,9 @@ func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest)
 	if err := s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) { return r, a.Switch(to) }); err != nil {
 		return nil, Status(err)
 	}
+	if !to.Enabled { // a call of a tool that is off looks again by itself
+		s.State.AwaitSeen()
+	}
 	return &pb.SwitchToolResponse{Switch: to}, nil
 }
 
@@ -125,7 +128,11 @@ func (s *Service) RemoveSwitch(ctx context.Context, request *pb.RemoveSwitchRequ
 	if old.Enabled {
 		r.Reason = "the switch that enabled it"
 	}
-	return new(pb.RemoveSwitchResponse), Status(s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) { return r, a.RemoveSwitch(old) }))
+	if err := s.Act(ctx, operator, func(a state.Action) (*pb.AuditRecord, error) { return r, a.RemoveSwitch(old) }); err != nil {
+		return nil, Status(err)
+	}
+	s.State.AwaitSeen()
+	return new(pb.RemoveSwitchResponse), nil
 }
 
 // EndGrant needs only the role that can give one.

@@ -70,7 +70,7 @@ func (s *Service) surround(ctx context.Context, call *pb.DecideRequest, files *s
 		}
 		call.InputSchemaJson = schema
 	}
-	if folder := locate(call, like, files); folder != "" {
+	if folder := locate(call, like, folderOf(server, listed), files); folder != "" {
 		said = append(said, "paths start from "+folder)
 	}
 	if said == nil {
@@ -90,6 +90,14 @@ func serverOf(tool string, recent []audit.Entry, listed []*pb.KnownTool) string 
 	return ""
 }
 
+// folderOf returns the one that a server's calls start from, or "".
+func folderOf(server string, listed []*pb.KnownTool) string {
+	if i := slices.IndexFunc(listed, func(t *pb.KnownTool) bool { return t.Server == server && t.Cwd != "" }); i >= 0 {
+		return listed[i].Cwd
+	}
+	return ""
+}
+
 // likest returns the last call of the same tool, or else of its server, or else the zero Entry.
 func likest(call *pb.DecideRequest, recent []audit.Entry) (like audit.Entry) {
 	for _, e := range recent {
@@ -104,7 +112,7 @@ func likest(call *pb.DecideRequest, recent []audit.Entry) (like audit.Entry) {
 }
 
 // locate gives a call a folder, since this process's own means nothing. It says which and why, unless the call has said.
-func locate(call *pb.DecideRequest, like audit.Entry, files *source.Files) string {
+func locate(call *pb.DecideRequest, like audit.Entry, serverFolder string, files *source.Files) string {
 	switch {
 	case filepath.IsAbs(call.Cwd) || strings.HasPrefix(call.Cwd, "~"):
 		return ""
@@ -115,6 +123,9 @@ func locate(call *pb.DecideRequest, like audit.Entry, files *source.Files) strin
 		call.Cwd = like.Evidence.Cwd
 		call.Project = cmp.Or(call.Project, like.Evidence.Project)
 		return call.Cwd + ", as in the last call of " + wire.Name(like.Record.CallKind, like.Record.Server, like.Record.Tool)
+	case serverFolder != "":
+		call.Cwd = serverFolder
+		return call.Cwd + ", the server's root"
 	}
 	if p, err := policy.Check(files); err == nil {
 		if call.Cwd = suite.Workplace(p, files, ""); call.Cwd != "" {
@@ -179,7 +190,7 @@ func (s *Service) ListSampleCalls(ctx context.Context, request *pb.ListSampleCal
 		}
 	}
 	for _, t := range listed {
-		add(&pb.DecideRequest{Server: t.Server, Tool: t.Tool, ArgsJson: "{}"}, "")
+		add(&pb.DecideRequest{Server: t.Server, Tool: t.Tool, ArgsJson: "{}", Cwd: t.Cwd}, "")
 	}
 	return response, nil
 }

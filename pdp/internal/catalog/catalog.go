@@ -42,6 +42,7 @@ type Catalog struct {
 
 const (
 	maxName   = 512     // bytes in a tool's or a server's name
+	maxFolder = 4096    // bytes in the folder that is kept with a tool
 	maxSchema = 1 << 20 // bytes in a tool's schema
 
 	maxToolBytes = 64 << 20

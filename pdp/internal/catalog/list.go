@@ -101,10 +101,13 @@ func (c *Catalog) isUnstored(request Request, t *Tool) bool {
 }
 
 // Describe shows operators a disabled tool as it would be once it is enabled.
-func (c *Catalog) Describe(request Request, t *Tool) *pb.KnownTool {
+func (c *Catalog) Describe(request *pb.FilterToolsRequest, t *Tool) *pb.KnownTool {
 	known := &pb.KnownTool{
 		Server: wire.UTF8(servername.Of(request)), Tool: wire.UTF8(t.Name), Aliases: c.Policy.Aliases(request.GetServer(), t.Name), Policy: "listed",
 		Revision: c.Policy.Revision,
+	}
+	if len(request.GetCwd()) <= maxFolder {
+		known.Cwd = wire.UTF8(request.GetCwd())
 	}
 	if t.Disabled {
 		known.Policy = "disabled"

@@ -172,6 +172,7 @@ CREATE TABLE data (name TEXT NOT NULL, digest BLOB NOT NULL, key TEXT NOT NULL, 
 ALTER TABLE versions ADD data INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE marks ADD why_no_test TEXT NOT NULL DEFAULT '';
 ALTER TABLE tools ADD revision TEXT NOT NULL DEFAULT '';
+ALTER TABLE tools ADD cwd TEXT NOT NULL DEFAULT '';
 CREATE TABLE revision_notes (
 	source TEXT NOT NULL, revision TEXT NOT NULL, action TEXT NOT NULL, operator TEXT NOT NULL, comment TEXT NOT NULL, time INTEGER NOT NULL
 ) STRICT;
@@ -214,7 +215,7 @@ CREATE TABLE data_names (name text PRIMARY KEY, value text NOT NULL);
 CREATE TABLE data (name text NOT NULL, digest bytea NOT NULL, key text NOT NULL, value text NOT NULL, PRIMARY KEY (name, digest));
 ALTER TABLE versions ADD data bigint NOT NULL DEFAULT 0;
 ALTER TABLE marks ADD why_no_test text NOT NULL DEFAULT '';
-ALTER TABLE tools ADD revision text NOT NULL DEFAULT '';
+ALTER TABLE tools ADD revision text NOT NULL DEFAULT '', ADD cwd text NOT NULL DEFAULT '';
 CREATE TABLE revision_notes (source text NOT NULL, revision text NOT NULL, action text NOT NULL, operator text NOT NULL, comment text NOT NULL, time bigint NOT NULL);
 ALTER TABLE logins ADD groups text NOT NULL DEFAULT ''`,
 	Then: moveLabels,

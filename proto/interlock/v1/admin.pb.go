@@ -1095,7 +1095,9 @@ type KnownTool struct {
 	// The switches leave it on for at least one caller.
 	EnabledForSome bool `protobuf:"varint,14,opt,name=enabled_for_some,json=enabledForSome,proto3" json:"enabled_for_some,omitempty"`
 	// The last block of a call, if that is among the log's last 200. It has no arguments.
-	LastBlock     *AuditRecord `protobuf:"bytes,15,opt,name=last_block,json=lastBlock,proto3" json:"last_block,omitempty"`
+	LastBlock *AuditRecord `protobuf:"bytes,15,opt,name=last_block,json=lastBlock,proto3" json:"last_block,omitempty"`
+	// The folder that its server's calls started from, when it was last listed.
+	Cwd           string `protobuf:"bytes,16,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1233,6 +1235,13 @@ func (x *KnownTool) GetLastBlock() *AuditRecord {
 		return x.LastBlock
 	}
 	return nil
+}
+
+func (x *KnownTool) GetCwd() string {
+	if x != nil {
+		return x.Cwd
+	}
+	return ""
 }
 
 // Standing is what happens to a tool's calls now, before their arguments count.
@@ -5160,7 +5169,8 @@ type TryDraftRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Draft *Draft                 `protobuf:"bytes,1,opt,name=draft,proto3" json:"draft,omitempty"`
 	// As `interlock decide` reads it. What it does not say of its server, its folders and the tool's schema
-	// comes from the last recorded call like it. With none, paths start from the first allowed folder.
+	// comes from the last recorded call like it, or from its server's list. With neither, paths start
+	// from the first allowed folder.
 	CallJson      string `protobuf:"bytes,2,opt,name=call_json,json=callJson,proto3" json:"call_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -7500,7 +7510,7 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x11ListToolsResponse\x12-\n" +
 	"\x05tools\x18\x01 \x03(\v2\x17.interlock.v1.KnownToolR\x05tools\x12?\n" +
 	"\rcounted_since\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\fcountedSince\x126\n" +
-	"\fother_grants\x18\x03 \x03(\v2\x13.interlock.v1.GrantR\votherGrants\"\x91\x04\n" +
+	"\fother_grants\x18\x03 \x03(\v2\x13.interlock.v1.GrantR\votherGrants\"\xa3\x04\n" +
 	"\tKnownTool\x12\x16\n" +
 	"\x06server\x18\x01 \x01(\tR\x06server\x12\x12\n" +
 	"\x04tool\x18\x02 \x01(\tR\x04tool\x12\x16\n" +
@@ -7520,7 +7530,8 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"exceptions\x12(\n" +
 	"\x10enabled_for_some\x18\x0e \x01(\bR\x0eenabledForSome\x128\n" +
 	"\n" +
-	"last_block\x18\x0f \x01(\v2\x19.interlock.v1.AuditRecordR\tlastBlock\"\xe9\x01\n" +
+	"last_block\x18\x0f \x01(\v2\x19.interlock.v1.AuditRecordR\tlastBlock\x12\x10\n" +
+	"\x03cwd\x18\x10 \x01(\tR\x03cwd\"\xe9\x01\n" +
 	"\bStanding\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
 	"\x05cause\x18\x02 \x01(\tR\x05cause\x120\n" +

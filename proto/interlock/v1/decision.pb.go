@@ -887,7 +887,9 @@ type FilterToolsRequest struct {
 	Origin string `protobuf:"bytes,5,opt,name=origin,proto3" json:"origin,omitempty"`
 	// A word for that origin, such as its program's name. Operators know the server as
 	// LABEL~HASH, while to the policy it still has no name. The default is "server".
-	OriginLabel   string `protobuf:"bytes,6,opt,name=origin_label,json=originLabel,proto3" json:"origin_label,omitempty"`
+	OriginLabel string `protobuf:"bytes,6,opt,name=origin_label,json=originLabel,proto3" json:"origin_label,omitempty"`
+	// The `cwd` that its calls will have, if that is known. It only helps an operator to try a call.
+	Cwd           string `protobuf:"bytes,7,opt,name=cwd,proto3" json:"cwd,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -960,6 +962,13 @@ func (x *FilterToolsRequest) GetOrigin() string {
 func (x *FilterToolsRequest) GetOriginLabel() string {
 	if x != nil {
 		return x.OriginLabel
+	}
+	return ""
+}
+
+func (x *FilterToolsRequest) GetCwd() string {
+	if x != nil {
+		return x.Cwd
 	}
 	return ""
 }
@@ -1669,14 +1678,15 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +
 	"\x05field\x18\x02 \x01(\tR\x05field\x12\x14\n" +
 	"\x05count\x18\x03 \x01(\x05R\x05count\x12\x1a\n" +
-	"\bstrength\x18\x04 \x01(\tR\bstrength\"\xe2\x01\n" +
+	"\bstrength\x18\x04 \x01(\tR\bstrength\"\xf4\x01\n" +
 	"\x12FilterToolsRequest\x12(\n" +
 	"\x05tools\x18\x01 \x03(\v2\x12.interlock.v1.ToolR\x05tools\x12\x16\n" +
 	"\x06server\x18\x02 \x01(\tR\x06server\x12\x18\n" +
 	"\asession\x18\x03 \x01(\tR\asession\x125\n" +
 	"\tprincipal\x18\x04 \x01(\v2\x17.interlock.v1.PrincipalR\tprincipal\x12\x16\n" +
 	"\x06origin\x18\x05 \x01(\tR\x06origin\x12!\n" +
-	"\forigin_label\x18\x06 \x01(\tR\voriginLabel\"o\n" +
+	"\forigin_label\x18\x06 \x01(\tR\voriginLabel\x12\x10\n" +
+	"\x03cwd\x18\a \x01(\tR\x03cwd\"o\n" +
 	"\x04Tool\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12*\n" +
 	"\x11input_schema_json\x18\x02 \x01(\tR\x0finputSchemaJson\x12'\n" +

@@ -1,20 +1,16 @@
-// The console in Chromium, whose path is the argument, over the calls of a real proxy.
-// The tests share one browser and one state, and run in order.
+// Each page of the console in Chromium, over the calls of a real proxy.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { after, afterEach, test } from "node:test";
+import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { chromium } from "playwright-core";
-
-import { startIssuer } from "./console/issuer.js";
+import { downloaded, keys, link, options, page, press, ready, see, statusOf, top, until, visit } from "./console/browser.js";
+import { look } from "./console/looks.js";
 import { agent, server, stopAll } from "./console/processes.js";
 
 const markup = '<img src=x onerror="document.title=1">\u202e';
 const markupAsShown = '<img src=x onerror="document.title=1">\\u202e';
-const top = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "interlock-")));
 const settings = `default: ask
 approval: {timeout_seconds: 600, hold_seconds: 600, valid_seconds: 600}
 tools:
@@ -26,59 +22,20 @@ const rulesFile = `${top}/policy/rules.yaml`;
 fs.mkdirSync(`${top}/policy`);
 fs.writeFileSync(rulesFile, settings);
 fs.writeFileSync(`${top}/policy/own.rego`, 'package interlock\n\ndeny contains {"rule": "own.secret", "reason": input.args.secret} if input.args.secret\n');
-fs.writeFileSync(`${top}/operators`, ["viewer", "approver", "admin"].map((role) => `${role}-1 ${role}-0123456789 role=${role}\n`).join(""));
-fs.writeFileSync(`${top}/callers`, "agent agent-0123456789\n");
 const state = ["--state", `${top}/state`];
 const guarded = ["--policy", `${top}/policy`, ...state];
 
-const link = /(http:\S+#token=\w+)\n/;
-const [browser, local, issuer] = await Promise.all([
-  chromium.launch({ executablePath: process.argv[2] }), server(link, "console", "--http", "127.0.0.1:0", ...state), startIssuer(),
-]);
-after(async () => {
-  await Promise.all([browser.close(), stopAll(), issuer.close()]);
-  fs.rmSync(top, { recursive: true });
-});
-
-const page = await browser.newPage({ reducedMotion: "reduce" });
-page.setDefaultTimeout(60_000);
-/** @type {string[]} */
-const faults = [];
-page.on("pageerror", (error) => faults.push(String(error.stack)));
-page.on("console", (message) => message.type() === "error" && !message.text().includes("status of 4") && faults.push(message.text()));
-page.on("request", (request) => /^(blob:)?http:\/\/(127\.0\.0\.1|localhost):/.test(request.url()) || faults.push(request.url()));
-afterEach(() => assert.deepEqual(faults.splice(0), []));
-
-/** @param {string | RegExp} text @param {string} [within] */
-const see = (text, within = "body") => page.locator(within).filter({ hasText: text }).first().waitFor();
-/** @param {string} name */
-const press = (name) => page.locator("button").getByText(name, { exact: true }).last().click();
-/** @param {string} name */
-const visit = async (name) => {
-  await page.locator("nav a", { hasText: name }).click();
-  await see(name, "main:not([aria-busy]) h1");
-};
-/** @param {() => Promise<string>} answer @param {RegExp} pattern */
-const until = async (answer, pattern) => {
-  while (!pattern.test(await answer())) await sleep(50);
-};
-/** @param {() => Promise<unknown>} act */
-const downloaded = async (act) => fs.readFileSync(await (await Promise.all([page.waitForEvent("download"), act()]))[0].path(), "utf8");
-/** Calls the API as the page does, whatever buttons it has. @param {string} method @param {object} request */
-const statusOf = (method, request) => page.evaluate(async ([url, body]) => (await fetch(url ?? "", {
-  method: "POST", body, headers: { "Content-Type": "application/json", "Interlock-Proof": localStorage["interlock.proof"] },
-})).status, [`/console/api/${method}`, JSON.stringify(request)]);
-
-const options = { timeout: 180_000 };
+const local = await server(link, "console", "--http", "127.0.0.1:0", ...state);
 /** @type {Awaited<ReturnType<typeof agent>>} */
 let proxy;
 
 test("only the printed link logs in, and each page starts empty", options, async () => {
   await page.goto(`${new URL(local.url).origin}/#token=wrong`);
   await see("no admin token");
+  await look("login");
   assert.equal(await statusOf("GetStatus", {}), 401);
   await page.goto(local.url);
-  await see("No decisions in this time");
+  await see("No calls in this time");
   assert.doesNotMatch(page.url() + local.output.stderr, /token=/);
   for (const [name, text] of Object.entries({ Tools: "No tools yet", Approvals: "Nothing waits", Decisions: "No decisions yet", Policy: "No policy has loaded" })) {
     await visit(name);
@@ -98,7 +55,7 @@ test("an admin accepts a changed definition, and enables a tool", options, async
   await press("Accept change");
   await page.locator(".diff").waitFor({ state: "detached" });
   await page.getByRole("switch", { name: "echo/wipe", checked: false }).click();
-  await see(/wipe.*Enabled by/, ".tool");
+  await see(/wipe.*Runs: enabled by/, ".tool");
   assert.match(await proxy.call("wipe"), /ran wipe/);
 });
 
@@ -117,6 +74,7 @@ test("a held call is shown as it is, and approved by keyboard", options, async (
   await page.keyboard.press("Enter");
   assert.match(await held, /ran <img|ran \\u003cimg/);
   await see("Approved by", ".approval");
+  await look("answered");
 });
 
 test("a block is found, explained, marked and exported", options, async () => {
@@ -164,6 +122,7 @@ test("a draft is checked, tried, replayed, published and rolled back", options, 
   await press("Roll back");
   await see("Rolled back to");
   await until(() => proxy.call("lookup"), /ran lookup/);
+  await press("rules.yaml");
   await until(() => source.inputValue(), /rate_limit: 1000/);
   await source.fill(`${settings}# a comment\n`);
   await press("Publish…");
@@ -186,11 +145,6 @@ const holdTwo = async (name) => {
   await page.locator("main h1").click(); // so that Enter follows no link
   await ready();
   return { first, second, id };
-};
-const ready = () => page.locator("button.go:enabled").waitFor();
-/** @param {string[]} names */
-const keys = async (...names) => {
-  for (const name of names) await page.keyboard.press(name);
 };
 /** Checks that a call has had no answer, by giving it one. @param {Promise<string>} held @param {string} name */
 const stillWaits = async (held, name) => {
@@ -240,29 +194,6 @@ test("keys that come too early leave nothing behind, and words are no shortcuts"
   await stillWaits(first, "early-1");
 });
 
-test("only a member of its group is offered an answer", options, async () => {
-  /** @type {string[]} */
-  let members = ["day"];
-  await page.route("**/api/ListApprovals", async (route) => {
-    const json = await (await route.fetch()).json();
-    for (const { approval } of json) approval.quorums = [{ group: "finance", needed: 2, members, approvers: ["day"] }];
-    await route.fulfill({ json });
-  });
-  await visit("Tools");
-  await visit("Approvals");
-  const held = proxy.call("deploy", { to: "finance" });
-  await see("It needs 2 of finance (listed: day). day has approved.", ".approval");
-  await see("Only a member of finance", ".approval footer");
-  assert.equal(await page.locator(".approval button.go").count(), 0);
-  members = ["day", `CORP\\${os.userInfo().username.toUpperCase()}`];
-  await page.reload();
-  await page.locator("button.go:enabled").waitFor();
-  assert.equal(await page.getByLabel("What to approve").isVisible(), false);
-  await page.unrouteAll({ behavior: "wait" });
-  await press("Approve");
-  assert.match(await held, /ran deploy/);
-});
-
 test("a double tap answers one call", options, async () => {
   const byKey = await holdTwo("key");
   await keys("a", "Enter", "Enter");
@@ -294,62 +225,12 @@ test("banners tell of a failed reload and of shadow mode", options, async () => 
   await see(/^Some rules are in shadow mode.*own\.secret/, ".banners");
 });
 
-test("each role of a team has its limits, on a phone too", options, async () => {
-  const team = await server(/console needs a login.*(http:[^\s"]+)/, "serve", ...guarded, "--http", "127.0.0.1:0", "--tokens", `${top}/callers`,
-    "--admin-tokens", `${top}/operators`, "--console-issuer", issuer.url, "--console-client", "console");
-  await visit("Approvals");
-  const held = proxy.call("deploy", { to: "production" });
-  await see("production", ".approval");
-  const id = path.basename(page.url());
-  await page.setViewportSize({ width: 360, height: 740 });
-  await page.goto(`${team.url}approvals/${id}`);
-  const logIn = async (/** @type {string} */ token) => {
-    await page.getByLabel("Admin token").fill(token);
-    await press("Log in");
-  };
-  const limits = () => Promise.all([statusOf("MarkDecision", { id: "none" }), statusOf("SwitchTool", { tool: "" }), statusOf("PublishDraft", {})]);
-  const logOut = async () => {
-    await page.getByLabel("Log out").click();
-    await see("Log in to Interlock");
-  };
-
-  await logIn("agent-0123456789");
-  await see("no admin token");
-  await logIn("viewer-0123456789");
-  await see(/production.*cannot answer it/, ".approval");
-  assert.deepEqual([await statusOf("AnswerApproval", { id, approve: true }), ...(await limits())], [403, 403, 403, 403]);
-  await visit("Policy");
-  assert.ok(!(await page.getByLabel("Policy source").isEditable()));
-  await logOut();
-
-  await page.goto(`${team.url}approvals/${id}`);
-  await press("Continue with single sign-on");
-  await see("production", ".approval");
-  assert.deepEqual(await limits(), [404, 403, 403]);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-  await page.getByLabel("Reason").fill("Not on a Friday.");
-  await press("Deny");
-  assert.match(await held, /approval\.denied.*Not on a Friday/);
-  await see("Denied by on-call");
-  await visit("Tools");
-  assert.ok(await page.getByRole("switch", { name: "echo/wipe" }).isDisabled());
-  await logOut();
-
-  fs.chmodSync(rulesFile, 0o444);
-  await logIn("admin-0123456789");
-  await visit("Policy");
-  assert.deepEqual(await limits(), [404, 400, 404]);
-  await see("cannot be published from here");
-  assert.equal(await page.getByRole("button", { name: "Publish…" }).count(), 0);
-  assert.notEqual(await downloaded(() => press("Download")), "");
-  assert.doesNotMatch(team.output.stdout + team.output.stderr, /0123456789|token=/);
-});
-
 test("the demo opens with traffic, and a call that waits", options, async () => {
   await page.goto("about:blank");
   const [, demo] = await Promise.all([stopAll(), server(link, "demo", "--console")]);
   await page.goto(demo.url);
   await see("path.forbidden", ".reason");
+  await look("overview");
   await page.locator(".tile.ask").click();
   await press("Approve");
   await see("You approved");

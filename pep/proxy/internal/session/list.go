@@ -56,7 +56,11 @@ func (t *toolLists) claim(m rpc.Message) bool {
 // any notes on the others.
 func (s *session) filterTools(listed []rawjson.Value, info requestInfo) (kept []rawjson.Value, changed bool, err error) {
 	tools := adapter.ParseTools(listed)
-	if err := s.tools.Filter(s.ctx, s.guardOf(info), s.ID, tools); err != nil {
+	guard := s.guardOf(info)
+	if root := s.roots.root(s.ctx, s.client, false); root != "" {
+		guard = guard.With(pep.WithRoot(root))
+	}
+	if err := s.tools.Filter(s.ctx, guard, s.ID, tools); err != nil {
 		return nil, false, err
 	}
 	for _, tool := range tools {

@@ -1,4 +1,4 @@
-// An MCP server whose tools only say what they were given. One has markup for a name.
+// An MCP server whose tools only say that they ran, or the words in `says`. One has markup for a name.
 import readline from "node:readline";
 
 const [markup = "", description = ""] = process.argv.slice(2);
@@ -10,7 +10,7 @@ for await (const line of readline.createInterface(process.stdin)) {
   const results = {
     initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: { listChanged: true } }, serverInfo: { name: "echo", version: "1" } },
     "tools/list": { tools },
-    "tools/call": { content: [{ type: "text", text: `ran ${params?.name}` }] },
+    "tools/call": { content: [{ type: "text", text: params?.arguments?.says?.join(" ") ?? `ran ${params?.name}` }], isError: params?.arguments?.fails },
   };
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, result: results[method] ?? {} }));
 }

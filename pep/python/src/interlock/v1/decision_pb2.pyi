@@ -167,20 +167,22 @@ class Finding(_message.Message):
     def __init__(self, kind: _Optional[str] = ..., field: _Optional[str] = ..., count: _Optional[int] = ..., strength: _Optional[str] = ...) -> None: ...
 
 class FilterToolsRequest(_message.Message):
-    __slots__ = ("tools", "server", "session", "principal", "origin", "origin_label")
+    __slots__ = ("tools", "server", "session", "principal", "origin", "origin_label", "cwd")
     TOOLS_FIELD_NUMBER: _ClassVar[int]
     SERVER_FIELD_NUMBER: _ClassVar[int]
     SESSION_FIELD_NUMBER: _ClassVar[int]
     PRINCIPAL_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_LABEL_FIELD_NUMBER: _ClassVar[int]
+    CWD_FIELD_NUMBER: _ClassVar[int]
     tools: _containers.RepeatedCompositeFieldContainer[Tool]
     server: str
     session: str
     principal: Principal
     origin: str
     origin_label: str
-    def __init__(self, tools: _Optional[_Iterable[_Union[Tool, _Mapping]]] = ..., server: _Optional[str] = ..., session: _Optional[str] = ..., principal: _Optional[_Union[Principal, _Mapping]] = ..., origin: _Optional[str] = ..., origin_label: _Optional[str] = ...) -> None: ...
+    cwd: str
+    def __init__(self, tools: _Optional[_Iterable[_Union[Tool, _Mapping]]] = ..., server: _Optional[str] = ..., session: _Optional[str] = ..., principal: _Optional[_Union[Principal, _Mapping]] = ..., origin: _Optional[str] = ..., origin_label: _Optional[str] = ..., cwd: _Optional[str] = ...) -> None: ...
 
 class Tool(_message.Message):
     __slots__ = ("name", "input_schema_json", "definition_json")
