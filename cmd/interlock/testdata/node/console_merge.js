@@ -13,7 +13,7 @@ test("lines", () => {
   for (const [base = "", mine = "", theirs = "", want] of [
     ["abcde", "Xbcde", "abcdY", "XbcdY 0"], ["abcde", "aXcde", "abYde", "aXYde 0"], ["abc", "aXc", "aXc", "aXc 0"], ["abc", "ac", "abcY", "acY 0"],
     ["abc", "aXbc", "aYc", "aXYc 0"], ["abcd", "aXcdZ", "aXcd", "aXcdZ 0"],
-    ["abc", "aXc", "aYc", "aYXc 1"], ["abc", "abcX", "abcY", "abcYX 1"], ["abc", "ac", "aYc", "aYc 1"], ["abcde", "ae", "abYde", "abYde 1"], ["abcde", "XbcdZ", "YbcdW", "YXbcdZ 2"],
+    ["abc", "aXc", "aYc", "aYXc 1"], ["abc", "abcX", "abcY", "abcYX 1"], ["abc", "ac", "aYc", "aYc 1"], ["abc", "aXc", "ZYc", "ZYXc 1"], ["abcde", "ae", "abYde", "abYde 1"], ["abcde", "XbcdZ", "YbcdW", "YXbcdZ 2"],
   ]) assert.equal(summary(merge([file(base)], [file(mine)], [file(theirs)], ["both"])), `f=${want}`, `${base} ${mine} ${theirs}`);
 });
 

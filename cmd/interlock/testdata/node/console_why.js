@@ -76,7 +76,7 @@ test("every block names its rule, its setting or switch, and the line", options,
 });
 
 test("a session's memory and budgets are beside its timeline", options, async () => {
-  await see("A-17", ".timeline");
+  await see(/rate\.limit.*own\.large.*own\.daily/, ".timeline");
   await see(/order · A-17\{"paid":true\}For the session, until/, ".entry");
   await see(/own\.daily 60 of 100shop · in the last day/, ".entry");
   await see(/rate\.limit 1 of 1echo\/deploy agent · in the last hour/, ".entry");

@@ -25,7 +25,7 @@ export async function frontDoor() {
     async open(replicas) {
       const certificate = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=127.0.0.1 -keyout tls.key -out tls.pem`;
       execFileSync("openssl", certificate.split(" "), { cwd: top, stdio: "pipe" });
-      create({ "nginx.conf": `daemon off; master_process off; pid ${top}/nginx.pid; events {}
+      create({ "nginx.conf": `${process.getuid?.() === 0 ? "user root;" : ""} daemon off; master_process off; pid ${top}/nginx.pid; events {}
 http {
   ${["client_body", "proxy", "fastcgi", "scgi", "uwsgi"].map((kind) => `${kind}_temp_path ${top}/${kind};`).join(" ")}
   log_format replica '$uri $status $upstream_addr';

@@ -20,7 +20,8 @@ function hunksOf(original, changed) {
     if (last && sign === "-") last.to = at;
     if (last && sign === "+") last.lines.push(text);
   }
-  return hunks;
+  // Where as many lines come as go, each is a change of its own.
+  return hunks.flatMap((hunk) => (hunk.lines.length === hunk.to - hunk.from ? hunk.lines.map((line, i) => ({ from: hunk.from + i, to: hunk.from + i + 1, lines: [line] })) : hunk));
 }
 
 /** A part of the original, after the hunks in it. @param {string[]} original @param {number} from @param {number} to @param {Hunk[]} hunks */
