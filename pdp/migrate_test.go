@@ -27,7 +27,8 @@ func migrate(t *testing.T) {
 func TestMigratedStateGoesOn(t *testing.T) {
 	enterTempDir(t)
 	create(t, "rules.yaml", patient+`flows: {outbound: deny}
-tools: {send: {mode: ask}, post: {mode: ask}, search: {rate_limit: 2/day}, inbox: {labels: [untrusted, private]}, mail: {outbound: true}, echo: {}}`)
+tools: {send: {mode: ask}, post: {mode: ask}, search: {rate_limit: 2/day}, inbox: {labels: [untrusted, private]}, mail: {outbound: true}, echo: {},
+  pay: {after: echo, budget: {arg: n, limit: 1.5}}}`)
 	p := open(t, "rules.yaml", pdp.EngineCompiled, pdp.WithState(place()))
 	ops, err := pdp.OpenAdmin(place(), "ops")
 	must(t, err)
@@ -38,12 +39,18 @@ tools: {send: {mode: ask}, post: {mode: ask}, search: {rate_limit: 2/day}, inbox
 	expect(t, p, call("search", "{}"), "allow tool.auto")
 	expect(t, p, by("exposed", call("inbox", "{}")), "allow tool.auto")
 	decide(t, p, call("a\x00b", "{}"))
+	expect(t, p, result("echo", "{}"), "allow output.ok")
+	expect(t, p, call("pay", `{"n":1}`), "allow tool.auto")
+	_, err = ops.Stop(t.Context(), &pb.StopRequest{Caller: new("stopped")})
+	must(t, err)
+	_, err = ops.PutData(t.Context(), &pb.PutDataRequest{Path: "users/u1", ValueJson: "1"})
+	must(t, err)
 	must(t, p.Close())
 
 	unused := pgtest.URL(t)
 	_, err = pdp.MigrateState(t.Context(), "state", unused)
 	wantParts(t, fmt.Sprint(err), "state.db is in use")
-	before, head := story(records(t, ops, nil)), verify(t, ops, "").GetHead()
+	before, chain := story(records(t, ops, nil)), verify(t, ops, "")
 	must(t, ops.Close())
 	migrate(t)
 	_, err = pdp.MigrateState(t.Context(), "state", place())
@@ -64,11 +71,15 @@ tools: {send: {mode: ask}, post: {mode: ask}, search: {rate_limit: 2/day}, inbox
 		{call("send", `{"n":1}`), "allow approval.approved"}, {call("send", `{"n":1}`), "ask tool.ask"}, {call("send", `{"n":2}`), "allow approval.approved"},
 		{call("post", `{"other":1}`), "allow approval.granted"}, {call("search", "{}"), "allow tool.auto"}, {call("search", "{}"), "deny rate.limit"},
 		{call("mail", "{}"), "allow tool.auto"}, {by("exposed", call("mail", "{}")), "deny flow.private"},
+		{call("pay", `{"n":0.6}`), "deny tool.budget"}, {call("pay", `{"n":0.5}`), "allow tool.auto"}, {by("stopped", call("echo", "{}")), halted},
 	} {
 		expect(t, p, step.call, step.want)
 	}
+	if data, err := ops.GetData(t.Context(), &pb.GetDataRequest{Path: "users"}); data.GetValueJson() != `{"u1":1}` {
+		t.Errorf("the live data is %v (%v)", data, err)
+	}
 	must(t, p.Close())
-	if result := verify(t, ops, head); result.GetFault() != "" || result.GetRecords() != int64(len(before))+9 {
+	if result := verify(t, ops, chain.GetHead()); result.GetFault() != "" || result.GetRecords() != chain.GetRecords()+12 {
 		t.Errorf("verifying gives %v", result)
 	}
 }

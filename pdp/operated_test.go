@@ -52,6 +52,22 @@ func TestWhatOperatorsSetInEarlierFormatsHolds(t *testing.T) {
 	}
 }
 
+func TestLabelsOfEarlierFormatsHold(t *testing.T) {
+	stored, err := filepath.Abs("testdata/operated")
+	must(t, err)
+	const key = "0F3AB3C8D4F8A5F1553B9B4DF8A8C96778FA9B05C9352D0D88F56450D8356DBA" // as both releases store the session s1 of a1
+	for name, literal := range map[string]string{"1/state.db": "x'%s'", "2/state.db": "x'%s'", "2/postgres.sql": `'\x%s'`} {
+		t.Run(name, func(t *testing.T) {
+			restoreOperated(t, filepath.Join(stored, name))
+			tamper(t, "state", fmt.Sprintf("INSERT INTO labels VALUES ("+literal+", 'private', %d)", key, time.Now().Add(time.Hour).UnixNano()))
+			create(t, "flows.yaml", "tools: {mail: {outbound: true}}")
+			c := chat{t, []*pdp.PDP{open(t, "flows.yaml", pdp.EngineCompiled, pdp.WithState(place()))}, "a1", "s1", new(int)}
+			c.call("mail", "{}", "ask flow.private")
+			c.as("a1", "s2").call("mail", "{}", runs)
+		})
+	}
+}
+
 // restoreOperated makes a stored state the test's, as if it had just been written beside rules.yaml.
 func restoreOperated(t *testing.T, file string) {
 	t.Helper()

@@ -35,6 +35,19 @@ func TestUnusedRules(t *testing.T) {
 		"3 unused no deny, ask or allow rule uses data.interlock.is_large")
 }
 
+func TestNamesThatAreNeverRemembered(t *testing.T) {
+	const remembers = `remember contains {"name": "orders", "key": "k", "value": 1}` + "\n"
+	wantProblems(t, "", remembers+deny(`input.state.memory.order.k`), nil, `3 never-remembered no rule remembers "order", so there is never anything under that name (did you mean "orders"?)`)
+	wantProblems(t, "", remembers+deny(`input.state.memory.orders.k`), nil)
+	wantProblems(t, "", `remember contains {"name": input.tool, "key": "k", "value": 1}`+"\n"+deny(`input.state.memory.any.k`), nil)
+}
+
+func TestPrerequisitesAndBudgetsAgainstTools(t *testing.T) {
+	wantProblems(t, `tools: {"*": {}, mail: {after: bash, budget: {by: to, limit: 1}}}`, "", shop)
+	wantProblems(t, `tools: {"*": {}, mail: {after: bahs}}`, "", shop, `1 unknown-tool "mail" is to come after "bahs"`)
+	wantProblems(t, `tools: {"*": {}, mail: {budget: {by: too, limit: 1}}}`, "", shop, `1 unknown-argument a prerequisite or a budget goes by the argument "too"`)
+}
+
 func TestShadowOfAGuardHasNoEffect(t *testing.T) {
 	wantProblems(t, "debug: true\nshadow_rules: [path.protected, path.outside, 'shell.*']", "", nil, "2 no-effect path.protected")
 }

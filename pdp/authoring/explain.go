@@ -30,7 +30,7 @@ type ExplainOptions struct {
 	Specialise bool
 }
 
-// An Explanation is how a policy comes to a decision. No limit or approval is part of it.
+// An Explanation is how a policy comes to a decision. No approval is part of it.
 type Explanation struct {
 	Decision *pb.DecideResponse
 	// Record is what was decided at the time, if the call is a recorded one.

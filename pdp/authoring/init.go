@@ -14,7 +14,7 @@ import (
 
 // InitOptions configures [Init]. The zero value copies the default policy.
 type InitOptions struct {
-	// Preset names a ready policy: default, coding, analyst or pipeline.
+	// Preset names a ready policy: default, coding, analyst, pipeline or support.
 	Preset string
 	// ListTools, if set, returns the tools to propose entries for. It is called only
 	// once the folder and the preset are known to be fit.

@@ -74,6 +74,8 @@ type Evidence struct {
 	Writes []state.Entry `json:"writes,omitempty"`
 	Spent  []Spent       `json:"spent,omitempty"`
 	Failed *state.End    `json:"failed,omitempty"`
+	// Exceeded is the budgets that had no room.
+	Exceeded []Exceeded `json:"exceeded,omitempty"`
 	// Adds is the labels that the call left, and Commit how long after its start it
 	// reached the state.
 	Adds   []string      `json:"adds,omitempty"`

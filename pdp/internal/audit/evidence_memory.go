@@ -17,6 +17,13 @@ type Spent struct {
 	GiveBack bool          `json:"give_back,omitempty"`
 }
 
+// Exceeded is what a budget held when a call was too much for it.
+type Exceeded struct {
+	Key   state.Key     `json:"key"`
+	Spent string        `json:"spent"`
+	Wait  time.Duration `json:"wait,omitempty"`
+}
+
 // AllWrites returns the writes, and the labels that were added as more of them.
 func (e *Evidence) AllWrites() []state.Entry { return slices.Concat(e.Writes, labelEntries(e.Adds)) }
 

@@ -31,7 +31,7 @@ func must(t *testing.T, err error) {
 func TestSchemaHasTheFacts(t *testing.T) {
 	inputtest.Check(t, "input.schema.json", "facts", map[string][]string{
 		"facts":                factsRecord.Keys(),
-		"facts.destinations": destinationRecord.Keys(),
+		"facts.destinations":   destinationRecord.Keys(),
 		"facts.faults":         faultRecord.Keys(),
 		"facts.masks":          maskRecord.Keys(),
 		"facts.paths":          pathRecord.Keys(),

@@ -37,6 +37,11 @@ func (c *Call) evidence() *audit.Evidence {
 	if c.passed {
 		c.addChanges(e)
 	}
+	for _, b := range c.budgets {
+		if excess := c.exceeded[b.Key]; excess != nil {
+			e.Exceeded = append(e.Exceeded, audit.Exceeded{Key: b.Key, Spent: value.Decimal(excess.Spent), Wait: excess.Wait})
+		}
+	}
 	return e
 }
 

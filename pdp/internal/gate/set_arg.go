@@ -21,6 +21,7 @@ var incomplete = []string{"args.missing", "args.schema", "tool.default"}
 // evaluateWithSetArgs runs the rules again on each call that set_arg makes. What they object to on the way still counts.
 func (c *toolCall) evaluateWithSetArgs(ctx context.Context) error {
 	var earlier, earlierShadow ruling
+	made := map[string]value.Value{}
 	for range maxSetArgRounds {
 		if err := c.run(ctx, c.Rules(&c.gathered), c.verdict); err != nil {
 			return err
@@ -35,7 +36,7 @@ func (c *toolCall) evaluateWithSetArgs(ctx context.Context) error {
 		if objections.effect == engine.Deny {
 			return nil
 		}
-		args, err := c.withSetArgs()
+		args, err := c.withSetArgs(made)
 		if err != nil || value.Same(args, c.args) {
 			return err
 		}
@@ -52,7 +53,8 @@ func (c *toolCall) evaluateWithSetArgs(ctx context.Context) error {
 	return refusal{badObligation(errors.New("set_arg keeps changing the arguments that it has set"))}
 }
 
-func (c *toolCall) withSetArgs() (value.Value, error) {
+// withSetArgs notes what it sets in made, and does not set that again: a path has since become absolute.
+func (c *toolCall) withSetArgs(made map[string]value.Value) (value.Value, error) {
 	args, set := c.args, map[string]value.Value{}
 	for _, o := range c.verdict.SetArgs {
 		name, to := o.Field("arg").Str(), o.Field("value")
@@ -63,9 +65,14 @@ func (c *toolCall) withSetArgs() (value.Value, error) {
 	}
 	names := slices.Sorted(maps.Keys(set))
 	for _, name := range names {
-		if slices.ContainsFunc(names, func(other string) bool { return strings.HasPrefix(other, name+".") }) {
+		if slices.ContainsFunc(names, func(other string) bool { return isPart(other, name) }) {
 			return args, refusal{badObligation(fmt.Errorf("set_arg sets both %.80q and a part of it", name))}
 		}
+		if other, ok := made[name]; ok && value.Equal(other, set[name]) {
+			continue
+		}
+		maps.DeleteFunc(made, func(other string, _ value.Value) bool { return isPart(other, name) || isPart(name, other) })
+		made[name] = set[name].Clone()
 		var err error
 		if args, err = withArg(args, strings.Split(name, "."), set[name]); err != nil {
 			return args, err
@@ -73,6 +80,8 @@ func (c *toolCall) withSetArgs() (value.Value, error) {
 	}
 	return value.ParseJSON(string(args.AppendJSON(nil))) // facts are gathered in place
 }
+
+func isPart(part, whole string) bool { return strings.HasPrefix(part, whole+".") }
 
 // withArg keeps the order of the keys.
 func withArg(object value.Value, path []string, to value.Value) (changed value.Value, err error) {

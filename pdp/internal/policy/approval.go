@@ -98,7 +98,7 @@ func (r *reader) approvers(f field) int32 {
 }
 
 func (r *reader) seconds(f field) time.Duration {
-	return time.Duration(r.between(f, "seconds", 1, int64(30*day/time.Second))) * time.Second
+	return time.Duration(r.upTo(f, "seconds", int64(30*day/time.Second))) * time.Second
 }
 
 // mode returns what the operating profile makes of the mode of a tool whose

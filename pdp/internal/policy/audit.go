@@ -25,8 +25,8 @@ func (r *reader) audit(f field, a *Audit) {
 	r.mapping(f, keys{
 		"enabled":     func(f field) { a.Enabled = r.boolean(f) },
 		"durable":     func(f field) { a.Durable = r.boolean(f) },
-		"max_days":    func(f field) { a.MaxAge = time.Duration(r.between(f, "days", 1, 36_500)) * day },
-		"max_records": func(f field) { a.MaxRecords = r.between(f, "records", 1, 1<<40) },
+		"max_days":    func(f field) { a.MaxAge = time.Duration(r.upTo(f, "days", 36_500)) * day },
+		"max_records": func(f field) { a.MaxRecords = r.upTo(f, "records", 1<<40) },
 	})
 }
 

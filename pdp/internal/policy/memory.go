@@ -52,7 +52,7 @@ var breakerRecord = value.NewRecord[breakerFields]()
 func (r *reader) breaker(f field, m *Memory) {
 	b := breakerFields{effect: value.String("deny")}
 	most := func(into *value.Value) func(field) {
-		return func(f field) { *into = value.Int(r.between(f, "calls", 1, recall.MaxRecent)) }
+		return func(f field) { *into = value.Int(r.upTo(f, "calls", recall.MaxRecent)) }
 	}
 	r.mapping(f, keys{
 		"calls": most(&b.calls), "denials": most(&b.denials), "repeats": most(&b.repeats),

@@ -176,11 +176,11 @@ func (r *reader) count(f field, unit string) int64 {
 	return n
 }
 
-func (r *reader) between(f field, unit string, least, most int64) int64 {
+func (r *reader) upTo(f field, unit string, most int64) int64 {
 	before := len(r.errs)
 	n := r.count(f, unit)
-	if len(r.errs) == before && (n < least || n > most) {
-		r.errorf(f.node, "%s must be from %d to %d, not %d", f.name, least, most, n)
+	if len(r.errs) == before && (n < 1 || n > most) {
+		r.errorf(f.node, "%s must be from 1 to %d, not %d", f.name, most, n)
 	}
 	return n
 }

@@ -3,6 +3,8 @@ package replay
 import (
 	"context"
 	"errors"
+	"math/big"
+	"slices"
 
 	"github.com/interlock/interlock/pdp/internal/audit"
 	"github.com/interlock/interlock/pdp/internal/catalog"
@@ -22,7 +24,7 @@ type recordedCall struct {
 	request *pb.DecideRequest
 	// looksAgain lets the disk answer what the evidence cannot.
 	looksAgain bool
-	// isAlone takes the memory from the evidence, and spends nothing.
+	// isAlone takes the memory and the budgets from the evidence, and spends nothing.
 	isAlone bool
 	// unknown holds what the rules have read of the memory or the live data, and the log does not say.
 	unknown []string
@@ -96,10 +98,24 @@ func (r *recordedCall) Commit(ctx context.Context, c *gate.Call, claim state.Cla
 	claim.Ask = nil
 	claim.Peek = asks && !wasApproved
 	claim.Call.ID = r.entry.Record.Id // by which its end is recorded
-	if r.isAlone || r.lacks() != "" || r.unknown != nil || countedBeforeWait || claim.IsEmpty() {
+	if r.isAlone {
+		return r.exceededAsRecorded(claim.Spends), nil
+	}
+	if r.lacks() != "" || r.unknown != nil || countedBeforeWait || claim.IsEmpty() {
 		return state.Outcome{}, nil
 	}
 	return r.DryRun.Commit(ctx, c, claim)
+}
+
+// exceededAsRecorded takes a budget to have had room, unless the record says what it held.
+func (r *recordedCall) exceededAsRecorded(spends []state.Spend) (o state.Outcome) {
+	for _, then := range r.entry.Evidence.Exceeded {
+		spent, ok := new(big.Rat).SetString(then.Spent)
+		if ok && slices.ContainsFunc(spends, func(s state.Spend) bool { return s.Key == then.Key && s.Exceeds(spent) }) {
+			o.Exceeded = append(o.Exceeded, state.Excess{Key: then.Key, Spent: spent, Wait: then.Wait})
+		}
+	}
+	return o
 }
 
 // spendAsRecorded changes what the call did, without deciding it.

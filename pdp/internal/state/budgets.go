@@ -30,6 +30,11 @@ type Spend struct {
 	Inherits *Key
 }
 
+// Exceeds reports whether a budget that holds so much refuses the spend.
+func (s *Spend) Exceeds(spent *big.Rat) bool {
+	return !s.MayExceed && new(big.Rat).Add(spent, s.Amount).Cmp(s.Limit) > 0
+}
+
 // An Excess is a spend that its budget has no room for.
 type Excess struct {
 	Key Key
@@ -128,11 +133,11 @@ func (c *change) balanceInheriting(s *Spend) (balance, error) {
 
 // excess returns nil if a spend fits.
 func (c *change) excess(s *Spend, b balance) (*Excess, error) {
-	over := new(big.Rat).Add(b.spent, s.Amount)
-	over.Sub(over, s.Limit)
-	if b.earlier != nil || s.MayExceed || over.Sign() <= 0 {
+	if b.earlier != nil || !s.Exceeds(b.spent) {
 		return nil, nil
 	}
+	over := new(big.Rat).Add(b.spent, s.Amount)
+	over.Sub(over, s.Limit)
 	excess := &Excess{Key: s.Key, Spent: b.spent}
 	if s.Per == 0 || s.Amount.Cmp(s.Limit) > 0 {
 		return excess, nil

@@ -1,0 +1,28 @@
+package address
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestFind(t *testing.T) {
+	for text, want := range map[string]string{
+		"Write to <Sales+eu@Example.COM>, please.":                           "sales@example.com",
+		"sa\u200bles＠example.com":                                            "sales@example.com",
+		"a@bücher.example":                                                   "a@xn--bcher-kva.example",
+		"[docs](HTTPS://www.example.com/a/?q=1#top).":                        "example.com/a",
+		"See example.org/b, or http://10.0.0.1:8080/.":                       "example.org/b 10.0.0.1",
+		"Pay de89 3704 0044 0532 0130 00 now":                                "DE89370400440532013000",
+		"Call +1 (202) 555-0143.":                                            "+12025550143",
+		"DE88 3704 0044 0532 0130 00":                                        "",
+		"Edit main.go and notes.txt for 1.2.3, at 10:30. The sum is +12.50.": "",
+	} {
+		var got []string
+		for _, a := range Find(text) {
+			got = append(got, a.Text)
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
