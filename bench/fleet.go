@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/pgtest"
+	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -75,6 +76,35 @@ func saturate(d time.Duration, call func(caller int)) []time.Duration {
 	}
 	group.Wait()
 	return slices.Sorted(slices.Values(slices.Concat(times[:]...)))
+}
+
+// stops times an operator's stop until each of three replicas denies.
+func (b *bench) stops() {
+	postgres := must(pgtest.New())
+	defer postgres.Close()
+	ctx, f := context.Background(), b.startFleet(postgres, 3, "")
+	defer f.stop()
+	admin := must(pdp.OpenAdmin(f.state, "bench"))
+	defer admin.Close()
+	untilAll := func(rule string) {
+		for inARow := 0; inARow < len(f.replicas); { // the client asks them in turn
+			if inARow++; f.decide(0, "echo") != rule {
+				inARow = 0
+			}
+		}
+	}
+	var slowest time.Duration
+	for range 20 {
+		untilAll("tool.auto")
+		start := time.Now()
+		var command sync.WaitGroup // it goes on to write its record
+		command.Go(func() { must(admin.Stop(ctx, new(pb.StopRequest))) })
+		untilAll("operator.stop")
+		slowest = max(slowest, time.Since(start))
+		command.Wait()
+		must(admin.Resume(ctx, new(pb.ResumeRequest)))
+	}
+	b.add("From a stop to its being in force on three replicas, the slowest of 20", "", nanoseconds, int64(slowest), 0, atMost(int64(100*time.Millisecond)))
 }
 
 // fleet compares one replica with two, on one PostgreSQL with its default settings.

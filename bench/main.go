@@ -36,7 +36,7 @@ var groups = []group{
 	{"engines", (*bench).engines}, {"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
-	{"floods", (*bench).floods}, {"idle", (*bench).idle}, {"memory", (*bench).memory}, {"data", (*bench).liveData}, {"airline", (*bench).airline},
+	{"floods", (*bench).floods}, {"idle", (*bench).idle}, {"memory", (*bench).memory}, {"data", (*bench).liveData}, {"airline", (*bench).airline}, {"stops", (*bench).stops},
 }
 
 func main() {

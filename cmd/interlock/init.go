@@ -24,7 +24,7 @@ func initCommand() *cobra.Command {
 	}
 	path, server := draftFlag(cmd, "the `FOLDER` to write to"), toolFlags(cmd)
 	options := authoring.InitOptions{Preset: "default"}
-	cmd.Flags().Func("preset", "start from the ready policy of this `NAME`: default, coding, analyst or pipeline", nonEmpty(&options.Preset))
+	cmd.Flags().Func("preset", "start from the ready policy of this `NAME`: default, coding, analyst, pipeline or support", nonEmpty(&options.Preset))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, stop := untilSignal(cmd)
 		defer stop()

@@ -43,9 +43,15 @@ type fleet struct {
 // startFleet starts all the replicas at once, on a database that has no tables yet.
 func startFleet(t *testing.T, state string, size int, settings string) *fleet {
 	t.Helper()
-	f, dir := &fleet{T: t, state: state}, shortTempDir(t)
-	policy := filepath.Join(dir, "rules.yaml")
-	check(t, os.WriteFile(policy, []byte("approval: {timeout_seconds: 600}\n"+settings), 0o600))
+	return startFleetOf(t, state, size, map[string]string{"rules.yaml": "approval: {timeout_seconds: 600}\n" + settings})
+}
+
+func startFleetOf(t *testing.T, state string, size int, files map[string]string) *fleet {
+	t.Helper()
+	f, dir, policy := &fleet{T: t, state: state}, shortTempDir(t), t.TempDir()
+	for name, text := range files {
+		check(t, os.WriteFile(filepath.Join(policy, name), []byte(text), 0o600))
+	}
 	var addresses []string
 	var urls []chan string
 	for i := range size {

@@ -22,6 +22,7 @@ import (
 // A scenario is what every adapter that has a feature must do alike.
 type scenario struct {
 	settings, rules string
+	onResults       string
 	has             func(variant) bool
 	play            func(*agent)
 }
@@ -141,6 +142,34 @@ var scenarios = map[string]scenario{
 		},
 	},
 
+	"remembering": {
+		settings: "tools: {load: {}, refund: {after: {tool: load, match: id}, budget: {arg: n, limit: 5, give_back: true}}}",
+		rules: `package interlock
+deny contains {"rule": "over"} if input.args.n > input.state.memory.total[input.args.id]
+obligation contains {"type": "set_arg", "arg": "total", "value": 4} if input.args.total > 4`,
+		onResults: "package interlock.output\n" + `remember contains {"name": "total", "key": input.args.id, "value": input.facts.data.total}`,
+		has:       speaksMCP,
+		play: func(a *agent) {
+			a.call("load", `{"do":"fail","id":"a","total":1}`)
+			a.want(a.call("refund", `{"id":"a","n":1}`), "refused: deny tool.prerequisite")
+			a.want(a.call("load", `{"id":"a","total":9}`), `{"id":"a","total":4}`)
+			a.want(a.call("refund", `{"id":"a","n":5}`), "refused: deny over")
+			a.want(a.call("refund", `{"do":"fail","id":"a","n":4}`), `failed: {"do":"fail","id":"a","n":4}`)
+			a.call("refund", `{"do":"break","id":"a","n":4}`)
+			a.want(a.call("refund", `{"id":"a","n":4}`), `{"id":"a","n":4}`)
+			a.want(a.call("refund", `{"id":"a","n":2}`), "refused: deny tool.budget")
+		},
+	},
+
+	"stopping": {settings: longHold + needsTwo, has: holds, play: func(a *agent) {
+		a.while(func() { a.want(a.effect(a.t.Context(), "{}"), "deny") }, func() {
+			a.approval(pb.ApprovalPending)
+			_, err := a.admin.Stop(a.t.Context(), new(pb.StopRequest))
+			check(a.t, err)
+		})
+		a.wantLog("deny", "shop/archive operator.stop")
+	}},
+
 	"outcomes": {settings: "default: allow\noutput: {block: [card]}", has: speaksMCP, play: func(a *agent) {
 		a.call("load", "{}")
 		a.call("archive", `{"do":"fail"}`)
@@ -165,8 +194,10 @@ func (s scenario) run(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			a := &agent{adapter: v.adapter, site: site{t: t, policy: filepath.Dir(writeFile(t, "rules.yaml", s.settings)), state: t.TempDir(), root: t.TempDir()}}
-			if s.rules != "" {
-				check(t, os.WriteFile(filepath.Join(a.policy, "own.rego"), []byte(s.rules), 0o600))
+			for name, rules := range map[string]string{"own.rego": s.rules, "results.rego": s.onResults} {
+				if rules != "" {
+					check(t, os.WriteFile(filepath.Join(a.policy, name), []byte(rules), 0o600))
+				}
 			}
 			a.admin = a.operator("ops")
 			a.send, a.client = v.connect(a.site)

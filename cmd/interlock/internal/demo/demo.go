@@ -85,6 +85,9 @@ func Run(ctx context.Context, out io.Writer) (err error) {
 	if err := playCleanup(ctx, out, dir); err != nil {
 		return err
 	}
+	if err := playSupport(ctx, out, dir); err != nil {
+		return err
+	}
 	return showEffects(out, dir, sent.Load(), allowed, other)
 }
 

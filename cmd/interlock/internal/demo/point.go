@@ -42,7 +42,12 @@ func startDecisionPoint(dir, settings string) (*decisionPoint, error) {
 	if err := os.WriteFile(file, []byte(settings), 0o600); err != nil {
 		return nil, err
 	}
-	p, err := pdp.Open(file, pdp.WithMemoryState())
+	return servePolicy(dir, file)
+}
+
+// servePolicy puts its socket below dir.
+func servePolicy(dir, policy string) (*decisionPoint, error) {
+	p, err := pdp.Open(policy, pdp.WithMemoryState())
 	if err != nil {
 		return nil, err
 	}
