@@ -37,6 +37,7 @@ var groups = []group{
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
 	{"floods", (*bench).floods}, {"idle", (*bench).idle}, {"memory", (*bench).memory}, {"data", (*bench).liveData}, {"airline", (*bench).airline}, {"stops", (*bench).stops},
+	{"state", (*bench).state},
 }
 
 func main() {

@@ -3,13 +3,11 @@ package database
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // A Conn runs statements: it is a DB's Reader, or a transaction.
@@ -17,23 +15,37 @@ type Conn struct {
 	sql interface {
 		QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
-		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
 	}
-	conn     *sql.Conn // of a transaction that writes
+	pipeline *pipeline // of a transaction that writes to PostgreSQL, in place of sql
 	postgres bool
-	server   *server // of a Reader, whose queries each have a time limit
-	file     *file   // of a Reader, in place of sql
+	// isWriting is for such a transaction on SQLite.
+	isWriting bool
+	server    *server // of a Reader, whose queries each have a time limit
+	file      *file   // of a Reader, in place of sql
 }
 
-func (c Conn) connected(ctx context.Context) (Conn, error) {
+// connected returns where a statement runs, and its context. SQLite watches a context with a goroutine
+// for each statement, so a transaction's ends only between its statements.
+func (c Conn) connected(ctx context.Context) (Conn, context.Context, error) {
+	if c.isWriting {
+		return c, context.WithoutCancel(ctx), ctx.Err()
+	}
 	if c.file == nil {
-		return c, nil
+		return c, ctx, nil
 	}
 	o, err := c.file.current(ctx)
 	if err != nil {
-		return c, err
+		return c, ctx, err
 	}
-	return Conn{sql: o.readers}, nil
+	return Conn{sql: o.readers}, ctx, nil
+}
+
+// Flush returns once the statements of a transaction have run.
+func (c Conn) Flush(ctx context.Context) error {
+	if c.pipeline == nil {
+		return nil
+	}
+	return c.pipeline.flush(ctx)
 }
 
 // Either returns the text for this dialect, for the little that has no common form.
@@ -44,15 +56,21 @@ func (c Conn) Either(sqlite, postgres string) string {
 	return sqlite
 }
 
-// Exec runs a statement.
+// Exec runs a statement. In a transaction that may be later, so the arguments must stay as they are, and its error may be a later one's.
 func (c Conn) Exec(ctx context.Context, query string, args ...any) error {
+	if c.pipeline != nil {
+		return c.pipeline.exec(ctx, query, c.outward(args))
+	}
 	_, err := c.Affect(ctx, query, args...)
 	return err
 }
 
 // Affect runs a statement, and returns how many rows it changed.
 func (c Conn) Affect(ctx context.Context, query string, args ...any) (int64, error) {
-	c, err := c.connected(ctx)
+	if c.pipeline != nil {
+		return c.pipeline.affect(ctx, query, c.outward(args))
+	}
+	c, ctx, err := c.connected(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -73,12 +91,15 @@ func (s scanner) Scan(into ...any) error { return s(into...) }
 // Rows runs a query. An error is the last thing that it yields.
 func (c Conn) Rows(ctx context.Context, query string, args ...any) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
-		ctx := ctx
+		if c.pipeline != nil {
+			c.pipeline.rows(ctx, query, c.outward(args), yield)
+			return
+		}
 		if err := c.server.err(); err != nil {
 			yield(nil, err)
 			return
 		}
-		c, err := c.connected(ctx)
+		c, ctx, err := c.connected(ctx)
 		if err != nil {
 			yield(nil, err)
 			return
@@ -142,26 +163,23 @@ func Column[T any](row Row, into *T) error { return row.Scan(into) }
 
 // Insert adds many rows, in a transaction. Next returns nil after the last, and may reuse its slice.
 func (c Conn) Insert(ctx context.Context, table string, columns []string, next func() ([]any, error)) error {
-	if c.postgres {
-		return c.conn.Raw(func(driver any) error {
-			_, err := driver.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
+	if p := c.pipeline; p != nil {
+		if p.failed = p.flush(ctx); p.failed == nil {
+			_, p.failed = p.conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromFunc(func() ([]any, error) {
 				values, err := next()
 				return c.outward(values), err
 			}))
-			return err
-		})
-	}
-	statement, err := c.sql.PrepareContext(ctx,
-		fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", table, strings.Join(columns, ", "), strings.Repeat(", ?", len(columns)-1)))
-	if err != nil {
-		return err
-	}
-	for err == nil {
-		var values []any
-		if values, err = next(); values == nil {
-			break
 		}
-		_, err = statement.ExecContext(ctx, values...)
+		return p.failed
 	}
-	return errors.Join(err, statement.Close())
+	query := fmt.Sprintf("INSERT INTO %s (%s) VALUES (?%s)", table, strings.Join(columns, ", "), strings.Repeat(", ?", len(columns)-1))
+	for {
+		values, err := next()
+		if values == nil || err != nil {
+			return err
+		}
+		if err := c.Exec(ctx, query, values...); err != nil {
+			return err
+		}
+	}
 }

@@ -82,7 +82,8 @@ func (db *DB) Generation() int64 {
 // Write runs a transaction. What it commits survives the end of the process; if it is
 // durable, also a power cut. On PostgreSQL it may have been committed in spite of an error.
 //
-// It starts with some locks. After a failover, change may be called a second time.
+// It starts with some locks, which are held once a query has been answered, or after [Conn.Flush].
+// After a failover or a lost connection, change may be called again.
 func (db *DB) Write(ctx context.Context, durable bool, locks []Lock, change func(context.Context, Conn) error) error {
 	ctx, cancel := context.WithTimeout(ctx, db.timeout)
 	defer cancel()
@@ -121,37 +122,15 @@ func (db *DB) transact(ctx context.Context, durable bool, locks []Lock, change f
 	if err := db.server.err(); err != nil {
 		return err
 	}
-	begin, retry := beginSQLite, db.lock.await
-	if db.OnServer() {
-		begin, retry = beginPostgres, db.server.pastDead
+	if !db.OnServer() {
+		return db.transactSQLite(ctx, durable, func(c Conn) error { return change(ctx, c) })
 	}
-	var conn *sql.Conn
-	var tx *sql.Tx
-	start := func() (err error) {
-		if conn, err = db.writers.Conn(ctx); err != nil {
+	return db.transactPostgres(ctx, durable, func(c Conn) error {
+		if err := c.Lock(ctx, locks...); err != nil {
 			return err
 		}
-		if tx, err = begin(ctx, conn, durable); err != nil {
-			conn.Close()
-		}
-		return err
-	}
-	if err := retry(ctx, start); err != nil {
-		return err
-	}
-	defer conn.Close()
-	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
-	c := Conn{sql: tx, conn: conn, postgres: db.OnServer()}
-	if err := c.Lock(ctx, locks...); err != nil {
-		return err
-	}
-	if err := change(ctx, c); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return tx.Commit()
+		return change(ctx, c)
+	})
 }
 
 // View reads the database as it is at one moment, for as long as that takes.

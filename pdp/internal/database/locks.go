@@ -27,7 +27,7 @@ type Lock struct {
 	Shared bool
 }
 
-// Lock waits for some locks, in their order. All that take several must take them in one order.
+// Lock takes some locks, in their order, before the next statement. All that take several must take them in one order.
 func (c Conn) Lock(ctx context.Context, locks ...Lock) error {
 	if !c.postgres {
 		return nil

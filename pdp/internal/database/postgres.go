@@ -168,17 +168,3 @@ func (db *DB) migratePostgres(ctx context.Context, schema Schema) error {
 		return tx.Exec(ctx, "INSERT INTO formats VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET version = $2", schema.Name, len(schema.Migrations))
 	})
 }
-
-// beginPostgres leaves it to the server's settings how safe a commit is, unless they
-// would not wait for the disk and the commit must.
-func beginPostgres(ctx context.Context, conn *sql.Conn, durable bool) (*sql.Tx, error) {
-	tx, err := conn.BeginTx(ctx, nil)
-	if err != nil || !durable {
-		return tx, err
-	}
-	_, err = tx.ExecContext(ctx, "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'")
-	if err != nil {
-		_ = tx.Rollback() // the first error says why
-	}
-	return tx, err
-}

@@ -1,6 +1,7 @@
 package database
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -34,7 +35,7 @@ func openSQLite(ctx context.Context, folder string, schema Schema) (*DB, error) 
 }
 
 func openMemory(ctx context.Context, schema Schema) (*DB, error) {
-	memory, err := sql.Open("sqlite", ":memory:")
+	memory, err := openPreparing(":memory:")
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +55,8 @@ func fileURL(path string) string {
 // The writer leaves its waiting to the watch.
 func connectSQLite(path string, lock *lockWatch) (pools, error) {
 	source := fileURL(path) + "?mode=rw&_txlock=immediate&_pragma=synchronous(normal)"
-	reader, errReader := sql.Open("sqlite", fmt.Sprintf("%s&_pragma=busy_timeout(%d)", source, sqliteTimeout.Milliseconds()))
-	writer, errWriter := sql.Open("sqlite", source)
+	reader, errReader := openPreparing(fmt.Sprintf("%s&_pragma=busy_timeout(%d)", source, sqliteTimeout.Milliseconds()))
+	writer, errWriter := openPreparing(source)
 	if err := errors.Join(errReader, errWriter); err != nil {
 		return pools{}, err
 	}
@@ -111,10 +112,49 @@ func migrateSQLite(ctx context.Context, p pools, schema Schema) error {
 	})
 }
 
-func beginSQLite(ctx context.Context, conn *sql.Conn, durable bool) (*sql.Tx, error) {
-	if _, err := conn.ExecContext(ctx, map[bool]string{false: "PRAGMA synchronous = normal", true: "PRAGMA synchronous = full"}[durable]); err != nil {
-		return nil, err
+func (db *DB) transactSQLite(ctx context.Context, durable bool, change func(Conn) error) error {
+	unending := context.WithoutCancel(ctx)
+	var conn *sql.Conn
+	run := func(query string) error {
+		_, err := conn.ExecContext(unending, query)
+		return err
 	}
-	// A transaction that its context ends would take the connection with it.
-	return conn.BeginTx(context.WithoutCancel(ctx), nil)
+	err := db.lock.await(ctx, func() (err error) {
+		if conn, err = db.writers.Conn(ctx); err != nil {
+			return err
+		}
+		if durable {
+			err = run("PRAGMA synchronous = full")
+		}
+		if err == nil {
+			err = run("BEGIN IMMEDIATE")
+		}
+		if err != nil {
+			release(unending, conn, durable)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	defer release(unending, conn, durable)
+	isCommitted := false
+	defer func() {
+		if !isCommitted {
+			_ = run("ROLLBACK") // some errors have done that already
+		}
+	}()
+	if err := cmp.Or(change(Conn{sql: conn, isWriting: true}), ctx.Err()); err != nil {
+		return err
+	}
+	err = run("COMMIT")
+	isCommitted = err == nil
+	return err
+}
+
+func release(ctx context.Context, conn *sql.Conn, wasDurable bool) {
+	if wasDurable {
+		_, _ = conn.ExecContext(ctx, "PRAGMA synchronous = normal") // or else later commits are only slower
+	}
+	conn.Close()
 }

@@ -1,7 +1,6 @@
 package database
 
 import (
-	"database/sql"
 	"strings"
 	"unicode/utf8"
 )
@@ -68,11 +67,15 @@ func (c Conn) outward(args []any) []any {
 	return out
 }
 
-// inward reads texts as they were written, into a string or a pointer to one.
-func (c Conn) inward(rows *sql.Rows) Row {
+func (c Conn) inward(rows Row) Row {
 	if !c.postgres {
 		return rows
 	}
+	return unescaping(rows)
+}
+
+// unescaping reads texts as they were written, into a string or a pointer to one.
+func unescaping(rows Row) Row {
 	return scanner(func(into ...any) error {
 		err := rows.Scan(into...)
 		for _, one := range into {

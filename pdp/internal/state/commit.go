@@ -99,7 +99,7 @@ func (s *Store) commit(ctx context.Context, claim Claim) (o Outcome, err error) 
 				return errOtherLocks
 			}
 			o, err = c.commit(&claim, durable)
-			o.At = c.now
+			o.At = s.now() // it has its locks by now
 			return err
 		})
 		if errors.Is(err, errNotDurable) {

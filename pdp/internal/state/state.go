@@ -6,6 +6,7 @@ package state
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -75,7 +76,8 @@ type Subject struct{ Caller, Server, Tool string }
 type change struct {
 	database.Conn
 	ctx context.Context
-	now time.Time // read under the locks, so that it is in order across processes
+	// now is in order across processes under the state's lock. Memory and budgets take one that is from before their locks.
+	now time.Time
 	// announces says that the feed has something new to find.
 	announces bool
 }
@@ -92,6 +94,11 @@ func (s *Store) write(ctx context.Context, durable bool, do func(*change) error)
 func (s *Store) writeWith(ctx context.Context, durable bool, locks []database.Lock, do func(*change) error) error {
 	var c change
 	err := s.db.Write(ctx, durable, locks, func(ctx context.Context, tx database.Conn) error {
+		if slices.Contains(locks, database.Lock{ID: database.LockState}) {
+			if err := tx.Flush(ctx); err != nil {
+				return err
+			}
+		}
 		c = change{Conn: tx, ctx: ctx, now: s.now()}
 		if err := do(&c); err != nil || !c.announces {
 			return err
