@@ -127,7 +127,7 @@ func (s *Store) End(ctx context.Context, end End) error {
 			locks[r.Key.lock()] = true
 		}
 		var closed int64
-		err = s.writeWith(ctx, false, locks.ordered(nil), func(c *change) (err error) {
+		err = s.writeWith(ctx, false, locks.ordered(), func(c *change) (err error) {
 			if closed, err = c.Affect(c.ctx, "DELETE FROM open_calls WHERE id = $1 AND mixed = $2", call.id, call.isMixed); closed == 0 {
 				return err
 			}

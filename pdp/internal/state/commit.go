@@ -85,13 +85,20 @@ var (
 	errOtherLocks = errors.New("the revised claim needs other locks")
 )
 
-func (s *Store) commit(ctx context.Context, claim Claim) (o Outcome, err error) {
+func (s *Store) commit(ctx context.Context, claim Claim) (Outcome, error) {
+	if claim.Read == nil && claim.Ask == nil && (len(claim.Spends) > 0 || claim.Owner != nil) {
+		return s.commitInGroup(ctx, claim)
+	}
+	return s.commitAlone(ctx, claim)
+}
+
+func (s *Store) commitAlone(ctx context.Context, claim Claim) (o Outcome, err error) {
 	durable, err := s.prepareAsk(ctx, &claim)
 	if err != nil {
 		return o, err
 	}
 	for locks := claim.locks(); ; {
-		err = s.writeWith(ctx, durable, locks.ordered(claim.Owner), func(c *change) (err error) {
+		err = s.writeWith(ctx, durable, locks.ordered(), func(c *change) (err error) {
 			if err := s.validate(c, &claim); err != nil {
 				return err
 			}

@@ -21,13 +21,9 @@ func (set lockSet) add(others lockSet) (grew bool) {
 	return grew
 }
 
-// ordered returns them in the order in which all take them: that of the state, those of the
-// scopes from the widest on, and then those of budgets. The owner may be nil.
-func (set lockSet) ordered(owner *Owner) (locks []database.Lock) {
+// ordered returns them in the order in which all take them: that of the state, that of the memory, and the rest by their numbers.
+func (set lockSet) ordered() (locks []database.Lock) {
 	first := []int64{database.LockState, database.LockMemory}
-	if owner != nil {
-		first = append(first, owner.lock(Caller), owner.lock(Session))
-	}
 	rest := slices.DeleteFunc(slices.Sorted(maps.Keys(set)), func(lock int64) bool { return slices.Contains(first, lock) })
 	for _, lock := range append(first, rest...) {
 		if alone, ok := set[lock]; ok {

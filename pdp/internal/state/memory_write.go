@@ -49,7 +49,7 @@ func (s *Store) renew(ctx context.Context, owner *Owner, due []Scope) error {
 	for _, scope := range due {
 		locks := lockSet{database.LockMemory: false}
 		locks[owner.lock(scope)] = true
-		err := s.writeWith(database.Briefly(ctx), false, locks.ordered(owner), func(c *change) error { return c.renew(owner.Keys[scope]) })
+		err := s.writeWith(database.Briefly(ctx), false, locks.ordered(), func(c *change) error { return c.renew(owner.Keys[scope]) })
 		if err != nil && !errors.Is(err, database.ErrLocked) { // the entries hold for now, and the next call renews them
 			return err
 		}

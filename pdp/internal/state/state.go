@@ -23,6 +23,8 @@ type Store struct {
 	outage atomic.Pointer[outage]
 	// usedUp is until when some budget has been found used up, by the first byte of its key.
 	usedUp [256]atomic.Int64
+	// queues holds the claims that wait, by the first byte of their budget's or their session's key.
+	queues [256]queue
 	// touched is when this process last used each session's memory.
 	touched cache.Map[Key, time.Time]
 	feed
