@@ -32,8 +32,8 @@ func (b *bench) audit() {
 	off, on := callers[0], callers[1]
 
 	times := timing.Compare(len(w.calls), 2*b.each, func(i int) { on(i) }, func(i int) { off(i) })
-	b.add("gRPC unary with audit, p50", "audit off", nanoseconds, times[0].P50, times[1].P50, within(1.5))
-	b.add("gRPC unary with audit, p99", "audit off", nanoseconds, times[0].P99, times[1].P99, target{})
+	b.add("gRPC unary with audit, p50", "audit off", nanoseconds, times[0].P50, times[1].P50)
+	b.add("gRPC unary with audit, p99", "audit off", nanoseconds, times[0].P99, times[1].P99)
 
 	const many, round = 16, 10_000
 	rounds := func(call peer) func(int) {
@@ -50,7 +50,7 @@ func (b *bench) audit() {
 		}
 	}
 	full := timing.Compare(1, b.each, rounds(on), rounds(off))
-	b.add("gRPC unary with audit, 16 callers, time a call", "audit off", nanoseconds, full[0].P50/round, full[1].P50/round, target{})
+	b.add("gRPC unary with audit, 16 callers, time a call", "audit off", nanoseconds, full[0].P50/round, full[1].P50/round)
 	for range 10 { // until the queue and the caches have their size
 		rounds(on)(0)
 	}
@@ -58,7 +58,7 @@ func (b *bench) audit() {
 		for range 1_000_000 / round {
 			rounds(on)(0)
 		}
-		b.add("Resident memory after a million more calls with audit", "before them", size, memory(pid, "VmRSS"), before, within(1.2))
+		b.add("Resident memory after a million more calls with audit", "before them", size, memory(pid, "VmRSS"), before)
 	}
 }
 

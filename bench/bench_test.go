@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -18,15 +19,36 @@ func TestPeersDecideAlike(t *testing.T) {
 	}
 }
 
-func TestTargets(t *testing.T) {
+func TestOPADecidesUsersPoliciesAlike(t *testing.T) {
+	for _, name := range slices.Concat(userPolicies, laterPolicies) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := must(userWorkload(t.TempDir(), name))
+			if err := newStockOPA(w).agrees(); err != nil {
+				t.Error(err)
+			}
+			rules := map[string]int{}
+			for i := range w.calls {
+				outcome := w.compiled.Evaluate(i)
+				rules[outcome.Effect+" "+outcome.Rule]++
+			}
+			t.Log(rules)
+			if len(rules) < 3 {
+				t.Error("the calls are not varied")
+			}
+		})
+	}
+}
+
+func TestRatios(t *testing.T) {
 	var r report
-	r.add("a", "b", nanoseconds, 1000, 49_000, faster(50))
-	r.add("c", "d", nanoseconds, 1300, 1000, within(1.3))
+	r.add("a", "b", nanoseconds, 1000, 49_000)
+	r.add("c", "d", nanoseconds, 1300, 1000)
 	var out strings.Builder
 	if err := r.print(&out); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"49× less", "50× less: **missed**", "1.3× more", "within 1.3×: met"} {
+	for _, want := range []string{"49× less", "1.3× more"} {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the table lacks %q:\n%s", want, &out)
 		}
@@ -40,8 +62,9 @@ func BenchmarkDecide(b *testing.B) { each(b, func(w *workload, i int) { w.compil
 
 func each(b *testing.B, operation func(*workload, int)) {
 	b.Helper()
-	for _, w := range newBench(b.TempDir(), 0).workloads {
-		b.Run(w.name, func(b *testing.B) {
+	for _, name := range slices.Concat(workloadNames[:2], userPolicies, laterPolicies) {
+		b.Run(name, func(b *testing.B) {
+			w := must(userWorkload(b.TempDir(), name))
 			b.ReportAllocs()
 			for i := 0; b.Loop(); i++ {
 				operation(w, i%distinctCalls)

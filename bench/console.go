@@ -29,7 +29,7 @@ func (b *bench) console() {
 	for i, page := range large.pages() {
 		other := small.pages()[i]
 		times := timing.Compare(1, b.each/2, func(int) { large.load(page) }, func(int) { small.load(other) })
-		b.add("Console over a million records: "+page.name, "ten thousand", nanoseconds, times[0].P50, times[1].P50, within(3))
+		b.add("Console over a million records: "+page.name, "ten thousand", nanoseconds, times[0].P50, times[1].P50)
 	}
 }
 

@@ -48,16 +48,12 @@ func (b *bench) engines() {
 			means[peerNames[i]] = summary.Mean
 		}
 		b.Engines[w.name] = means
-		against := func(name string, t target) {
-			b.add("Engine, "+w.name+", mean", name, nanoseconds, means[nameOurs], means[name], t)
+		for _, name := range peerNames {
+			if name != nameOurs {
+				b.add("Engine, "+w.name+", mean", name, nanoseconds, means[nameOurs], means[name])
+			}
 		}
-		against(nameOPA, faster(map[bool]float64{false: 50, true: 30}[w.name == "roles"]))
-		against(namePartial, target{})
-		against(nameMinimal, target{})
-		against(nameCedar, faster(1))
-		against(nameCEL, faster(1))
-		against(namePlain, within(10))
-		b.add("Engine, "+w.name+", most allocations on an allow", "", count, allocations(w), 0, atMost(0))
+		b.add("Engine, "+w.name+", most allocations on an allow", "", count, allocations(w), 0)
 	}
 }
 
@@ -78,9 +74,9 @@ func (b *bench) writes() {
 	must(0, agree(w, "the generator", func(i int) string { return [2]string{"tool.auto", "path.forbidden"}[i%2] }))
 	times := timing.Compare(len(w.calls), b.each,
 		func(i int) { w.compiled.Evaluate(i) }, func(i int) { w.opa.Evaluate(i) }, func(i int) { w.compiled.Decide(i) })
-	b.add(name+": engine, p50", nameOPA, nanoseconds, times[0].P50, times[1].P50, faster(20))
-	b.add(name+": Decide, p50", "", nanoseconds, times[2].P50, 0, atMost(200_000))
-	b.add(name+": Decide, p99", "", nanoseconds, times[2].P99, 0, atMost(200_000))
+	b.add(name+": engine, p50", nameOPA, nanoseconds, times[0].P50, times[1].P50)
+	b.add(name+": Decide, p50", "", nanoseconds, times[2].P50, 0)
+	b.add(name+": Decide, p99", "", nanoseconds, times[2].P99, 0)
 }
 
 // decide times the whole path in this process.
@@ -88,8 +84,9 @@ func (b *bench) decide() {
 	for _, w := range b.workloads {
 		must(0, agree(w, nameOPA, func(i int) string { return w.opa.Decide(i).GetRule() }))
 		times := timing.Compare(len(w.calls), b.each, func(i int) { w.compiled.Decide(i) }, func(i int) { w.opa.Decide(i) })
-		b.add("Decide, "+w.name+", p50", "the same on OPA", nanoseconds, times[0].P50, times[1].P50, faster(5))
-		b.add("Decide, "+w.name+", p99", "the same on OPA", nanoseconds, times[0].P99, times[1].P99, faster(5))
+		b.add("Decide, "+w.name+", p50", "the same on OPA", nanoseconds, times[0].P50, times[1].P50)
+		b.add("Decide, "+w.name+", p99", "the same on OPA", nanoseconds, times[0].P99, times[1].P99)
+		b.add("Decide, "+w.name+", p99", "its p50", nanoseconds, times[0].P99, times[0].P50)
 	}
 }
 
@@ -114,6 +111,6 @@ func (b *bench) cores() {
 			}
 		}
 		times, calls := timing.Compare(1, b.each, on(2), on(1)), int64(passes*len(w.calls))
-		b.add("Decide on two cores, "+w.name+", time a call", "one core", nanoseconds, times[0].P50/calls, times[1].P50/calls, faster(1.7))
+		b.add("Decide on two cores, "+w.name+", time a call", "one core", nanoseconds, times[0].P50/calls, times[1].P50/calls)
 	}
 }

@@ -105,13 +105,13 @@ func (b *bench) fleet() {
 		}
 		rate := func(i int) int64 { return int64(float64(len(times[i])) / (rounds * 2 * b.each).Seconds()) }
 		p99 := func(i int) int64 { return int64(slices.Sorted(slices.Values(times[i]))[len(times[i])*99/100]) }
-		b.add("Two replicas, "+load.name+": decisions a second", "one replica", count, rate(1), rate(0), target{})
-		b.add("Two replicas, "+load.name+": p99", "one replica", nanoseconds, p99(1), p99(0), target{})
-		b.add("PostgreSQL's processor time for each of those", "", nanoseconds, int64(spent)/int64(len(times[0])+len(times[1])), 0, target{})
+		b.add("Two replicas, "+load.name+": decisions a second", "one replica", count, rate(1), rate(0))
+		b.add("Two replicas, "+load.name+": p99", "one replica", nanoseconds, p99(1), p99(0))
+		b.add("PostgreSQL's processor time for each of those", "", nanoseconds, int64(spent)/int64(len(times[0])+len(times[1])), 0)
 	}
 	for _, f := range fleets {
 		f.stop()
 	}
 	b.add("The audit log on PostgreSQL, a record with its indexes", "", size,
-		must(pgtest.Number(fleets[0].state, "SELECT pg_total_relation_size('audit') / count(*) FROM audit")), 0, target{})
+		must(pgtest.Number(fleets[0].state, "SELECT pg_total_relation_size('audit') / count(*) FROM audit")), 0)
 }

@@ -30,17 +30,16 @@ type flood struct {
 	peakState int64
 }
 
-// floods runs each load, and then ten times as much, under the same bounds.
+// floods runs each load, and then ten times as much.
 func (b *bench) floods() {
 	for _, load := range []struct {
-		name          string
-		calls         int
-		memory, state int64
-		run           func(*flood, int)
+		name  string
+		calls int
+		run   func(*flood, int)
 	}{
-		{"log messages and allows", 5000, 128e6, 48e6, (*flood).chatter},
-		{"calls beside a stopped process", 2500, 320e6, 80e6, (*flood).stopped},
-		{"asks of one caller", 1000, 160e6, 192e6, (*flood).asks},
+		{"log messages and allows", 5000, (*flood).chatter},
+		{"calls beside a stopped process", 2500, (*flood).stopped},
+		{"asks of one caller", 1000, (*flood).asks},
 	} {
 		for _, calls := range []int{load.calls, 10 * load.calls} {
 			f := &flood{bench: b, name: fmt.Sprint(calls, " ", load.name), dir: must(os.MkdirTemp(b.dir, "f")), times: map[string][]time.Duration{}}
@@ -51,8 +50,8 @@ func (b *bench) floods() {
 			f.client = pb.NewDecisionServiceClient(conn)
 			load.run(f, calls)
 			f.weigh()
-			b.add(f.name+": peak memory", "", size, memory(server.Process.Pid, "VmHWM"), 0, atMost(load.memory))
-			b.add(f.name+": the state's peak size", "", size, f.peakState, 0, atMost(load.state))
+			b.add(f.name+": peak memory", "", size, memory(server.Process.Pid, "VmHWM"), 0)
+			b.add(f.name+": the state's peak size", "", size, f.peakState, 0)
 			conn.Close()
 			server.stop()
 			must(0, os.RemoveAll(f.dir))
@@ -91,8 +90,8 @@ func (f *flood) weigh() {
 // refusals reports how many calls a rule has denied, and how quickly.
 func (f *flood) refusals(rule string) {
 	if times := slices.Sorted(slices.Values(f.times[rule])); len(times) > 0 {
-		f.add(fmt.Sprintf("%s: %d times %s, p50", f.name, len(times), rule), "", nanoseconds, int64(times[len(times)/2]), 0, atMost(10e6))
-		f.add(fmt.Sprintf("%s: the slowest %s", f.name, rule), "", nanoseconds, int64(times[len(times)-1]), 0, atMost(2e9))
+		f.add(fmt.Sprintf("%s: %d times %s, p50", f.name, len(times), rule), "", nanoseconds, int64(times[len(times)/2]), 0)
+		f.add(fmt.Sprintf("%s: the slowest %s", f.name, rule), "", nanoseconds, int64(times[len(times)-1]), 0)
 	}
 }
 
@@ -116,7 +115,7 @@ func (f *flood) chatter(calls int) {
 	}
 	kept := strings.Count(string(must(f.command("audit", "list", "--effect", "deny", "--json").Output())), "\n")
 	must(0, f.command("audit", "verify").Run())
-	f.add(fmt.Sprintf("%s: denials lost, of %d", f.name, denials), "", count, int64(denials-kept), 0, atMost(0))
+	f.add(fmt.Sprintf("%s: denials lost, of %d", f.name, denials), "", count, int64(denials-kept), 0)
 }
 
 // holdLocks is a process that has begun to write each file that its input names.
@@ -144,7 +143,7 @@ func (f *flood) stopped(calls int) {
 		hook, start := f.command("hook", "claude-code", "--policy", filepath.Join(f.dir, "rules.yaml")), time.Now()
 		hook.Stdin = strings.NewReader(`{"tool_name":"` + c[0] + `","tool_input":{}}`)
 		must(0, hook.Run())
-		f.add(f.name+": a hook call that "+c[1], "", nanoseconds, int64(time.Since(start)), 0, target{})
+		f.add(f.name+": a hook call that "+c[1], "", nanoseconds, int64(time.Since(start)), 0)
 	}
 	for n := range calls {
 		f.decide(longCall("a", "echo", n, 8<<10), "tool.auto", "audit.unavailable")

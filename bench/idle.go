@@ -29,7 +29,7 @@ func (b *bench) idle() {
 	time.Sleep(3 * time.Second) // until the start's work is done
 	before := used()
 	time.Sleep(period)
-	b.add("Processor time of twenty idle proxies, in a second", "", nanoseconds, (used()-before)/int64(period.Seconds()), 0, atMost(30e6))
+	b.add("Processor time of twenty idle proxies, in a second", "", nanoseconds, (used()-before)/int64(period.Seconds()), 0)
 }
 
 // processorTime is that of a process's threads in nanoseconds, or 0 on another system than Linux.

@@ -32,7 +32,8 @@ type group struct {
 }
 
 var groups = []group{
-	{"engines", (*bench).engines}, {"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
+	{"engines", (*bench).engines}, {"users", (*bench).users}, {"data", (*bench).data},
+	{"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
 	{"floods", (*bench).floods}, {"idle", (*bench).idle},

@@ -34,23 +34,31 @@ func (w *workload) modules() map[string]string {
 
 func (w *workload) data() string { return `{"interlock_config":` + string(w.compiled.Config()) + `}` }
 
-// prepared returns a function that runs a query at OPA's fastest: on parsed input,
-// with the index and the pattern cache, and with the result left as a term.
-func prepared(w *workload, options []func(*rego.Rego), prepare ...rego.PrepareOption) func(i int) *ast.Term {
+func asTerm(term *ast.Term, _ *rego.EvalContext) (any, error) { return term, nil }
+
+// fastest returns a function that runs a query at OPA's fastest: with the index
+// and the pattern cache, and with the results left as terms.
+func fastest(options []func(*rego.Rego), prepare ...rego.PrepareOption) func(input ast.Value) []*rego.ExpressionValue {
 	ctx := context.Background()
-	options = append(options, rego.GenerateJSON(func(term *ast.Term, _ *rego.EvalContext) (any, error) { return term, nil }))
-	query := must(rego.New(options...).PrepareForEval(ctx, prepare...))
-	patterns := cache.NewInterQueryValueCache(ctx, must(cache.ParseCachingConfig(nil)))
-	never := topdown.NewCancel() // spares each evaluation a goroutine
-	inputs := make([][]rego.EvalOption, len(w.calls))
-	for i := range inputs {
-		inputs[i] = []rego.EvalOption{
-			rego.EvalParsedInput(must(ast.ValueFromReader(bytes.NewReader(w.compiled.Input(i))))),
-			rego.EvalInterQueryBuiltinValueCache(patterns), rego.EvalExternalCancel(never),
-			rego.EvalGenerateJSON(func(term *ast.Term, _ *rego.EvalContext) (any, error) { return term, nil }),
-		}
+	query := must(rego.New(append(options, rego.GenerateJSON(asTerm))...).PrepareForEval(ctx, prepare...))
+	patterns := rego.EvalInterQueryBuiltinValueCache(cache.NewInterQueryValueCache(ctx, must(cache.ParseCachingConfig(nil))))
+	never := rego.EvalExternalCancel(topdown.NewCancel()) // spares each evaluation a goroutine
+	terms := rego.EvalGenerateJSON(asTerm)
+	return func(input ast.Value) []*rego.ExpressionValue {
+		return must(query.Eval(ctx, rego.EvalParsedInput(input), patterns, never, terms))[0].Expressions
 	}
-	return func(i int) *ast.Term { return must(query.Eval(ctx, inputs[i]...))[0].Expressions[0].Value.(*ast.Term) }
+}
+
+func parseInput(text []byte) ast.Value { return must(ast.ValueFromReader(bytes.NewReader(text))) }
+
+// prepared runs a query on the parsed input of the i-th call.
+func prepared(w *workload, options []func(*rego.Rego), prepare ...rego.PrepareOption) func(i int) *ast.Term {
+	evaluate := fastest(options, prepare...)
+	inputs := make([]ast.Value, len(w.calls))
+	for i := range inputs {
+		inputs[i] = parseInput(w.compiled.Input(i))
+	}
+	return func(i int) *ast.Term { return evaluate(inputs[i])[0].Value.(*ast.Term) }
 }
 
 // partialPeer is the same policy after OPA's partial evaluation, with the

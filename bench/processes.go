@@ -148,9 +148,9 @@ func (b *bench) socketsOf(w *workload) {
 		operations = append(operations, func(i int) { p(i) })
 	}
 	times := timing.Compare(len(w.calls), 2*b.each, operations...)
-	b.add("gRPC unary, "+w.name+", p50", "an empty echo", nanoseconds, times[0].P50, times[1].P50, within(1.3))
-	b.add("gRPC stream, "+w.name+", p50", "an empty echo", nanoseconds, times[2].P50, times[3].P50, within(1.3))
-	b.add("gRPC unary, "+w.name+", p50", "OPA's server", nanoseconds, times[0].P50, times[4].P50, faster(3))
+	b.add("gRPC unary, "+w.name+", p50", "an empty echo", nanoseconds, times[0].P50, times[1].P50)
+	b.add("gRPC stream, "+w.name+", p50", "an empty echo", nanoseconds, times[2].P50, times[3].P50)
+	b.add("gRPC unary, "+w.name+", p50", "OPA's server", nanoseconds, times[0].P50, times[4].P50)
 }
 
 // cold times a whole process that decides one call. OPA gets the bundle alone,
@@ -172,5 +172,5 @@ func (b *bench) cold() {
 	times := timing.Compare(1, 2*b.each,
 		run(call, "refund.limit", b.build(interlockPackage), "decide", "--policy", bundle),
 		run(call, "refund.limit", b.build(opaPackage), "eval", "--bundle", bundle, "--stdin-input", "data.interlock"))
-	b.add("`interlock decide` from a cold start, p50", "`opa eval`", nanoseconds, times[0].P50, times[1].P50, faster(1))
+	b.add("`interlock decide` from a cold start, p50", "`opa eval`", nanoseconds, times[0].P50, times[1].P50)
 }

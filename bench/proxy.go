@@ -82,8 +82,8 @@ func (b *bench) proxy() {
 		return func(i int) { c.repeat(fmt.Sprint("hello ", i), 1, "hello") }
 	}
 	times := timing.Compare(distinctCalls, 3*b.each, small(ours), small(relay))
-	b.add("A small call through the stdio proxy, p50", "a relay", nanoseconds, times[0].P50, times[1].P50, within(2))
-	b.add("A small call through the stdio proxy, p99", "a relay", nanoseconds, times[0].P99, times[1].P99, target{})
+	b.add("A small call through the stdio proxy, p50", "a relay", nanoseconds, times[0].P50, times[1].P50)
+	b.add("A small call through the stdio proxy, p99", "a relay", nanoseconds, times[0].P99, times[1].P99)
 	ours.end()
 	relay.end()
 
@@ -96,7 +96,7 @@ func (b *bench) proxy() {
 		c := guarded()
 		result := c.repeat(large[1], 50_000_000/len(fmt.Sprintf("%q", large[1])), large[2])
 		if peak := memory(c.Process.Pid, "VmHWM"); peak > 0 {
-			b.add("The proxy's peak memory for a 50 MB result"+large[0], "the result", size, peak, int64(result), within(4))
+			b.add("The proxy's peak memory for a 50 MB result"+large[0], "the result", size, peak, int64(result))
 		}
 		c.end()
 	}

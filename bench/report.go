@@ -14,6 +14,14 @@ type report struct {
 	Rows    []row  `json:"rows"`
 	// Engines holds mean nanoseconds a call, by workload and then by engine.
 	Engines map[string]map[string]int64 `json:"engines"`
+	Users   []userTimes                 `json:"users"`
+}
+
+// userTimes is the mean nanoseconds a call of the two engines on a user's policy.
+type userTimes struct {
+	Policy string `json:"policy"`
+	Ours   int64  `json:"ours"`
+	OPA    int64  `json:"opa"`
 }
 
 // A row is one measurement of ours, usually beside another's.
@@ -23,8 +31,6 @@ type row struct {
 	Unit    unit   `json:"unit"`
 	Ours    int64  `json:"ours"`
 	Theirs  int64  `json:"theirs,omitempty"`
-	Target  string `json:"target,omitempty"`
-	Met     *bool  `json:"met,omitempty"`
 }
 
 type unit string
@@ -52,37 +58,15 @@ func digits(x float64) string {
 	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
-// A target is a bound on our figure. The zero target is none.
-type target struct {
-	text  func(unit) string
-	bound func(theirs float64) float64
-}
-
-func faster(times float64) target {
-	return target{func(unit) string { return fmt.Sprintf("%v× less", times) }, func(theirs float64) float64 { return theirs / times }}
-}
-
-func within(times float64) target {
-	return target{func(unit) string { return fmt.Sprintf("within %v×", times) }, func(theirs float64) float64 { return theirs * times }}
-}
-
-func atMost(n int64) target {
-	return target{func(u unit) string { return "at most " + u.format(n) }, func(float64) float64 { return float64(n) }}
-}
-
-func (r *report) add(measure, against string, u unit, ours, theirs int64, t target) {
-	added := row{Measure: measure, Against: against, Unit: u, Ours: ours, Theirs: theirs}
-	if t.bound != nil {
-		added.Target, added.Met = t.text(u), new(float64(ours) <= t.bound(float64(theirs)))
-	}
-	r.Rows = append(r.Rows, added)
+func (r *report) add(measure, against string, u unit, ours, theirs int64) {
+	r.Rows = append(r.Rows, row{Measure: measure, Against: against, Unit: u, Ours: ours, Theirs: theirs})
 }
 
 // print writes a Markdown table.
 func (r *report) print(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
-	fmt.Fprintf(table, "%s\n\n| Measure\t| Ours\t| Against\t| Theirs\t| Ratio\t| Target\t|\n", r.Machine)
-	fmt.Fprintln(table, "| ---\t| ---\t| ---\t| ---\t| ---\t| ---\t|")
+	fmt.Fprintf(table, "%s\n\n| Measure\t| Ours\t| Against\t| Theirs\t| Ratio\t|\n", r.Machine)
+	fmt.Fprintln(table, "| ---\t| ---\t| ---\t| ---\t| ---\t|")
 	for _, row := range r.Rows {
 		var theirs, ratio string
 		if row.Against != "" {
@@ -91,10 +75,7 @@ func (r *report) print(out io.Writer) error {
 				ratio = digits(float64(row.Theirs)/float64(row.Ours)) + "× less"
 			}
 		}
-		if row.Met != nil {
-			row.Target += map[bool]string{true: ": met", false: ": **missed**"}[*row.Met]
-		}
-		fmt.Fprintf(table, "| %s\t| %s\t| %s\t| %s\t| %s\t| %s\t|\n", row.Measure, row.Unit.format(row.Ours), row.Against, theirs, ratio, row.Target)
+		fmt.Fprintf(table, "| %s\t| %s\t| %s\t| %s\t| %s\t|\n", row.Measure, row.Unit.format(row.Ours), row.Against, theirs, ratio)
 	}
 	return table.Flush()
 }

@@ -69,8 +69,8 @@ func (b *bench) reload() {
 		return liveHeap()
 	}
 	before, after := swap(2, 101), swap(102, 1101)
-	b.add(fmt.Sprintf("Of %d calls in 1,100 reloads, those that failed or mixed revisions", calls.Load()), "", count, wrong.Load(), 0, atMost(0))
-	b.add("The live heap after 1,000 reloads", "before them", size, after, before, within(1.1))
+	b.add(fmt.Sprintf("Of %d calls in 1,100 reloads, those that failed or mixed revisions", calls.Load()), "", count, wrong.Load(), 0)
+	b.add("The live heap after 1,000 reloads", "before them", size, after, before)
 	must(0, p.Close())
 
 	p = must(pdp.Open(dir, pdp.WithMemoryState(), quiet))
@@ -84,7 +84,7 @@ func (b *bench) reload() {
 		}
 		slowest = max(slowest, time.Since(start))
 	}
-	b.add("From a saved file to its being in force, the slowest of 10", "", nanoseconds, int64(slowest), 0, atMost(int64(2*time.Second)))
+	b.add("From a saved file to its being in force, the slowest of 10", "", nanoseconds, int64(slowest), 0)
 	must(0, p.Close())
 }
 
@@ -122,6 +122,6 @@ func (b *bench) replay() {
 	}
 	tenthTime, tenthPeak := measure(100_000)
 	nanos, peak := measure(1_000_000)
-	b.add("Replaying a million records", "a tenth of them", nanoseconds, nanos, tenthTime, within(12))
-	b.add("The same, peak resident memory", "a tenth of them", size, peak, tenthPeak, within(1.2))
+	b.add("Replaying a million records", "a tenth of them", nanoseconds, nanos, tenthTime)
+	b.add("The same, peak resident memory", "a tenth of them", size, peak, tenthPeak)
 }

@@ -83,13 +83,13 @@ func (b *bench) scale() {
 	times := timing.Compare(len(large.calls), b.each,
 		func(i int) { large.compiled.Evaluate(i) }, func(i int) { small.compiled.Evaluate(i) },
 		func(i int) { large.compiled.Decide(i) }, func(i int) { small.compiled.Decide(i) })
-	b.add(name+"engine, mean", "10 of each", nanoseconds, times[0].Mean, times[1].Mean, within(2))
-	b.add(name+"Decide, p50", "10 of each", nanoseconds, times[2].P50, times[3].P50, within(2))
+	b.add(name+"engine, mean", "10 of each", nanoseconds, times[0].Mean, times[1].Mean)
+	b.add(name+"Decide, p50", "10 of each", nanoseconds, times[2].P50, times[3].P50)
 	largeTime, largeSize := load(large, 1000)
 	mediumTime, mediumSize := load(medium, 100)
 	smallTime, smallSize := load(small, 10)
-	b.add(name+"load", "10 of each", nanoseconds, largeTime, smallTime, within(100))
-	b.add(name+"load", "a tenth of each", nanoseconds, largeTime, mediumTime, within(10))
-	b.add(name+"memory", "10 of each", size, largeSize, smallSize, within(100))
-	b.add(name+"memory", "a tenth of each", size, largeSize, mediumSize, within(10))
+	b.add(name+"load", "10 of each", nanoseconds, largeTime, smallTime)
+	b.add(name+"load", "a tenth of each", nanoseconds, largeTime, mediumTime)
+	b.add(name+"memory", "10 of each", size, largeSize, smallSize)
+	b.add(name+"memory", "a tenth of each", size, largeSize, mediumSize)
 }

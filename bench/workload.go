@@ -28,6 +28,7 @@ type workload struct {
 	policy        string // dir, or its settings file if it has no Rego
 	calls         []*pb.DecideRequest
 	compiled, opa *authoring.Workload
+	hasState      bool // the calls read and change a memory
 }
 
 // A generator makes a call, given the policy's folder.
@@ -39,15 +40,8 @@ var workloadNames = []string{"files", "http", "roles"}
 
 // newWorkload copies one of the folders in policies to a new folder in parent.
 func newWorkload(parent, name string, calls int, generate generator) (*workload, error) {
-	dir, err := os.MkdirTemp(parent, name)
+	dir, err := copyPolicy(parent, name)
 	if err != nil {
-		return nil, err
-	}
-	source, err := fs.Sub(policyFiles, "policies/"+name)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.CopyFS(dir, source); err != nil {
 		return nil, err
 	}
 	err = writeFiles(dir, map[string]string{"work/src/main.go": "", "work/private/plan.txt": "", "work/ref/book.txt": "", "scratch/a.txt": ""})
@@ -55,6 +49,17 @@ func newWorkload(parent, name string, calls int, generate generator) (*workload,
 		return nil, err
 	}
 	return openWorkload(name, dir, calls, generate)
+}
+
+func copyPolicy(parent, name string) (dir string, err error) {
+	if dir, err = os.MkdirTemp(parent, name); err != nil {
+		return "", err
+	}
+	source, err := fs.Sub(policyFiles, "policies/"+name)
+	if err != nil {
+		return "", err
+	}
+	return dir, os.CopyFS(dir, source)
 }
 
 func openWorkload(name, dir string, calls int, generate generator) (w *workload, err error) {

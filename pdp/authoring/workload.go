@@ -36,6 +36,12 @@ type preparedCall struct {
 // NewWorkload gathers the facts of each call. An empty policy stands for the
 // embedded one.
 func NewWorkload(policy string, e pdp.Engine, calls []*pb.DecideRequest) (*Workload, error) {
+	return NewWorkloadAfter(policy, e, nil, calls)
+}
+
+// NewWorkloadAfter is like [NewWorkload], but first decides some earlier requests, of any
+// stage. The calls see what those have remembered.
+func NewWorkloadAfter(policy string, e pdp.Engine, earlier, calls []*pb.DecideRequest) (*Workload, error) {
 	mode, known := map[pdp.Engine]engine.Mode{pdp.EngineCompiled: engine.Compiled, pdp.EngineOPA: engine.Baseline}[e]
 	if !known {
 		return nil, fmt.Errorf("there is no engine %q", e)
@@ -49,6 +55,9 @@ func NewWorkload(policy string, e pdp.Engine, calls []*pb.DecideRequest) (*Workl
 		return nil, err
 	}
 	w := &Workload{revision: p.Current(), requests: calls, calls: make([]preparedCall, len(calls))}
+	for _, request := range earlier {
+		w.revision.Serve(context.Background(), request)
+	}
 	for i, request := range calls {
 		if w.calls[i].rules, w.calls[i].input, err = w.revision.Prepare(context.Background(), gate.Live{}, request); err != nil {
 			return nil, fmt.Errorf("call %d: %w", i+1, err)
