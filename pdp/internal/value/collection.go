@@ -1,7 +1,7 @@
 package value
 
 import (
-	"slices"
+	"hash/maphash"
 	"sync/atomic"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -20,14 +20,8 @@ type collection struct {
 	partial, scanned bool
 
 	// Derived on first use, by whichever reader gets there first.
-	order atomic.Pointer[[]int32]
+	order atomic.Uint64 // of up to maxPacked keys
 	term  atomic.Pointer[ast.Term]
-}
-
-type index struct {
-	strings map[string]int32
-	others  map[uint64][]int32
-	asked   []string // of a partial object
 }
 
 // New returns an empty array, object or set.
@@ -63,13 +57,7 @@ type withRoom[T any] struct {
 }
 
 // Strings returns an array of strings.
-func Strings(texts []string) Value {
-	array := Array()
-	for _, text := range texts {
-		array.Append(String(text))
-	}
-	return array
-}
+func Strings(texts []string) Value { return (*Arena)(nil).Strings(texts) }
 
 // Len returns the number of entries in a collection, and 0 for other values.
 func (v Value) Len() int {
@@ -113,37 +101,26 @@ func (v Value) Texts() (texts []string) {
 }
 
 // Holds reports whether a string is among the [Value.Values].
-func (v Value) Holds(text string) bool {
-	return slices.ContainsFunc(v.Values(), func(element Value) bool { return element.Is(text) })
-}
+func (v Value) Holds(text string) bool { return v.Has(String(text)) }
 
-// Entry returns a collection's i-th key and value in the order that Rego
-// iterates: arrays by position, objects and sets sorted.
-func (v Value) Entry(i int) (key, val Value) {
-	c := v.items()
-	if v.kind == KindArray {
-		return Int(int64(i)), c.vals[i]
-	}
-	if len(c.keys) > 1 {
-		i = int(c.sorted()[i])
-	}
+// Has reports whether one of the [Value.Values] equals member.
+func (v Value) Has(member Value) bool {
 	if v.kind == KindSet {
-		return c.keys[i], c.keys[i]
+		return v.Find(member) >= 0
 	}
-	return c.keys[i], c.vals[i]
+	return position(v.Values(), member) >= 0
 }
 
-func (c *collection) sorted() []int32 {
-	if order := c.order.Load(); order != nil {
-		return *order
+func position(list []Value, member Value) int {
+	if member.kind == KindString {
+		return indexOf(list, member.text())
 	}
-	order := make([]int32, len(c.keys))
-	for i := range order {
-		order[i] = int32(i)
+	for i := range list {
+		if Equal(list[i], member) {
+			return i
+		}
 	}
-	slices.SortFunc(order, func(a, b int32) int { return Compare(c.keys[a], c.keys[b]) })
-	c.order.Store(&order)
-	return order
+	return -1
 }
 
 // Field returns what an object holds under a string key. It is undefined if
@@ -168,29 +145,25 @@ func (v Value) Find(key Value) int {
 	if key.kind == KindString {
 		return c.findString(key.text())
 	}
-	if c.index == nil {
-		return slices.IndexFunc(c.keys, func(k Value) bool { return Equal(k, key) })
+	if c.index != nil {
+		return c.index.find(c.keys, key, uint32(hash(key)))
 	}
-	for _, i := range c.index.others[hash(key)] {
-		if Equal(c.keys[i], key) {
-			return int(i)
-		}
-	}
-	return -1
+	return position(c.keys, key)
 }
 
 func (c *collection) findString(s string) int {
-	if c.index != nil {
-		if c.partial {
-			c.index.ask(s)
-		}
-		if i, ok := c.index.strings[s]; ok {
-			return int(i)
-		}
-		return -1
+	if c.index == nil {
+		return indexOf(c.keys, s)
 	}
-	for i := range c.keys {
-		if k := &c.keys[i]; k.Is(s) {
+	if c.partial {
+		c.index.ask(s)
+	}
+	return c.index.find(c.keys, String(s), uint32(maphash.String(seed, s)))
+}
+
+func indexOf(keys []Value, s string) int {
+	for i := range keys {
+		if k := &keys[i]; k.Is(s) {
 			return i
 		}
 	}
@@ -213,37 +186,22 @@ func (v Value) Put(key, val Value) int {
 			return i
 		}
 	}
+	v.add(key, val)
+	return -1
+}
+
+func (v Value) add(key, val Value) {
+	c := v.items()
 	c.keys = append(c.keys, key)
 	if v.kind == KindObject {
 		c.vals = append(c.vals, val)
 	}
 	switch {
 	case c.index != nil:
-		c.index.add(key, len(c.keys)-1)
+		c.index.add(uint32(hash(key)), len(c.keys)-1)
 	case len(c.keys) > scanLimit:
 		c.buildIndex()
 	}
-	return -1
-}
-
-func (c *collection) buildIndex() {
-	c.index = new(index)
-	for i, k := range c.keys {
-		c.index.add(k, i)
-	}
-}
-
-func (x *index) add(key Value, at int) {
-	if x.strings == nil {
-		x.strings = map[string]int32{}
-		x.others = map[uint64][]int32{}
-	}
-	if key.kind == KindString {
-		x.strings[key.text()] = int32(at)
-		return
-	}
-	h := hash(key)
-	x.others[h] = append(x.others[h], int32(at))
 }
 
 // Object returns an object with one key.

@@ -2,12 +2,7 @@ package value
 
 import (
 	"cmp"
-	"hash/maphash"
-	"math"
-	"strconv"
 	"strings"
-
-	"github.com/open-policy-agent/opa/v1/ast"
 )
 
 // Equal reports whether a == b in Rego, where 1 equals 1.0.
@@ -30,8 +25,10 @@ func equal(a, b Value, spelling bool) bool {
 		return Compare(a, b) == 0
 	case a.kind != b.kind:
 		return false
-	case a.kind == KindString || a.kind == KindDecimal:
+	case a.kind == KindString:
 		return a.text() == b.text()
+	case a.kind == KindDecimal:
+		return a.digits() == b.digits()
 	case !a.IsCollection() || a.Len() != b.Len():
 		return false
 	}
@@ -53,48 +50,28 @@ func equal(a, b Value, spelling bool) bool {
 // Compare orders two defined values as Rego does.
 func Compare(a, b Value) int {
 	switch {
+	case a == b:
+		return 0
 	case a.kind == b.kind && a.kind <= KindInt:
 		return cmp.Compare(a.n, b.n)
 	case a.IsNumber() && b.IsNumber():
-		return ast.NumberCompare(ast.Number(a.digits()), ast.Number(b.digits()))
+		return compareNumbers(a, b)
 	case a.kind != b.kind:
 		return cmp.Compare(a.kind, b.kind)
 	case a.kind == KindString:
 		return strings.Compare(a.text(), b.text())
-	default:
-		return a.Term().Value.Compare(b.Term().Value)
 	}
-}
-
-var seed = maphash.MakeSeed()
-
-// hash gives Equal values the same number.
-func hash(v Value) uint64 {
-	switch v.kind {
-	case KindString:
-		return maphash.String(seed, v.text())
-	case KindInt:
-		return math.Float64bits(float64(v.n))
-	case KindDecimal:
-		// Out of range, ParseFloat gives an infinity, which serves as a hash.
-		if f, _ := strconv.ParseFloat(v.text(), 64); f != 0 {
-			return math.Float64bits(f)
+	lenA, lenB := a.Len(), b.Len()
+	for i := range min(lenA, lenB) {
+		keyA, valA := a.Entry(i)
+		keyB, valB := b.Entry(i)
+		order := Compare(keyA, keyB)
+		if order == 0 && a.kind != KindSet {
+			order = Compare(valA, valB)
 		}
-		return 0
-	case KindArray, KindObject, KindSet:
-		c, sum := v.items(), uint64(v.kind)
-		for i := range v.Len() {
-			entry := [2]uint64{uint64(i), 0}
-			if v.kind != KindArray {
-				entry[0] = hash(c.keys[i])
-			}
-			if v.kind != KindSet {
-				entry[1] = hash(c.vals[i])
-			}
-			sum += maphash.Comparable(seed, entry)
+		if order != 0 {
+			return order
 		}
-		return sum
-	default:
-		return uint64(v.kind)<<1 | uint64(v.n)
 	}
+	return cmp.Compare(lenA, lenB)
 }

@@ -55,23 +55,29 @@ func snakeCase(name string) string {
 
 // Object returns an object with the fields that are defined. One that is undefined before
 // another costs a copy of the keys. It does not keep the pointer.
-func (r Record[T]) Object(fields *T) Value {
-	return object(r.keys, unsafe.Slice((*Value)(unsafe.Pointer(fields)), len(r.keys)))
+func (r Record[T]) Object(fields *T) Value { return r.In(nil, fields) }
+
+// In is like Object, for an object in an arena.
+func (r Record[T]) In(a *Arena, fields *T) Value {
+	return a.object(r.keys, unsafe.Slice((*Value)(unsafe.Pointer(fields)), len(r.keys)))
 }
 
-func object(keys, vals []Value) Value {
+func (a *Arena) object(keys, vals []Value) Value {
 	for len(vals) > 0 && !vals[len(vals)-1].Defined() {
 		vals = vals[:len(vals)-1]
 	}
-	c := holding(vals)
+	c := a.holding(vals)
 	c.keys = slices.Clip(keys[:len(vals)])
 	if gap := slices.IndexFunc(vals, func(v Value) bool { return !v.Defined() }); gap >= 0 {
-		c.keys, c.vals = append(make([]Value, 0, len(vals)-1), keys[:gap]...), c.vals[:gap]
+		c.keys, c.vals = append(a.room(len(vals) - 1)[:0], keys[:gap]...), c.vals[:gap]
 		for i := gap + 1; i < len(vals); i++ {
 			if vals[i].Defined() {
 				c.keys, c.vals = append(c.keys, keys[i]), append(c.vals, vals[i])
 			}
 		}
+	}
+	if len(c.keys) > maxPacked {
+		c.buildIndex()
 	}
 	return c.as(KindObject)
 }

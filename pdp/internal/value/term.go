@@ -2,6 +2,7 @@ package value
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -87,5 +88,43 @@ func (v Value) String() string {
 	if !v.Defined() {
 		return "undefined"
 	}
-	return v.Term().String()
+	return string(v.AppendRego(nil))
+}
+
+// AppendRego appends a defined value as Rego source, as OPA writes it.
+func (v Value) AppendRego(out []byte) []byte {
+	switch {
+	case v.kind == KindString:
+		return AppendQuoted(out, v.text())
+	case !v.IsCollection():
+		return v.AppendJSON(out)
+	case v.kind == KindSet && v.Len() == 0:
+		return append(out, "set()"...)
+	}
+	brackets := "{}"
+	if v.kind == KindArray {
+		brackets = "[]"
+	}
+	out = append(out, brackets[0])
+	for i := range v.Len() {
+		if i > 0 {
+			out = append(out, ", "...)
+		}
+		key, val := v.Entry(i)
+		if v.kind == KindObject {
+			out = append(key.AppendRego(out), ": "...)
+		}
+		out = val.AppendRego(out)
+	}
+	return append(out, brackets[1])
+}
+
+// AppendQuoted is [strconv.AppendQuote], and quicker for a text that needs no escape.
+func AppendQuoted(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
 }

@@ -5,17 +5,13 @@
 // safe for concurrent readers.
 package value
 
-import (
-	"math/big"
-	"strconv"
-	"unsafe"
-)
+import "unsafe"
 
 // Kind is the type of a Value. Kinds are declared in Rego's sort order.
 type Kind uint8
 
 // The kinds. A number is a KindInt when it is an int64 in its shortest
-// spelling, and otherwise a KindDecimal, which keeps the digits as written.
+// spelling, and otherwise a KindDecimal, which keeps the digits as written or computed.
 const (
 	KindUndefined Kind = iota
 	KindNull
@@ -52,19 +48,6 @@ func Bool(b bool) Value {
 
 // Int returns n as a Value.
 func Int(n int64) Value { return Value{n: n, kind: KindInt} }
-
-// Number returns the number that text spells. Text must be a JSON number.
-func Number(text string) Value {
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		var shortest [20]byte
-		if string(strconv.AppendInt(shortest[:0], n, 10)) == text {
-			return Int(n)
-		}
-	}
-	v := String(text)
-	v.kind = KindDecimal
-	return v
-}
 
 // String returns s as a Value.
 func String(s string) Value {
@@ -125,24 +108,10 @@ func (v Value) Is(s string) bool {
 	return v.ptr == unsafe.Pointer(unsafe.StringData(s)) || s == "" || *(*byte)(v.ptr) == s[0] && v.text() == s
 }
 
-// text must be called on a KindString or KindDecimal only.
+// text must be called only on a KindString, or on a KindDecimal that is not computed.
 func (v Value) text() string { return unsafe.String((*byte)(v.ptr), int(v.n)) }
-
-// digits must be called on a number only.
-func (v Value) digits() string {
-	if v.kind == KindInt {
-		return strconv.FormatInt(v.n, 10)
-	}
-	return v.text()
-}
 
 // items must be called on a collection only.
 func (v Value) items() *collection { return (*collection)(v.ptr) }
 
 func (c *collection) as(kind Kind) Value { return Value{ptr: unsafe.Pointer(c), kind: kind} }
-
-// Decimal writes a sum of decimals with all of its digits.
-func Decimal(number *big.Rat) string {
-	digits, _ := number.FloatPrec()
-	return number.FloatString(digits)
-}
