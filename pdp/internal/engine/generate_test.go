@@ -181,7 +181,9 @@ func (g *generator) body(depth int) string {
 
 func (g *generator) literal(depth int) string {
 	collection := g.term(one(g, list, list, set, object), depth)
-	switch g.IntN(16) {
+	switch g.IntN(17) {
+	case 16:
+		return "walk(" + collection + ", [" + g.bind(list) + ", " + g.bind(anything) + "])"
 	case 0, 1:
 		k := kind(g.IntN(int(anything) + 1))
 		term := g.term(k, depth) + g.with()
@@ -239,7 +241,9 @@ func (g *generator) test(depth int) string {
 	case 5:
 		return g.expand(depth, one(g, "startswith(T, T)", "endswith(T, T)", "contains(T, T)", `regex.match("^a.*b$|/", T)`, "regex.match(T, T)",
 			`glob.match("a*", ["/"], T)`, `strings.any_prefix_match(T, ["a", "/x"])`, `strings.any_suffix_match(T, {"b", ""})`,
-			`strings.any_prefix_match(["ab", "b"], T)`, "strings.any_prefix_match(T, data.l)"))
+			`strings.any_prefix_match(["ab", "b"], T)`, "strings.any_prefix_match(T, data.l)", "strings.any_suffix_match(T, [T, T])",
+			"regex.match(#pattern, T)", "glob.match(#glob, null, T)", "net.cidr_contains(#network, #network)", "net.cidr_intersects(#network, #network)",
+			"net.cidr_is_valid(#network)", "semver.is_valid(#version)", "json.is_valid(T)"))
 	case 6:
 		return one(g, "is_string", "is_number", "is_array", "is_object", "is_set", "is_null", "is_boolean") + "(" + g.term(anything, depth) + ")"
 	default:

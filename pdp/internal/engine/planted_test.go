@@ -23,9 +23,11 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 		{"a conflict is ignored", "steps.go", "ensure(!held.Defined() || value.Same(*held, m.slots[n.a]))", ""},
 		{"a function keeps its last result", "steps.go", "m.slots[n.a] = value.Value{}", ""},
 		{"1 differs from 1.0", "steps.go", "n.branch(value.Equal(", "n.branch(value.Same("},
-		{"integers overflow", "native.go", " && v.Int() == int64(int32(v.Int()))", ""},
+		{"integers overflow", "../../../value/number.go", " && (sum > a.n) == (b.n > 0)", ""},
+		{"a product is not rounded", "../../../value/binary.go", "rounded(high, low, x.exponent+y.exponent", "rounded(high, low&0, x.exponent+y.exponent"},
+		{"a loop that builds an array takes any order", "loop.go", "i.op == opAppend && !made[i.target] || ", ""},
 		{"a longer list is taken for its first element", "single.go", "list.Len() != 1", "list.Len() < 1"},
-		{"a loop's variables are taken for constants", "flow.go", "l.facts.forget(l.target(local))", "_ = local"},
+		{"a loop's variables are taken for constants", "loop.go", "l.facts.forget(l.target(local))", "_ = local"},
 		{"the tool index skips a rule", "machine.go", "for _, rule := range guarded {", "for _, rule := range guarded[:0] {"},
 	} {
 		t.Run(fault.name, func(t *testing.T) {

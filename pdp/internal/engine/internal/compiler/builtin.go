@@ -42,14 +42,15 @@ func findBuiltin(name string) *builtin {
 }
 
 func newContext(c *clock) *topdown.BuiltinContext {
-	c.check() // starts it
+	now := time.Now()
+	c.start(now)
 	return &topdown.BuiltinContext{
 		Context: context.Background(),
 		Cancel:  c,
 		Cache:   builtins.Cache{},
 		Metrics: metrics.NoOp(),
 		Seed:    rand.Reader,
-		Time:    value.Int(time.Now().UnixNano()).Term(),
+		Time:    value.Int(now.UnixNano()).Term(),
 	}
 }
 

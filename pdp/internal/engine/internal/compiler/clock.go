@@ -36,9 +36,17 @@ func (c *clock) check() {
 
 func (c *clock) expired() bool {
 	if c.deadline.IsZero() {
-		c.deadline = time.Now().Add(c.budget)
+		c.start(time.Now())
+		return false
 	}
 	return time.Until(c.deadline) < 0
+}
+
+// start does nothing if the clock runs already.
+func (c *clock) start(now time.Time) {
+	if c.deadline.IsZero() {
+		c.deadline = now.Add(c.budget)
+	}
 }
 
 // Cancelled lets OPA's long-running built-ins watch the budget.

@@ -43,7 +43,7 @@ func (l *literal) value() value.Value {
 	for _, entry := range slices.Backward(entries) {
 		if l.kind == value.KindArray {
 			built.Append(entry.val)
-		} else if entry.distinct && built.Find(entry.key) >= 0 || !put(built, entry.key, entry.val) {
+		} else if entry.distinct && built.Find(entry.key) >= 0 || !put(nil, built, entry.key, entry.val) {
 			return value.Value{}
 		}
 	}

@@ -88,46 +88,6 @@ func hidesFailure(block *ir.Block) bool {
 	}
 }
 
-func (l *lowering) scan(s *ir.ScanStmt) {
-	switch source := l.local(s.Source); {
-	case source.known() && source.constant.Len() == 0:
-		return
-	case !source.known() && source.register.element != nil:
-		l.move(l.target(s.Key), operand{constant: value.Int(0)})
-		l.move(l.target(s.Value), operand{register: source.register.element})
-		l.block(s.Block)
-		return
-	}
-	// What the body writes may differ from one turn to the next. If nothing in
-	// it that writes the result survives, though, the result is as it was.
-	result, resultKnown := l.facts[l.instance.result]
-	start := len(l.instance.code)
-	walk(&ir.Block{Stmts: []ir.Stmt{s}}, func(stmt ir.Stmt) {
-		for _, local := range written(stmt) {
-			l.facts.forget(l.target(local))
-		}
-	})
-
-	cursor, top, done := new(register), new(instruction), new(instruction)
-	l.emit(&instruction{op: opMove, target: cursor, args: []operand{{constant: value.Int(0)}}})
-	l.emit(top)
-	l.emit(&instruction{
-		op: opScan, key: l.target(s.Key), target: l.target(s.Value),
-		args: []operand{l.local(s.Source), {register: cursor}}, fail: done,
-	})
-	l.block(s.Block)
-	l.jump(top)
-	top.facts = nil
-	l.place(done)
-
-	for _, i := range l.instance.code[start:] {
-		resultKnown = resultKnown && i.target != l.instance.result
-	}
-	if resultKnown && result.known() {
-		l.facts[l.instance.result] = result
-	}
-}
-
 // with gives the input or the data another value for the length of a block.
 func (l *lowering) with(s *ir.WithStmt) {
 	before := l.locals[s.Local]

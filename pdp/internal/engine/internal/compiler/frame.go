@@ -74,7 +74,11 @@ func (f *frame) node(at position) *node {
 	if i.target != nil {
 		n.target = f.slot(i.target)
 	}
-	for _, arg := range i.args {
+	args, entries := i.args, entriesAfter(i)
+	for _, entry := range entries {
+		args, i = append(args, entry.args[len(entry.args)-1]), entry
+	}
+	for _, arg := range args {
 		n.args = append(n.args, f.operand(arg))
 	}
 	first := slices.Concat(n.args, []int32{0, 0, 0})
@@ -93,7 +97,10 @@ func (f *frame) node(at position) *node {
 
 	switch {
 	case loop != nil:
-		n.c, n.step = f.slot(i.key), stepFirst
+		f.setLoop(i, n)
+		n.step = stepFirst
+	case entries != nil:
+		n.step = stepLiteral(entries)
 	case i.op == opCall && i.callee.fitsInline():
 		f.inline(n, i.callee, i.target.reads == 0 || i.target.reads == 1 && testsTruth(resolve(i.next), i.target))
 	default:

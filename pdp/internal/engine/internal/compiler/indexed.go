@@ -1,8 +1,6 @@
 package compiler
 
 import (
-	"github.com/gobwas/glob"
-
 	"github.com/interlock/interlock/pdp/internal/engine/internal/match"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -21,15 +19,21 @@ func (k *linker) nativeFor(i *instruction) step {
 		if m, ok := k.plan.index(name, list, func() any { return affixesOf(name, list) }).(matcher); ok {
 			return stepMatch(m, 0)
 		}
-	case "regex.match":
-		pattern := i.args[0].constant
-		if m, ok := k.plan.index(name, pattern, func() any { return patternOf(pattern) }).(matcher); ok {
-			return stepMatch(m, 1)
-		}
 	case "glob.match":
-		if m := globOf(i.args[0].constant, i.args[1].constant); m != nil {
-			return stepMatch(m, 2)
+		if separators, ok := separatorsOf(i.args[1].constant); ok {
+			return k.globStep(i.args[0].constant, separators)
 		}
+	case "net.cidr_contains":
+		if network, ok := networkOf(i.args[0].constant.Str()); ok {
+			return stepInNetwork(network, networkContains)
+		}
+	case "net.cidr_intersects":
+		if network, ok := networkOf(i.args[0].constant.Str()); ok {
+			return stepInNetwork(network, networksIntersect)
+		}
+	}
+	if use, ok := patternUses[name]; ok {
+		return k.patternStep(name, use, i.args[use.expression].constant)
 	}
 	if native := natives[name]; native != nil {
 		return native
@@ -65,7 +69,7 @@ func setOf(list value.Value) value.Value {
 func affixesOf(builtin string, list value.Value) matcher {
 	texts, ok := allStrings(list.Values())
 	switch {
-	case !ok || list.Kind() != value.KindArray && list.Kind() != value.KindSet:
+	case !ok || !isList(list):
 		return nil
 	case builtin == "strings.any_prefix_match":
 		return match.Prefixes(texts)
@@ -74,34 +78,36 @@ func affixesOf(builtin string, list value.Value) matcher {
 	}
 }
 
-func patternOf(expression value.Value) matcher {
-	pattern, err := match.NewPattern(expression.Str())
-	if err != nil || !expression.IsString() {
-		return nil
-	}
+// The most states in the automaton of a constant pattern, and in that of one which a call may have chosen.
+const maxStates, maxChosenStates = 2048, 64
+
+func patternOf(expression string, states int) *match.Pattern {
+	pattern, _ := match.NewPattern(expression, states) // it is nil after an error, which is for OPA to report
 	return pattern
 }
 
-func globOf(pattern, delimiters value.Value) matcher {
-	var separators []rune
-	for _, delimiter := range delimiters.Values() {
-		runes := []rune(delimiter.Str())
-		if len(runes) != 1 {
-			return nil
-		}
-		separators = append(separators, runes[0])
+func (k *linker) patternStep(builtin string, use patternUse, constant value.Value) step {
+	if !constant.IsString() {
+		patterns := k.plan.index("regex", value.Value{}, func() any {
+			return newMemo(func(expression string) *match.Pattern { return patternOf(expression, maxChosenStates) })
+		})
+		return use.step(patterns.(*memo[*match.Pattern]).get)
 	}
-	switch {
-	case !pattern.IsString() || delimiters.Kind() != value.KindNull && delimiters.Kind() != value.KindArray:
-		return nil
-	case delimiters.Kind() == value.KindArray && separators == nil:
-		separators = []rune{'.'}
+	pattern := k.plan.index("regex", constant, func() any { return patternOf(constant.Str(), maxStates) }).(*match.Pattern)
+	if pattern != nil && builtin == "regex.match" {
+		return stepMatch(pattern, 1)
 	}
-	compiled, err := glob.Compile(pattern.Str(), separators...)
-	if err != nil {
-		return nil
+	return use.step(func(string) *match.Pattern { return pattern })
+}
+
+func (k *linker) globStep(constant value.Value, separators []rune) step {
+	if compiled := globOf(constant.Str(), separators); constant.IsString() && compiled != nil {
+		return stepMatch(compiled, 2)
 	}
-	return compiled
+	globs := k.plan.index("glob "+string(separators), value.Value{}, func() any {
+		return newMemo(func(pattern string) matcher { return globOf(pattern, separators) })
+	})
+	return stepGlob(globs.(*memo[matcher]))
 }
 
 func stepMemberOf(set value.Value) step {

@@ -1,6 +1,10 @@
 package compiler
 
-import "github.com/interlock/interlock/pdp/internal/value"
+import (
+	"github.com/open-policy-agent/opa/v1/ir"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
 
 // A register holds one value during a run. Rego has no recursion, so every
 // register has a fixed place and calls need no stack.
@@ -16,8 +20,8 @@ type register struct {
 	lazy     bool        // it may be partial, so it is looked into only where a rule does
 	element  *register   // its only element, if it is taken to be a list of one
 
-	madeAt *instruction // the label after the block that last made it a collection
-	keys   []operand    // what it has been looked up by
+	madeAt *instruction            // the label after the block that last made it a collection
+	keys   map[*ir.DotStmt]operand // what it has been looked up by
 
 	reads   int  // by live instructions
 	aliased bool // some fact may point here
@@ -71,6 +75,7 @@ type instruction struct {
 	// distinct is for an opPut that builds a literal such as {x, y}. If x equals y,
 	// a loop in OPA still makes two turns, so the run must stop.
 	distinct bool
+	ordered  bool // for opScan: the turns must come in Rego's order
 	builtin  *builtin
 	callee   *instance
 

@@ -19,6 +19,7 @@ type lowering struct {
 	nested   map[ir.Local]bool
 	facts    facts          // nil where the code cannot be reached
 	ends     []*instruction // the label after each enclosing block
+	copies   int            // how often unrolled loops repeat the current statement
 }
 
 func (l *lowering) statement(stmt ir.Stmt) {
@@ -200,12 +201,18 @@ func (l *lowering) length(target *register, source operand) {
 // pattern share their target.
 func (l *lowering) checkPattern(s *ir.DotStmt) {
 	target, key := l.target(s.Target), l.read(s.Key)
-	for _, other := range target.keys {
+	if target.keys == nil {
+		target.keys = map[*ir.DotStmt]operand{}
+	}
+	for earlier, other := range target.keys {
+		if earlier == s { // in an earlier turn of an unrolled loop
+			continue
+		}
 		if !key.known() || !other.known() || value.Equal(key.constant, other.constant) {
 			l.plan.unsupported(s, "a comparison with an object that has several keys, one of them variable")
 		}
 	}
-	target.keys = append(target.keys, key)
+	target.keys[s] = key
 }
 
 func (l *lowering) dot(target *register, source, key operand) {

@@ -172,9 +172,11 @@ type node struct {
 	a, b, c, target int32
 	rank            int32 // for the first node of a rule: its place among the rules
 	skips           bool  // it only leads to next
+	ordered         bool  // as in the instruction
 	text            string
 	args            []int32
 	builtin         *builtin
+	routine         *routine
 }
 
 // yield ends a call or a look-up.

@@ -1,16 +1,13 @@
 package compiler
 
 import (
-	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
 // natives holds fast forms of the built-ins that policies use most. Each hands
-// any operand that it is not sure of to stepBuiltin.
+// any operand that it is not sure of to stepBuiltin, and so every error.
 var natives = map[string]step{
 	"equal": func(m *machine, n *node) *node { return n.answer(m, value.Equal(m.slots[n.a], m.slots[n.b])) },
 	"neq":   func(m *machine, n *node) *node { return n.answer(m, !value.Equal(m.slots[n.a], m.slots[n.b])) },
@@ -19,10 +16,6 @@ var natives = map[string]step{
 	"gt":    func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) > 0) },
 	"gte":   func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) >= 0) },
 
-	"plus":  arithmetic(func(a, b int64) int64 { return a + b }),
-	"minus": arithmetic(func(a, b int64) int64 { return a - b }),
-	"mul":   arithmetic(func(a, b int64) int64 { return a * b }),
-
 	"is_null":    isKind(value.KindNull),
 	"is_boolean": isKind(value.KindBool),
 	"is_string":  isKind(value.KindString),
@@ -30,170 +23,153 @@ var natives = map[string]step{
 	"is_object":  isKind(value.KindObject),
 	"is_set":     isKind(value.KindSet),
 	"is_number":  func(m *machine, n *node) *node { return n.answer(m, m.slots[n.a].IsNumber()) },
+	"type_name":  func(m *machine, n *node) *node { return n.yield(m, value.String(typeNames[m.slots[n.a].Kind()])) },
 
-	"startswith":  textTest(strings.HasPrefix),
-	"endswith":    textTest(strings.HasSuffix),
-	"contains":    textTest(strings.Contains),
-	"trim_prefix": textPair(strings.TrimPrefix),
-	"trim_suffix": textPair(strings.TrimSuffix),
-	"lower":       textMap(strings.ToLower),
-	"upper":       textMap(strings.ToUpper),
-	"trim_space":  textMap(strings.TrimSpace),
+	"plus":              func(m *machine, n *node) *node { return n.try(m, value.Plus(m.slots[n.a], m.slots[n.b])) },
+	"mul":               func(m *machine, n *node) *node { return n.try(m, value.Times(m.slots[n.a], m.slots[n.b])) },
+	"div":               func(m *machine, n *node) *node { return n.try(m, value.Over(m.slots[n.a], m.slots[n.b])) },
+	"rem":               func(m *machine, n *node) *node { return n.try(m, value.Remainder(m.slots[n.a], m.slots[n.b])) },
+	"minus":             ofTwo((*machine).minus),
+	"abs":               ofNumber(value.Abs),
+	"round":             ofNumber(value.Round),
+	"floor":             ofNumber(value.Floor),
+	"ceil":              ofNumber(value.Ceil),
+	"sum":               ofOne((*machine).sum),
+	"to_number":         ofNumber(toNumber),
+	"format_int":        ofTwo((*machine).formatInt),
+	"numbers.range":     ofTwo((*machine).numberRange),
+	"units.parse_bytes": ofText(parseBytes),
+
+	"startswith":               textTest(strings.HasPrefix),
+	"endswith":                 textTest(strings.HasSuffix),
+	"contains":                 textTest(strings.Contains),
+	"strings.any_prefix_match": anyAffix(strings.HasPrefix),
+	"strings.any_suffix_match": anyAffix(strings.HasSuffix),
+	"trim":                     textPair(strings.Trim),
+	"trim_left":                textPair(strings.TrimLeft),
+	"trim_right":               textPair(strings.TrimRight),
+	"trim_prefix":              textPair(strings.TrimPrefix),
+	"trim_suffix":              textPair(strings.TrimSuffix),
+	"trim_space":               ofText(func(_ *machine, s string) value.Value { return value.String(strings.TrimSpace(s)) }),
+	"lower":                    changeCase('A', strings.ToLower),
+	"upper":                    changeCase('a', strings.ToUpper),
+	"split":                    ofTexts((*machine).split),
+	"indexof":                  ofTexts(indexOf),
+	"strings.count":            ofTexts(func(_ *machine, s, part string) value.Value { return value.Int(int64(strings.Count(s, part))) }),
+	"concat":                   ofTwo((*machine).concat),
+	"replace":                  nativeReplace,
+	"substring":                nativeSubstring,
+	"sprintf":                  ofTwo((*machine).sprintf),
+	"internal.template_string": ofOne((*machine).template),
 
 	"count":             nativeCount,
-	"concat":            nativeConcat,
-	"split":             nativeSplit,
-	"sprintf":           nativeSprintf,
-	"object.get":        nativeGet,
 	"internal.member_2": nativeMember,
+	"internal.member_3": nativeEntry,
+	"max":               extreme(1),
+	"min":               extreme(-1),
+	"sort":              ofOne((*machine).sort),
+	"array.concat":      ofTwo((*machine).arrayConcat),
+	"array.slice":       nativeSlice,
+	"and":               ofTwo((*machine).intersection),
+	"or":                ofTwo((*machine).union),
+	"union":             ofSets((*machine).union),
+	"intersection":      ofSets((*machine).intersection),
+	"object.get":        nativeGet,
+	"object.keys":       ofOne((*machine).keys),
+	"object.union":      ofTwo((*machine).objectUnion),
+	"object.filter":     selectKeys(true),
+	"object.remove":     selectKeys(false),
+	"walk":              ofOne((*machine).walk),
+	"graph.reachable":   ofTwo((*machine).reachable),
+
+	"json.marshal":   ofOne((*machine).marshal),
+	"json.unmarshal": ofText((*machine).unmarshal),
+	"json.is_valid":  ofText((*machine).isJSON),
+	"base64.decode":  ofText((*machine).decodeBase64),
+
+	"time.parse_rfc3339_ns":  ofText(parseRFC3339),
+	"time.parse_ns":          ofTexts(parseTime),
+	"time.parse_duration_ns": ofText(parseDuration),
+	"time.date":              ofTime((*machine).date),
+	"time.clock":             ofTime((*machine).timeOfDay),
+	"time.weekday":           ofTime(weekday),
+	"time.format":            ofTime((*machine).formatTime),
+	"time.add_date":          nativeAddDate,
+
+	"net.cidr_is_valid":   ofText(isNetwork),
+	"net.cidr_contains":   ofNetwork(networkContains),
+	"net.cidr_intersects": ofNetwork(networksIntersect),
+	"semver.is_valid":     ofText(isVersion),
+	"semver.compare":      ofTexts(compareVersions),
 }
 
-func isKind(kind value.Kind) step {
-	return func(m *machine, n *node) *node { return n.answer(m, m.slots[n.a].Kind() == kind) }
-}
+// maxNativeText is the longest string that a native builds or splits, and the most
+// entries that it makes from nothing. OPA's forms take over beyond it, since they
+// watch the budget as they work.
+const maxNativeText = 4096
 
-func arithmetic(operate func(a, b int64) int64) step {
-	small := func(v value.Value) bool { return v.Kind() == value.KindInt && v.Int() == int64(int32(v.Int())) }
-	return func(m *machine, n *node) *node {
-		a, b := m.slots[n.a], m.slots[n.b]
-		if !small(a) || !small(b) {
-			return stepBuiltin(m, n)
-		}
-		return n.yield(m, value.Int(operate(a.Int(), b.Int())))
+// unsure is what the work of a native gives for operands that it leaves to OPA.
+var unsure value.Value
+
+// try ends a native with its result, which may be unsure.
+func (n *node) try(m *machine, result value.Value) *node {
+	if !result.Defined() {
+		return stepBuiltin(m, n)
 	}
+	return n.yield(m, result)
 }
 
-func textTest(test func(a, b string) bool) step {
-	return func(m *machine, n *node) *node {
-		a, b := m.slots[n.a], m.slots[n.b]
-		if !a.IsString() || !b.IsString() {
-			return stepBuiltin(m, n)
-		}
-		m.clock.charge(len(a.Str()))
-		return n.answer(m, test(a.Str(), b.Str()))
-	}
+func ofNumber(work func(value.Value) value.Value) step {
+	return func(m *machine, n *node) *node { return n.try(m, work(m.slots[n.a])) }
 }
 
-func textPair(change func(a, b string) string) step {
-	return func(m *machine, n *node) *node {
-		a, b := m.slots[n.a], m.slots[n.b]
-		if !a.IsString() || !b.IsString() {
-			return stepBuiltin(m, n)
-		}
-		return n.yield(m, value.String(change(a.Str(), b.Str())))
-	}
+func ofOne(work func(*machine, value.Value) value.Value) step {
+	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a])) }
 }
 
-func textMap(change func(string) string) step {
+func ofTwo(work func(m *machine, a, b value.Value) value.Value) step {
+	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a], m.slots[n.b])) }
+}
+
+func ofText(work func(*machine, string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		a := m.slots[n.a]
 		if !a.IsString() {
 			return stepBuiltin(m, n)
 		}
 		m.clock.charge(len(a.Str()))
-		return n.yield(m, value.String(change(a.Str())))
+		return n.try(m, work(m, a.Str()))
 	}
 }
 
-func nativeCount(m *machine, n *node) *node {
-	switch a := m.slots[n.a]; {
-	case a.IsCollection():
-		return n.yield(m, value.Int(int64(a.Len())))
-	case a.IsString():
-		m.clock.charge(len(a.Str()))
-		return n.yield(m, value.Int(int64(utf8.RuneCountInString(a.Str()))))
-	default:
-		return stepBuiltin(m, n)
-	}
-}
-
-// maxNativeText is the longest string that a native builds or splits. OPA's
-// forms take over beyond it, since they watch the budget as they work.
-const maxNativeText = 4096
-
-func nativeConcat(m *machine, n *node) *node {
-	separator, parts := m.slots[n.a], m.slots[n.b]
-	if !separator.IsString() || parts.Kind() != value.KindArray {
-		return stepBuiltin(m, n)
-	}
-	out := m.buffer[:0]
-	for i, part := range parts.Values() {
-		if !part.IsString() || len(out)+len(part.Str())+len(separator.Str()) > maxNativeText {
+func ofTexts(work func(m *machine, a, b string) value.Value) step {
+	return func(m *machine, n *node) *node {
+		a, b := m.slots[n.a], m.slots[n.b]
+		if !a.IsString() || !b.IsString() {
 			return stepBuiltin(m, n)
 		}
-		if i > 0 {
-			out = append(out, separator.Str()...)
-		}
-		out = append(out, part.Str()...)
+		m.clock.charge(len(a.Str()) + len(b.Str()))
+		return n.try(m, work(m, a.Str(), b.Str()))
 	}
-	m.buffer = out
-	return n.yield(m, value.String(string(out)))
 }
 
-func nativeSplit(m *machine, n *node) *node {
-	text, separator := m.slots[n.a], m.slots[n.b]
-	if !text.IsString() || separator.Str() == "" || len(text.Str()) > maxNativeText {
-		return stepBuiltin(m, n)
-	}
-	parts := m.arena.New(value.KindArray)
-	for part := range strings.SplitSeq(text.Str(), separator.Str()) {
-		parts.Append(value.String(part))
-	}
-	return n.yield(m, parts)
+func isKind(kind value.Kind) step {
+	return func(m *machine, n *node) *node { return n.answer(m, m.slots[n.a].Kind() == kind) }
 }
 
-// nativeSprintf handles strings under %s or %v, and integers under %d or %v.
-func nativeSprintf(m *machine, n *node) *node {
-	if !m.slots[n.a].IsString() || m.slots[n.b].Kind() != value.KindArray {
-		return stepBuiltin(m, n)
-	}
-	format, out := m.slots[n.a].Str(), m.buffer[:0]
-	for _, arg := range m.slots[n.b].Values() {
-		before, after, _ := strings.Cut(format, "%")
-		if after == "" || len(out)+len(before)+len(arg.Str()) > maxNativeText {
-			return stepBuiltin(m, n)
-		}
-		out, format = append(out, before...), after[1:]
-		switch verb := after[0]; {
-		case arg.IsString() && (verb == 's' || verb == 'v'):
-			out = append(out, arg.Str()...)
-		case arg.Kind() == value.KindInt && (verb == 'd' || verb == 'v'):
-			out = strconv.AppendInt(out, arg.Int(), 10)
-		default:
-			return stepBuiltin(m, n)
-		}
-	}
-	if len(format) > maxNativeText || strings.Contains(format, "%") {
-		return stepBuiltin(m, n)
-	}
-	out = append(out, format...)
-	m.buffer = out
-	return n.yield(m, value.String(string(out)))
+var typeNames = [...]string{
+	value.KindNull: "null", value.KindBool: "boolean", value.KindInt: "number", value.KindDecimal: "number",
+	value.KindString: "string", value.KindArray: "array", value.KindObject: "object", value.KindSet: "set",
 }
 
-func nativeGet(m *machine, n *node) *node {
-	found, path := m.slots[n.a], m.slots[n.b:n.b+1]
-	if path[0].Kind() == value.KindArray {
-		path = path[0].Values()
-	}
-	for _, key := range path {
-		if found.Kind() != value.KindObject || !key.IsString() {
-			return stepBuiltin(m, n)
-		}
-		if found = found.Field(key.Str()); !found.Defined() {
-			return n.yield(m, m.slots[n.c])
-		}
-	}
-	if len(path) == 0 {
-		return stepBuiltin(m, n)
-	}
-	return n.yield(m, found)
-}
+// isList reports whether v is an array or a set.
+func isList(v value.Value) bool { return v.Kind() == value.KindArray || v.Kind() == value.KindSet }
 
-func nativeMember(m *machine, n *node) *node {
-	member, collection := m.slots[n.a], m.slots[n.b]
-	if collection.Kind() == value.KindSet {
-		return n.answer(m, collection.Find(member) >= 0)
+// text makes a string of what has been appended to the machine's buffer.
+func (m *machine) text(out []byte) value.Value {
+	if cap(out) <= 2*maxNativeText {
+		m.buffer = out[:0]
 	}
-	return n.answer(m, slices.ContainsFunc(collection.Values(), func(v value.Value) bool { return value.Equal(member, v) }))
+	m.clock.charge(len(out))
+	return m.arena.Text(out)
 }

@@ -46,8 +46,8 @@ func lookup(source, key value.Value) (found value.Value, sure bool) {
 // put adds an entry to an object or a member to a set. If the key is there
 // with another value, that is a conflict. If it is there in another spelling,
 // such as 1.0 for 1, the one that OPA keeps depends on its order of evaluation.
-func put(collection, key, val value.Value) (sure bool) {
-	at := collection.Put(key, val)
+func put(arena *value.Arena, collection, key, val value.Value) (sure bool) {
+	at := arena.Put(collection, key, val)
 	switch {
 	case at < 0:
 		return true

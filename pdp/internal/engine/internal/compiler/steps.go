@@ -51,12 +51,16 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 	case opDefined:
 		return stepDefined
 	case opScan:
-		n.c = k.slot(i.key)
+		k.setLoop(i, n)
 		return stepScan
 	case opBuiltin:
 		return k.nativeFor(i)
 	case opCall:
-		return stepCall(k.routine(i.callee))
+		n.routine = k.routine(i.callee)
+		if len(i.args) == 0 {
+			return stepRule
+		}
+		return stepCall
 	default:
 		return stepUndecided
 	}
@@ -86,7 +90,7 @@ func stepMake(kind value.Kind, mark int32) step {
 }
 
 func stepAppend(m *machine, n *node) *node {
-	m.slots[n.target].Append(m.slots[n.a])
+	m.arena.Append(m.slots[n.target], m.slots[n.a])
 	return n.next
 }
 
@@ -97,12 +101,12 @@ func stepPut(m *machine, n *node) *node {
 	if m.slots[n.target] == noMembers {
 		m.slots[n.target] = m.arena.New(value.KindSet)
 	}
-	ensure(put(m.slots[n.target], m.slots[n.a], m.slots[n.b]))
+	ensure(put(&m.arena, m.slots[n.target], m.slots[n.a], m.slots[n.b]))
 	return n.next
 }
 
 func stepPutNew(m *machine, n *node) *node {
-	ensure(m.slots[n.target].Put(m.slots[n.a], m.slots[n.b]) < 0)
+	ensure(m.arena.Put(m.slots[n.target], m.slots[n.a], m.slots[n.b]) < 0)
 	return n.next
 }
 
@@ -171,30 +175,41 @@ func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
 }
 
-func stepFirst(m *machine, n *node) *node {
-	if m.slots[n.a].Len() == 0 {
-		return n.fail
+// setLoop leaves c at 0 if nothing reads the key.
+func (k *linker) setLoop(scan *instruction, n *node) {
+	n.ordered = scan.ordered
+	if scan.key.reads > 0 {
+		n.c = k.slot(scan.key)
 	}
-	return n.visit(m, 0)
 }
+
+func stepFirst(m *machine, n *node) *node { return n.visit(m, 0) }
 
 func stepScan(m *machine, n *node) *node {
-	at := m.slots[n.b].Int()
-	if int(at) >= m.slots[n.a].Len() {
-		return n.fail
-	}
 	m.clock.tick()
-	return n.visit(m, at)
+	return n.visit(m, int(m.slots[n.b].Int()))
 }
 
-// visit begins a turn of a loop.
-func (n *node) visit(m *machine, at int64) *node {
+// visit begins a turn of a loop, if there is one.
+func (n *node) visit(m *machine, at int) *node {
 	slots := m.slots
-	slots[n.b] = value.Int(at + 1)
-	if source := slots[n.a]; source.Kind() == value.KindArray {
-		slots[n.c], slots[n.target] = value.Int(at), source.Values()[at]
-	} else {
-		slots[n.c], slots[n.target] = source.Entry(int(at))
+	source := slots[n.a]
+	values := source.Values()
+	if at >= len(values) {
+		return n.fail
+	}
+	slots[n.b] = value.Int(int64(at + 1))
+	switch {
+	case n.ordered && source.Kind() != value.KindArray:
+		key, val := source.Entry(at)
+		slots[n.target] = val
+		if n.c != 0 {
+			slots[n.c] = key
+		}
+	case n.c != 0:
+		slots[n.c], slots[n.target] = source.Added(at)
+	default:
+		slots[n.target] = values[at]
 	}
 	return n.next
 }
@@ -209,22 +224,25 @@ func stepReturn(m *machine, n *node) *node {
 	return n.yield(m, result)
 }
 
-// stepCall runs a routine, unless its last call in this run had the same
-// arguments. So a rule is evaluated once, however many others refer to it.
-func stepCall(r *routine) step {
-	return func(m *machine, n *node) *node {
-		repeat := m.ran[r.id] == m.run
-		for i, param := range r.params {
-			arg := m.slots[n.args[i]]
-			repeat = repeat && m.slots[param] == arg
-			m.slots[param] = arg
-		}
-		if !repeat {
-			m.clock.tick()
-			m.call(r)
-		}
-		return n.yield(m, m.slots[r.result])
+// stepRule evaluates a rule once, however many others refer to it.
+func stepRule(m *machine, n *node) *node {
+	r := n.routine
+	if m.ran[r.id] != m.run {
+		m.clock.tick()
+		m.call(r)
 	}
+	return n.yield(m, m.slots[r.result])
+}
+
+// stepCall runs a function, unless its last call in this run had the same arguments.
+func stepCall(m *machine, n *node) *node {
+	r := n.routine
+	for i, param := range r.params {
+		if arg := m.slots[n.args[i]]; m.slots[param] != arg {
+			m.slots[param], m.ran[r.id] = arg, 0
+		}
+	}
+	return stepRule(m, n)
 }
 
 // stepBuiltin calls OPA's implementation.

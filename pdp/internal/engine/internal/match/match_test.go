@@ -41,9 +41,9 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 	valid := 0
 	for range 20000 {
 		expression := join(r, 7, "a", "b", "K", ".", "*", "+", "?", "|", "^", "$", "(a|b)", "(^a|$)", "[^a]",
-			`\b`, "(?i)", "(?s)", "(?m)", "{2}", "é", "[^é]", `\pL`, "s", `\z`, `\n`, "(", ")")
+			`\b`, `\b`, `\B`, `\A`, " ", "ab", "(?i)", "(?s)", "(?m)", "{2}", "é", "[^é]", `\pL`, "s", `\z`, `\n`, "(", ")")
 		want, wantErr := regexp.Compile(expression)
-		got, err := NewPattern(expression)
+		got, err := NewPattern(expression, 2048)
 		if (err == nil) != (wantErr == nil) {
 			t.Fatalf("%q: got error %v, want %v", expression, err, wantErr)
 		}
@@ -52,7 +52,7 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 		}
 		valid++
 		for range 12 {
-			s := join(r, 6, "a", "a", "b", "b", "k", "A", "\n", " ", "é", "ü", "\u212a", "ſ", "\xff", "\x00")
+			s := join(r, 6, "a", "a", "b", "b", "ab", "k", "A", "\n", " ", "é", "ü", "\u212a", "ſ", "\xff", "\x00")
 			if got.Match(s) != want.MatchString(s) {
 				t.Fatalf("%q on %q: got %v", expression, s, got.Match(s))
 			}
@@ -65,7 +65,8 @@ func TestPatternAgreesWithRegexp(t *testing.T) {
 
 func TestPatternStaysRightWhenItsAutomatonIsFull(t *testing.T) {
 	const expression = `a[ab]{13}$` // needs 2^14 states
-	got, err := NewPattern(expression)
+	const maxStates = 2048
+	got, err := NewPattern(expression, maxStates)
 	if err != nil {
 		t.Fatal(err)
 	}

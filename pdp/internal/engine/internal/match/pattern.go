@@ -11,20 +11,18 @@ import (
 	"unicode/utf8"
 )
 
-// maxStates bounds a Pattern's memory. Text that needs a state beyond it is
-// left to package regexp.
-const maxStates = 2048
-
 // A Pattern is a regular expression that reads text with at most one table
 // look-up a rune. It builds its automaton as texts need it. It leaves to package
-// regexp the patterns with word or line boundaries, and the texts in which it
-// matters which rune beyond ASCII stands somewhere.
+// regexp the texts in which it matters which rune beyond ASCII stands somewhere.
 type Pattern struct {
 	exact     *regexp.Regexp
 	program   *syntax.Prog
-	literal   string
+	literal   string // every match holds it
 	isLiteral bool   // the pattern matches literal, anywhere, and nothing else
-	start     *state // nil if the automaton cannot express the pattern
+	// looksBack says that the pattern has word or line boundaries.
+	looksBack bool
+	start     *state
+	maxStates int
 
 	mu     sync.Mutex
 	states map[string]*state
@@ -40,12 +38,14 @@ type state struct {
 	matches    bool // the answer, if the text ends here
 	particular bool // runes beyond ASCII do not all lead to one state
 	exit       byte // unless 0, all other text leads back here
+	before     rune // stands for the last rune, where the pattern looks back
 	places     []uint32
 	next       [other + 1]atomic.Pointer[state]
 }
 
-// NewPattern compiles a regular expression in the syntax of package regexp.
-func NewPattern(expression string) (*Pattern, error) {
+// NewPattern compiles a regular expression in the syntax of package regexp. A state
+// takes 1 KB, and a text that needs more than maxStates is left to that package.
+func NewPattern(expression string, maxStates int) (*Pattern, error) {
 	exact, err := regexp.Compile(expression)
 	if err != nil {
 		return nil, err
@@ -58,15 +58,41 @@ func NewPattern(expression string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{exact: exact, program: program, states: map[string]*state{}}
-	// In the text, an invalid byte counts as the replacement character.
-	p.literal = string(tree.Rune)
-	p.isLiteral = tree.Op == syntax.OpLiteral && tree.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(p.literal, utf8.RuneError)
-	if !slices.ContainsFunc(program.Inst, needsNeighbours) {
-		p.start = p.state(p.follow([]uint32{uint32(program.Start)}, syntax.EmptyBeginText))
+	p := &Pattern{exact: exact, program: program, states: map[string]*state{}, maxStates: maxStates}
+	p.literal = required(tree)
+	p.isLiteral = tree.Op == syntax.OpLiteral && p.literal != ""
+	p.looksBack = slices.ContainsFunc(program.Inst, needsNeighbours)
+	p.start = p.state(p.follow([]uint32{uint32(program.Start)}, syntax.EmptyBeginText, undecided), -1)
+	if program.StartCond()&syntax.EmptyBeginText != 0 || p.start.exit != 0 && !p.isLiteral { // the automaton is as quick
+		p.literal = ""
 	}
 	return p, nil
 }
+
+// Regexp returns the pattern as package regexp has it.
+func (p *Pattern) Regexp() *regexp.Regexp { return p.exact }
+
+// required returns a text that every match holds, which may be empty.
+func required(tree *syntax.Regexp) (longest string) {
+	switch tree.Op {
+	case syntax.OpLiteral:
+		// In the text, an invalid byte counts as the replacement character.
+		if text := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(text, utf8.RuneError) {
+			return text
+		}
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
+		for _, part := range tree.Sub {
+			if text := required(part); len(text) > len(longest) {
+				longest = text
+			}
+		}
+	default:
+	}
+	return longest
+}
+
+// undecided holds the conditions on which a place waits for the next rune, or the end.
+const undecided = ^syntax.EmptyBeginText
 
 func needsNeighbours(inst syntax.Inst) bool {
 	return inst.Op == syntax.InstEmptyWidth && syntax.EmptyOp(inst.Arg)&^(syntax.EmptyBeginText|syntax.EmptyEndText) != 0
@@ -74,13 +100,15 @@ func needsNeighbours(inst syntax.Inst) bool {
 
 // Match reports whether s holds a match.
 func (p *Pattern) Match(s string) bool {
-	if p.isLiteral {
-		return strings.Contains(s, p.literal)
+	if p.literal != "" {
+		if found := strings.Contains(s, p.literal); !found || p.isLiteral {
+			return found
+		}
 	}
-	at := p.start
-	if at == nil || s == "" {
+	if s == "" {
 		return p.exact.MatchString(s)
 	}
+	at := p.start
 	for i := 0; i < len(s) && !at.settled; {
 		if at.exit != 0 {
 			skip := strings.IndexByte(s[i:], at.exit)
@@ -113,22 +141,27 @@ func (p *Pattern) extend(from *state, letter byte) *state {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	next := p.state(p.after(from.places, letter))
+	next := p.state(p.after(from, letter), rune(letter))
 	from.next[letter].Store(next)
-	p.full.Store(len(p.states) >= maxStates)
+	p.full.Store(len(p.states) >= p.maxStates)
 	return next
 }
 
 // after returns the places that a letter leads to.
-func (p *Pattern) after(places []uint32, letter byte) []uint32 {
+func (p *Pattern) after(from *state, letter byte) []uint32 {
 	reached := []uint32{uint32(p.program.Start)} // a match may begin anywhere
-	for _, place := range places {
+	for _, place := range p.follow(from.places, syntax.EmptyOpContext(from.before, rune(letter)), 0) {
+		if p.isMatch(place) {
+			return []uint32{place}
+		}
 		if p.takes(place, letter) {
 			reached = append(reached, p.program.Inst[place].Out)
 		}
 	}
-	return p.follow(reached, 0)
+	return p.follow(reached, 0, undecided)
 }
+
+func (p *Pattern) isMatch(place uint32) bool { return p.program.Inst[place].Op == syntax.InstMatch }
 
 func (p *Pattern) takes(place uint32, letter byte) bool {
 	inst := &p.program.Inst[place]
@@ -151,7 +184,7 @@ func (p *Pattern) particular(place uint32) bool {
 
 // exit returns the only byte that leads out of a state, or 0.
 func (p *Pattern) exit(s *state) (exit byte) {
-	if s.particular {
+	if s.particular || p.looksBack {
 		return 0
 	}
 	for letter := range byte(other) {
@@ -162,15 +195,15 @@ func (p *Pattern) exit(s *state) (exit byte) {
 			exit = letter
 		}
 	}
-	if !slices.Equal(p.after(s.places, other), s.places) {
+	if !slices.Equal(p.after(s, other), s.places) {
 		return 0
 	}
 	return exit
 }
 
-// follow returns the places that wait for text, for its end, or have matched,
-// after every move from the given places that consumes nothing.
-func (p *Pattern) follow(from []uint32, holds syntax.EmptyOp) []uint32 {
+// follow returns the places that wait for text or for a condition that may yet hold, or
+// have matched, after every move from the given places that consumes nothing.
+func (p *Pattern) follow(from []uint32, holds, mayHold syntax.EmptyOp) []uint32 {
 	var places []uint32
 	seen := map[uint32]bool{}
 	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
@@ -187,7 +220,7 @@ func (p *Pattern) follow(from []uint32, holds syntax.EmptyOp) []uint32 {
 		case syntax.InstEmptyWidth:
 			if missing := syntax.EmptyOp(inst.Arg) &^ holds; missing == 0 {
 				todo = append(todo, inst.Out)
-			} else if missing == syntax.EmptyEndText {
+			} else if missing&^mayHold == 0 {
 				places = append(places, place)
 			}
 		case syntax.InstFail:
@@ -199,20 +232,28 @@ func (p *Pattern) follow(from []uint32, holds syntax.EmptyOp) []uint32 {
 	return places
 }
 
-func (p *Pattern) state(places []uint32) *state {
-	var key []byte
+func (p *Pattern) state(places []uint32, before rune) *state {
+	switch {
+	case !p.looksBack:
+		before = ' '
+	case syntax.IsWordChar(before):
+		before = 'a'
+	case before != '\n' && before != -1:
+		before = ' '
+	}
+	key := []byte{byte(before)}
 	for _, place := range places {
 		key = binary.AppendUvarint(key, uint64(place))
 	}
 	s := p.states[string(key)]
 	if s == nil {
-		matched := func(place uint32) bool { return p.program.Inst[place].Op == syntax.InstMatch }
 		s = &state{
 			places:  places,
-			settled: len(places) == 0 || slices.ContainsFunc(places, matched),
-			matches: slices.ContainsFunc(p.follow(places, syntax.EmptyEndText), matched),
+			before:  before,
+			settled: len(places) == 0 || slices.ContainsFunc(places, p.isMatch),
+			matches: slices.ContainsFunc(p.follow(places, syntax.EmptyOpContext(before, -1), 0), p.isMatch),
 		}
-		s.particular = slices.ContainsFunc(places, p.particular)
+		s.particular = slices.ContainsFunc(p.follow(places, ^syntax.EmptyOp(0), 0), p.particular)
 		s.exit = p.exit(s)
 		p.states[string(key)] = s
 	}
