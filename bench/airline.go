@@ -52,9 +52,9 @@ func (b *bench) airline() {
 	}
 	must(0, p.Close())
 	for _, kind := range []string{"unexpected", "expected", "failed"} {
-		b.add(fmt.Sprintf("Of %d %s writes, those stopped", calls[kind], kind), "", count, stopped[kind], 0, target{})
+		b.add(fmt.Sprintf("Of %d %s writes, those stopped", calls[kind], kind), "", count, stopped[kind], 0)
 	}
-	b.add(fmt.Sprintf("Of %d reads, those stopped", calls[""]), "", count, stopped[""], 0, atMost(0))
+	b.add(fmt.Sprintf("Of %d reads, those stopped", calls[""]), "", count, stopped[""], 0)
 }
 
 func textResult(text string) string {

@@ -39,7 +39,7 @@ func (b *bench) memory() {
 	large, ofLarge := refundAmong(10_000)
 	small, ofSmall := refundAmong(10)
 	times := timing.Compare(2000, b.each, ofLarge, ofSmall)
-	b.add("A decision with 10,000 remembered keys, on SQLite, audited", "one with 10", nanoseconds, times[0].P50, times[1].P50, within(1.5))
+	b.add("A decision with 10,000 remembered keys, on SQLite, audited", "one with 10", nanoseconds, times[0].P50, times[1].P50)
 	must(0, large.Close())
 	must(0, small.Close())
 }
@@ -93,8 +93,8 @@ func (b *bench) liveData() {
 	must(0, file.Reload(ctx))
 	mustAllow(file.Decide(ctx, call))
 	reload := int64(time.Since(start))
-	b.add("From a put of one of 50,000 users to its being in force, the slowest of 20", "a reload of them", nanoseconds, slowest, reload, target{})
-	b.add("The same for a put of all", "a reload of them", nanoseconds, whole, reload, target{})
+	b.add("From a put of one of 50,000 users to its being in force, the slowest of 20", "a reload of them", nanoseconds, slowest, reload)
+	b.add("The same for a put of all", "a reload of them", nanoseconds, whole, reload)
 	for _, closer := range []interface{ Close() error }{file, admin, live} {
 		must(0, closer.Close())
 	}

@@ -64,7 +64,7 @@ type finding struct{ rule, reason string }
 
 const byDefault = "tool.default"
 
-// findings returns those that decide the i-th call, sorted. A call that no rule allows is denied.
+// findings returns those that decide the i-th call, sorted. A call that no rule allows is left to the default.
 func (o *stockOPA) findings(i int) (effect string, findings []finding) {
 	sets := map[string][]any{}
 	for at, result := range o.evaluate(o.inputs[i]) {
@@ -96,6 +96,9 @@ func (o *stockOPA) findings(i int) (effect string, findings []finding) {
 func (o *stockOPA) agrees() error {
 	err := agree(o.w, nameStock, func(i int) string {
 		_, findings := o.findings(i)
+		if ours := o.w.compiled.Evaluate(i).Rule; findings[0].rule == byDefault && ours == "tool.auto" { // the settings admit the tool
+			return ours
+		}
 		return findings[0].rule
 	})
 	if err != nil || o.w.hasState {

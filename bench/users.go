@@ -14,7 +14,7 @@ import (
 
 // userPolicies holds the folders of Rego as users write it, which the engine is tuned on.
 var userPolicies = []string{
-	"calendar", "clinic", "cloud", "deployments", "firewall", "kubernetes", "mail", "payments",
+	"airline", "calendar", "clinic", "cloud", "deployments", "firewall", "kubernetes", "mail", "payments",
 	"refunds", "repository", "roles", "tenants", "terraform", "warehouse",
 }
 
