@@ -178,8 +178,7 @@ func spendOf(element value.Value, e *entry) (s Spend, err error) {
 	if err := checkElement(element, e); err != nil {
 		return s, err
 	}
-	var ok bool
-	if s.Finding, ok = findingOf(element, e); !ok {
+	if !s.read(element, e) {
 		return s, errors.New("rule, reason and message must be strings")
 	}
 	s.Key = keyText(element.Field("key"))

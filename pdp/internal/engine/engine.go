@@ -164,6 +164,8 @@ func (e *Engine) HasRules(at Stage) bool { return e.stages[at].user != nil }
 type runner struct {
 	*ruleset
 	program *compiler.Program // nil if the rules run on OPA
+	// always holds the findings that the program has for every input, and no longer reports.
+	always []found
 }
 
 func (e *Engine) compile(rules *ruleset, known []compiler.Part) runner {
@@ -175,10 +177,24 @@ func (e *Engine) compile(rules *ruleset, known []compiler.Part) runner {
 	if err == nil {
 		r.program, err = plan.Compile(compiler.Options{Known: known, Lazy: memoryPath, Budget: e.options.Budget})
 	}
-	if err != nil && e.options.OnFallback != nil {
+	if err == nil {
+		r.program.TakeConstants(r.takeFindings)
+	} else if e.options.OnFallback != nil {
 		e.options.OnFallback(err)
 	}
 	return r
+}
+
+// takeFindings reads a constant set once, in place of on each call.
+func (r *runner) takeFindings(position int, set value.Value) bool {
+	e, all := &r.entries[position], make([]found, set.Len())
+	for i, element := range set.Values() {
+		if e.effect >= obligation || all[i].read(element, e) != nil {
+			return false
+		}
+	}
+	r.always = append(r.always, all...)
+	return true
 }
 
 // Evaluate decides one call. It reuses out's memory, and allocates nothing
@@ -199,10 +215,14 @@ func (v *Evaluator) run(input value.Value, out *Verdict, compiled bool) bool {
 	out.reset()
 	out.err = v.err
 	var onOPA *opaCall
-	for _, r := range v.runners {
+	for i := range v.runners {
+		r := &v.runners[i]
 		out.entries = r.entries
 		if compiled && r.program != nil {
-			if r.program.Run(input, out.Data, (*sink)(out)) != nil {
+			for j := range r.always {
+				out.take(&r.always[j])
+			}
+			if !r.program.IsEmpty() && r.program.Run(input, out.Data, (*sink)(out)) != nil {
 				return false
 			}
 			continue

@@ -102,18 +102,20 @@ func (v *Verdict) reset() {
 // RuleShadow allows a call that a rule in shadow mode objects to.
 const RuleShadow = "mode.shadow"
 
-func (v *Verdict) add(effect Effect, finding Finding) {
+var shadowed = Finding{Rule: RuleShadow, Reason: "a rule that objects is in shadow mode, and blocks nothing"}
+
+func (v *Verdict) add(effect Effect, finding *Finding) {
 	if v.Shadows != nil && effect > Allow && v.Shadows(finding.Rule) {
 		would := Verdict{Effect: v.ShadowEffect, Findings: v.Shadow}
 		would.add(effect, finding)
 		v.ShadowEffect, v.Shadow = would.Effect, would.Findings
-		effect, finding = Allow, Finding{Rule: RuleShadow, Reason: "a rule that objects is in shadow mode, and blocks nothing"}
+		effect, finding = Allow, &shadowed
 	}
 	if effect > v.Effect {
 		v.Effect, v.Findings = effect, v.Findings[:0]
 	}
 	if effect == v.Effect {
-		v.Findings = append(v.Findings, finding)
+		v.Findings = append(v.Findings, *finding)
 	}
 }
 
@@ -121,7 +123,7 @@ var errUndecided = errors.New("no rule decided the call")
 
 func (v *Verdict) conclude() {
 	if v.defaultEffect > v.Effect && !v.userAllows {
-		v.add(v.defaultEffect, v.byDefault)
+		v.add(v.defaultEffect, &v.byDefault)
 	}
 	if v.err == nil && v.Effect == none {
 		v.err = errUndecided
@@ -140,15 +142,20 @@ func (v *Verdict) conclude() {
 		slices.SortFunc(v.Obligations, value.Compare)
 		v.Obligations = slices.CompactFunc(v.Obligations, value.Equal)
 	}
-	SortFindings(v.Findings)
-	SortFindings(v.Shadow)
+	if len(v.Findings) > 1 || len(v.Shadow) > 1 {
+		SortFindings(v.Findings)
+		SortFindings(v.Shadow)
+	}
 }
 
 // SortFindings puts them in the order in which a decision has them.
 func SortFindings(findings []Finding) {
 	if len(findings) > 1 {
 		slices.SortFunc(findings, func(a, b Finding) int {
-			return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Reason, b.Reason), cmp.Compare(a.Message, b.Message))
+			if order := strings.Compare(a.Rule, b.Rule); order != 0 {
+				return order
+			}
+			return cmp.Or(strings.Compare(a.Reason, b.Reason), strings.Compare(a.Message, b.Message))
 		})
 	}
 }
@@ -167,20 +174,43 @@ func (s *sink) Result(position int, set value.Value) {
 			}
 			continue
 		}
-		finding, ok := findingOf(element, e)
-		switch {
-		case !ok:
-			v.err = fmt.Errorf(`%s holds something other than a string or {"rule": "…", "reason": "…", "message": "…"}`, e.ref)
-		case e.effect == Ask && element.Len() > 1 && checkQuorum(element) != nil:
-			v.err = fmt.Errorf("%s: %w", e.ref, checkQuorum(element))
-		case e.effect == none:
-			v.byDefault = finding
-			v.defaultEffect = Effect(max(0, slices.Index(effectNames[:obligation], element.Field("effect").Str())))
-		default:
-			v.userAllows = v.userAllows || e.isUsers && e.effect == Allow
-			v.add(e.effect, finding)
+		var f found
+		if err := f.read(element, e); err != nil {
+			v.err = err
+		} else {
+			v.take(&f)
 		}
 	}
+}
+
+// A found is a finding, and what its set makes of it.
+type found struct {
+	Finding
+	effect    Effect
+	isUsers   bool
+	isDefault bool
+}
+
+func (f *found) read(element value.Value, e *entry) error {
+	f.effect, f.isUsers, f.isDefault = e.effect, e.isUsers, e.effect == none
+	switch {
+	case !f.Finding.read(element, e):
+		return fmt.Errorf(`%s holds something other than a string or {"rule": "…", "reason": "…", "message": "…"}`, e.ref)
+	case e.effect == Ask && element.Len() > 1 && checkQuorum(element) != nil:
+		return fmt.Errorf("%s: %w", e.ref, checkQuorum(element))
+	case f.isDefault:
+		f.effect = Effect(max(0, slices.Index(effectNames[:obligation], element.Field("effect").Str())))
+	}
+	return nil
+}
+
+func (v *Verdict) take(f *found) {
+	if f.isDefault {
+		v.byDefault, v.defaultEffect = f.Finding, f.effect
+		return
+	}
+	v.userAllows = v.userAllows || f.isUsers && f.effect == Allow
+	v.add(f.effect, &f.Finding)
 }
 
 func checkQuorum(element value.Value) (err error) {
@@ -225,9 +255,9 @@ func (v *Verdict) addSpend(element value.Value, e *entry) error {
 	switch {
 	case err != nil:
 	case s.Amount == nil:
-		v.add(Deny, Finding{Rule: s.Rule, Reason: "the amount to spend is negative, or no number", Message: "The amount must be a number that is not negative."})
+		v.add(Deny, &Finding{Rule: s.Rule, Reason: "the amount to spend is negative, or no number", Message: "The amount must be a number that is not negative."})
 	case s.Limit == nil:
-		v.add(Deny, Finding{Rule: s.Rule, Reason: "the budget's limit is no number", Message: "The budget for this call is not known."})
+		v.add(Deny, &Finding{Rule: s.Rule, Reason: "the budget's limit is no number", Message: "The budget for this call is not known."})
 	default:
 		v.Spends = append(v.Spends, s)
 	}
@@ -243,9 +273,11 @@ const (
 
 var textRules = [...]string{Allow: RuleTextAllow, Ask: RuleTextAsk, Deny: RuleTextDeny}
 
-func findingOf(element value.Value, e *entry) (finding Finding, ok bool) {
+// read must be called on the zero Finding.
+func (finding *Finding) read(element value.Value, e *entry) bool {
 	if element.IsString() && e.isUsers {
-		return Finding{Rule: textRules[e.effect], Reason: element.Str()}, true
+		finding.Rule, finding.Reason = textRules[e.effect], element.Str()
+		return true
 	}
 	values := element.Values()
 	for i, key := range element.Keys() {
@@ -259,7 +291,7 @@ func findingOf(element value.Value, e *entry) (finding Finding, ok bool) {
 			field = &finding.Message
 		default:
 			if e.effect == Allow { // it may have been meant as a condition
-				return finding, false
+				return false
 			}
 			if key.Is("approvers") {
 				finding.Approvers = int32(values[i].Int())
@@ -270,9 +302,9 @@ func findingOf(element value.Value, e *entry) (finding Finding, ok bool) {
 			continue
 		}
 		if !values[i].IsString() {
-			return finding, false
+			return false
 		}
 		*field = values[i].Str()
 	}
-	return finding, finding.Rule != ""
+	return finding.Rule != ""
 }

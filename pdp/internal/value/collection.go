@@ -3,6 +3,7 @@ package value
 import (
 	"hash/maphash"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -126,13 +127,19 @@ func position(list []Value, member Value) int {
 // Field returns what an object holds under a string key. It is undefined if
 // there is no such key or v is not an object.
 func (v Value) Field(name string) Value {
-	if v.kind == KindObject {
-		c := v.items()
-		if i := c.findString(name); i >= 0 {
-			return c.vals[i]
-		}
+	if v.kind != KindObject {
+		return Value{}
 	}
-	return Value{}
+	c, i := v.items(), 0
+	if c.index == nil {
+		i = indexOf(c.keys, name)
+	} else {
+		i = c.findHashed(name)
+	}
+	if i < 0 {
+		return Value{}
+	}
+	return c.vals[i]
 }
 
 // Find returns the position of a key in an object's Keys or a set's Values, or
@@ -142,32 +149,60 @@ func (v Value) Find(key Value) int {
 		return -1
 	}
 	c := v.items()
-	if key.kind == KindString {
-		return c.findString(key.text())
-	}
-	if c.index != nil {
+	switch {
+	case key.kind == KindString && c.index == nil:
+		return indexOf(c.keys, key.text())
+	case key.kind == KindString:
+		return c.findHashed(key.text())
+	case c.index == nil:
+		return position(c.keys, key)
+	default:
 		return c.index.find(c.keys, key, uint32(hash(key)))
 	}
-	return position(c.keys, key)
 }
 
-func (c *collection) findString(s string) int {
-	if c.index == nil {
-		return indexOf(c.keys, s)
-	}
+func (c *collection) findHashed(s string) int {
 	if c.partial {
 		c.index.ask(s)
 	}
 	return c.index.find(c.keys, String(s), uint32(maphash.String(seed, s)))
 }
 
+// indexOf is where rules spend most of their time. It calls nothing, and so needs no stack.
 func indexOf(keys []Value, s string) int {
+	n, want := len(s), unsafe.Pointer(unsafe.StringData(s))
+next:
 	for i := range keys {
-		if k := &keys[i]; k.Is(s) {
-			return i
+		key := &keys[i]
+		if key.n != int64(n) || key.kind != KindString {
+			continue
 		}
+		switch have := key.ptr; {
+		case have == want || n == 0:
+		case n >= 8:
+			for at := 0; at < n-8; at += 8 {
+				if differ[[8]byte](have, want, at) {
+					continue next
+				}
+			}
+			if differ[[8]byte](have, want, n-8) {
+				continue
+			}
+		case n >= 4:
+			if differ[[4]byte](have, want, 0) || differ[[4]byte](have, want, n-4) {
+				continue
+			}
+		case differ[byte](have, want, 0) || differ[byte](have, want, n/2) || differ[byte](have, want, n-1):
+			continue
+		}
+		return i
 	}
 	return -1
+}
+
+// differ compares the bytes of one T, at the same place in two texts.
+func differ[T byte | [4]byte | [8]byte](a, b unsafe.Pointer, at int) bool {
+	return *(*T)(unsafe.Add(a, at)) != *(*T)(unsafe.Add(b, at))
 }
 
 // Append adds an element to an array under construction.

@@ -29,11 +29,18 @@ func (l *lowering) call(s *ir.CallStmt) {
 
 func (l *lowering) callFunction(target *register, f *function, args []operand, fail *instruction) {
 	callee := l.instanceOf(f, args)
-	if callee.raises || !callee.undefined && !callee.constant.Defined() {
-		l.compute(&instruction{
-			op: opCall, target: target, callee: callee, fail: fail, raises: callee.raises,
-			args: slices.DeleteFunc(slices.Clone(args), operand.static),
-		})
+	call := &instruction{
+		op: opCall, target: target, callee: callee, fail: fail, raises: callee.raises,
+		args: slices.DeleteFunc(slices.Clone(args), operand.static),
+	}
+	switch {
+	case !callee.raises && (callee.undefined || callee.constant.Defined()):
+	case callee.isRule():
+		call.target = callee.result
+		l.load(call)
+		l.move(target, operand{register: callee.result})
+	default:
+		l.compute(call)
 	}
 	if callee.undefined {
 		l.jump(fail)

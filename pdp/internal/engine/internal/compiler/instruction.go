@@ -101,3 +101,11 @@ type instance struct {
 	undefined bool        // there is never a result
 	raises    bool
 }
+
+// isRule reports whether the instance has one result throughout a run.
+func (in *instance) isRule() bool { return !in.isFunction && len(in.params) == 0 }
+
+// loads reports whether i fills a register that has one value throughout a run.
+func (i *instruction) loads() bool {
+	return i.op == opDot && i.target.input || i.op == opCall && i.callee.isRule()
+}

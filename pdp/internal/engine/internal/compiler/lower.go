@@ -138,10 +138,17 @@ func (l *lowering) emit(i *instruction) {
 
 // compute emits an instruction whose result is not known.
 func (l *lowering) compute(i *instruction) {
-	if !i.target.input {
-		l.facts.forget(i.target)
-	}
+	l.facts.forget(i.target)
 	l.emit(i)
+}
+
+// load emits an instruction that loads a part of the input or the value of a rule,
+// unless every path to here has loaded that and found it defined.
+func (l *lowering) load(i *instruction) {
+	if _, isLoaded := l.facts[i.target]; !isLoaded {
+		l.emit(i)
+		l.facts[i.target] = fact{operand: operand{register: i.target}}
+	}
 }
 
 // test emits a test, unless its outcome is known.
@@ -236,7 +243,7 @@ func (l *lowering) dot(target *register, source, key operand) {
 			return
 		}
 		if !i.target.present {
-			l.compute(i)
+			l.load(i)
 		}
 		l.move(target, operand{register: i.target})
 	default:

@@ -55,6 +55,24 @@ type Sink interface {
 	Result(entry int, v value.Value)
 }
 
+// TakeConstants shows take the entries that have one value. A run no longer gives its
+// sink those that take accepts. It must come before the first run.
+func (p *Program) TakeConstants(take func(entry int, v value.Value) bool) {
+	var taken []int
+	for _, e := range p.constants {
+		if take(e.position, e.constant) {
+			taken = append(taken, e.position)
+		}
+	}
+	for form := p; form != nil; form = form.single {
+		isTaken := func(e entry) bool { return slices.Contains(taken, e.position) }
+		form.entries, form.constants = slices.DeleteFunc(form.entries, isTaken), slices.DeleteFunc(form.constants, isTaken)
+	}
+}
+
+// IsEmpty reports whether a run has nothing to do.
+func (p *Program) IsEmpty() bool { return len(p.entries)+len(p.constants) == 0 }
+
 // Run evaluates the plan's entries on one input. After an error, what the sink
 // has received means nothing. Only a plan with live data reads data.
 func (p *Program) Run(input, data value.Value, sink Sink) (err error) {
@@ -92,10 +110,17 @@ func (m *machine) load(input value.Value, parts []load) bool {
 	slots := m.slots
 	slots[inputSlot] = input
 	for i := range parts {
-		if l := &parts[i]; !l.only {
-			slots[l.slot] = field(slots[l.parent], l.field)
-		} else if slots[l.slot] = only(slots[l.parent]); !slots[l.slot].Defined() {
-			return false
+		switch l, parent := &parts[i], slots[parts[i].parent]; {
+		case l.only:
+			if slots[l.slot] = only(parent); !slots[l.slot].Defined() {
+				return false
+			}
+		case parent.Kind() == value.KindObject:
+			slots[l.slot] = parent.Field(l.field)
+		default:
+			found, sure := lookup(parent, value.String(l.field))
+			ensure(sure)
+			slots[l.slot] = found
 		}
 	}
 	return true

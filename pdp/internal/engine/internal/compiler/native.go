@@ -11,10 +11,10 @@ import (
 var natives = map[string]step{
 	"equal": func(m *machine, n *node) *node { return n.answer(m, value.Equal(m.slots[n.a], m.slots[n.b])) },
 	"neq":   func(m *machine, n *node) *node { return n.answer(m, !value.Equal(m.slots[n.a], m.slots[n.b])) },
-	"lt":    func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) < 0) },
-	"lte":   func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) <= 0) },
-	"gt":    func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) > 0) },
-	"gte":   func(m *machine, n *node) *node { return n.answer(m, value.Compare(m.slots[n.a], m.slots[n.b]) >= 0) },
+	"lt":    func(m *machine, n *node) *node { return n.answer(m, m.less(n.a, n.b)) },
+	"lte":   func(m *machine, n *node) *node { return n.answer(m, !m.less(n.b, n.a)) },
+	"gt":    func(m *machine, n *node) *node { return n.answer(m, m.less(n.b, n.a)) },
+	"gte":   func(m *machine, n *node) *node { return n.answer(m, !m.less(n.a, n.b)) },
 
 	"is_null":    isKind(value.KindNull),
 	"is_boolean": isKind(value.KindBool),
@@ -151,6 +151,14 @@ func ofTexts(work func(m *machine, a, b string) value.Value) step {
 		m.clock.charge(len(a.Str()) + len(b.Str()))
 		return n.try(m, work(m, a.Str(), b.Str()))
 	}
+}
+
+func (m *machine) less(first, second int32) bool {
+	a, b := &m.slots[first], &m.slots[second]
+	if a.Kind() == value.KindInt && b.Kind() == value.KindInt {
+		return a.Int() < b.Int()
+	}
+	return value.Compare(*a, *b) < 0
 }
 
 func isKind(kind value.Kind) step {

@@ -70,10 +70,10 @@ func (i *instruction) useless() bool {
 	switch i.op {
 	case opScan:
 		return i.next == i
-	case opDot:
-		// Whoever else reads a part of the input loads it first.
-		return (unread || i.target.input) && i.next == i.fail
-	case opEqual, opNotEqual, opIs, opDefined, opCall:
+	case opDot, opCall:
+		// Whoever else reads what it loads has loaded that on the way.
+		return (unread || i.loads()) && i.next == i.fail
+	case opEqual, opNotEqual, opIs, opDefined:
 		return unread && i.next == i.fail
 	default:
 		return unread

@@ -31,6 +31,9 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 		if key := i.args[1].constant; key.IsString() {
 			n.text = value.Key(key.Str())
 			return stepField
+		} else if at := key.Int(); key.Kind() == value.KindInt && at == int64(uint16(at)) {
+			n.c = int32(at)
+			return stepElement
 		}
 		return stepDot
 	case opEqual, opNotEqual:
@@ -57,7 +60,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 		return k.nativeFor(i)
 	case opCall:
 		n.routine = k.routine(i.callee)
-		if len(i.args) == 0 {
+		if i.callee.isRule() {
 			return stepRule
 		}
 		return stepCall
@@ -143,18 +146,20 @@ func stepLen(m *machine, n *node) *node {
 	return n.next
 }
 
-// field returns source[name].
-func field(source value.Value, name string) value.Value {
-	if source.Kind() == value.KindObject {
-		return source.Field(name)
+func stepField(m *machine, n *node) *node {
+	source := m.slots[n.a]
+	if source.Kind() != value.KindObject {
+		return stepDot(m, n)
 	}
-	found, sure := lookup(source, value.String(name))
-	ensure(sure)
-	return found
+	return n.yield(m, source.Field(n.text))
 }
 
-func stepField(m *machine, n *node) *node {
-	return n.yield(m, field(m.slots[n.a], n.text))
+// stepElement is for a constant position, which is in c.
+func stepElement(m *machine, n *node) *node {
+	if source := m.slots[n.a]; source.Kind() == value.KindArray && int(n.c) < len(source.Values()) {
+		return n.yield(m, source.Values()[n.c])
+	}
+	return stepDot(m, n)
 }
 
 func stepDot(m *machine, n *node) *node {
@@ -224,25 +229,29 @@ func stepReturn(m *machine, n *node) *node {
 	return n.yield(m, result)
 }
 
-// stepRule evaluates a rule once, however many others refer to it.
+// stepRule evaluates a rule once, however many others refer to it. Its target is the rule's result.
 func stepRule(m *machine, n *node) *node {
-	r := n.routine
-	if m.ran[r.id] != m.run {
+	if r := n.routine; m.ran[r.id] != m.run {
 		m.clock.tick()
 		m.call(r)
 	}
-	return n.yield(m, m.slots[r.result])
+	return n.judge(m.slots[n.target])
 }
 
 // stepCall runs a function, unless its last call in this run had the same arguments.
 func stepCall(m *machine, n *node) *node {
 	r := n.routine
+	repeat := m.ran[r.id] == m.run
 	for i, param := range r.params {
-		if arg := m.slots[n.args[i]]; m.slots[param] != arg {
-			m.slots[param], m.ran[r.id] = arg, 0
-		}
+		arg := m.slots[n.args[i]]
+		repeat = repeat && m.slots[param] == arg
+		m.slots[param] = arg
 	}
-	return stepRule(m, n)
+	if !repeat {
+		m.clock.tick()
+		m.call(r)
+	}
+	return n.yield(m, m.slots[r.result])
 }
 
 // stepBuiltin calls OPA's implementation.
