@@ -1,8 +1,9 @@
 package value
 
 import (
-	"slices"
+	"hash/maphash"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
@@ -20,14 +21,8 @@ type collection struct {
 	partial, scanned bool
 
 	// Derived on first use, by whichever reader gets there first.
-	order atomic.Pointer[[]int32]
+	order atomic.Uint64 // of up to maxPacked keys
 	term  atomic.Pointer[ast.Term]
-}
-
-type index struct {
-	strings map[string]int32
-	others  map[uint64][]int32
-	asked   []string // of a partial object
 }
 
 // New returns an empty array, object or set.
@@ -63,13 +58,7 @@ type withRoom[T any] struct {
 }
 
 // Strings returns an array of strings.
-func Strings(texts []string) Value {
-	array := Array()
-	for _, text := range texts {
-		array.Append(String(text))
-	}
-	return array
-}
+func Strings(texts []string) Value { return (*Arena)(nil).Strings(texts) }
 
 // Len returns the number of entries in a collection, and 0 for other values.
 func (v Value) Len() int {
@@ -113,49 +102,44 @@ func (v Value) Texts() (texts []string) {
 }
 
 // Holds reports whether a string is among the [Value.Values].
-func (v Value) Holds(text string) bool {
-	return slices.ContainsFunc(v.Values(), func(element Value) bool { return element.Is(text) })
-}
+func (v Value) Holds(text string) bool { return v.Has(String(text)) }
 
-// Entry returns a collection's i-th key and value in the order that Rego
-// iterates: arrays by position, objects and sets sorted.
-func (v Value) Entry(i int) (key, val Value) {
-	c := v.items()
-	if v.kind == KindArray {
-		return Int(int64(i)), c.vals[i]
-	}
-	if len(c.keys) > 1 {
-		i = int(c.sorted()[i])
-	}
+// Has reports whether one of the [Value.Values] equals member.
+func (v Value) Has(member Value) bool {
 	if v.kind == KindSet {
-		return c.keys[i], c.keys[i]
+		return v.Find(member) >= 0
 	}
-	return c.keys[i], c.vals[i]
+	return position(v.Values(), member) >= 0
 }
 
-func (c *collection) sorted() []int32 {
-	if order := c.order.Load(); order != nil {
-		return *order
+func position(list []Value, member Value) int {
+	if member.kind == KindString {
+		return indexOf(list, member.text())
 	}
-	order := make([]int32, len(c.keys))
-	for i := range order {
-		order[i] = int32(i)
+	for i := range list {
+		if Equal(list[i], member) {
+			return i
+		}
 	}
-	slices.SortFunc(order, func(a, b int32) int { return Compare(c.keys[a], c.keys[b]) })
-	c.order.Store(&order)
-	return order
+	return -1
 }
 
 // Field returns what an object holds under a string key. It is undefined if
 // there is no such key or v is not an object.
 func (v Value) Field(name string) Value {
-	if v.kind == KindObject {
-		c := v.items()
-		if i := c.findString(name); i >= 0 {
-			return c.vals[i]
-		}
+	if v.kind != KindObject {
+		return Value{}
 	}
-	return Value{}
+	c, i := v.items(), 0
+	if c.index == nil {
+		i = indexOf(c.keys, name)
+	} else {
+		i = c.findHashed(name)
+	}
+	if i < 0 {
+		return Value{}
+	}
+	return c.vals[i]
 }
 
 // Find returns the position of a key in an object's Keys or a set's Values, or
@@ -165,36 +149,60 @@ func (v Value) Find(key Value) int {
 		return -1
 	}
 	c := v.items()
-	if key.kind == KindString {
-		return c.findString(key.text())
+	switch {
+	case key.kind == KindString && c.index == nil:
+		return indexOf(c.keys, key.text())
+	case key.kind == KindString:
+		return c.findHashed(key.text())
+	case c.index == nil:
+		return position(c.keys, key)
+	default:
+		return c.index.find(c.keys, key, uint32(hash(key)))
 	}
-	if c.index == nil {
-		return slices.IndexFunc(c.keys, func(k Value) bool { return Equal(k, key) })
+}
+
+func (c *collection) findHashed(s string) int {
+	if c.partial {
+		c.index.ask(s)
 	}
-	for _, i := range c.index.others[hash(key)] {
-		if Equal(c.keys[i], key) {
-			return int(i)
+	return c.index.find(c.keys, String(s), uint32(maphash.String(seed, s)))
+}
+
+// indexOf is where rules spend most of their time. It calls nothing, and so needs no stack.
+func indexOf(keys []Value, s string) int {
+	n, want := len(s), unsafe.Pointer(unsafe.StringData(s))
+next:
+	for i := range keys {
+		key := &keys[i]
+		if key.n != int64(n) || key.kind != KindString {
+			continue
 		}
+		switch have := key.ptr; {
+		case have == want || n == 0:
+		case n >= 8:
+			for at := 0; at < n-8; at += 8 {
+				if differ[[8]byte](have, want, at) {
+					continue next
+				}
+			}
+			if differ[[8]byte](have, want, n-8) {
+				continue
+			}
+		case n >= 4:
+			if differ[[4]byte](have, want, 0) || differ[[4]byte](have, want, n-4) {
+				continue
+			}
+		case differ[byte](have, want, 0) || differ[byte](have, want, n/2) || differ[byte](have, want, n-1):
+			continue
+		}
+		return i
 	}
 	return -1
 }
 
-func (c *collection) findString(s string) int {
-	if c.index != nil {
-		if c.partial {
-			c.index.ask(s)
-		}
-		if i, ok := c.index.strings[s]; ok {
-			return int(i)
-		}
-		return -1
-	}
-	for i := range c.keys {
-		if k := &c.keys[i]; k.Is(s) {
-			return i
-		}
-	}
-	return -1
+// differ compares the bytes of one T, at the same place in two texts.
+func differ[T byte | [4]byte | [8]byte](a, b unsafe.Pointer, at int) bool {
+	return *(*T)(unsafe.Add(a, at)) != *(*T)(unsafe.Add(b, at))
 }
 
 // Append adds an element to an array under construction.
@@ -213,37 +221,22 @@ func (v Value) Put(key, val Value) int {
 			return i
 		}
 	}
+	v.add(key, val)
+	return -1
+}
+
+func (v Value) add(key, val Value) {
+	c := v.items()
 	c.keys = append(c.keys, key)
 	if v.kind == KindObject {
 		c.vals = append(c.vals, val)
 	}
 	switch {
 	case c.index != nil:
-		c.index.add(key, len(c.keys)-1)
+		c.index.add(uint32(hash(key)), len(c.keys)-1)
 	case len(c.keys) > scanLimit:
 		c.buildIndex()
 	}
-	return -1
-}
-
-func (c *collection) buildIndex() {
-	c.index = new(index)
-	for i, k := range c.keys {
-		c.index.add(k, i)
-	}
-}
-
-func (x *index) add(key Value, at int) {
-	if x.strings == nil {
-		x.strings = map[string]int32{}
-		x.others = map[uint64][]int32{}
-	}
-	if key.kind == KindString {
-		x.strings[key.text()] = int32(at)
-		return
-	}
-	h := hash(key)
-	x.others[h] = append(x.others[h], int32(at))
 }
 
 // Object returns an object with one key.
