@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/pgtest"
+	"github.com/interlock/interlock/pdp"
 	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -77,6 +78,35 @@ func saturate(d time.Duration, call func(caller int)) []time.Duration {
 	return slices.Sorted(slices.Values(slices.Concat(times[:]...)))
 }
 
+// stops times an operator's stop until each of three replicas denies.
+func (b *bench) stops() {
+	postgres := must(pgtest.New())
+	defer postgres.Close()
+	ctx, f := context.Background(), b.startFleet(postgres, 3, "")
+	defer f.stop()
+	admin := must(pdp.OpenAdmin(f.state, "bench"))
+	defer admin.Close()
+	untilAll := func(rule string) {
+		for inARow := 0; inARow < len(f.replicas); { // the client asks them in turn
+			if inARow++; f.decide(0, "echo") != rule {
+				inARow = 0
+			}
+		}
+	}
+	var slowest time.Duration
+	for range 20 {
+		untilAll("tool.auto")
+		start := time.Now()
+		var command sync.WaitGroup // it goes on to write its record
+		command.Go(func() { must(admin.Stop(ctx, new(pb.StopRequest))) })
+		untilAll("operator.stop")
+		slowest = max(slowest, time.Since(start))
+		command.Wait()
+		must(admin.Resume(ctx, new(pb.ResumeRequest)))
+	}
+	b.add("From a stop to its being in force on three replicas, the slowest of 20", "", nanoseconds, int64(slowest), 0, atMost(int64(100*time.Millisecond)))
+}
+
 // fleet compares one replica with two, on one PostgreSQL with its default settings.
 func (b *bench) fleet() {
 	postgres := must(pgtest.New())
@@ -105,13 +135,13 @@ func (b *bench) fleet() {
 		}
 		rate := func(i int) int64 { return int64(float64(len(times[i])) / (rounds * 2 * b.each).Seconds()) }
 		p99 := func(i int) int64 { return int64(slices.Sorted(slices.Values(times[i]))[len(times[i])*99/100]) }
-		b.add("Two replicas, "+load.name+": decisions a second", "one replica", count, rate(1), rate(0), target{})
-		b.add("Two replicas, "+load.name+": p99", "one replica", nanoseconds, p99(1), p99(0), target{})
-		b.add("PostgreSQL's processor time for each of those", "", nanoseconds, int64(spent)/int64(len(times[0])+len(times[1])), 0, target{})
+		b.add("Two replicas, "+load.name+": decisions a second", "one replica", count, rate(1), rate(0))
+		b.add("Two replicas, "+load.name+": p99", "one replica", nanoseconds, p99(1), p99(0))
+		b.add("PostgreSQL's processor time for each of those", "", nanoseconds, int64(spent)/int64(len(times[0])+len(times[1])), 0)
 	}
 	for _, f := range fleets {
 		f.stop()
 	}
 	b.add("The audit log on PostgreSQL, a record with its indexes", "", size,
-		must(pgtest.Number(fleets[0].state, "SELECT pg_total_relation_size('audit') / count(*) FROM audit")), 0, target{})
+		must(pgtest.Number(fleets[0].state, "SELECT pg_total_relation_size('audit') / count(*) FROM audit")), 0)
 }

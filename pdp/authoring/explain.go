@@ -30,7 +30,7 @@ type ExplainOptions struct {
 	Specialise bool
 }
 
-// An Explanation is how a policy comes to a decision. No limit or approval is part of it, but as a
+// An Explanation is how a policy comes to a decision. No approval is part of it, but as a
 // fired rule of a recorded decision under its own revision.
 type Explanation struct {
 	Decision *pb.DecideResponse

@@ -19,6 +19,7 @@ type lowering struct {
 	nested   map[ir.Local]bool
 	facts    facts          // nil where the code cannot be reached
 	ends     []*instruction // the label after each enclosing block
+	copies   int            // how often unrolled loops repeat the current statement
 }
 
 func (l *lowering) statement(stmt ir.Stmt) {
@@ -137,10 +138,17 @@ func (l *lowering) emit(i *instruction) {
 
 // compute emits an instruction whose result is not known.
 func (l *lowering) compute(i *instruction) {
-	if !i.target.input {
-		l.facts.forget(i.target)
-	}
+	l.facts.forget(i.target)
 	l.emit(i)
+}
+
+// load emits an instruction that loads a part of the input or the value of a rule,
+// unless every path to here has loaded that and found it defined.
+func (l *lowering) load(i *instruction) {
+	if _, isLoaded := l.facts[i.target]; !isLoaded {
+		l.emit(i)
+		l.facts[i.target] = fact{operand: operand{register: i.target}}
+	}
 }
 
 // test emits a test, unless its outcome is known.
@@ -200,12 +208,18 @@ func (l *lowering) length(target *register, source operand) {
 // pattern share their target.
 func (l *lowering) checkPattern(s *ir.DotStmt) {
 	target, key := l.target(s.Target), l.read(s.Key)
-	for _, other := range target.keys {
+	if target.keys == nil {
+		target.keys = map[*ir.DotStmt]operand{}
+	}
+	for earlier, other := range target.keys {
+		if earlier == s { // in an earlier turn of an unrolled loop
+			continue
+		}
 		if !key.known() || !other.known() || value.Equal(key.constant, other.constant) {
 			l.plan.unsupported(s, "a comparison with an object that has several keys, one of them variable")
 		}
 	}
-	target.keys = append(target.keys, key)
+	target.keys[s] = key
 }
 
 func (l *lowering) dot(target *register, source, key operand) {
@@ -229,7 +243,7 @@ func (l *lowering) dot(target *register, source, key operand) {
 			return
 		}
 		if !i.target.present {
-			l.compute(i)
+			l.load(i)
 		}
 		l.move(target, operand{register: i.target})
 	default:
