@@ -41,6 +41,8 @@ type filledConsole struct {
 	source string
 	// The decision in the middle of the log, its session and its time.
 	decision, session, time string
+	// since is the time of the 500th call before it.
+	since string
 }
 
 // filledConsole records calls of 20 tools by 50 callers, in sessions of 100. One in ten is denied, by one of 12 rules.
@@ -60,6 +62,9 @@ func (b *bench) filledConsole(records int) *filledConsole {
 		if i%10 == 0 {
 			call.ArgsJson = fmt.Sprintf(`{"rule":"own.%d"}`, i/10%12)
 		}
+		if i == records/2-450 {
+			c.since = time.Now().Format(time.RFC3339Nano)
+		}
 		if d := must(p.Decide(ctx, call)); i == records/2+50 {
 			c.decision, c.session, c.time = d.GetId(), call.Session, time.Now().Format(time.RFC3339Nano)
 		}
@@ -76,6 +81,11 @@ func (b *bench) filledConsole(records int) *filledConsole {
 	if overview := c.post("api/GetOverview", "{}"); !bytes.Contains(overview, fmt.Appendf(nil, `"%d"`, records/10*9)) {
 		panic(fmt.Errorf("the overview lacks some of %d records: %s", records, overview))
 	}
+	for _, request := range []string{fmt.Sprintf(`{"text":%q}`, c.decision), fmt.Sprintf(`{"since":%q,"until":%q}`, c.since, c.time)} {
+		if found := c.post("api/SearchAudit", request); !bytes.Contains(found, []byte(c.decision+`",`)) || !bytes.Contains(found, []byte("tool.auto")) {
+			panic(fmt.Errorf("%s does not find its decision: %s", request, found))
+		}
+	}
 	return c
 }
 
@@ -86,18 +96,27 @@ type page struct {
 }
 
 func (c *filledConsole) pages() []page {
-	around := fmt.Sprintf(`{"session":%q,"start":%q,"pageSize":8`, c.session, c.time)
 	source := fmt.Sprintf(`{"source":%q}`, c.source)
+	search := func(format string, args ...any) []string {
+		return []string{"SearchAudit", fmt.Sprintf(format, args...)}
+	}
 	return []page{
-		{"overview", []string{"GetOverview", `{"window":"3600s"}`, "SearchAudit", `{"blocked":true,"pageSize":100}`}},
-		{"overview of 30 days", []string{"GetOverview", `{"window":"2592000s"}`, "SearchAudit", `{"blocked":true,"pageSize":100}`}},
-		{"tools", []string{"ListTools", `{"called":true}`, "SearchAudit", `{"blocked":true,"stage":"tool","pageSize":200}`}},
+		{"overview", []string{"GetOverview", `{"window":"3600s"}`}},
+		{"overview of 30 days", []string{"GetOverview", `{"window":"2592000s"}`}},
+		{"tools", []string{"ListTools", `{"called":true}`}},
 		{"approvals", nil},
-		{"decisions", []string{"SearchAudit", "{}"}},
-		{"decisions by one rule", []string{"SearchAudit", `{"rule":"own.7"}`}},
-		{"decisions, where none fits", []string{"SearchAudit", `{"caller":"nobody"}`}},
-		{"a decision from the middle", []string{"ExplainDecision", `{"id":"` + c.decision + `"}`, "SearchAudit", around + "}", "SearchAudit", around + `,"forward":true}`}},
-		{"policy", []string{"GetDraft", source, "ListRevisions", source}},
+		{"decisions", search(`{"kind":"decision"}`)},
+		{"decisions by one rule", search(`{"kind":"decision","blockedBy":"own.7"}`)},
+		{"decisions, where none fits", search(`{"kind":"decision","caller":"nobody"}`)},
+		{"a search by words", search(`{"text":"bench/tool_7 own."}`)},
+		{"a search by words, where none fits", search(`{"text":"nobody"}`)},
+		{"a search by an ID from the middle", search(`{"text":%q}`, c.decision)},
+		{"a search by an ID that no record has", search(`{"text":%q}`, c.decision[:24]+"000000000000")},
+		{"a time from the middle", search(`{"kind":"decision","since":%q,"until":%q}`, c.since, c.time)},
+		{"a decision from the middle", []string{
+			"ExplainDecision", `{"id":"` + c.decision + `"}`, "GetSession", fmt.Sprintf(`{"session":%q,"time":%q}`, c.session, c.time),
+		}},
+		{"policy", []string{"GetDraft", source, "ListRevisions", source, "ListSampleCalls", source}},
 	}
 }
 

@@ -82,8 +82,8 @@ func withConsole(t *testing.T, more ...pdp.Option) *pdp.PDP {
 }
 
 func TestEachMethodNeedsItsRole(t *testing.T) {
-	needs := map[string]string{"AnswerApproval": "approver", "MarkDecision": "approver"}
-	for _, name := range strings.Fields("SwitchTool AcceptToolChange RollBack CheckDraft TryDraft ReplayDraft PackDraft PublishDraft") {
+	needs := map[string]string{"AnswerApproval": "approver", "MarkDecision": "approver", "EndGrant": "approver"}
+	for _, name := range strings.Fields("SwitchTool RemoveSwitch SuggestEdits AcceptToolChange RollBack CheckDraft TryDraft ReplayDraft PackDraft PublishDraft") {
 		needs[name] = "admin"
 	}
 	p, methods := withConsole(t), pb.File_interlock_v1_admin_proto.Services().Get(0).Methods()
@@ -170,4 +170,18 @@ func TestConsoleOptionsAreChecked(t *testing.T) {
 		_, err := p.Console(o)
 		wantParts(t, fmt.Sprint(err), want)
 	}
+}
+
+func TestRefusalsAreRecordedUpToALimit(t *testing.T) {
+	b := newBrowser(t, withConsole(t), pdp.ConsoleOptions{Tokens: "tokens"})
+	b.logIn("token", `{"token":"viewer-0123456789"}`)
+	const tries = 60
+	for range tries {
+		b.expect(b.send("POST /console/api/RollBack", "{}"), http.StatusForbidden, "")
+	}
+	found := b.send("POST /console/api/SearchAudit", `{"text":"refuse viewer","pageSize":200}`).Body.String()
+	if n := strings.Count(found, "RollBack: this needs the role admin"); n < 20 || n == tries {
+		t.Errorf("%d refusals are on record", n)
+	}
+	b.expect(b.send("POST /console/api/SearchAudit", `{"text":"`+strings.Repeat("a ", 51)+`"}`), http.StatusBadRequest, "may have 50 words")
 }

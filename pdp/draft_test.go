@@ -199,3 +199,25 @@ func TestAWrongBlockBecomesATestCase(t *testing.T) {
 		}
 	}
 }
+
+func TestABlockIsExplainedByItsOwnRule(t *testing.T) {
+	enterTempDir(t)
+	const own = "package interlock\n\ndeny contains \"too long\" if count(input.args.text) > 9\n"
+	files{"policy/rules.yaml": "approval:\n  profile: batch\ntools:\n  send: {mode: ask}\n  note: {}", "policy/own.rego": own}.create(t)
+	p, a, _ := drafting(t, "policy")
+	for i, c := range []struct{ tool, args, want string }{
+		{"send", "{}", "[deny tool.ask approval.profile rules.yaml:2 . ask tool.ask tools.send.mode rules.yaml:4 tools.rego:"},
+		{"note", `{"text":"0123456789"}`, "[deny too long  . own.rego:3 allow"},
+		{"note", `{"text":"` + strings.Repeat("x", 5000) + `"}`, "[deny too long  . own.rego:3"},
+	} {
+		id := decide(t, p, call(c.tool, c.args)).GetId()
+		awaitDecisions(t, a, i+1)
+		explained, err := a.ExplainDecision(t.Context(), &pb.ExplainDecisionRequest{Id: id})
+		must(t, err)
+		var fired []string
+		for _, f := range explained.Explanation.Fired {
+			fired = append(fired, f.Set, f.Rule, f.Setting, filepath.Base(f.SetAt), filepath.Base(f.Place))
+		}
+		wantParts(t, fmt.Sprint(fired), c.want)
+	}
+}

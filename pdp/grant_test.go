@@ -72,3 +72,33 @@ func TestOnePersonIsOnePersonHoweverSpelt(t *testing.T) {
 		expect(t, p, own, "deny approval.denied")
 	})
 }
+
+func TestAGrantFreesOnlyTheWaitingCallsThatItAnswers(t *testing.T) {
+	const settings = "allowed_dirs: [.]\noverwrite: ask\ntools: {write_file: {mode: ask}, send: {mode: ask}}"
+	withState(t, patient+settings, func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
+		ops := operator(t, "ops")
+		create(t, "old", "")
+		write := func(caller, path string) *pb.DecideRequest {
+			return by(caller, call("write_file", `{"path":"`+path+`","content":""}`))
+		}
+		var ids []string
+		for _, request := range []*pb.DecideRequest{write("a", "1"), write("a", "2"), write("a", "old"), write("b", "1"), by("a", call("send", "{}"))} {
+			ids = append(ids, decide(t, p, request).GetApprovalId())
+		}
+		waiting, result := hold(t.Context(), t, p, write("a", "3"))
+		grant(t, ops, ids[0])
+		wantParts(t, <-result, "allow approval.granted")
+		var states []string
+		for _, id := range append(ids, waiting) {
+			a := approvals(t, ops, &pb.ListApprovalsRequest{Id: id})[0]
+			states = append(states, a.State+a.LastDecision.GetEffect())
+		}
+		wantParts(t, fmt.Sprint(states), "[approved granted pending pending pending grantedallow]")
+
+		for _, want := range []string{"<nil>", "NotFound"} {
+			_, err := ops.EndGrant(t.Context(), &pb.EndGrantRequest{ApprovalId: ids[0]})
+			wantParts(t, fmt.Sprint(err), want)
+		}
+		expect(t, p, write("a", "2"), "ask tool.ask")
+	})
+}

@@ -86,7 +86,7 @@ func (s *Recorder) Answer(ctx context.Context, answer state.Answer) (a *pb.Appro
 		}
 		return answerRecord(a, answer), nil
 	})
-	if errors.Is(err, state.ErrNotAllowed) {
+	if errors.Is(err, state.ErrNotAllowed) || errors.Is(err, state.ErrNotPending) {
 		s.refusedAnswer(ctx, answer, err)
 	}
 	if err != nil {

@@ -16,6 +16,8 @@ import (
 const (
 	refusalBurst = 20
 	refusalTime  = time.Minute
+	// maxLimited is how many operators are remembered.
+	maxLimited = 10_000
 )
 
 type refusalLimits struct {
@@ -26,7 +28,7 @@ type refusalLimits struct {
 func (l *refusalLimits) allow(operator string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.byOperator == nil {
+	if l.byOperator == nil || len(l.byOperator) > maxLimited {
 		l.byOperator = map[string]*rate.Limiter{}
 	}
 	if l.byOperator[operator] == nil {

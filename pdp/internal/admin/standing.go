@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -142,5 +143,5 @@ func setting(p *policy.Policy, rule string, t *pb.KnownTool) string {
 	if place == "" {
 		return cmp.Or(key, "the rule "+rule)
 	}
-	return wire.UTF8(key + " at " + place)
+	return wire.UTF8(key + " at " + filepath.Base(place))
 }

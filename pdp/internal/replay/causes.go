@@ -49,8 +49,14 @@ func causes(r *pb.AuditRecord, entry audit.Entry, p *policy.Policy, fired []*pb.
 		rules = rules[:min(len(rules), 1)]
 	}
 	for i, rule := range rules {
+		name := rule
+		if isPlainString := slices.Contains([]string{engine.RuleTextAllow, engine.RuleTextAsk, engine.RuleTextDeny}, rule); isPlainString && i == 0 {
+			name = r.Reason
+		} else if isPlainString {
+			continue // the record does not say which
+		}
 		hasFired := func(sets ...string) int {
-			return slices.IndexFunc(fired, func(f *pb.FiredRule) bool { return f.Rule == rule && slices.Contains(sets, f.Set) })
+			return slices.IndexFunc(fired, func(f *pb.FiredRule) bool { return f.Rule == name && slices.Contains(sets, f.Set) })
 		}
 		if hasFired(effect, "otherwise") >= 0 {
 			continue
@@ -71,7 +77,7 @@ func causes(r *pb.AuditRecord, entry audit.Entry, p *policy.Policy, fired []*pb.
 			cause.Setting, cause.SetAt = p.PlaceOf("approval", "profile")
 		default:
 			cause.Setting, cause.SetAt = p.SettingFor(rule, entry.GivenServer(), r.Tool)
-			cause.Place = cmp.Or(placeOf(rule, p.Rules.Modules), placeOf(rule, engine.Library()))
+			cause.Place = cmp.Or(placeOf(name, p.Rules.Modules), placeOf(name, engine.Library()))
 		}
 		found = append(found, cause)
 	}

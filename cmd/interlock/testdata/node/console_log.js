@@ -90,6 +90,12 @@ test("one box finds an ID, and whatever a row shows", options, async () => {
   await find(` ${idIn(refusal).toUpperCase()}`, 1);
   await find("' OR 1=1 --", 0);
   await find("Mail/Send", 1);
+  await page.locator("a.record").click();
+  await see("100%_sure", ".arguments");
+  await page.goBack();
+  await see("mail/send", "a.record");
+  await hook(guarded, `${top}/work`, "Read", { file_path: "mail/send" });
+  await see(/^2 records$/, ".log footer");
   await find("PATH.forbidden reader", 4);
   await find("0%_", 1);
   await find("output of files/read_text_file", 1);

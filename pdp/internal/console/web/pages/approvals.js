@@ -35,6 +35,8 @@ export async function approvals({ id, signal, memo }) {
   let chosen = "";
   /** The person has answered the last call, and the next may take its place. */
   let idle = false;
+  /** The chosen call could not be loaded. */
+  let hasFailed = false;
   /** The call that a link has opened. It stays after its answer. */
   const linked = id === memo.chosen ? "" : id;
 
@@ -75,6 +77,7 @@ export async function approvals({ id, signal, memo }) {
     const asked = key ? await loadNoting(key).catch((/** @type {Error} */ error) => error) : undefined;
     if (chosen !== key || signal.aborted) return;
     detail.inert = false;
+    hasFailed = asked instanceof Error;
     if (asked instanceof Error) return fill(detail, h("div.card", {}, failure(asked)));
     view = asked && approvalView(asked, () => answered(key));
     fill(detail, view?.element ?? h("div.card", {}, key
@@ -105,7 +108,7 @@ export async function approvals({ id, signal, memo }) {
     for (const key of waiting.keys()) if (!pending.includes(key)) waiting.delete(key);
     for (const key of pending.filter((key) => !waiting.has(key)).slice(0, 20)) await loadNoting(key);
     const [shown, shownKey] = [view, chosen];
-    const next = (!chosen || idle) && ((await nextFor(chosen)) ?? (chosen ? undefined : pending[0]));
+    const next = hasFailed ? chosen : (!chosen || idle) && ((await nextFor(chosen)) ?? (chosen ? undefined : pending[0]));
     if (next && chosen === shownKey) {
       await choose(next);
     } else if (shown?.mayChange() && !(shown.isLarge() && pending.includes(shownKey))) {

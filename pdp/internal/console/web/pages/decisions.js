@@ -11,8 +11,8 @@ import { sessionCards } from "./session.js";
 
 /** Once the page is scrolled by this many pixels, new records would move the rows that are being read. */
 const maxLiveScroll = 120;
-/** How many milliseconds a page waits for a search before it shows how far that has come. */
-const maxWait = 3000;
+/** How many milliseconds a page waits for the rows that it had when it was left. */
+const maxWait = 15_000;
 
 /** @param {string} id @param {boolean} isFiltered */
 function nothing(id, isFiltered) {
@@ -31,11 +31,15 @@ export async function decisions({ query, signal, memo }) {
   signal.addEventListener("abort", () => life.abort());
   /** @type {ReturnType<typeof results> | undefined} */
   let found;
+  /** The page is shown once it has as many rows as when it was left, or else the server's first answer. */
+  const rowsToShow = memo.length ?? 0;
+  let onRows = () => {};
 
   const draw = () => {
     if (!found || life.signal.aborted) return;
-    const { records, next, reached, id, isSearching } = found;
-    Object.assign(memo, { newest: records[0]?.time, length: records.length });
+    const { records, next, reached, upTo, id, isSearching } = found;
+    if (!isSearching || records.length > memo.length) Object.assign(memo, { upTo, length: records.length });
+    if (next !== undefined && records.length >= rowsToShow) onRows();
     relist(list, records, recordRow);
     refill(none, records.length === 0 && next === "" && [id, Object.keys(filter).length], (isEmpty) => isEmpty && nothing(id, Object.keys(filter).length > 0));
     footer.hidden = records.length === 0 && next === "";
@@ -48,18 +52,20 @@ export async function decisions({ query, signal, memo }) {
     setLive(false);
     await found?.extend(found.records.length + pageSize);
   };
-  /** @param {number} wanted @param {string} [newest] */
-  const search = async (wanted, newest) => {
+  /** @param {number} wanted @param {number} [upTo] */
+  const search = async (wanted, upTo) => {
     life.abort();
     const own = (life = new AbortController()).signal;
     try {
-      found = results(requestFor(filter), own, draw);
-      found.isSearching = true;
-      if (newest) found.startAt(newest);
+      const current = (found = results(requestFor(filter), own, draw, upTo));
+      Object.assign(memo, { upTo, length: upTo ? rowsToShow : 0 });
+      current.isSearching = true;
       draw();
-      await Promise.all([found.extend(wanted), showSession(own)]);
+      await showSession(own);
+      await current.extend(wanted);
     } catch (error) {
       if (own.aborted) return;
+      if (!found?.next) list.replaceChildren();
       found = undefined;
       footer.hidden = true;
       refill(none, Math.random(), () => [failure(error), h("footer.controls", {}, h("button", { onclick: () => search(pageSize) }, "Try again"))]);
@@ -86,8 +92,11 @@ export async function decisions({ query, signal, memo }) {
     search(pageSize);
   });
 
-  const isReturn = memo.length > 0;
-  await Promise.race([search(isReturn ? memo.length : pageSize, memo.newest), new Promise((resolve) => setTimeout(resolve, isReturn ? 5 * maxWait : maxWait))]);
+  await new Promise((resolve) => {
+    onRows = () => resolve(undefined);
+    setTimeout(onRows, maxWait);
+    search(Math.max(pageSize, rowsToShow), memo.upTo).then(onRows);
+  });
   repeat(signal, 1500, async () => {
     const isStill = memo.isPaused || scrollY > maxLiveScroll || Date.now() < stillUntil;
     if (!isStill && found && !found.isSearching) await found.refresh().catch((error) => error.name === "AbortError" || Promise.reject(error));

@@ -46,10 +46,7 @@ function timeControls(filter, set) {
   length.prepend(length.querySelector('option[value=""]') ?? ""); // an object lists its numbers first
   const bound = (/** @type {"since" | "until"} */ key, /** @type {string} */ label) => {
     const input = h("input", { type: "datetime-local", step: "1", value: local(filter[key]) });
-    input.onchange = () => {
-      length.value = "range";
-      set({ [key]: input.value && new Date(input.value).toISOString() });
-    };
+    input.onchange = () => set({ [key]: input.value && new Date(input.value).toISOString() });
     return { input, element: h("label.bound", {}, h("span.muted", {}, label), input) };
   };
   const [from, to] = [bound("since", "From"), bound("until", "To")];
@@ -60,6 +57,7 @@ function timeControls(filter, set) {
     const since = length.value && new Date(now() - Number(length.value) * 1000).toISOString();
     from.input.value = local(since);
     to.input.value = "";
+    length.value &&= "range"; // the start stays where it is as time passes
     set({ since, until: "" });
   };
   return [length, range];

@@ -29,8 +29,9 @@ function changeCard(change, reload) {
 /** What the policy demands, and when, if something else decides now. @param {KnownTool} t */
 function demandsOf({ demands, policy, risk, standing, exceptions }) {
   const text = demands.join(" · ");
-  if (text === "") return policy === "hidden" ? "" : risk ? "No setting restricts its calls" : "No server has listed it";
-  if (["off", "held", "stopped"].includes(standing?.state ?? "")) return `While it is on: ${text}`;
+  const isIdle = ["off", "held", "stopped"].includes(standing?.state ?? "");
+  if (text === "") return policy === "hidden" || isIdle ? "" : risk ? "No setting restricts its calls" : "No server has listed it";
+  if (isIdle) return `While it is on: ${text}`;
   return exceptions.some(({ grant }) => grant) ? `Without a grant: ${text}` : capitalised(text);
 }
 
