@@ -25,6 +25,7 @@ type bench struct {
 	each      time.Duration
 	workloads []*workload
 	traffic   string
+	other     string
 }
 
 type group struct {
@@ -38,7 +39,7 @@ var groups = []group{
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
 	{"floods", (*bench).floods}, {"idle", (*bench).idle}, {"memory", (*bench).memory}, {"data", (*bench).liveData}, {"airline", (*bench).airline}, {"stops", (*bench).stops},
-	{"state", (*bench).state},
+	{"state", (*bench).state}, {"hook", (*bench).hook},
 }
 
 func main() {
@@ -54,6 +55,7 @@ func main() {
 	echo := flag.String("echo", "", "only serve the empty gRPC echo, on this `socket`")
 	part := flag.String("play", "", "only be this `part` of a group: server, relay or holder")
 	traffic := flag.String("traffic", "", "the `file` of conversations for the airline group, which is skipped without one")
+	other := flag.String("other", "", "another `program` of interlock, such as the last release, for the hook group")
 	flag.Parse()
 	if *part != "" {
 		must(0, play(*part))
@@ -76,6 +78,7 @@ func main() {
 	defer os.RemoveAll(dir)
 	b := newBench(dir, *each)
 	b.traffic = *traffic
+	b.other = *other
 	for _, g := range groups {
 		if slices.Contains(chosen, g.name) {
 			fmt.Fprintln(os.Stderr, "measuring", g.name)

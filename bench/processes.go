@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/interlock/interlock/internal/timing"
 	"github.com/interlock/interlock/internal/wire"
+	"github.com/interlock/interlock/pep"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -98,6 +100,18 @@ func grpcPeers(socket string, call func(int) *pb.DecideRequest) (unary, streamin
 		}, conn
 }
 
+type principalKey struct{}
+
+func guardPeer(w *workload, client *pep.Client) peer {
+	guard := pep.New(client, pep.WithLogger(slog.New(slog.DiscardHandler)),
+		pep.WithPrincipal(func(ctx context.Context) *pb.Principal { return ctx.Value(principalKey{}).(*pb.Principal) }))
+	return func(i int) string {
+		call := w.calls[i]
+		ctx := context.WithValue(context.Background(), principalKey{}, call.GetPrincipal())
+		return guard.Check(ctx, pep.Call{Tool: call.GetTool(), Args: []byte(call.GetArgsJson())}).Rule
+	}
+}
+
 // opaServerPeer sends the facts ready-made, so OPA's server resolves no paths.
 func opaServerPeer(w *workload, socket string) peer {
 	client := &http.Client{Transport: &http.Transport{DisableCompression: true, Dial: func(_, _ string) (net.Conn, error) { return net.Dial("unix", socket) }}}
@@ -143,14 +157,28 @@ func (b *bench) socketsOf(w *workload) {
 	opaServer := opaServerPeer(w, opa)
 	must(0, errors.Join(agree(w, "gRPC", unary), agree(w, "the gRPC stream", streaming), agree(w, "OPA's server", opaServer)))
 
-	var operations []func(int)
-	for _, p := range []peer{unary, echoUnary, streaming, echoStreaming, opaServer} {
-		operations = append(operations, func(i int) { p(i) })
+	client := must(pep.Dial("unix://" + ours))
+	defer client.Close()
+	guard := guardPeer(w, client)
+	var settled []int // a guard would wait for a person
+	for i := range w.calls {
+		if d := w.compiled.Decide(i); d.GetEffect() != pb.EffectAsk {
+			settled = append(settled, i)
+			if rule := guard(i); rule != d.GetRule() {
+				panic(fmt.Errorf("the guard has %s for %v", rule, w.calls[i]))
+			}
+		}
 	}
-	times := timing.Compare(len(w.calls), 2*b.each, operations...)
+
+	var operations []func(int)
+	for _, p := range []peer{unary, echoUnary, streaming, echoStreaming, opaServer, guard} {
+		operations = append(operations, func(i int) { p(settled[i]) })
+	}
+	times := timing.Compare(len(settled), 2*b.each, operations...)
 	b.add("gRPC unary, "+w.name+", p50", "an empty echo", nanoseconds, times[0].P50, times[1].P50)
 	b.add("gRPC stream, "+w.name+", p50", "an empty echo", nanoseconds, times[2].P50, times[3].P50)
 	b.add("gRPC unary, "+w.name+", p50", "OPA's server", nanoseconds, times[0].P50, times[4].P50)
+	b.add("The Go guard's check, "+w.name+", p50", "OPA's server", nanoseconds, times[5].P50, times[4].P50)
 }
 
 // cold times a whole process that decides one call. OPA gets the bundle alone,

@@ -7,6 +7,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/connectivity"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
@@ -20,6 +21,7 @@ import (
 type Client struct {
 	conn    *dial.Conn
 	service pb.DecisionServiceClient
+	streams *streams // may be nil
 }
 
 // Decide judges one call.
@@ -30,8 +32,18 @@ func (c *Client) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Dec
 		ctx, release = delayCancel(ctx)
 		defer release()
 	}
+	if c.streams != nil && ctx.Err() == nil && !hasMetadata(ctx) {
+		if answer, err := c.streams.decide(ctx, request); !errors.Is(err, errNotSent) {
+			return answer, err
+		}
+	}
 	answer, err := c.service.Decide(ctx, c.named(request))
 	return answering(request, answer), err
+}
+
+func hasMetadata(ctx context.Context) bool {
+	_, has := metadata.FromOutgoingContext(ctx)
+	return has
 }
 
 // named returns a call with an ID, under which its tries at any replicas count once.

@@ -39,5 +39,9 @@ func Dial(address string, options ...DialOption) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{conn, pb.NewDecisionServiceClient(conn)}, nil
+	client := &Client{conn: conn, service: pb.NewDecisionServiceClient(conn)}
+	if !conn.Retries && o.Token == "" { // a stream would stay with one replica, and show its token only once
+		client.streams = &streams{service: client.service}
+	}
+	return client, nil
 }

@@ -219,6 +219,8 @@ type Decision struct {
 	Revision string
 	// WantsArgs says that rules read the call's arguments at the output gate. See [Decision.ArgsForResult].
 	WantsArgs bool
+	// Reported says that a [Result]'s Outcome has been taken. Otherwise give it to [Guard.Report].
+	Reported bool
 
 	round round
 }
@@ -268,7 +270,7 @@ func (g *Guard) decide(ctx context.Context, request *pb.DecideRequest, held func
 		Allowed: answer.GetEffect() == pb.EffectAllow, Hidden: answer.GetHidden(), Message: answer.GetMessage(), Reason: answer.GetReason(),
 		Effect: answer.GetEffect(), Rule: answer.GetRule(), ID: answer.GetId(), Findings: answer.GetFindings(),
 		Rules: answer.GetRules(), Approval: approval, AskUser: answer.GetAskUser(), Rewritten: answer.GetArgsJson(),
-		ApprovedRules: answer.GetApprovedRules(), Revision: answer.GetRevision(), WantsArgs: answer.GetWantsArgs(),
+		ApprovedRules: answer.GetApprovedRules(), Revision: answer.GetRevision(), WantsArgs: answer.GetWantsArgs(), Reported: answer.GetReported(),
 	}
 	if d.Effect == pb.EffectAsk && answer.GetApprovalId() == "" {
 		d.Message += " No person can be asked here, so it was refused."

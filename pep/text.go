@@ -80,6 +80,8 @@ type Result struct {
 	Of string
 	// Failed says that the call has failed, though JSON may not say isError.
 	Failed bool
+	// Outcome, if set, is reported for that call too, which spares a round trip. See [Decision.Reported].
+	Outcome Outcome
 }
 
 // maxUnwantedArgs is the most bytes of arguments that are sent again though no rule reads them.
@@ -109,7 +111,7 @@ func (g *Guard) CheckResult(ctx context.Context, r Result) Decision {
 	document = valid(document)
 	request := &pb.DecideRequest{
 		Stage: "output", Kind: string(r.Kind), ResultJson: document, Tool: r.Tool, Session: r.Session, Cwd: g.rootOr(r.Root),
-		ArgsJson: valid(string(r.Args)), ResultOf: r.Of, Failed: r.Failed,
+		ArgsJson: valid(string(r.Args)), ResultOf: r.Of, Failed: r.Failed, Outcome: string(r.Outcome),
 	}
 	d, answer := g.decide(ctx, g.address(ctx, request), nil)
 	switch {

@@ -15,6 +15,9 @@ import (
 // RuleInvalid denies a call that cannot be read.
 const RuleInvalid = "call.invalid"
 
+// PatienceHeader is the metadata that says how long each call of a stream may take.
+const PatienceHeader = "interlock-patience"
+
 // Window is the size of gRPC's flow-control windows. A fixed one spares each
 // call the pings with which gRPC would otherwise estimate it.
 const Window = 4 << 20

@@ -1,6 +1,7 @@
 package mcpgo
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -95,7 +96,7 @@ func (p *protector) callable(ctx context.Context, state *hookState, tool mcp.Too
 	if p.skipsMiddleware(ctx, state.call) || tool.Name == refusalTool.Name {
 		return state.admitsTask(tool.Name)
 	}
-	if p.isRequestTool(tool.Name) || !p.unlisted(ctx, tool) {
+	if p.isRequestTool(tool.Name) || p.leavesToMiddleware(ctx, tool) || !p.unlisted(ctx, tool) {
 		return true
 	}
 	params := state.call.Params
@@ -108,6 +109,15 @@ func (p *protector) callable(ctx context.Context, state *hookState, tool mcp.Too
 	p.refusals.Store(weak.Make(request), d)
 	runtime.AddCleanup(request, p.refusals.Delete, any(weak.Make(request)))
 	return true
+}
+
+// leavesToMiddleware spares a round trip, if nothing could give a hidden tool away and its definition has been held against its pin.
+func (p *protector) leavesToMiddleware(ctx context.Context, tool mcp.Tool) bool {
+	if _, isPlain := p.plainTool(ctx, tool.Name); !p.comesFirst || !isPlain || tool.Execution != nil {
+		return false
+	}
+	known, _ := p.filtered.Find(tool.Name)
+	return known.Filtered && bytes.Equal(known.Definition, adapter.NewTool(tool.Name, "", nil, tool).Definition)
 }
 
 // conceals reports whether a refused call must answer as an unknown tool. A
@@ -128,7 +138,7 @@ func (p *protector) listings(ctx context.Context, own ...mcp.Tool) ([]adapter.To
 	for i, tool := range own {
 		tools[i] = adapter.NewTool(tool.Name, tool.Description, schema(tool), tool)
 	}
-	return tools, adapter.Filter(ctx, p.guard, sessionID(ctx), tools)
+	return tools, p.filtered.Filter(ctx, p.guard, sessionID(ctx), tools)
 }
 
 // withoutTaskTools is for a request with no hookState: either it was cancelled, or

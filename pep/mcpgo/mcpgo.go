@@ -36,8 +36,10 @@ import (
 // If [server.WithHooks] is applied later, task tools
 // become unavailable.
 func Protect(s *server.MCPServer, guard *pep.Guard) {
-	name := reflect.ValueOf(s).Elem().FieldByName("name").String() // mcp-go has no method for it
-	p := &protector{server: s, guard: adapter.InProgram(guard, name)}
+	field := reflect.ValueOf(s).Elem().FieldByName // mcp-go has no methods for these
+	isUnset := func(name string) bool { return field(name).IsValid() && field(name).IsZero() }
+	p := &protector{server: s, guard: adapter.InProgram(guard, field("name").String())}
+	p.comesFirst = isUnset("inputValidator") && isUnset("toolHandlerMiddlewares")
 	s.Use(p.middleware)
 	server.WithResourceHandlerMiddleware(p.resourceMiddleware)(s)
 	server.WithPromptHandlerMiddleware(p.promptMiddleware)(s)
@@ -65,6 +67,9 @@ type protector struct {
 	tasks      tasks.Calls
 	unhooked   sync.Once
 	offering   atomic.Bool // requestTool has been added
+	// comesFirst says that neither a check of the schema nor other middleware sees a call before this one's.
+	comesFirst bool
+	filtered   adapter.Catalog
 }
 
 func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFunc {
@@ -80,10 +85,16 @@ func (p *protector) middleware(next server.ToolHandlerFunc) server.ToolHandlerFu
 			return refusal(d.(pep.Decision)), nil
 		}
 		call, err := p.toolCall(ctx, tool, &request.Params)
-		if err != nil {
-			return refusal(adapter.Invalid(err)), nil
-		}
 		x := toolExchange(func() (*mcp.CallToolResult, error) { return next(ctx, request) })
+		x.Refusal = func(d pep.Decision) (*mcp.CallToolResult, error) {
+			if p.conceals(ctx, tool, d) {
+				return nil, serverErrors.Unknown(tool.Name)
+			}
+			return refusal(d), nil
+		}
+		if err != nil {
+			return x.Refusal(adapter.Invalid(err))
+		}
 		x.SetArgs = func(checked json.RawMessage) error { return setArguments(&request.Params, checked) }
 		if request.Params.Task != nil {
 			x.Allowed = p.taskStart(ctx).allowed

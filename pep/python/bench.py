@@ -37,6 +37,7 @@ def result_request(root: str, allowed: pb.DecideResponse) -> pb.DecideRequest:
         args_json=allowed.args_json,
         result_json='{"lines":["one","two"]}',
         result_of=allowed.id,
+        outcome="ok",
         cwd=root,
         session="s",
     )
@@ -62,7 +63,6 @@ async def measure(address: str, root: str) -> None:
     async def bare() -> None:
         allowed = blocking.Decide(call_request(root), timeout=3)
         blocking.Decide(result_request(root, allowed), timeout=3)
-        blocking.ReportOutcome(pb.ReportOutcomeRequest(decision_id=allowed.id, outcome="ok"), timeout=3)
 
     async def guarded() -> None:
         guard.run("read_file", ARGS, lambda _: RESULT)
@@ -70,7 +70,6 @@ async def measure(address: str, root: str) -> None:
     async def bare_on_loop() -> None:
         allowed = await on_loop.Decide(call_request(root), timeout=3)
         await on_loop.Decide(result_request(root, allowed), timeout=3)
-        await on_loop.ReportOutcome(pb.ReportOutcomeRequest(decision_id=allowed.id, outcome="ok"), timeout=3)
 
     await compare("Python, run", bare, guarded)
     await compare("Python, arun", bare_on_loop, lambda: guard.arun("read_file", ARGS, lambda _: RESULT))

@@ -44,12 +44,11 @@ function send<In extends DescMessage, Out extends DescMessage>(
 }
 
 async function bare(): Promise<void> {
-  const { decide, reportOutcome } = DecisionService.method;
+  const { decide } = DecisionService.method;
   const call = { tool: "read_file", cwd: root, session: "s" };
   const { id, effect, argsJson } = await send(decide, { ...call, id: randomUUID(), argsJson: '{"path":"notes.txt"}' });
   assert.equal(effect, "allow");
-  await send(decide, { ...call, stage: "output", argsJson, resultJson: '{"lines":["one","two"]}', resultOf: id });
-  await send(reportOutcome, { decisionId: id, outcome: "ok" });
+  await send(decide, { ...call, stage: "output", argsJson, resultJson: '{"lines":["one","two"]}', resultOf: id, outcome: "ok" });
 }
 
 function guarded(): Promise<unknown> {

@@ -46,7 +46,7 @@ func (c *Call) planBudgets() error {
 	}
 	for i := range c.budgets {
 		if b, id := &c.budgets[i], cmp.Or(r.GetId(), r.GetResultOf()); id != "" {
-			b.Retry = new(state.NewKey(string(b.Key[:]), r.GetPrincipal().GetId(), r.GetSession(), r.GetTool(), id, c.subject.content()))
+			b.Retry = new(state.NewKey(string(b.Key[:]), r.GetPrincipal().GetId(), r.GetTool(), id, c.subject.content()))
 		}
 	}
 	return nil

@@ -145,7 +145,7 @@ func (c *Call) retryKey() *state.Key {
 		return nil
 	}
 	digest := c.digest()
-	return new(state.NewKey(string(digest[:]), c.Request.GetSession(), c.Request.GetId()))
+	return new(state.NewKey(string(digest[:]), c.Request.GetId()))
 }
 
 // hasCounted reports whether a call has passed this policy before, in an earlier round or at a hook.

@@ -25,7 +25,11 @@ func (g *Gate) serve(ctx context.Context, env Live, request *pb.DecideRequest) *
 	if isLog(request) {
 		return g.maskLog(request)
 	}
-	return g.Decide(ctx, env, g.respelled(request))
+	d := g.Decide(ctx, env, g.respelled(request))
+	if outcome := request.GetOutcome(); outcome != "" && isText(request) {
+		d.Reported = g.Report(ctx, request.GetResultOf(), outcome) == nil // or else ReportOutcome says why
+	}
+	return d
 }
 
 // respelled returns a request with its tool's name as the settings have it.

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	"github.com/interlock/interlock/internal/wire"
 	"github.com/interlock/interlock/pdp/internal/admin"
 	"github.com/interlock/interlock/pdp/internal/gate"
 	"github.com/interlock/interlock/pdp/internal/point"
@@ -32,6 +33,10 @@ func (s Service) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.Dec
 
 // DecideStream judges calls in order.
 func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, pb.DecideResponse]) error {
+	decide, err := s.deciderOf(stream.Context())
+	if err != nil {
+		return err
+	}
 	for {
 		request, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
@@ -40,10 +45,27 @@ func (s Service) DecideStream(stream grpc.BidiStreamingServer[pb.DecideRequest, 
 		if err != nil {
 			return err
 		}
-		if err := stream.Send(s.Point.Current().Serve(stream.Context(), request)); err != nil {
+		if err := stream.Send(decide(request)); err != nil {
 			return err
 		}
 	}
+}
+
+// deciderOf gives each call of a stream the time that its client has asked for.
+func (s Service) deciderOf(stream context.Context) (func(*pb.DecideRequest) *pb.DecideResponse, error) {
+	header := metadata.ValueFromIncomingContext(stream, wire.PatienceHeader)
+	if header == nil {
+		return func(request *pb.DecideRequest) *pb.DecideResponse { return s.Point.Current().Serve(stream, request) }, nil
+	}
+	patience, err := time.ParseDuration(header[0])
+	if err != nil || patience <= 0 {
+		return nil, status.Errorf(codes.InvalidArgument, "%s must be a time such as 2.5s", wire.PatienceHeader)
+	}
+	return func(request *pb.DecideRequest) *pb.DecideResponse {
+		ctx, cancel := context.WithTimeout(stream, patience)
+		defer cancel()
+		return s.Point.Current().Serve(ctx, request)
+	}, nil
 }
 
 // FilterTools says which tools to list.

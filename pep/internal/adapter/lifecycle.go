@@ -54,8 +54,16 @@ func (c *Call) Abort(ctx context.Context, cause error) {
 // returns a decision whose Result is the result with its masks, or nil for an error.
 // Send then passes on that answer, or the decision's refusal.
 func (c *Call) Finish(ctx context.Context, outcome pep.Outcome, check func(Gate) pep.Decision, send func(pep.Decision)) {
-	defer c.End(ctx, outcome)
-	d := check(c.Gate)
+	gate, end := c.Gate, ending{decision: c.ID, outcome: outcome}
+	if c.Allowed {
+		gate.ending = &end
+	}
+	defer func() {
+		if !end.isReported {
+			c.End(ctx, outcome)
+		}
+	}()
+	d := check(gate)
 	if state, needsInput := requestState(d.Result); needsInput && d.Allowed && !c.OneRound {
 		c.Gate.Guard.Pause(ctx, c.Decision, state) // before the client can start the next round
 	}

@@ -18,6 +18,15 @@ type Gate struct {
 	Of pep.Result
 	// wantsArgs says that rules read the arguments of the call.
 	wantsArgs bool
+	// ending is set while a call is being finished.
+	ending *ending
+}
+
+// An ending is an outcome that may go with the check of its call's answer.
+type ending struct {
+	decision   string
+	outcome    pep.Outcome
+	isReported bool
 }
 
 // Messages returns the gate for what a server sends apart from the answers to calls.
@@ -60,7 +69,15 @@ func (g Gate) Check(ctx context.Context, text json.RawMessage) pep.Decision {
 		return Invalid(errArgsLost)
 	}
 	g.Of.JSON = text
-	return g.Guard.CheckResult(ctx, g.Of)
+	reports := g.ending != nil && !g.ending.isReported && g.Of.Of == g.ending.decision
+	if reports {
+		g.Of.Outcome = g.ending.outcome
+	}
+	d := g.Guard.CheckResult(ctx, g.Of)
+	if reports {
+		g.ending.isReported = d.Reported
+	}
+	return d
 }
 
 // CheckValue decides on a value as it will be sent. If that is allowed but has

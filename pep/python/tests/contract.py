@@ -79,10 +79,10 @@ class Contract:
     async def test_result_names_its_call(self, point):
         with Recorder(point) as recorder:
             await self.call(point.guard(recorder.address), "query", {"sql": "SELECT 1 FROM t", "do": "break"})
-        call, output, report = recorder.requests
+        call, output = recorder.requests
         assert (output.stage, output.tool, output.failed) == ("output", "query", True)
         assert output.session == call.session != ""
-        assert output.result_of == report.decision_id == recorder.decisions[0].id
+        assert (output.result_of, output.outcome) == (recorder.decisions[0].id, "error")
         assert json.loads(output.args_json) == self.shop.ran[0]
 
     async def test_agrees_with_the_other_adapters(self, start):
@@ -142,7 +142,7 @@ class OwnApproval:
         asked, allowed, _ = recorder.decisions
         output, *reports = recorder.requests[2:]
         assert (allowed.rule, output.result_of) == ("approval.resumed", allowed.id)
-        assert [report.decision_id for report in reports] == [asked.id, allowed.id]
+        assert [report.decision_id for report in reports] == [asked.id]
 
     async def test_an_ask_can_be_kept_from_the_user(self, point):
         call = asyncio.create_task(self.call(point.guard(ask_user=False), "refund", {}))

@@ -85,11 +85,11 @@ export class Call {
         result = await fn(args);
       } catch (error) {
         outcome = signal?.aborted ? "cancelled" : "error";
-        throw await this.#checkError(decision, form, error);
+        throw await this.#checkError(decision, form, error, outcome);
       }
       const failed = form.isFailure(result);
       outcome = !failed ? "ok" : signal?.aborted ? "cancelled" : "error";
-      return await this.#checkResult(decision, form, result, failed);
+      return await this.#checkResult(decision, form, result, outcome);
     } finally {
       for (const counted of this.#counted) await this.#point.report(counted, outcome);
     }
@@ -133,27 +133,36 @@ export class Call {
     }
   }
 
-  #outputQuestion(decision: DecideResponse, kind: string | undefined, failed: boolean): Question {
+  #outputQuestion(decision: DecideResponse, kind: string | undefined, outcome: string): Question {
     const args = this.#argsJson(decision);
     return questionOf(this.#scope, {
       stage: "output",
       kind,
       resultOf: decision.id,
-      failed,
+      failed: outcome !== "ok",
+      outcome,
       tool: this.question.kind === undefined ? this.question.tool : "", // a tool's own settings do not apply to a prompt of its name
       argsJson: decision.wantsArgs || Buffer.byteLength(args) <= ALWAYS_SENT_BYTES ? args : "",
     });
   }
 
-  async #checkResult(decision: DecideResponse, form: Form, result: unknown, failed: boolean): Promise<unknown> {
+  async #checkOutput(question: Question, shown: unknown): Promise<unknown> {
+    try {
+      return await checkValue(this.#point, question, shown);
+    } finally {
+      if (question.outcome === "") this.#counted.pop(); // the last is the decision that allowed it
+    }
+  }
+
+  async #checkResult(decision: DecideResponse, form: Form, result: unknown, outcome: string): Promise<unknown> {
     const shown = form.show(result);
-    const checked = await checkValue(this.#point, this.#outputQuestion(decision, this.question.kind, failed), shown);
+    const checked = await this.#checkOutput(this.#outputQuestion(decision, this.question.kind, outcome), shown);
     return Object.is(checked, shown) ? result : form.read(checked, result);
   }
 
-  async #checkError(decision: DecideResponse, form: Form, error: unknown): Promise<unknown> {
+  async #checkError(decision: DecideResponse, form: Form, error: unknown, outcome: string): Promise<unknown> {
     const shown = form.showError(error);
-    const checked = await checkValue(this.#point, this.#outputQuestion(decision, "message", true), shown);
+    const checked = await this.#checkOutput(this.#outputQuestion(decision, "message", outcome), shown);
     return checked === shown ? error : form.readError(checked);
   }
 }

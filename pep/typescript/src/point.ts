@@ -22,10 +22,13 @@ export class Point {
     this.#log = log;
   }
 
+  /** Takes the outcome out of a question once that has been reported. */
   async decide(question: Question): Promise<DecideResponse> {
     try {
       const client = await this.#client;
-      return usable(await client.decide(question, this.#limit));
+      const answer = usable(await client.decide(question, this.#limit));
+      if (answer.reported) question.outcome = "";
+      return answer;
     } catch (error) {
       return unavailable(error, question.stage === "output");
     }

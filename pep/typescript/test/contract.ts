@@ -63,9 +63,9 @@ export function testContract(adapter: Adapter): void {
     const { requests, decisions } = await record(guard);
     const told = await call("query", { sql: "SELECT 1 FROM t", do: "break" });
     assert.ok(!told.includes(OWNER) && (adapter.hidesErrors || told.includes(MASKED)), told);
-    const [first, output, report] = requests;
+    const [first, output, ...reports] = requests;
     assert.deepEqual([output?.stage, output?.tool, output?.failed, output?.session], ["output", "query", true, first?.session]);
-    assert.deepEqual([output?.resultOf, report?.decisionId], [decisions[0]?.id, decisions[0]?.id]);
+    assert.deepEqual([output?.resultOf, output?.outcome, reports], [decisions[0]?.id, "error", []]);
     assert.deepEqual(JSON.parse(output?.argsJson ?? ""), shop.ran[0]);
     await point.expectOutcomes("error");
   });
@@ -127,7 +127,7 @@ export function testContract(adapter: Adapter): void {
     assert.equal(await resume(guard, true), '{"n":1}');
     assert.deepEqual(decisions.slice(0, 2).map(({ rule }) => rule), ["tool.ask", "approval.resumed"]);
     assert.equal(requests[2]?.resultOf, decisions[1]?.id);
-    assert.deepEqual(requests.slice(3).map(({ decisionId }) => decisionId), [decisions[0]?.id, decisions[1]?.id]);
+    assert.deepEqual(requests.slice(3).map(({ decisionId }) => decisionId), [decisions[0]?.id]);
     assert.deepEqual(await point.lines("approvals", "list", "--all"), []);
     assert.match(await call("refund", { n: 1 }), /rule rate\.limit/);
     assert.deepEqual(shop.ran, [{ n: 1 }]);

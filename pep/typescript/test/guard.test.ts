@@ -125,7 +125,7 @@ test("context, claims and sessions are sent", async (t) => {
   for (const { session, principal, contextJson } of requests.slice(0, 2)) {
     assert.deepEqual([session, principal?.claimsJson, contextJson], ["s1", '{"org":"a"}', '{"tenant":1180591620717411303424}']);
   }
-  assert.match(requests[3]?.session ?? "", /^guard-/);
+  assert.match(requests[2]?.session ?? "", /^guard-/);
 });
 
 test("large arguments go with the result only if they are wanted", async (t) => {

@@ -102,7 +102,9 @@ type DecideRequest struct {
 	// At the output stage: the call has failed, though this may not say `isError`.
 	Failed bool `protobuf:"varint,40,opt,name=failed,proto3" json:"failed,omitempty"`
 	// No result can come while this call is decided, so it waits for no prerequisite.
-	NoWait        bool `protobuf:"varint,41,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	NoWait bool `protobuf:"varint,41,opt,name=no_wait,json=noWait,proto3" json:"no_wait,omitempty"`
+	// With `result_of`: what to give to ReportOutcome once the result has been decided, which saves that call.
+	Outcome       string `protobuf:"bytes,42,opt,name=outcome,proto3" json:"outcome,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +356,13 @@ func (x *DecideRequest) GetNoWait() bool {
 	return false
 }
 
+func (x *DecideRequest) GetOutcome() string {
+	if x != nil {
+		return x.Outcome
+	}
+	return ""
+}
+
 // Resumption is the enforcement point's word that a server has answered this very
 // call with `input_required`, or that a hook has passed it. The call is decided again,
 // but spends no rate limit. Never take it from an agent.
@@ -597,7 +606,9 @@ type DecideResponse struct {
 	// is no approval, and the call has counted toward limits and labels.
 	AskUser bool `protobuf:"varint,30,opt,name=ask_user,json=askUser,proto3" json:"ask_user,omitempty"`
 	// Rules read the arguments at the output stage, so send them with the result however large they are.
-	WantsArgs     bool `protobuf:"varint,31,opt,name=wants_args,json=wantsArgs,proto3" json:"wants_args,omitempty"`
+	WantsArgs bool `protobuf:"varint,31,opt,name=wants_args,json=wantsArgs,proto3" json:"wants_args,omitempty"`
+	// The call's `outcome` has been taken. Otherwise report it.
+	Reported      bool `protobuf:"varint,32,opt,name=reported,proto3" json:"reported,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -796,6 +807,13 @@ func (x *DecideResponse) GetAskUser() bool {
 func (x *DecideResponse) GetWantsArgs() bool {
 	if x != nil {
 		return x.WantsArgs
+	}
+	return false
+}
+
+func (x *DecideResponse) GetReported() bool {
+	if x != nil {
+		return x.Reported
 	}
 	return false
 }
@@ -1581,7 +1599,7 @@ var File_interlock_v1_decision_proto protoreflect.FileDescriptor
 
 const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\n" +
-	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\xfc\a\n" +
+	"\x1binterlock/v1/decision.proto\x12\finterlock.v1\x1a\x1cgoogle/protobuf/struct.proto\"\x96\b\n" +
 	"\rDecideRequest\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12+\n" +
 	"\x04args\x18\x02 \x01(\v2\x17.google.protobuf.StructR\x04args\x12\x1b\n" +
@@ -1617,7 +1635,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\fcontext_json\x18& \x01(\tR\vcontextJson\x12\x1b\n" +
 	"\tresult_of\x18' \x01(\tR\bresultOf\x12\x16\n" +
 	"\x06failed\x18( \x01(\bR\x06failed\x12\x17\n" +
-	"\ano_wait\x18) \x01(\bR\x06noWaitB\a\n" +
+	"\ano_wait\x18) \x01(\bR\x06noWait\x12\x18\n" +
+	"\aoutcome\x18* \x01(\tR\aoutcomeB\a\n" +
 	"\x05_text\"X\n" +
 	"\n" +
 	"Resumption\x12%\n" +
@@ -1634,7 +1653,7 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\vtraceparent\x18\x01 \x01(\tR\vtraceparent\x12\x1e\n" +
 	"\n" +
 	"tracestate\x18\x02 \x01(\tR\n" +
-	"tracestate\"\x88\x06\n" +
+	"tracestate\"\xa4\x06\n" +
 	"\x0eDecideResponse\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06effect\x18\x02 \x01(\tR\x06effect\x12\x12\n" +
@@ -1663,7 +1682,8 @@ const file_interlock_v1_decision_proto_rawDesc = "" +
 	"\x0eapproved_rules\x18\x16 \x03(\tR\rapprovedRules\x12\x19\n" +
 	"\bask_user\x18\x1e \x01(\bR\aaskUser\x12\x1d\n" +
 	"\n" +
-	"wants_args\x18\x1f \x01(\bR\twantsArgsB\a\n" +
+	"wants_args\x18\x1f \x01(\bR\twantsArgs\x12\x1a\n" +
+	"\breported\x18  \x01(\bR\breportedB\a\n" +
 	"\x05_text\"e\n" +
 	"\aFinding\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x14\n" +

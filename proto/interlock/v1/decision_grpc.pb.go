@@ -41,6 +41,7 @@ type DecisionServiceClient interface {
 	// Decide judges one call. A malformed call gets a deny, not an error.
 	Decide(ctx context.Context, in *DecideRequest, opts ...grpc.CallOption) (*DecideResponse, error)
 	// DecideStream judges many calls, and answers them in order.
+	// The metadata `interlock-patience`, such as "2.5s", is a deadline for each.
 	DecideStream(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DecideRequest, DecideResponse], error)
 	// FilterTools says which of a server's tools to show to an agent.
 	FilterTools(ctx context.Context, in *FilterToolsRequest, opts ...grpc.CallOption) (*FilterToolsResponse, error)
@@ -160,6 +161,7 @@ type DecisionServiceServer interface {
 	// Decide judges one call. A malformed call gets a deny, not an error.
 	Decide(context.Context, *DecideRequest) (*DecideResponse, error)
 	// DecideStream judges many calls, and answers them in order.
+	// The metadata `interlock-patience`, such as "2.5s", is a deadline for each.
 	DecideStream(grpc.BidiStreamingServer[DecideRequest, DecideResponse]) error
 	// FilterTools says which of a server's tools to show to an agent.
 	FilterTools(context.Context, *FilterToolsRequest) (*FilterToolsResponse, error)

@@ -141,8 +141,8 @@ func play(ctx context.Context, out io.Writer, a *agent, steps []step) error {
 	}
 	_, err := fmt.Fprintf(out, `
 DECISION is one gRPC round trip over the socket, with path resolution and the rules.
-WHOLE CALL is what the client waited: that, a second round trip to see whether the tool is
-hidden, a third for its result, MCP encoding in this process, and the tool's own work. Each is
+WHOLE CALL is what the client waited: that, a second round trip for its result,
+MCP encoding in this process, and the tool's own work. Each is
 a single measurement, taken after warming up the connection and compiling the rules.
 
 An agent cannot approve its own call: "confirm": true changed nothing. It was told:

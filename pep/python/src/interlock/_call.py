@@ -148,6 +148,7 @@ class Call:
         request.kind = kind
         request.result_of = self.decision.id
         request.failed = failed
+        request.outcome = "error" if failed else "ok"
         if not self.request.kind:  # a tool's own settings do not apply to a prompt of its name
             request.tool = self.request.tool
         args = self.decision.args_json or self.request.args_json
@@ -155,14 +156,21 @@ class Call:
             request.args_json = args
         return request
 
+    async def _check_output(self, point: Point, request: pb.DecideRequest, shown: object) -> object:
+        try:
+            return await check_value(point, request, shown)
+        finally:
+            if not request.outcome:
+                self._counted.remove(request.result_of)
+
     async def _check_result(self, point: Point, form: Form[R], result: R, *, failed: bool) -> R:
         shown = _convert(lambda: form.show(result))
-        checked = await check_value(point, self._output_request(self.request.kind, failed=failed), shown)
+        checked = await self._check_output(point, self._output_request(self.request.kind, failed=failed), shown)
         return result if checked is shown else _convert(lambda: form.read(checked, result))
 
     async def _check_error(self, point: Point, form: Form[R], error: Exception) -> Exception:
         shown = _convert(lambda: form.show_error(error))
-        checked: Any = await check_value(point, self._output_request("message", failed=True), shown)
+        checked: Any = await self._check_output(point, self._output_request("message", failed=True), shown)
         return error if checked is shown else _convert(lambda: form.read_error(checked, error))
 
 

@@ -43,10 +43,14 @@ class Point(abc.ABC):
         self._timeout = timeout
 
     async def decide(self, request: pb.DecideRequest) -> pb.DecideResponse:
+        """Takes the outcome out of a request once that has been reported."""
         try:
-            return _usable(await self._decide(request))
+            answer = _usable(await self._decide(request))
         except Exception as error:
             return unavailable(_cause(error), has_run=request.stage == "output")
+        if answer.reported:
+            request.outcome = ""
+        return answer
 
     async def hold(self, request: pb.DecideRequest, asked: pb.DecideResponse) -> pb.DecideResponse:
         """Waits for a person, and returns the decision that follows. Cancelling it withdraws the approval."""

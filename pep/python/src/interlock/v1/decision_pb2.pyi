@@ -7,7 +7,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DecideRequest(_message.Message):
-    __slots__ = ("tool", "args", "args_json", "server", "cwd", "session", "principal", "id", "stage", "kind", "text", "result", "result_json", "input_schema_json", "trace", "resumes", "origin", "origin_label", "secrets", "project", "host_tool", "can_ask_user", "on_rewrite", "host_dirs", "sandboxed", "loose_tool_name", "context", "context_json", "result_of", "failed", "no_wait")
+    __slots__ = ("tool", "args", "args_json", "server", "cwd", "session", "principal", "id", "stage", "kind", "text", "result", "result_json", "input_schema_json", "trace", "resumes", "origin", "origin_label", "secrets", "project", "host_tool", "can_ask_user", "on_rewrite", "host_dirs", "sandboxed", "loose_tool_name", "context", "context_json", "result_of", "failed", "no_wait", "outcome")
     TOOL_FIELD_NUMBER: _ClassVar[int]
     ARGS_FIELD_NUMBER: _ClassVar[int]
     ARGS_JSON_FIELD_NUMBER: _ClassVar[int]
@@ -39,6 +39,7 @@ class DecideRequest(_message.Message):
     RESULT_OF_FIELD_NUMBER: _ClassVar[int]
     FAILED_FIELD_NUMBER: _ClassVar[int]
     NO_WAIT_FIELD_NUMBER: _ClassVar[int]
+    OUTCOME_FIELD_NUMBER: _ClassVar[int]
     tool: str
     args: _struct_pb2.Struct
     args_json: str
@@ -70,7 +71,8 @@ class DecideRequest(_message.Message):
     result_of: str
     failed: bool
     no_wait: bool
-    def __init__(self, tool: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., args_json: _Optional[str] = ..., server: _Optional[str] = ..., cwd: _Optional[str] = ..., session: _Optional[str] = ..., principal: _Optional[_Union[Principal, _Mapping]] = ..., id: _Optional[str] = ..., stage: _Optional[str] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ..., result: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result_json: _Optional[str] = ..., input_schema_json: _Optional[str] = ..., trace: _Optional[_Union[TraceContext, _Mapping]] = ..., resumes: _Optional[_Union[Resumption, _Mapping]] = ..., origin: _Optional[str] = ..., origin_label: _Optional[str] = ..., secrets: _Optional[_Iterable[str]] = ..., project: _Optional[str] = ..., host_tool: bool = ..., can_ask_user: bool = ..., on_rewrite: _Optional[str] = ..., host_dirs: _Optional[_Iterable[str]] = ..., sandboxed: bool = ..., loose_tool_name: bool = ..., context: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., context_json: _Optional[str] = ..., result_of: _Optional[str] = ..., failed: bool = ..., no_wait: bool = ...) -> None: ...
+    outcome: str
+    def __init__(self, tool: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., args_json: _Optional[str] = ..., server: _Optional[str] = ..., cwd: _Optional[str] = ..., session: _Optional[str] = ..., principal: _Optional[_Union[Principal, _Mapping]] = ..., id: _Optional[str] = ..., stage: _Optional[str] = ..., kind: _Optional[str] = ..., text: _Optional[str] = ..., result: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result_json: _Optional[str] = ..., input_schema_json: _Optional[str] = ..., trace: _Optional[_Union[TraceContext, _Mapping]] = ..., resumes: _Optional[_Union[Resumption, _Mapping]] = ..., origin: _Optional[str] = ..., origin_label: _Optional[str] = ..., secrets: _Optional[_Iterable[str]] = ..., project: _Optional[str] = ..., host_tool: bool = ..., can_ask_user: bool = ..., on_rewrite: _Optional[str] = ..., host_dirs: _Optional[_Iterable[str]] = ..., sandboxed: bool = ..., loose_tool_name: bool = ..., context: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., context_json: _Optional[str] = ..., result_of: _Optional[str] = ..., failed: bool = ..., no_wait: bool = ..., outcome: _Optional[str] = ...) -> None: ...
 
 class Resumption(_message.Message):
     __slots__ = ("approved_rules", "hook_revision")
@@ -103,7 +105,7 @@ class TraceContext(_message.Message):
     def __init__(self, traceparent: _Optional[str] = ..., tracestate: _Optional[str] = ...) -> None: ...
 
 class DecideResponse(_message.Message):
-    __slots__ = ("id", "effect", "rule", "rules", "reason", "message", "revision", "args", "args_json", "text", "result", "result_json", "hidden", "shadow", "call_id", "approval_id", "findings", "risk", "approval_prompt", "approvers", "hold_seconds", "approved_rules", "ask_user", "wants_args")
+    __slots__ = ("id", "effect", "rule", "rules", "reason", "message", "revision", "args", "args_json", "text", "result", "result_json", "hidden", "shadow", "call_id", "approval_id", "findings", "risk", "approval_prompt", "approvers", "hold_seconds", "approved_rules", "ask_user", "wants_args", "reported")
     ID_FIELD_NUMBER: _ClassVar[int]
     EFFECT_FIELD_NUMBER: _ClassVar[int]
     RULE_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +130,7 @@ class DecideResponse(_message.Message):
     APPROVED_RULES_FIELD_NUMBER: _ClassVar[int]
     ASK_USER_FIELD_NUMBER: _ClassVar[int]
     WANTS_ARGS_FIELD_NUMBER: _ClassVar[int]
+    REPORTED_FIELD_NUMBER: _ClassVar[int]
     id: str
     effect: str
     rule: str
@@ -152,7 +155,8 @@ class DecideResponse(_message.Message):
     approved_rules: _containers.RepeatedScalarFieldContainer[str]
     ask_user: bool
     wants_args: bool
-    def __init__(self, id: _Optional[str] = ..., effect: _Optional[str] = ..., rule: _Optional[str] = ..., rules: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., revision: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., args_json: _Optional[str] = ..., text: _Optional[str] = ..., result: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result_json: _Optional[str] = ..., hidden: bool = ..., shadow: _Optional[_Union[DecideResponse, _Mapping]] = ..., call_id: _Optional[str] = ..., approval_id: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., risk: _Optional[str] = ..., approval_prompt: _Optional[str] = ..., approvers: _Optional[_Iterable[str]] = ..., hold_seconds: _Optional[int] = ..., approved_rules: _Optional[_Iterable[str]] = ..., ask_user: bool = ..., wants_args: bool = ...) -> None: ...
+    reported: bool
+    def __init__(self, id: _Optional[str] = ..., effect: _Optional[str] = ..., rule: _Optional[str] = ..., rules: _Optional[_Iterable[str]] = ..., reason: _Optional[str] = ..., message: _Optional[str] = ..., revision: _Optional[str] = ..., args: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., args_json: _Optional[str] = ..., text: _Optional[str] = ..., result: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., result_json: _Optional[str] = ..., hidden: bool = ..., shadow: _Optional[_Union[DecideResponse, _Mapping]] = ..., call_id: _Optional[str] = ..., approval_id: _Optional[str] = ..., findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., risk: _Optional[str] = ..., approval_prompt: _Optional[str] = ..., approvers: _Optional[_Iterable[str]] = ..., hold_seconds: _Optional[int] = ..., approved_rules: _Optional[_Iterable[str]] = ..., ask_user: bool = ..., wants_args: bool = ..., reported: bool = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("kind", "field", "count", "strength")

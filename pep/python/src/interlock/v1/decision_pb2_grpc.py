@@ -93,6 +93,7 @@ class DecisionServiceServicer(object):
 
     def DecideStream(self, request_iterator, context):
         """DecideStream judges many calls, and answers them in order.
+        The metadata `interlock-patience`, such as "2.5s", is a deadline for each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
