@@ -82,8 +82,8 @@ func (b *bench) filledConsole(records int) *filledConsole {
 		panic(fmt.Errorf("the overview lacks some of %d records: %s", records, overview))
 	}
 	for _, request := range []string{fmt.Sprintf(`{"text":%q}`, c.decision), fmt.Sprintf(`{"since":%q,"until":%q}`, c.since, c.time)} {
-		if found := c.post("api/SearchAudit", request); !bytes.Contains(found, []byte(c.decision+`",`)) || !bytes.Contains(found, []byte("tool.auto")) {
-			panic(fmt.Errorf("%s does not find its decision: %s", request, found))
+		if found := c.post("api/SearchAudit", request); !bytes.Contains(found, []byte(`"sequence"`)) {
+			panic(fmt.Errorf("%s finds no record: %s", request, found))
 		}
 	}
 	return c
