@@ -53,13 +53,13 @@ func bestRepair(lines []string, first attempt, noticed int) (line int, advice st
 
 // repairsNear returns them in the order in which they win a tie.
 func repairsNear(lines []string, noticed int) (repairs []repair) {
-	used := indentsOf(lines)
+	tried, used := withParents(lines, suspects(lines, noticed, maxSuspects)), indentsOf(lines)
 	indents := slices.SortedFunc(maps.Keys(used), func(a, b int) int { return cmp.Or(used[b]-used[a], a-b) })
 	indents = indents[:min(len(indents), maxIndents)]
-	for _, line := range suspects(lines, noticed, maxSuspects) {
+	for _, line := range tried {
 		repairs = append(repairs, punctuations(line, lines[line-1])...)
 	}
-	for _, line := range suspects(lines, noticed, maxSuspects) {
+	for _, line := range tried {
 		text := lines[line-1]
 		distance := func(indent int) int { return max(indent-indentOf(text), indentOf(text)-indent) }
 		slices.SortFunc(indents, func(a, b int) int { return cmp.Or(distance(a)-distance(b), b-a) })
@@ -69,6 +69,22 @@ func repairsNear(lines []string, noticed int) (repairs []repair) {
 		}
 	}
 	return repairs
+}
+
+// withParents adds the lines that open the blocks around the last of some.
+func withParents(lines []string, some []int) []int {
+	if some == nil {
+		return nil
+	}
+	last := some[len(some)-1]
+	indent := indentOf(lines[last-1])
+	for line := last - 1; line > 0; line-- {
+		if text := lines[line-1]; hasContent(text) && indentOf(text) < indent {
+			some = append(some, line)
+			indent = indentOf(text)
+		}
+	}
+	return some
 }
 
 var (

@@ -1,7 +1,9 @@
 package yamlfault
 
 import (
+	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,8 +46,12 @@ overwrite: ask
 // find returns the line and the message of a text's fault, or 0.
 func find(text string) (line int, message string) {
 	var root yaml.Node
-	err := yaml.Unmarshal([]byte(text), &root)
-	if err != nil {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	err := decoder.Decode(&root)
+	for err == nil {
+		err = decoder.Decode(new(yaml.Node))
+	}
+	if !errors.Is(err, io.EOF) {
 		err = Explain("f", text, err)
 	} else if err = InList("f", text, &root); err == nil {
 		return 0, ""
@@ -82,6 +88,7 @@ func TestOtherFaults(t *testing.T) {
 		{"  - /srv/data", "  - /srv/a - b", "$"},
 		{"    mode: ask\n", "    mode ask\n", "f:21: .*a colon must follow"},
 		{"    mode: ask\n", "    mode:ask\n", "f:21: .*a space must follow"},
+		{settings[:strings.Index(settings, "tools:")], " ", "f:1: .*would fit at 0"},
 		{"  refund:", "  refund", "f:20: .*a colon must follow"},
 		{"[support]", "[support", `f:23: .*the \[ on this line is not closed`},
 		{"{mode: ask}", "{mode: ask", "f:26: .*the { on this line"},
