@@ -1,4 +1,4 @@
-// The queue. What is shown changes only by the person's own act, or when no open call was shown,
+// The queue. What is shown changes only by the person's own act, or when no call that they could approve was shown,
 // so that an answer never lands on another call than the one that was read.
 /** @import {Asked} from "interlock/admin" */
 import { call, isRefusal } from "../api.js";
@@ -33,7 +33,7 @@ export async function approvals({ id, signal, memo }) {
   /** @type {ReturnType<typeof approvalView> | undefined} */
   let view;
   let chosen = "";
-  /** The person has answered the last call, and the next may take its place. */
+  /** The person has answered the call that is shown, or cannot, and the next may take its place. */
   let idle = false;
   /** The chosen call could not be loaded. */
   let hasFailed = false;
@@ -100,7 +100,7 @@ export async function approvals({ id, signal, memo }) {
     const next = done === linked ? undefined : await nextFor(done);
     if (chosen !== done) return; // the person has moved on meanwhile
     if (next) await choose(next);
-    else idle = done !== linked && !view?.isOpen();
+    else idle = done !== linked;
     drawQueue();
   };
   const sync = async () => {
@@ -108,9 +108,12 @@ export async function approvals({ id, signal, memo }) {
     for (const key of waiting.keys()) if (!pending.includes(key)) waiting.delete(key);
     for (const key of pending.filter((key) => !waiting.has(key)).slice(0, 20)) await loadNoting(key);
     const [shown, shownKey] = [view, chosen];
-    const next = hasFailed ? chosen : (!chosen || idle) && ((await nextFor(chosen)) ?? (chosen ? undefined : pending[0]));
-    if (next && chosen === shownKey) {
+    const next = hasFailed ? chosen : (!chosen || idle) && (await nextFor(chosen));
+    if (next && chosen === shownKey && !detail.querySelector("input:focus")) {
       await choose(next);
+    } else if (!chosen && pending[0]) {
+      await choose(pending[0]);
+      idle = chosen === pending[0];
     } else if (shown?.mayChange() && !(shown.isLarge() && pending.includes(shownKey))) {
       const latest = await loadNoting(shownKey);
       if (latest) shown.update(latest);

@@ -59,9 +59,12 @@ export async function decisions({ query, signal, memo }) {
     try {
       const current = (found = results(requestFor(filter), own, draw, upTo));
       Object.assign(memo, { upTo, length: upTo ? rowsToShow : 0 });
-      current.isSearching = true;
-      draw();
-      await showSession(own);
+      fill(ofSession);
+      await current.extend(filter.session ? 1 : wanted);
+      const [newest] = current.records;
+      if (!filter.session || !newest) return;
+      const cards = await sessionCards({ session: filter.session, caller: filter.caller ?? newest.caller, time: newest.time }, "", own);
+      fill(ofSession, cards.budgets, cards.memory);
       await current.extend(wanted);
     } catch (error) {
       if (own.aborted) return;
@@ -70,11 +73,6 @@ export async function decisions({ query, signal, memo }) {
       footer.hidden = true;
       refill(none, Math.random(), () => [failure(error), h("footer.controls", {}, h("button", { onclick: () => search(pageSize) }, "Try again"))]);
     }
-  };
-  const showSession = async (/** @type {AbortSignal} */ own) => {
-    ofSession.hidden = !filter.session;
-    const cards = filter.session && (await sessionCards({ session: filter.session, caller: filter.caller }, "", own));
-    fill(ofSession, cards && [cards.budgets, cards.memory]);
   };
 
   const toggle = h("button.live", { onclick: () => setLive(Boolean(memo.isPaused)) });
