@@ -3,10 +3,11 @@
 package address
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/unicode/norm"
@@ -25,9 +26,9 @@ const (
 
 // Within one word, an earlier form wins.
 var (
-	inWord = regexp.MustCompile(`((?i:https?)://` + rest + `)|([\pL\pN_][\pL\pN_.+%'-]*@` + host + `)|(` + host + `(?::\d+)?(?:/` + rest + `)?)`)
-	iban   = regexp.MustCompile(`\b[A-Za-z]{2}\d\d(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,3})?\b`)
-	phone  = regexp.MustCompile(`\+\d(?:[ ().-]{0,2}\d){6,14}\b`)
+	inWord = pattern.Lazy(`((?i:https?)://` + rest + `)|([\pL\pN_][\pL\pN_.+%'-]*@` + host + `)|(` + host + `(?::\d+)?(?:/` + rest + `)?)`)
+	iban   = pattern.Lazy(`\b[A-Za-z]{2}\d\d(?: ?[A-Za-z0-9]{4}){2,7}(?: ?[A-Za-z0-9]{1,3})?\b`)
+	phone  = pattern.Lazy(`\+\d(?:[ ().-]{0,2}\d){6,14}\b`)
 )
 
 // Find returns those in a text, perhaps with repeats.
@@ -37,18 +38,18 @@ func Find(text string) (found []Address) {
 		if !strings.ContainsAny(word, ".:") {
 			continue
 		}
-		for _, m := range inWord.FindAllStringSubmatch(word, -1) {
+		for _, m := range inWord().FindAllStringSubmatch(word, -1) {
 			if a := fromMatch(m[1], m[2], m[3]); a.Text != "" {
 				found = append(found, a)
 			}
 		}
 	}
-	for _, candidate := range iban.FindAllString(text, -1) {
+	for _, candidate := range iban().FindAllString(text, -1) {
 		if account := ibanIn(candidate); account != "" {
 			found = append(found, Address{Text: account})
 		}
 	}
-	for _, number := range phone.FindAllString(text, -1) {
+	for _, number := range phone().FindAllString(text, -1) {
 		found = append(found, Address{Text: "+" + strings.Map(digit, number)})
 	}
 	return found

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -110,10 +111,10 @@ func checkField(key string, v value.Value) (err error) {
 // MaxApprovers is the most people that one rule can ask for.
 const MaxApprovers = 10
 
-var groupForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+var groupForm = pattern.Lazy(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
 
 // IsGroup reports whether a text can name a group of approvers.
-func IsGroup(name string) bool { return groupForm.MatchString(name) }
+func IsGroup(name string) bool { return groupForm().MatchString(name) }
 
 func checkElement(element value.Value, e *entry) error {
 	if err := checkElementKeys(element, e.effect); err != nil {
@@ -224,7 +225,7 @@ func keyText(key value.Value) string {
 }
 
 var (
-	lifetimeForm = regexp.MustCompile(`^(\d{0,9}) ?([a-z]+)$`)
+	lifetimeForm = pattern.Lazy(`^(\d{0,9}) ?([a-z]+)$`)
 	units        = map[string]time.Duration{
 		"s": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
 		"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": day, "day": day, "week": 7 * day,
@@ -243,7 +244,7 @@ func Lifetime(v value.Value) (time.Duration, error) {
 		text = string(v.AppendJSON(nil)) + "s"
 	}
 	length, err := time.ParseDuration(text)
-	if m := lifetimeForm.FindStringSubmatch(text); err != nil && m != nil {
+	if m := lifetimeForm().FindStringSubmatch(text); err != nil && m != nil {
 		count, _ := strconv.ParseInt(m[1], 10, 64) // it has nine digits at most
 		if m[1] == "" {
 			count = 1

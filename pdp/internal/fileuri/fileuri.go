@@ -6,12 +6,12 @@ import (
 	"errors"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/pattern"
 )
 
 // Scheme returns a URI's scheme in lower case.
@@ -45,9 +45,7 @@ type File struct {
 
 // escapedTwice finds the escapes that no encoder has a use for, and that a second
 // decoding would turn into a letter, a digit, a dot or a separator.
-var escapedTwice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)%(00|2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5[cf])`)
-})
+var escapedTwice = pattern.Lazy(`(?i)%(00|2[d-f]|3[0-9]|[46][1-9a-f]|[57][0-9a]|5[cf])`)
 
 // Parse reads a URI whose [Scheme] is file.
 func Parse(uri string) (f File, err error) {

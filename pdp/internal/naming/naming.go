@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -130,22 +131,12 @@ var parts = Vocabulary(strings.Fields("key value attribute setting"))
 var notOnDisk = strings.Fields("json x api url uri request route field property")
 
 var (
-	saysPath = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(\w+ ){0,2}((absolute|relative|file|directory|folder) paths?\b|paths? (to|of) (\w+ ){0,3}(file|director|folder))`)
-	})
-	saysCommand = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(\w+ ){0,2}((shell|bash|terminal) (command|script)|command( line)? to (run|execute))`)
-	})
-	saysURL = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?i:the |a |an )?URL\b`) })
-	saysSQL = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(sql|sqlite|mysql|postgres|postgresql)\b|(?-i:\bSELECT\b)`)
-	})
-	saysRepository = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(\w+ ){0,2}(path|directory) (to|of) (\w+ ){0,3}repo(sitory)?\b`)
-	})
-	saysSaved = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^[^.]*\b(to (save|write)|be (saved|written))\b|^(the )?(destination|output) `)
-	})
+	saysPath       = pattern.Lazy(`(?i)^(\w+ ){0,2}((absolute|relative|file|directory|folder) paths?\b|paths? (to|of) (\w+ ){0,3}(file|director|folder))`)
+	saysCommand    = pattern.Lazy(`(?i)^(\w+ ){0,2}((shell|bash|terminal) (command|script)|command( line)? to (run|execute))`)
+	saysURL        = pattern.Lazy(`^(?i:the |a |an )?URL\b`)
+	saysSQL        = pattern.Lazy(`(?i)\b(sql|sqlite|mysql|postgres|postgresql)\b|(?-i:\bSELECT\b)`)
+	saysRepository = pattern.Lazy(`(?i)^(\w+ ){0,2}(path|directory) (to|of) (\w+ ){0,3}repo(sitory)?\b`)
+	saysSaved      = pattern.Lazy(`(?i)^[^.]*\b(to (save|write)|be (saved|written))\b|^(the )?(destination|output) `)
 )
 
 // OfSchema returns what an argument's format or the start of its description says that it is.

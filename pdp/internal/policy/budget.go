@@ -3,8 +3,9 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -38,7 +39,7 @@ func (b budget) String() string {
 	return text
 }
 
-var limitForm = regexp.MustCompile(`^(0|[1-9]\d{0,29})(\.\d{1,30})?$`)
+var limitForm = pattern.Lazy(`^(0|[1-9]\d{0,29})(\.\d{1,30})?$`)
 
 const budgetForm = "a budget needs a limit, as in budget: {arg: amount, by: customer, limit: 1000, per: day}"
 
@@ -75,7 +76,7 @@ func (r *reader) lifetimeText(f field) string {
 // decimal keeps the digits as they are written.
 func (r *reader) decimal(f field) value.Value {
 	text := strings.TrimSpace(f.node.Value)
-	if !limitForm.MatchString(text) {
+	if !limitForm().MatchString(text) {
 		r.errorf(f.node, "%s must be a number such as 1000 or 99.50, with no separator or unit, not %q", f.name, f.node.Value)
 		return value.Value{}
 	}

@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 	"github.com/interlock/interlock/pdp/internal/weburl"
@@ -37,10 +38,6 @@ type Folders struct {
 	others, except *Folders
 }
 
-func lazily(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
 func (l *folderList) matcher() *Folders {
 	patterns, lastNames := l.globs()
 	if len(l.prefixes)+len(patterns) == 0 {
@@ -48,12 +45,12 @@ func (l *folderList) matcher() *Folders {
 	}
 	f := &Folders{prefixes: distinct(l.prefixes)}
 	if len(patterns) > 0 {
-		f.pattern = lazily(anyOf(patterns).Str())
+		f.pattern = pattern.Lazy(anyOf(patterns).Str())
 		f.lastNames = strings.Join(distinct(lastNames), "|")
-		f.lastName = lazily("(?s)^(?:" + f.lastNames + ")$")
+		f.lastName = pattern.Lazy("(?s)^(?:" + f.lastNames + ")$")
 	}
 	if l.secrets != nil {
-		f.templates, f.except = lazily(l.secrets.templates), l.secrets.except.matcher()
+		f.templates, f.except = pattern.Lazy(l.secrets.templates), l.secrets.except.matcher()
 		f.others = (&folderList{patterns: l.patterns}).matcher()
 	}
 	return f

@@ -1,10 +1,11 @@
 package programs
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/bundles"
 )
@@ -18,8 +19,8 @@ type words struct {
 var known = sync.OnceValue(func() words { return mustParse[words](bundles.Words) })
 
 var (
-	plainValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[\w*-][\w.,:*=+@/-]*)?$`) })
-	nameWord   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+`) })
+	plainValue = pattern.Lazy(`^(?:[\w*-][\w.,:*=+@/-]*)?$`)
+	nameWord   = pattern.Lazy(`[A-Z]?[a-z][a-z0-9]*|[A-Z0-9]+`)
 )
 
 // IsHarmless reports whether a program may be given a variable with this value.

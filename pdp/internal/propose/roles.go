@@ -2,10 +2,10 @@ package propose
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/naming"
 	"github.com/interlock/interlock/pdp/internal/policy"
@@ -14,7 +14,7 @@ import (
 )
 
 // nameable takes milliseconds to compile, which every command would pay at its start.
-var nameable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN_$@:/-][\pL\pN_$@:/ -]{0,63}$`) })
+var nameable = pattern.Lazy(`^[\pL\pN_$@:/-][\pL\pN_$@:/ -]{0,63}$`)
 
 // A leaf is a value in the arguments that may hold text.
 type leaf struct {

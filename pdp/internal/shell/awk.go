@@ -1,21 +1,19 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 )
 
 var (
-	awkReaches = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`system|getline|ENVIRON|ARGV|SYMTAB|PROCINFO|@`) })
-	awkPrints  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)print.*[>|]`) })
+	awkReaches = pattern.Lazy(`system|getline|ENVIRON|ARGV|SYMTAB|PROCINFO|@`)
+	awkPrints  = pattern.Lazy(`(?s)print.*[>|]`)
 	// After these, every version takes a slash for the start of a pattern.
-	awkBeforePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[(,~!{};&|=\n])[ \t]*$`) })
+	awkBeforePattern = pattern.Lazy(`(?:^|[(,~!{};&|=\n])[ \t]*$`)
 	// This has no slash in brackets, on which versions differ.
-	awkPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^/(?:[^/\\\[\n]|\\.|\[\^?(?:[^\]\[/\\\n]|\\[a-zA-Z.]|\[:[a-z]+:\])+\])*/`)
-	})
-	awkString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"(?:[^"\\\n]|\\.)*"`) })
+	awkPattern = pattern.Lazy(`^/(?:[^/\\\[\n]|\\.|\[\^?(?:[^\]\[/\\\n]|\\[a-zA-Z.]|\[:[a-z]+:\])+\])*/`)
+	awkString  = pattern.Lazy(`^"(?:[^"\\\n]|\\.)*"`)
 )
 
 // awk looks for what in a script may go beyond the input and the output.

@@ -3,10 +3,10 @@ package shell
 import (
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 )
@@ -123,8 +123,8 @@ func known(words []word) []string {
 }
 
 var (
-	countVerb = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+ #'\d.*hjlLtz]*n`) })
-	textVerb  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%%|%-?[\d.]*s`) })
+	countVerb = pattern.Lazy(`%[-+ #'\d.*hjlLtz]*n`)
+	textVerb  = pattern.Lazy(`%%|%-?[\d.]*s`)
 )
 
 // storesCount reports whether the format among the arguments of printf has %n.

@@ -3,18 +3,18 @@ package shell
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 )
 
 var (
-	entryWord  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w./@+:\[-][\w./@+:=-]*$`) })
-	longOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^--[^=]+$`) })
-	verb       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z][\w:-]*$`) })
+	entryWord  = pattern.Lazy(`^[\w./@+:\[-][\w./@+:=-]*$`)
+	longOption = pattern.Lazy(`^--[^=]+$`)
+	verb       = pattern.Lazy(`^[a-z][\w:-]*$`)
 )
 
 // entry returns "" for words that an entry of allowed_commands cannot hold.

@@ -2,10 +2,10 @@ package shell
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 )
@@ -42,7 +42,7 @@ func (w *walk) lookUp(name string) *programs.Program {
 	return &unknownProgram
 }
 
-var pythonName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^python[\d.]*$`) })
+var pythonName = pattern.Lazy(`^python[\d.]*$`)
 
 // identify finds a command's program and subcommands.
 func (w *walk) identify(c *invocation) {

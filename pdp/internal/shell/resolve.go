@@ -1,11 +1,11 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -30,7 +30,7 @@ type resolver struct {
 }
 
 // zsh reads $a:h and $a[1] as one expansion.
-var modifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:\[|:[aAcehlpPqQrsStuxgfFwW&])`) })
+var modifier = pattern.Lazy(`^(?:\[|:[aAcehlpPqQrsStuxgfFwW&])`)
 
 // word also returns what is known of the word, if some part of it is still not.
 func (r *resolver) word(source *syntax.Word) (*syntax.Word, *openWord) {
@@ -127,7 +127,7 @@ func (r *resolver) variable(name string) value {
 	}
 }
 
-var trimming = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\$\{(\w+)(?:##?|%%?)[\w./*-]+\}$`) })
+var trimming = pattern.Lazy(`^\$\{(\w+)(?:##?|%%?)[\w./*-]+\}$`)
 
 // trimmed knows ${a%.go} and ${a##*/}.
 func (r *resolver) trimmed(p *syntax.ParamExp) value {

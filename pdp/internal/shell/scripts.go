@@ -1,17 +1,15 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 )
 
 var (
 	// These names print the environment or load files. A field, a variable and a key do neither.
-	jqReaches = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[^.\w])(ENV)\b|(?:^|[^.$\w])(env|import|include|modulemeta)\b`)
-	})
-	jqKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([{,])\s*\w+\s*:([^:])`) })
+	jqReaches = pattern.Lazy(`(?:^|[^.\w])(ENV)\b|(?:^|[^.$\w])(env|import|include|modulemeta)\b`)
+	jqKey     = pattern.Lazy(`([{,])\s*\w+\s*:([^:])`)
 )
 
 // jq looks for what in a filter goes beyond the input.

@@ -1,13 +1,13 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 )
 
-var sedSuffix = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^(-[nErsuz]*)[iI](.+)$`) })
+var sedSuffix = pattern.Lazy(`(?s)^(-[nErsuz]*)[iI](.+)$`)
 
 // sedArguments spells out the suffix in -i.bak, which is not more options. It leaves
 // out the empty one that macOS wants after -i.

@@ -3,10 +3,10 @@ package shell
 import (
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/programs"
 )
@@ -176,7 +176,7 @@ func (w *walk) isChecker(words []string) bool {
 	return w.lookUp(path.Base(words[0])).Checker
 }
 
-var endsInExtension = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.(\w+|\{[\w,]+\})$`) })
+var endsInExtension = pattern.Lazy(`\.(\w+|\{[\w,]+\})$`)
 
 // checker takes a program that tests, lints or formats the files that it is given.
 func (w *walk) checker(c *invocation) {

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -106,8 +106,8 @@ func (w *walk) expand(source *syntax.Word, r *resolver) (words []word) {
 
 // Shells differ on these, and ~name depends on the machine's users.
 var (
-	oddTilde = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[{,=])~[^/,}]`) })
-	oddGlob  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[/{,])\.[*?\[]|[^./][^/]*/\.\.(/|$)`) })
+	oddTilde = pattern.Lazy(`(^|[{,=])~[^/,}]`)
+	oddGlob  = pattern.Lazy(`(^|[/{,])\.[*?\[]|[^./][^/]*/\.\.(/|$)`)
 )
 
 func (w *walk) fields(source *syntax.Word, folder string) (texts []string, globbed, ok bool) {

@@ -2,10 +2,10 @@ package sql
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/interlock/interlock/internal/pattern"
 )
 
 // The parser for MySQL is not the server's own, and the server's reading depends
@@ -85,9 +85,7 @@ func scanMySQL(text, escaping string) (tokens []token, err error) {
 }
 
 // Some servers drop 1.e from the text, and end 1e1 or 1.0 before a keyword.
-var gluedNumber = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?i)\d+(e\d+[a-z_]|\.[a-df-z_]|\.e([^-+\d]|[-+]\D|$))`)
-})
+var gluedNumber = pattern.Lazy(`^(?i)\d+(e\d+[a-z_]|\.[a-df-z_]|\.e([^-+\d]|[-+]\D|$))`)
 
 func quotedLength(text string, escapes bool) int {
 	for i := 1; i < len(text); i++ {

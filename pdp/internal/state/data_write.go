@@ -6,9 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -25,11 +26,11 @@ var (
 // A DataPath is a name of the live data, and then keys.
 type DataPath []string
 
-var dataName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
+var dataName = pattern.Lazy(`^[A-Za-z_][A-Za-z0-9_]{0,127}$`)
 
 // IsDataName reports whether rules can read live data under a name.
 func IsDataName(name string) bool {
-	return dataName.MatchString(name) && !strings.HasPrefix(name, "interlock")
+	return dataName().MatchString(name) && !strings.HasPrefix(name, "interlock")
 }
 
 var unescapeKey = strings.NewReplacer("%2F", "/", "%2f", "/", "%25", "%")
