@@ -5,7 +5,7 @@ import { call } from "../api.js";
 import { h } from "../parts/dom.js";
 import { counted, number, short } from "../parts/format.js";
 import { action, card, effect, notice } from "../parts/widgets.js";
-import { status } from "../status.js";
+import { refreshStatus, status } from "../status.js";
 import { callLink, period, trial } from "./trials.js";
 
 /** @typedef {Replayed["changes"][number] & {isOpen?: boolean}} Change */
@@ -50,10 +50,11 @@ export function replayCard(kept, signal) {
   const basis = () => ({ "The revision in force": status.policies.find((p) => p.source === kept.draft().source)?.revision ?? "", "The period": hours.element.value });
   const result = trial("replay", kept, signal, report, basis);
   hours.element.onchange = result.redraw;
-  const run = () => result.run(async () => {
+  const run = async () => {
+    await refreshStatus(); // a revision that has just been published is the one to compare with
     const since = hours.since();
-    return { ...(await call("ReplayDraft", { draft: kept.draft(), since }, signal)), since };
-  });
+    await result.run(async () => ({ ...(await call("ReplayDraft", { draft: kept.draft(), since }, signal)), since }));
+  };
   return card("Replay history", [hours.element, action("button", {}, run, "Replay")],
     h("div.body.stack", {}, h("p.muted", {}, "Which recorded calls the draft decides otherwise than the revision in force."), result.element));
 }
