@@ -21,6 +21,29 @@ func TestHiddenToolsAnswerAsUnknown(t *testing.T) {
 	}, server.WithInputSchemaValidation())
 }
 
+func TestAListedToolTakesTwoRoundTrips(t *testing.T) {
+	f := newFixture(t)
+	f.protect()
+	f.AddTool(tool("pay"), f.handle)
+	f.AddTool(tool("disabled"), f.handle)
+	a := f.connect()
+	wantTrips := func(want int64) {
+		t.Helper()
+		f.trips.Store(0)
+		a.allowed("pay", `{}`)
+		if got := f.trips.Load(); got != want {
+			t.Errorf("a call takes %d round trips, want %d", got, want)
+		}
+	}
+	a.lists("pay")
+	wantTrips(2)
+	a.unknown("disabled", `{}`)
+	a.unknown("disabled", `[]`)
+	f.AddTool(tool("pay", mcp.WithDescription("It has changed, and must meet its pin.")), f.handle)
+	wantTrips(3)
+	wantTrips(2)
+}
+
 func TestToolThatCannotPassIsUnlistedButNamesItsRule(t *testing.T) {
 	eachKind(t, []string{"barred", "pay"}, func(t *testing.T, a *agent) {
 		a.lists("pay")

@@ -35,7 +35,7 @@ type fixture struct {
 	root string
 	// down fails every question, and filterDown only those about tool lists.
 	down, filterDown atomic.Bool
-	ids              atomic.Int64
+	ids, trips       atomic.Int64
 
 	mu      sync.Mutex
 	ran     []mcp.CallToolRequest
@@ -65,6 +65,7 @@ func (f *fixture) protect(options ...pep.Option) {
 }
 
 func (f *fixture) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.DecideResponse, error) {
+	f.trips.Add(1)
 	if f.down.Load() {
 		return nil, errors.New("down")
 	}
@@ -77,10 +78,16 @@ func (f *fixture) Decide(ctx context.Context, request *pb.DecideRequest) (*pb.De
 }
 
 func (f *fixture) FilterTools(ctx context.Context, request *pb.FilterToolsRequest) (*pb.FilterToolsResponse, error) {
+	f.trips.Add(1)
 	if f.down.Load() || f.filterDown.Load() {
 		return nil, errors.New("down")
 	}
 	return f.Decider.FilterTools(ctx, request)
+}
+
+func (f *fixture) ReportOutcome(ctx context.Context, request *pb.ReportOutcomeRequest) (*pb.ReportOutcomeResponse, error) {
+	f.trips.Add(1)
+	return f.Decider.ReportOutcome(ctx, request)
 }
 
 func (f *fixture) handle(_ context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {

@@ -10,7 +10,7 @@ import (
 // A commit costs more than its statements, and claims that want one lock would each wait for that of the one before.
 // So those that have gathered meanwhile share a transaction. They must rest on no reading, and ask nobody.
 
-const maxGroup = 64
+const maxGroup = 32
 
 // A queue holds the claims that wait for one lock.
 type queue struct {
