@@ -63,6 +63,31 @@ _findings contains {"effect": effect, "rule": _rule(effect, element)} if {
 	effect != "otherwise"
 }
 
+_findings contains {"effect": "deny", "rule": element.rule} if {
+	some element in _spends
+	not _is_amount(element.amount)
+}
+
+_spends contains element if {
+	some family in build.families[_stage]
+	some element in data.interlock_lib[family].spend
+}
+
+_spends contains element if {
+	_stage == "tool"
+	some element in data.interlock.spend # regal ignore:unresolved-reference
+}
+
+_spends contains element if {
+	_stage != "tool"
+	some element in data.interlock[_stage].spend # regal ignore:unresolved-reference
+}
+
+_is_amount(amount) if {
+	is_number(amount)
+	amount >= 0
+}
+
 _rule(effect, element) := concat(".", ["rego", effect]) if {
 	is_string(element)
 } else := null if {

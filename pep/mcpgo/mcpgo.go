@@ -37,9 +37,9 @@ import (
 // become unavailable.
 func Protect(s *server.MCPServer, guard *pep.Guard) {
 	field := reflect.ValueOf(s).Elem().FieldByName // mcp-go has no methods for these
-	isUnset := func(name string) bool { return field(name).IsValid() && field(name).IsZero() }
 	p := &protector{server: s, guard: adapter.InProgram(guard, field("name").String())}
-	p.comesFirst = isUnset("inputValidator") && isUnset("toolHandlerMiddlewares")
+	validator, earlier := field("inputValidator"), field("toolHandlerMiddlewares")
+	p.comesFirst = validator.IsValid() && validator.IsZero() && earlier.Kind() == reflect.Slice && earlier.Len() == 0
 	s.Use(p.middleware)
 	server.WithResourceHandlerMiddleware(p.resourceMiddleware)(s)
 	server.WithPromptHandlerMiddleware(p.promptMiddleware)(s)
