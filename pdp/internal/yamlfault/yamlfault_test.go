@@ -88,7 +88,7 @@ func TestOtherFaults(t *testing.T) {
 		{"  - /srv/data", "  - /srv/a - b", "$"},
 		{"    mode: ask\n", "    mode ask\n", "f:21: .*a colon must follow"},
 		{"    mode: ask\n", "    mode:ask\n", "f:21: .*a space must follow"},
-		{settings[:strings.Index(settings, "tools:")], " ", "f:1: .*would fit at 0"},
+		{strings.Split(settings, "tools:")[0], " ", "f:1: .*would fit at 0"},
 		{"  refund:", "  refund", "f:20: .*a colon must follow"},
 		{"[support]", "[support", `f:23: .*the \[ on this line is not closed`},
 		{"{mode: ask}", "{mode: ask", "f:26: .*the { on this line"},
