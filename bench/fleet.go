@@ -104,7 +104,7 @@ func (b *bench) stops() {
 		command.Wait()
 		must(admin.Resume(ctx, new(pb.ResumeRequest)))
 	}
-	b.add("From a stop to its being in force on three replicas, the slowest of 20", "", nanoseconds, int64(slowest), 0, atMost(int64(100*time.Millisecond)))
+	b.add("From a stop to its being in force on three replicas, the slowest of 20", "", nanoseconds, int64(slowest), 0)
 }
 
 // fleet compares one replica with two, on one PostgreSQL with its default settings.

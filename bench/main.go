@@ -33,7 +33,7 @@ type group struct {
 }
 
 var groups = []group{
-	{"engines", (*bench).engines}, {"users", (*bench).users}, {"data", (*bench).data},
+	{"engines", (*bench).engines}, {"users", (*bench).users}, {"size", (*bench).dataSize},
 	{"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},

@@ -83,8 +83,8 @@ func geometricMean(pairs [][2]int64, side int) int64 {
 	return int64(math.Round(math.Exp(logarithm)))
 }
 
-// data measures all that a policy with large data keeps on the heap, once it has decided some calls.
-func (b *bench) data() {
+// dataSize measures all that a policy with large data keeps on the heap, once it has decided some calls.
+func (b *bench) dataSize() {
 	w := must(userWorkload(b.dir, "tenants"))
 	w.compiled = nil
 	text := must(os.ReadFile(filepath.Join(w.dir, "data.json")))

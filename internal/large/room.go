@@ -44,6 +44,9 @@ func AwaitRoom(ctx context.Context, texts ...string) (done func(), err error) {
 // decodedSize counts the marks in strings too, since a string may hold JSON.
 func decodedSize(texts []string) (size int64) {
 	for _, text := range texts {
+		if text == "" {
+			continue
+		}
 		values := strings.Count(text, ",") + strings.Count(text, "[") + 2*strings.Count(text, "{")
 		size += int64(len(text))*bytesPerByte + int64(values)*bytesPerValue
 	}

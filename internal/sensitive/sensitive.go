@@ -61,7 +61,10 @@ type Scan struct {
 // Text scans a text. If it is JSON, it stays so.
 func (s *Scanner) Text(text string) Scan {
 	w := s.walker()
-	return Scan{Masked: apply(text, w.text(text, noKey)), Findings: w.findings}
+	scan := Scan{Masked: apply(text, w.text(text, noKey)), Findings: w.findings}
+	*w = walker{}
+	walkers.Put(w)
+	return scan
 }
 
 // Result scans a JSON document, such as the result of an MCP request.

@@ -1,6 +1,9 @@
 package sensitive
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // maxLayers is how deep JSON in a string, or in a blob, is opened. Below that it is
 // scanned as text.
@@ -40,10 +43,14 @@ type step struct {
 	isFirst bool // of the elements
 }
 
+// walkers holds zero ones. A walker is larger than most texts, such as the reason of each denial.
+var walkers = sync.Pool{New: func() any { return new(walker) }}
+
 func (s *Scanner) walker() *walker {
-	w := &walker{Scanner: s, inspects: s.Inspect != nil, detector: detector{
-		emails: s.wants(Email), phones: s.wants(Phone), cards: s.wants(Card), ids: s.wants(CNID), secrets: s.wants(Secret),
-	}}
+	w := walkers.Get().(*walker)
+	w.Scanner, w.inspects = s, s.Inspect != nil
+	d := &w.detector
+	d.emails, d.phones, d.cards, d.ids, d.secrets = s.wants(Email), s.wants(Phone), s.wants(Card), s.wants(CNID), s.wants(Secret)
 	if w.detector.secrets {
 		w.known = s.Known
 	}

@@ -4,10 +4,10 @@ package wire
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"math/rand/v2"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -30,12 +30,12 @@ func NewID(now time.Time) string {
 	var id [16]byte
 	binary.BigEndian.PutUint64(id[:], uint64(nanos/perMilli<<16|0x7000|nanos%perMilli<<12/perMilli))
 	binary.BigEndian.PutUint64(id[8:], rand.Uint64()>>2|1<<63)
-	var text [IDLength]byte
-	out := text[:0]
-	for _, part := range [...][]byte{id[:4], id[4:6], id[6:8], id[8:10]} {
-		out = append(hex.AppendEncode(out, part), '-')
+	const digits = "0123456789abcdef"
+	text := [IDLength]byte{8: '-', 13: '-', 18: '-', 23: '-'}
+	for i, at := range &[...]uint8{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
+		text[at], text[at+1] = digits[id[i]>>4], digits[id[i]&15]
 	}
-	return string(hex.AppendEncode(out, id[10:]))
+	return string(text[:])
 }
 
 // Message returns what an agent is told of a deny or an ask.
@@ -58,7 +58,12 @@ func Name(kind, server, tool string) string {
 }
 
 // UTF8 makes a text fit for a proto string. File names need not be.
-func UTF8(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+func UTF8(text string) string {
+	if utf8.ValidString(text) { // that is much quicker
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
 
 // Deny returns a decision that no policy was consulted for.
 func Deny(rule, reason, advice string) *pb.DecideResponse {

@@ -24,7 +24,7 @@ type callerDenial struct {
 // whyAlwaysDenied says why no call of a tool by a caller can pass, and is empty in doubt.
 // Such a tool is left out of that caller's lists, but its calls are decided as usual.
 func (c *Catalog) whyAlwaysDenied(t *Tool, request Request) string {
-	principal, _ := facts.Principal(request.GetPrincipal()) // its calls are refused with the cause
+	principal, _ := facts.Principal(nil, request.GetPrincipal()) // its calls are refused with the cause
 	key := sha256.Sum256(principal.AppendJSON(nil))
 	slot := &t.denials[int(key[0])%len(t.denials)]
 	if last := slot.Load(); last != nil && last.caller == key {

@@ -7,7 +7,6 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -47,7 +46,7 @@ type Spend struct {
 }
 
 // The keys of each set's elements, and how many of the first ones it needs.
-var elementKeys = map[Effect]struct {
+var elementKeys = [...]struct {
 	needed int
 	keys   []string
 }{
@@ -57,7 +56,7 @@ var elementKeys = map[Effect]struct {
 }
 
 func checkElementKeys(element value.Value, set Effect) error {
-	form := elementKeys[set]
+	form := &elementKeys[set]
 	for _, key := range form.keys[:form.needed] {
 		if !element.Field(key).Defined() {
 			return fmt.Errorf("an element needs the key %q", key)
@@ -143,9 +142,10 @@ func memoOf(element value.Value, e *entry) (m Memo, err error) {
 	if !isJSON(element.Field("value")) {
 		return m, fmt.Errorf("the value under %q has an object with a key that is no string", m.Name)
 	}
-	m.Value = string(canonical(element.Field("value")).AppendSorted(nil))
+	var room [256]byte
+	m.Value = string(element.Field("value").AppendSorted(room[:0]))
 	m.Scope = Scopes[max(0, slices.Index(Scopes, element.Field("scope").Str()))]
-	m.For, _ = Lifetime(element.Field("for")) // it is absent, or has been checked
+	m.For = checkedLifetime(element.Field("for"))
 	return m, nil
 }
 
@@ -165,7 +165,7 @@ func canonical(v value.Value) value.Value {
 	}
 	for i := range v.Len() {
 		if key, inner := v.Entry(i); v.Kind() == value.KindObject {
-			out.Put(key, canonical(inner))
+			out.Put(key.Clone(), canonical(inner))
 		} else {
 			out.Append(canonical(inner))
 		}
@@ -182,7 +182,7 @@ func spendOf(element value.Value, e *entry) (s Spend, err error) {
 		return s, errors.New("rule, reason and message must be strings")
 	}
 	s.Key = keyText(element.Field("key"))
-	s.Per, _ = Lifetime(element.Field("per")) // it is absent, or has been checked
+	s.Per = checkedLifetime(element.Field("per"))
 	s.Asks = element.Field("effect").Is("ask")
 	s.GiveBack = element.Field("give_back") == value.Bool(true)
 	s.Limit = decimal(element.Field("limit"))
@@ -194,15 +194,10 @@ func spendOf(element value.Value, e *entry) (s Spend, err error) {
 
 // decimal returns nil for what is no number.
 func decimal(v value.Value) *big.Rat {
-	switch v.Kind() {
-	case value.KindInt:
-		return new(big.Rat).SetInt64(v.Int())
-	case value.KindDecimal:
-		number, _ := new(big.Rat).SetString(string(v.AppendJSON(nil)))
-		return number
-	default:
+	if !v.IsNumber() {
 		return nil
 	}
+	return v.Rat()
 }
 
 // keyText gives 7, 7.0 and "7" one budget, as a server may give them one customer.
@@ -223,13 +218,39 @@ func keyText(key value.Value) string {
 	return key.String()
 }
 
-var (
-	lifetimeForm = regexp.MustCompile(`^(\d{0,9}) ?([a-z]+)$`)
-	units        = map[string]time.Duration{
-		"s": time.Second, "sec": time.Second, "second": time.Second, "m": time.Minute, "min": time.Minute, "minute": time.Minute,
-		"h": time.Hour, "hr": time.Hour, "hour": time.Hour, "d": day, "day": day, "week": 7 * day,
+// unitOf returns 0 for an unknown name.
+func unitOf(name string) time.Duration {
+	switch name {
+	case "s", "sec", "second":
+		return time.Second
+	case "m", "min", "minute":
+		return time.Minute
+	case "h", "hr", "hour":
+		return time.Hour
+	case "d", "day":
+		return day
+	case "week":
+		return 7 * day
+	default:
+		return 0
 	}
-)
+}
+
+// inUnits reads a unit, which may be a plural, after up to nine digits and a space.
+func inUnits(text string) (length time.Duration, ok bool) {
+	digits := 0
+	var count time.Duration
+	for ; digits < min(len(text), 9) && '0' <= text[digits] && text[digits] <= '9'; digits++ {
+		count = 10*count + time.Duration(text[digits]-'0')
+	}
+	if digits == 0 {
+		count = 1
+	}
+	name := strings.TrimPrefix(text[digits:], " ")
+	unit := cmp.Or(unitOf(name), unitOf(strings.TrimSuffix(name, "s")))
+	isMilliseconds := name == "ms" && digits > 0 && digits+len(name) == len(text)
+	return count * unit, unit > 0 && count <= maxLifetime/unit && !isMilliseconds
+}
 
 const (
 	day         = 24 * time.Hour
@@ -242,18 +263,20 @@ func Lifetime(v value.Value) (time.Duration, error) {
 	if v.IsNumber() {
 		text = string(v.AppendJSON(nil)) + "s"
 	}
-	length, err := time.ParseDuration(text)
-	if m := lifetimeForm.FindStringSubmatch(text); err != nil && m != nil {
-		count, _ := strconv.ParseInt(m[1], 10, 64) // it has nine digits at most
-		if m[1] == "" {
-			count = 1
-		}
-		if unit := cmp.Or(units[m[2]], units[strings.TrimSuffix(m[2], "s")]); unit > 0 && count <= int64(maxLifetime/unit) {
-			length = time.Duration(count) * unit
-		}
+	length, ok := inUnits(text)
+	if !ok {
+		length, _ = time.ParseDuration(text) // it is 0 after an error
 	}
 	if length <= 0 || length > maxLifetime {
 		return 0, fmt.Errorf(`must be a time of up to ten years, such as "min", "hour", "day", "30s" or "7d", not %.40s`, v)
 	}
 	return length, nil
+}
+
+// checkedLifetime is 0 for one that is absent.
+func checkedLifetime(v value.Value) (length time.Duration) {
+	if v.Defined() {
+		length, _ = Lifetime(v) // checkField has read it
+	}
+	return length
 }

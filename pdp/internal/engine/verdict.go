@@ -89,7 +89,18 @@ type Verdict struct {
 // Clear leaves no change to be made, as if no rule had run.
 func (v *Verdict) Clear() {
 	v.Obligations, v.SetArgs, v.Labels = v.Obligations[:0], v.SetArgs[:0], v.Labels[:0]
-	v.Remember, v.Forget, v.Spends = nil, nil, nil
+	if len(v.Remember)+len(v.Forget)+len(v.Spends) > 0 {
+		v.Remember, v.Forget, v.Spends = emptied(v.Remember), emptied(v.Forget), emptied(v.Spends)
+	}
+}
+
+// emptied keeps the room of a short list, and nothing that was in it.
+func emptied[T any](list []T) []T {
+	if cap(list) > 16 {
+		return nil
+	}
+	clear(list)
+	return list[:0]
 }
 
 func (v *Verdict) reset() {

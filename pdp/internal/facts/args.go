@@ -86,5 +86,5 @@ func (g *gathering) addURL(arg *policy.Arg, raw string) {
 			g.addDestination(arg, address.OfURL(raw))
 		}
 	}
-	g.urls = append(g.urls, urlRecord.Object(&fact))
+	g.urls = append(g.urls, urlRecord.In(g.Arena, &fact))
 }

@@ -35,7 +35,9 @@ type Gatherer struct {
 	Environment
 	tool  policy.Tool
 	verbs []string // the words of its name
-	read  *readKeys
+	// isAboutFiles says that those speak of files, or of copying or moving.
+	isAboutFiles bool
+	read         *readKeys
 	// checked has the keys that a role or any schema checks, and declared those that the tool is known to take.
 	checked, declared *argTree
 	schemas           func() []*schema.Schema // nil if there is none
@@ -50,6 +52,7 @@ func New(env Environment, tool policy.Tool, inputSchema value.Value, inRules []a
 		tool.Args = slices.Concat(tool.Args[at:at+1], tool.Args[:at], tool.Args[at+1:])
 	}
 	t := &Gatherer{Environment: env, tool: tool, verbs: naming.Words(tool.Name), read: keysRead(inRules)}
+	t.isAboutFiles = dealsWithFiles(t.verbs)
 	described := schema.Inline(inputSchema)
 	t.checked = newArgTree(tool.Args)
 	t.checked.addSchema(described, false)
@@ -72,6 +75,8 @@ type Scene struct {
 	Now      time.Time
 	// Masks makes every mask that the output gate can.
 	Masks *sensitive.Scanner
+	// Arena, if set, holds the facts.
+	Arena *value.Arena
 }
 
 // A gathering is the work on one call.
@@ -188,7 +193,7 @@ func (g *gathering) take(arg *policy.Arg, v *value.Value) {
 
 // facts also settles the call's risk.
 func (g *gathering) facts(inferred value.Value) value.Value {
-	paths := list(g.pathFacts()) // it finds out whether they are sensitive
+	paths := g.list(g.pathFacts()) // it finds out whether they are sensitive
 	g.Risk = g.tool.Risk
 	if g.sensitive {
 		g.Risk = raised[g.Risk]
@@ -197,8 +202,8 @@ func (g *gathering) facts(inferred value.Value) value.Value {
 	if g.sensitive && g.AllowReaders && g.shell != nil && g.urls == nil && !g.runsMore && !g.changesSensitive && g.tool.Risk == "medium" {
 		g.Risk = raised["low"]
 	}
-	return factsRecord.Object(&callFacts{
-		paths: paths, urls: list(g.urls), methods: list(g.methods), faults: list(g.faults), contentSize: value.Int(int64(g.contentSize)),
+	return factsRecord.In(g.Arena, &callFacts{
+		paths: paths, urls: g.list(g.urls), methods: g.list(g.methods), faults: g.list(g.faults), contentSize: value.Int(int64(g.contentSize)),
 		risk: value.String(g.Risk), cwdKey: g.cwdKey(), sql: listIfAny(g.sql), shell: listIfAny(g.shell), sensitive: flag(g.sensitive),
 		inWindow: g.inWindow(g.Now), masks: g.maskFacts(), scheme: value.StringIfAny(g.scheme), inferred: inferred, hostKeys: g.hostKeys(),
 		destinations: listIfAny(g.destinations),
@@ -235,11 +240,11 @@ func (t *Gatherer) Fixed(unusual bool) value.Value {
 	return fixed
 }
 
-func list(items []value.Value) value.Value {
+func (g *gathering) list(items []value.Value) value.Value {
 	if len(items) == 0 {
 		return none
 	}
-	return value.Array(items...)
+	return g.Arena.ArrayOf(items...)
 }
 
 func listIfAny(items []value.Value) value.Value {

@@ -27,8 +27,9 @@ type inference struct {
 
 // inferred returns those facts, or undefined if there are none.
 func (g *gathering) inferred() value.Value {
-	suspects := g.declared.find(nil, g.args)
-	if suspects == nil {
+	var room [4]suspect
+	suspects := g.declared.find(room[:0], g.args)
+	if len(suspects) == 0 {
 		return value.Value{}
 	}
 	// An agent can add any argument to a call, so one counts only if the tool is known to take it.
@@ -56,7 +57,7 @@ func (g *gathering) inferred() value.Value {
 		return value.Value{}
 	}
 	in.lookBelow()
-	facts := inferredRecord.Object(&inferredFields{paths: list(in.pathFacts()), shell: list(in.shell)})
+	facts := inferredRecord.Object(&inferredFields{paths: in.list(in.pathFacts()), shell: in.list(in.shell)})
 	g.sensitive = g.sensitive || in.sensitive
 	return facts
 }
@@ -92,12 +93,11 @@ func (in *inference) add(s suspect) {
 
 // addPathLike takes a text of an argument that is named like a path, a source or a destination.
 func (in *inference) addPathLike(s suspect, text string) {
-	role, name := in.roleOf(s.name), naming.Words(s.name)
-	switch {
-	case s.kind == naming.Path && in.mayBeField(s, role, text):
-		in.addPathIf(in.mayExist, s.name, role, text)
-	case s.kind == naming.Path, dealsWithFiles(in.verbs), naming.IsLocalEnd(in.verbs, name):
-		in.addPath(s.name, role, text)
+	switch name := wordsOf(s.name); {
+	case s.kind == naming.Path && in.mayBeField(s, in.roleOf(s.name), text):
+		in.addPathIf(in.mayExist, s.name, in.roleOf(s.name), text)
+	case s.kind == naming.Path, in.isAboutFiles, naming.IsLocalEnd(in.verbs, name):
+		in.addPath(s.name, in.roleOf(s.name), text)
 	case naming.Sources.In(name):
 		in.addPathIf(isFile, s.name, policy.List, text)
 	}
@@ -105,7 +105,7 @@ func (in *inference) addPathLike(s suspect, text string) {
 
 // mayBeField reports whether a path may be one in a document, as data.key is, for a tool that would not create it.
 func (in *inference) mayBeField(s suspect, role policy.Role, text string) bool {
-	if s.isDescribed || dealsWithFiles(in.verbs) || !naming.IsAnyPath(s.name) || strings.ContainsAny(text, `/\`) {
+	if s.isDescribed || in.isAboutFiles || !naming.IsAnyPath(s.name) || strings.ContainsAny(text, `/\`) {
 		return false
 	}
 	if strings.HasPrefix(text, "$.") || strings.Contains(text, "].") {
@@ -136,7 +136,7 @@ func dealsWithFiles(verbs []string) bool {
 
 // roleOf goes by the names of the tool and of the argument. Where they do not say, it is Mention.
 func (in *inference) roleOf(argument string) policy.Role {
-	verbs, name := in.verbs, naming.Words(argument)
+	verbs, name := in.verbs, wordsOf(argument)
 	removes := naming.Deletes.In(verbs) || naming.Moves.In(verbs)
 	changes := naming.Writes.In(verbs) || naming.Edits.In(verbs) || naming.Copies.In(verbs) || naming.Moves.In(verbs)
 	switch {

@@ -16,6 +16,8 @@ type readKeys struct {
 	folded map[string]string // to an exact spelling
 	// forTool holds the folded keys of rules that name this tool.
 	forTool map[string]bool
+	// lengths has a bit for the length of each folded key, modulo 64.
+	lengths uint64
 	any     *readKeys // for every element, or the value of every key
 }
 
@@ -46,6 +48,7 @@ func (r *readKeys) step(key string, forTool bool) *readKeys {
 	if r.exact[key] == nil {
 		r.exact[key], r.folded[fold(key)] = new(readKeys), key
 	}
+	r.lengths |= lengthBit(fold(key))
 	r.forTool[fold(key)] = r.forTool[fold(key)] || forTool
 	return r.exact[key]
 }
@@ -53,10 +56,10 @@ func (r *readKeys) step(key string, forTool bool) *readKeys {
 // misspelt returns a key in v that differs only in case from one that a rule reads. Declared
 // is what the tool's roles and schemas have at the same level, or nil.
 func (r *readKeys) misspelt(v value.Value, declared *argTree) (key, want string) {
-	if r == nil {
+	if r == nil || r.exact == nil && r.any == nil {
 		return "", ""
 	}
-	if v.Kind() == value.KindArray {
+	if v.Kind() == value.KindArray && r.any != nil {
 		for _, element := range v.Values() {
 			if key, want = r.any.misspelt(element, declared.child(policy.Each)); key != "" {
 				return key, want
@@ -64,22 +67,34 @@ func (r *readKeys) misspelt(v value.Value, declared *argTree) (key, want string)
 		}
 	}
 	for i, k := range v.Keys() {
-		name, inner := k.Str(), v.Values()[i]
-		if r.exact != nil && r.exact[name] == nil {
-			if want, ok := r.folded[fold(name)]; ok && !r.isAnother(name, want, v, declared) {
+		name, inner := k.Str(), v.At(i)
+		var own *readKeys
+		if r.lengths&lengthBit(name) != 0 || !value.IsASCII(name) { // folding keeps the length of ASCII
+			own = r.exact[name]
+			if want, ok := r.resembles(name, own); ok && !r.isAnother(name, want, v, declared) {
 				return name, want
 			}
 		}
 		if !inner.IsCollection() {
 			continue
 		}
-		for _, next := range [...]*readKeys{r.exact[name], r.any} {
+		for _, next := range [...]*readKeys{own, r.any} {
 			if key, want = next.misspelt(inner, declared.child(name)); key != "" {
 				return key, want
 			}
 		}
 	}
 	return "", ""
+}
+
+func lengthBit(key string) uint64 { return 1 << (len(key) % 64) }
+
+// resembles returns the key that a rule reads in another case, unless one reads the name itself.
+func (r *readKeys) resembles(name string, own *readKeys) (read string, ok bool) {
+	if own == nil {
+		read, ok = r.folded[fold(name)]
+	}
+	return read, ok
 }
 
 // isAnother reports whether a key is the tool's own, and no stand-in for the one that a rule reads.

@@ -148,12 +148,12 @@ func (g *gathering) pathFacts() []value.Value {
 		p := &g.paths[i]
 		role, arg := value.String(string(p.arg.Role)), value.String(p.arg.Key)
 		if p.err != nil {
-			facts[i] = pathRecord.Object(&pathFields{role: role, arg: arg, path: value.String(p.Path), error: value.String(p.err.Error())})
+			facts[i] = pathRecord.In(g.Arena, &pathFields{role: role, arg: arg, path: value.String(p.Path), error: value.String(p.err.Error())})
 			continue
 		}
 		keys := p.keys()
 		fact := pathFields{
-			role: role, arg: arg, path: value.String(p.Path), real: value.String(p.Real), key: keys[0], keys: value.Array(keys...),
+			role: role, arg: arg, path: value.String(p.Path), real: value.String(p.Real), key: keys[0], keys: g.Arena.ArrayOf(keys...),
 			exists: value.Bool(p.Exists), isDir: value.Bool(p.IsDir),
 			subtree: value.Bool(p.subtree), overwrites: value.Bool(p.overwrites), incomplete: value.Bool(p.incomplete),
 		}
@@ -162,7 +162,7 @@ func (g *gathering) pathFacts() []value.Value {
 			fact.reveals, fact.excludable = flag(p.reveals), flag(p.excludable)
 		}
 		fact.scratch = flag(g.isScratch(p))
-		facts[i] = pathRecord.Object(&fact)
+		facts[i] = pathRecord.In(g.Arena, &fact)
 		if !g.changesSensitive && g.isSensitive(p, keys) {
 			g.sensitive = true
 			g.changesSensitive = !p.inLine || p.arg.Role == policy.Mention || p.arg.Role.Traits().Changes

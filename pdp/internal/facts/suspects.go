@@ -27,7 +27,9 @@ func (n *argTree) find(found []suspect, v value.Value) []suspect {
 			continue
 		}
 		if keys == nil {
-			found = n.child(policy.Each).find(found, inner)
+			if inner.IsCollection() {
+				found = n.child(policy.Each).find(found, inner)
+			}
 			continue
 		}
 		name := keys[i].Str()
@@ -47,10 +49,10 @@ func (n *argTree) find(found []suspect, v value.Value) []suspect {
 
 // kindOf prefers the schema's word to a name that says little.
 func (n *argTree) kindOf(name string) naming.Kind {
-	kind := naming.OfName(name)
-	switch kind {
+	known := nameOf(name)
+	switch kind := known.kind; kind {
 	case naming.Other:
-		return cmp.Or(n.described(), naming.OfLooseName(name))
+		return cmp.Or(n.described(), known.loose)
 	case naming.End:
 		return cmp.Or(n.described(), kind)
 	default:
@@ -60,10 +62,12 @@ func (n *argTree) kindOf(name string) naming.Kind {
 
 // described returns what the schema says of a value, or of its elements.
 func (n *argTree) described() naming.Kind {
-	for _, at := range [...]*argTree{n, n.child(policy.Each)} {
-		if at != nil && at.kind != naming.Other {
-			return at.kind
-		}
+	switch {
+	case n == nil:
+		return naming.Other
+	case n.kind == naming.Other && n.element != nil:
+		return n.element.kind
+	default:
+		return n.kind
 	}
-	return naming.Other
 }

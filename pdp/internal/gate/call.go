@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/disk"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/facts"
+	"github.com/interlock/interlock/pdp/internal/secrets"
 	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
@@ -24,12 +25,15 @@ type Call struct {
 	gate *Gate
 	env  Environment
 	now  time.Time
+	// arena holds the arguments, the facts and the input, until the call ends.
+	arena *value.Arena
 
 	subject            subject // tool or text
 	tool               toolCall
 	text               textCall
 	principal, context value.Value
 	owner              *state.Owner // made on first use
+	masksOnce          *secrets.Masks
 	// fault is why there are no facts, and stop describes the operator's that halts the call.
 	fault error
 	stop  string
@@ -76,7 +80,13 @@ type subject interface {
 	complete(*pb.DecideResponse)
 }
 
-var calls = sync.Pool{New: func() any { return &Call{verdict: new(engine.Verdict)} }}
+var calls = sync.Pool{New: func() any { return &Call{arena: new(value.Arena), verdict: new(engine.Verdict)} }}
+
+// An answer is a decision with room for its one rule, as most have.
+type answer struct {
+	pb.DecideResponse
+	room [1]string
+}
 
 func (g *Gate) begin(env Environment, request *pb.DecideRequest) *Call {
 	c := calls.Get().(*Call)
@@ -84,7 +94,9 @@ func (g *Gate) begin(env Environment, request *pb.DecideRequest) *Call {
 	c.gate = g
 	c.env = env
 	c.now = env.Now()
-	c.decision = &pb.DecideResponse{Id: wire.NewID(c.now), Revision: g.Policy.Revision}
+	answer := new(answer)
+	answer.Id, answer.Revision, answer.Rules = wire.NewID(c.now), g.Policy.Revision, answer.room[:0]
+	c.decision = &answer.DecideResponse
 	c.verdict.Shadows = g.onlyRecords
 	if isText(request) {
 		c.text.Call = c
@@ -94,6 +106,13 @@ func (g *Gate) begin(env Environment, request *pb.DecideRequest) *Call {
 		c.subject = &c.tool
 	}
 	return c
+}
+
+func (c *Call) masks() *secrets.Masks {
+	if c.masksOnce == nil {
+		c.masksOnce = c.gate.Masker.For(c.Request)
+	}
+	return c.masksOnce
 }
 
 func isText(request *pb.DecideRequest) bool {
@@ -110,15 +129,18 @@ func (c *Call) end(ctx context.Context, decision **pb.DecideResponse) {
 	}
 	c.leave()
 	c.verdict.Shadows, c.verdict.Data = nil, value.Value{} // or else the pool would keep a revision alive
-	*c = Call{verdict: c.verdict}
+	c.arena.Reset()
+	arena, verdict := c.arena, c.verdict
+	*c = Call{}
+	c.arena, c.verdict = arena, verdict
 	calls.Put(c)
 }
 
 func (c *Call) gatherFacts(ctx context.Context) error {
 	r := c.Request
 	var errClaims, errContext error
-	c.principal, errClaims = facts.Principal(r.GetPrincipal())
-	c.context, errContext = facts.Attributes("context", r.GetContext(), r.GetContextJson())
+	c.principal, errClaims = facts.Principal(c.arena, r.GetPrincipal())
+	c.context, errContext = facts.Attributes(c.arena, "context", r.GetContext(), r.GetContextJson())
 	if err := cmp.Or(c.checkStop(ctx), errClaims, errContext); err != nil {
 		return err
 	}
@@ -170,7 +192,7 @@ func (c *Call) refuse(ctx context.Context, err error) {
 		return
 	}
 	if _, ok := errors.AsType[stateError](err); !ok {
-		c.ruling = invalidCall(c.gate.Masker.For(c.Request).Redact(wire.UTF8(err.Error())))
+		c.ruling = invalidCall(c.masks().Redact(wire.UTF8(err.Error())))
 		return
 	}
 	c.ruling = stateFailed(err)

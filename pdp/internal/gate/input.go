@@ -68,7 +68,7 @@ func (c *toolCall) newInput() value.Value {
 	if r.GetSandboxed() {
 		input.sandboxed = value.Bool(true)
 	}
-	return toolInputs.Object(&input)
+	return toolInputs.In(c.arena, &input)
 }
 
 func (c *textCall) newInput() value.Value {

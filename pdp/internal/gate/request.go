@@ -29,7 +29,7 @@ func checkToolRequest(r *pb.DecideRequest) error {
 
 const maxHostDirs = 32
 
-func readArgs(r *pb.DecideRequest) (args value.Value, err error) {
+func readArgs(arena *value.Arena, r *pb.DecideRequest) (args value.Value, err error) {
 	switch text := r.GetArgsJson(); {
 	case r.GetArgs() != nil && text != "":
 		return args, errors.New("args and args_json are both set")
@@ -38,7 +38,7 @@ func readArgs(r *pb.DecideRequest) (args value.Value, err error) {
 	case text == "":
 		args, err = value.FromStruct(r.GetArgs())
 	default:
-		args, err = value.ParseJSON(text)
+		args, err = arena.ParseJSON(text)
 	}
 	switch {
 	case err != nil:

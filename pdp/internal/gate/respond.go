@@ -25,10 +25,12 @@ func newRuling(effect engine.Effect, rule, reason, message string) ruling {
 }
 
 // rules returns the IDs of the findings, each once.
-func (r *ruling) rules() []string {
-	rules := make([]string, len(r.findings))
-	for i, finding := range r.findings {
-		rules[i] = wire.UTF8(finding.Rule)
+func (r *ruling) rules() []string { return r.rulesIn(nil) }
+
+func (r *ruling) rulesIn(room []string) []string {
+	rules := slices.Grow(room[:0], len(r.findings))
+	for i := range r.findings {
+		rules = append(rules, wire.UTF8(r.findings[i].Rule))
 	}
 	return slices.Compact(rules)
 }
@@ -75,13 +77,13 @@ func (c *Call) respond() *pb.DecideResponse {
 // describe writes a ruling into a decision.
 func (c *Call) describe(r *ruling, d *pb.DecideResponse) {
 	d.Effect = r.effect.String()
-	d.Rules = r.rules()
+	d.Rules = r.rulesIn(d.Rules)
 	d.Rule = d.Rules[0]
 	d.Reason = wire.UTF8(r.findings[0].Reason)
 	if r.effect == engine.Allow {
 		return
 	}
-	d.Reason = c.gate.Masker.For(c.Request).Redact(d.Reason) // it may quote an argument
+	d.Reason = c.masks().Redact(d.Reason) // it may quote an argument
 	advice := wire.UTF8(r.findings[0].Message)
 	if c.gate.Policy.Debug && !r.keepsMessage {
 		advice = d.Reason

@@ -38,7 +38,7 @@ func (c *textCall) readCall() (err error) {
 	}
 	isByDigest := g.tracksCalls && r.GetResultOf() == ""
 	if isByDigest || g.wantsArgs(c.plan.meets) {
-		c.args, err = readArgs(r)
+		c.args, err = readArgs(c.arena, r)
 	}
 	return err
 }

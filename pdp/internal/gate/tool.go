@@ -50,7 +50,7 @@ func (c *toolCall) gatherFacts(ctx context.Context) (err error) {
 		c.gathered.Risk = c.Risk
 		return nil
 	}
-	if c.args, err = readArgs(r); err != nil {
+	if c.args, err = readArgs(c.arena, r); err != nil {
 		return err
 	}
 	if isToolRequest(r) {
@@ -88,7 +88,7 @@ func (c *toolCall) findTool() error {
 		return err
 	}
 	if t.HasRival() {
-		args, _ := readArgs(c.Request) // they are refused later
+		args, _ := readArgs(c.arena, c.Request) // they are refused later
 		if t.FitsRival(args) {
 			t = t.Rival()
 		}
@@ -100,7 +100,7 @@ func (c *toolCall) findTool() error {
 
 func (c *toolCall) scene() (s facts.Scene, err error) {
 	r, working := c.Request, c.gate.Disk.Cwd
-	s = facts.Scene{Cwd: working, HostDirs: r.GetHostDirs(), Now: c.now, Masks: c.gate.Masker.For(r).Output}
+	s = facts.Scene{Cwd: working, HostDirs: r.GetHostDirs(), Now: c.now, Arena: c.arena, Masks: c.masks().Output}
 	s.Disk, s.Home = c.env.Disk(c.Call)
 	if r.GetCwd() != "" {
 		if s.Cwd, err = disk.Absolute(r.GetCwd(), working, s.Home); err != nil {
@@ -141,7 +141,7 @@ func (c *toolCall) undoObligations() error {
 		return nil
 	}
 	c.isChanged = false
-	args, err := readArgs(c.Request)
+	args, err := readArgs(c.arena, c.Request)
 	if err != nil {
 		return err
 	}
@@ -230,5 +230,8 @@ func (g *Gate) Prepare(ctx context.Context, env Environment, request *pb.DecideR
 		return nil, value.Value{}, err
 	}
 	input := c.tool.newInput()
-	return rules, input.With(value.String("state"), input.Field("state").Clone()), nil // a copy is not partial
+	if state := &input.Values()[input.Find(value.String("state"))]; c.tool.needs().memory {
+		*state = state.Clone() // a copy is not partial
+	}
+	return rules, input, nil
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock/internal/sensitive"
@@ -27,11 +28,21 @@ type Project struct {
 	forbidden *policy.Folders
 	roots     []string
 
-	mu            sync.Mutex
-	values        *sensitive.Values
-	stamps        []stamp
-	read, checked time.Time
+	last atomic.Pointer[check] // calls read it without the lock
+
+	mu     sync.Mutex
+	values *sensitive.Values
+	stamps []stamp
+	read   time.Time
 }
+
+// A check is what the files held at a time.
+type check struct {
+	at     time.Time
+	values *sensitive.Values
+}
+
+func (c *check) isWithin(age time.Duration) bool { return c != nil && time.Since(c.at) < age }
 
 // A stamp is what a root, a forbidden file or its folder was like. Its info is nil if it was absent.
 type stamp struct {
@@ -62,17 +73,20 @@ func (p *Project) Values(age time.Duration) *sensitive.Values {
 	if p.forbidden == nil {
 		return nil
 	}
+	if last := p.last.Load(); last.isWithin(age) {
+		return last.values
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	now := time.Now()
-	if now.Sub(p.checked) < age {
-		return p.values
+	if last := p.last.Load(); last.isWithin(age) {
+		return last.values
 	}
-	p.checked = now
+	now := time.Now()
 	if now.Sub(p.read) > maxAge || slices.ContainsFunc(p.stamps, stamp.isStale) {
 		w := p.walk()
 		p.values, p.read = sensitive.NewValues(w.secrets[:min(len(w.secrets), maxSecrets)]), now
 		p.stamps = w.stamps[:min(len(w.stamps), maxStamps)]
 	}
+	p.last.Store(&check{now, p.values})
 	return p.values
 }

@@ -27,7 +27,7 @@ func (s *Files) Contents() (Contents, error) {
 		return Contents{}, err
 	}
 	if bundled := data.Field(bundledSettings); bundled.Defined() {
-		if err := s.addSettings(File{Name: s.path + ": data." + bundledSettings, Text: string(bundled.AppendJSON(nil))}); err != nil {
+		if err := s.addSettings(File{Name: s.path + ": data." + bundledSettings, Text: string(bundled.AppendSorted(nil))}); err != nil {
 			return Contents{}, err
 		}
 	}

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -15,33 +16,45 @@ import (
 // readData merges the data files, each under the names of its folders, as OPA
 // does for a bundle.
 func (s *Files) readData() (value.Value, error) {
-	merged := ast.NewObject()
+	merged := value.New(value.KindObject)
 	for _, f := range s.data {
-		var document any
-		if err := util.Unmarshal([]byte(f.Text), &document); err != nil {
-			return value.Value{}, fmt.Errorf("%s: %w", f.Name, err)
-		}
-		if document == nil { // as while it is being written
-			return value.Value{}, fmt.Errorf("%s: the file is empty: write [] or {} for no data", f.Name)
-		}
-		if _, isText := document.(string); isText && !strings.HasPrefix(strings.TrimSpace(f.Text), `"`) { // as YAML reads whatever it cannot
-			return value.Value{}, fmt.Errorf("%s: the whole file reads as one string: remove any // comment, and write a list as [\"a\", \"b\"]", f.Name)
-		}
-		folders := strings.Split(filepath.ToSlash(f.Relative), "/")
-		for _, folder := range slices.Backward(folders[:len(folders)-1]) {
-			document = map[string]any{folder: document}
-		}
-		parsed, err := ast.InterfaceToValue(document)
+		document, err := parseData(f.Text)
 		if err != nil {
 			return value.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
-		object, ok := parsed.(ast.Object)
-		if !ok {
+		folders := strings.Split(filepath.ToSlash(f.Relative), "/")
+		for _, folder := range slices.Backward(folders[:len(folders)-1]) {
+			document = value.Object(folder, document)
+		}
+		if document.Kind() != value.KindObject {
 			return value.Value{}, fmt.Errorf("%s: the data must be an object", f.Name)
 		}
-		if merged, ok = merged.Merge(object); !ok {
+		var ok bool
+		if merged, ok = value.Merge(merged, document); !ok {
 			return value.Value{}, fmt.Errorf("%s: it sets a key that another data file sets too", f.Name)
 		}
 	}
-	return value.FromTerm(ast.NewTerm(merged)), nil
+	return value.AsData(merged), nil
+}
+
+// parseData leaves to OPA's reader, which is much slower, YAML and the JSON that ours refuses.
+func parseData(text string) (value.Value, error) {
+	if document, err := value.ParseData(text); err == nil && document.Kind() != value.KindNull {
+		return document, nil
+	}
+	var document any
+	if err := util.Unmarshal([]byte(text), &document); err != nil {
+		return value.Value{}, err
+	}
+	if document == nil { // as while it is being written
+		return value.Value{}, errors.New("the file is empty: write [] or {} for no data")
+	}
+	if _, isText := document.(string); isText && !strings.HasPrefix(strings.TrimSpace(text), `"`) { // as YAML reads whatever it cannot
+		return value.Value{}, errors.New(`the whole file reads as one string: remove any // comment, and write a list as ["a", "b"]`)
+	}
+	parsed, err := ast.InterfaceToValue(document)
+	if err != nil {
+		return value.Value{}, err
+	}
+	return value.FromTerm(ast.NewTerm(parsed)), nil
 }

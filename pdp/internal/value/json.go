@@ -11,7 +11,7 @@ import (
 // string keys.
 func (v Value) AppendJSON(out []byte) []byte { return v.appendJSON(out, false) }
 
-// AppendSorted is like AppendJSON, but sorts the keys of each object.
+// AppendSorted is like AppendJSON, but sorts the keys of each object, and the members of each set.
 func (v Value) AppendSorted(out []byte) []byte { return v.appendJSON(out, true) }
 
 func (v Value) appendJSON(out []byte, sorted bool) []byte {
@@ -35,15 +35,15 @@ func (v Value) appendJSON(out []byte, sorted bool) []byte {
 			brackets = "{}"
 		}
 		out = append(out, brackets[0])
-		for i, element := range v.Values() {
+		for i := range v.Len() {
 			if i > 0 {
 				out = append(out, ',')
 			}
+			key, element := v.Added(i)
+			if sorted {
+				key, element = v.Entry(i)
+			}
 			if v.kind == KindObject {
-				key := v.Keys()[i]
-				if sorted {
-					key, element = v.Entry(i)
-				}
 				out = append(key.AppendJSON(out), ':')
 			}
 			out = element.appendJSON(out, sorted)

@@ -224,6 +224,32 @@ func toward(a Value, direction int64) Value {
 	return Plus(Int(n), Int(direction))
 }
 
+// Rat returns a number exactly as it is written, or nil if [big.Rat] cannot read it.
+func (v Value) Rat() *big.Rat {
+	if v.kind == KindInt {
+		return fraction(v.n, 1)
+	}
+	text := v.digits()
+	whole, places, _ := strings.Cut(text, ".")
+	if n, err := strconv.ParseInt(whole+places, 10, 64); err == nil && len(text) <= 18 && places != "" && isDigit(places[0]) {
+		return fraction(n, fives[len(places)]<<len(places))
+	}
+	number, _ := new(big.Rat).SetString(text)
+	return number
+}
+
+// fraction is [big.NewRat] for a power of ten, which needs no search for a common divisor.
+func fraction(numerator int64, denominator uint64) *big.Rat {
+	for _, prime := range [...]int64{2, 5} {
+		for numerator%prime == 0 && int64(denominator)%prime == 0 {
+			numerator, denominator = numerator/prime, denominator/uint64(prime)
+		}
+	}
+	number := new(big.Rat).SetInt64(numerator)
+	number.Denom().SetUint64(denominator)
+	return number
+}
+
 // Decimal writes a sum of decimals with all of its digits.
 func Decimal(number *big.Rat) string {
 	digits, _ := number.FloatPrec()

@@ -3,6 +3,7 @@ package value
 import (
 	"flag"
 	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -61,6 +62,9 @@ func TestArithmeticAgreesWithOPA(t *testing.T) {
 		operation, a, b := all[r.IntN(len(all))], operand(), operand()
 		if got, want := Compare(a, b), a.Term().Value.Compare(b.Term().Value); got != want {
 			t.Fatalf("%v against %v: got %d, want %d", a, b, got, want)
+		}
+		if want, _ := new(big.Rat).SetString(a.String()); a.Rat().String() != want.String() {
+			t.Fatalf("%v: got the fraction %v", a, a.Rat())
 		}
 		got := operation.ours(a, b)
 		if !got.Defined() {

@@ -71,26 +71,3 @@ func (v Value) whole() *collection {
 	}
 	return c
 }
-
-// DataMark is on every collection that is part of the data document, where OPA takes "1" for 1 in a path.
-const DataMark = -1
-
-// AsData returns a copy of v with [DataMark] on each collection.
-func AsData(v Value) Value {
-	if !v.IsCollection() || v.Mark() == DataMark {
-		return v
-	}
-	marked := New(v.Kind())
-	marked.SetMark(DataMark)
-	for i, element := range v.Values() {
-		switch v.Kind() {
-		case KindArray:
-			marked.Append(AsData(element))
-		case KindObject:
-			marked.Put(v.Keys()[i], AsData(element))
-		default:
-			marked.Put(element, Value{})
-		}
-	}
-	return marked
-}

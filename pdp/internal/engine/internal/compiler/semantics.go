@@ -70,24 +70,3 @@ func replace(document value.Value, path []value.Value, replacement value.Value) 
 	// the path has passed through.
 	return replaced, sure && (document.Mark() != value.DataMark || document.Kind() == value.KindObject)
 }
-
-// merge joins the data at some path with the rules there.
-func merge(base, virtual value.Value) (merged value.Value, sure bool) {
-	if base.Kind() != value.KindObject || virtual.Kind() != value.KindObject {
-		return merged, false
-	}
-	merged = value.New(value.KindObject)
-	for i, key := range base.Keys() {
-		val := base.Values()[i]
-		if at := virtual.Find(key); at >= 0 {
-			if val, sure = merge(val, virtual.Values()[at]); !sure {
-				return merged, false
-			}
-		}
-		merged.Put(key, val)
-	}
-	for i, key := range virtual.Keys() {
-		merged.Put(key, virtual.Values()[i])
-	}
-	return merged, true
-}

@@ -127,8 +127,9 @@ func stepExtend(kind value.Kind, mark int32) step {
 	}
 }
 
+// stepMerge joins the data at some path with the rules there.
 func stepMerge(m *machine, n *node) *node {
-	merged, sure := merge(m.slots[n.a], m.slots[n.b])
+	merged, sure := value.Merge(m.slots[n.a], m.slots[n.b])
 	ensure(sure)
 	m.slots[n.target] = merged
 	return n.next
