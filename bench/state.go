@@ -52,7 +52,7 @@ func (b *bench) state() {
 		p := must(pdp.Open(dir, pdp.WithState(store[1]), quiet))
 		times := timing.Compare(distinctCalls, b.each, statefulCalls(p)...)
 		for i, tool := range statefulTools[1:] {
-			b.add(fmt.Sprintf("On %s, a call that %s, mean", store[0], tool.does), "one that needs no state", nanoseconds, times[i+1].Mean, times[0].Mean, target{})
+			b.add(fmt.Sprintf("On %s, a call that %s, mean", store[0], tool.does), "one that needs no state", nanoseconds, times[i+1].Mean, times[0].Mean)
 		}
 		must(0, p.Close())
 	}
