@@ -114,7 +114,7 @@ func (v Value) Has(member Value) bool {
 
 func position(list []Value, member Value) int {
 	if member.kind == KindString {
-		return indexOf(list, member.text())
+		return IndexOf(list, member.text())
 	}
 	for i := range list {
 		if Equal(list[i], member) {
@@ -132,7 +132,7 @@ func (v Value) Field(name string) Value {
 	}
 	c, i := v.items(), 0
 	if c.index == nil {
-		i = indexOf(c.keys, name)
+		i = IndexOf(c.keys, name)
 	} else {
 		i = c.findHashed(name)
 	}
@@ -140,6 +140,16 @@ func (v Value) Field(name string) Value {
 		return Value{}
 	}
 	return c.vals[i]
+}
+
+// Small returns the keys and values of an object with few keys, for [IndexOf]. Unlike
+// [Value.Field], it is copied into its caller.
+func (v Value) Small() (keys, vals *[]Value, ok bool) {
+	if v.kind != KindObject {
+		return nil, nil, false
+	}
+	c := v.items()
+	return &c.keys, &c.vals, c.index == nil
 }
 
 // Find returns the position of a key in an object's Keys or a set's Values, or
@@ -151,7 +161,7 @@ func (v Value) Find(key Value) int {
 	c := v.items()
 	switch {
 	case key.kind == KindString && c.index == nil:
-		return indexOf(c.keys, key.text())
+		return IndexOf(c.keys, key.text())
 	case key.kind == KindString:
 		return c.findHashed(key.text())
 	case c.index == nil:
@@ -168,8 +178,8 @@ func (c *collection) findHashed(s string) int {
 	return c.index.find(c.keys, String(s), uint32(maphash.String(seed, s)))
 }
 
-// indexOf is where rules spend most of their time. It calls nothing, and so needs no stack.
-func indexOf(keys []Value, s string) int {
+// IndexOf returns the position of a string, or -1. It is where rules spend most of their time. It calls nothing, and so needs no stack.
+func IndexOf(keys []Value, s string) int {
 	n, want := len(s), unsafe.Pointer(unsafe.StringData(s))
 next:
 	for i := range keys {

@@ -206,7 +206,7 @@ func (p *parser) fill(c *collection, entries []Value) bool {
 		return c.buildIndex()
 	}
 	for i := 1; i < len(keys); i++ {
-		if indexOf(keys[:i], keys[i].text()) >= 0 {
+		if IndexOf(keys[:i], keys[i].text()) >= 0 {
 			return false
 		}
 	}

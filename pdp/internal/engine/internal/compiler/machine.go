@@ -110,18 +110,23 @@ func (m *machine) load(input value.Value, parts []load) bool {
 	slots := m.slots
 	slots[inputSlot] = input
 	for i := range parts {
-		switch l, parent := &parts[i], slots[parts[i].parent]; {
+		l := &parts[i]
+		var found value.Value
+		switch keys, vals, isSmall := slots[l.parent].Small(); {
 		case l.only:
-			if slots[l.slot] = only(parent); !slots[l.slot].Defined() {
+			if found = only(slots[l.parent]); !found.Defined() {
 				return false
 			}
-		case parent.Kind() == value.KindObject:
-			slots[l.slot] = parent.Field(l.field)
+		case isSmall:
+			if at := value.IndexOf(*keys, l.field); at >= 0 {
+				found = (*vals)[at]
+			}
 		default:
-			found, sure := lookup(parent, value.String(l.field))
+			var sure bool
+			found, sure = lookup(slots[l.parent], value.String(l.field))
 			ensure(sure)
-			slots[l.slot] = found
 		}
+		slots[l.slot] = found
 	}
 	return true
 }

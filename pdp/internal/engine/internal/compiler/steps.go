@@ -148,11 +148,14 @@ func stepLen(m *machine, n *node) *node {
 }
 
 func stepField(m *machine, n *node) *node {
-	source := m.slots[n.a]
-	if source.Kind() != value.KindObject {
+	keys, vals, ok := m.slots[n.a].Small()
+	if !ok {
 		return stepDot(m, n)
 	}
-	return n.yield(m, source.Field(n.text))
+	if at := value.IndexOf(*keys, n.text); at >= 0 {
+		return n.yield(m, (*vals)[at])
+	}
+	return n.yield(m, value.Value{})
 }
 
 // stepElement is for a constant position, which is in c.
@@ -164,6 +167,9 @@ func stepElement(m *machine, n *node) *node {
 }
 
 func stepDot(m *machine, n *node) *node {
+	if source, key := m.slots[n.a], m.slots[n.b]; source.Kind() == value.KindObject && key.IsString() {
+		return n.yield(m, source.Field(key.Str()))
+	}
 	found, sure := lookup(m.slots[n.a], m.slots[n.b])
 	ensure(sure)
 	return n.yield(m, found)
