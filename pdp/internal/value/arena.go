@@ -28,25 +28,18 @@ type slab[T any] struct {
 	used  int
 }
 
-// take returns n zero items, or nil if the slab has no room.
-func (s *slab[T]) take(n int) []T {
-	end := s.used + n
-	if end > len(s.items) {
-		return nil
-	}
-	taken := s.items[s.used:end:end]
-	s.used = end
-	return taken
-}
-
-// grow returns n zero items from a larger slab. Past the most, it allocates them alone,
-// so that a long run does not hold on to what it has dropped.
-func (s *slab[T]) grow(n, most int, lasting bool) []T {
+// grow makes room for n more items in a new slab. Past the most, it reports false, so
+// that a long run does not hold on to what it has dropped.
+func (s *slab[T]) grow(n, most int, lasting bool) bool {
 	if n > most/8 || len(s.items) == most && !lasting {
-		return make([]T, n)
+		return false
 	}
-	s.items, s.used = make([]T, min(max(2*len(s.items), 2*n), most)), 0
-	return s.take(n)
+	size := max(2*len(s.items), 2*n)
+	if !lasting {
+		size = max(size, most/16)
+	}
+	s.items, s.used = make([]T, min(size, most)), 0
+	return true
 }
 
 func (s *slab[T]) reset() {
@@ -63,24 +56,21 @@ func (a *Arena) Reset() {
 }
 
 func (a *Arena) collection() *collection {
-	if a == nil {
+	if a == nil || a.collections.used == len(a.collections.items) && !a.collections.grow(1, slabCollections, a.lasting) {
 		return new(collection)
 	}
-	taken := a.collections.take(1)
-	if taken == nil {
-		taken = a.collections.grow(1, slabCollections, a.lasting)
-	}
-	return &taken[0]
+	a.collections.used++
+	return &a.collections.items[a.collections.used-1]
 }
 
+// room returns n undefined values.
 func (a *Arena) room(n int) []Value {
-	if a == nil || n == 0 {
+	if a == nil || a.values.used+n > len(a.values.items) && !a.values.grow(n, slabValues, a.lasting) {
 		return make([]Value, n)
 	}
-	if taken := a.values.take(n); taken != nil {
-		return taken
-	}
-	return a.values.grow(n, slabValues, a.lasting)
+	start := a.values.used
+	a.values.used += n
+	return a.values.items[start:a.values.used:a.values.used]
 }
 
 func (a *Arena) copyOf(values []Value) []Value {
@@ -175,7 +165,10 @@ func (a *Arena) longer(list []Value) []Value {
 	if len(list) > slabValues/16 {
 		return list
 	}
-	room := a.room(max(4, 2*len(list)))
+	if len(list) == 0 {
+		return a.room(4)[:0]
+	}
+	room := a.room(2 * len(list))
 	return room[:copy(room, list)]
 }
 

@@ -25,24 +25,23 @@ func IsASCII(text string) bool {
 	return seen&highBits == 0
 }
 
-// ChangeCase gives the other case to the 26 letters from first on, which is 'a' or 'A'.
-// It reports false, and leaves nothing of use, unless the text is ASCII.
-func ChangeCase(text []byte, first byte) bool {
+// AppendChangedCase appends a text up to its first byte beyond ASCII, and returns the rest. It
+// gives the other case to the 26 letters from first on, which is 'a' or 'A'.
+func AppendChangedCase(out []byte, text string, first byte) (_ []byte, rest string) {
 	const caseBit = 0x20
-	var seen uint64
-	for ; len(text) >= 8; text = text[8:] {
-		word := bytewise.LittleEndian.Uint64(text)
+	for ; len(text) >= 8 && wordAt(text, 0)&highBits == 0; text = text[8:] {
+		word := wordAt(text, 0)
 		fromFirst := word + uint64(utf8.RuneSelf-first)*ones // sets the high bit of each byte from there on
 		pastLast := word + uint64(utf8.RuneSelf-first-26)*ones
 		letters := fromFirst &^ pastLast & highBits
-		bytewise.LittleEndian.PutUint64(text, word^(letters>>2))
-		seen |= word
+		out = bytewise.LittleEndian.AppendUint64(out, word^(letters>>2))
 	}
-	for i, c := range text {
+	for ; text != "" && text[0] < utf8.RuneSelf; text = text[1:] {
+		c := text[0]
 		if c-first < 26 {
-			text[i] ^= caseBit
+			c ^= caseBit
 		}
-		seen |= uint64(c)
+		out = append(out, c)
 	}
-	return seen&highBits == 0
+	return out, text
 }

@@ -71,6 +71,7 @@ func (f *frame) node(at position) *node {
 	if loop != nil {
 		i = loop
 	}
+	length := lengthTest(i)
 	if i.target != nil {
 		n.target = f.slot(i.target)
 	}
@@ -87,7 +88,9 @@ func (f *frame) node(at position) *node {
 	after := func(next *instruction) *node {
 		return f.node(position{next, at.rule, at.hasResult || f.ending != nil && i.target == f.instance.result})
 	}
-	if test := resolve(i.next); testsTruth(test, i.subject()) {
+	if length != nil {
+		n.next, n.position = after(length.next), int32(length.args[1].constant.Int())
+	} else if test := resolve(i.next); testsTruth(test, i.subject()) {
 		n.next, n.onFalse = after(test.next), after(test.fail)
 	} else {
 		n.next = after(i.next)
@@ -99,6 +102,8 @@ func (f *frame) node(at position) *node {
 	case loop != nil:
 		f.setLoop(i, n)
 		n.step = stepFirst
+	case length != nil:
+		n.step = stepShape(i.kind)
 	case entries != nil:
 		n.step = stepLiteral(entries)
 	case i.op == opCall && i.callee.fitsInline():
@@ -150,6 +155,20 @@ func startsLoop(i *instruction) *instruction {
 		}
 	}
 	return nil
+}
+
+// lengthTest returns the comparison that ends a test of a value's kind and length, as a
+// pattern such as [a, b] makes, if i begins one.
+func lengthTest(i *instruction) *instruction {
+	length := resolve(i.next)
+	if i.op != opIs || length == nil || length.op != opLen || length.args[0] != i.args[0] || length.target.reads != 1 {
+		return nil
+	}
+	test := resolve(length.next)
+	if test == nil || test.op != opEqual || test.args[0].register != length.target || test.args[1].constant.Kind() != value.KindInt || resolve(test.fail) != resolve(i.fail) {
+		return nil
+	}
+	return test
 }
 
 // maxInline is the most instructions in a function that is copied into its

@@ -24,12 +24,12 @@ func (k *linker) nativeFor(i *instruction) step {
 			return k.globStep(i.args[0].constant, separators)
 		}
 	case "net.cidr_contains":
-		if network, ok := networkOf(i.args[0].constant.Str()); ok {
-			return stepInNetwork(network, networkContains)
+		if first := i.args[0].constant; first.IsString() {
+			return stepInNetwork(networkOf(first.Str()), networkContains)
 		}
 	case "net.cidr_intersects":
-		if network, ok := networkOf(i.args[0].constant.Str()); ok {
-			return stepInNetwork(network, networksIntersect)
+		if first := i.args[0].constant; first.IsString() {
+			return stepInNetwork(networkOf(first.Str()), networksIntersect)
 		}
 	}
 	if use, ok := patternUses[name]; ok {

@@ -81,7 +81,7 @@ func (l *lowering) statement(stmt ir.Stmt) {
 		l.length(l.target(s.Target), l.read(s.Source))
 	case *ir.DotStmt:
 		l.checkPattern(s)
-		l.dot(l.target(s.Target), l.read(s.Source), l.read(s.Key))
+		l.dotInto(s.Target, l.read(s.Source), l.read(s.Key))
 
 	case *ir.EqualStmt:
 		l.equal(opEqual, l.read(s.A), l.read(s.B))
@@ -220,6 +220,20 @@ func (l *lowering) checkPattern(s *ir.DotStmt) {
 		}
 	}
 	target.keys[s] = key
+}
+
+// dotInto gives a look-up a register of its own, since the planner has one local for all the
+// parts of a pattern. The variables that stand for those then need no copies.
+func (l *lowering) dotInto(local ir.Local, source, key operand) {
+	if l.nested[local] {
+		l.dot(l.target(local), source, key)
+		return
+	}
+	own := new(register)
+	l.dot(own, source, key)
+	if l.facts != nil {
+		l.move(l.target(local), l.facts.operand(own))
+	}
 }
 
 func (l *lowering) dot(target *register, source, key operand) {

@@ -46,6 +46,7 @@ type machine struct {
 	clock   clock
 	context *topdown.BuiltinContext // made on first use
 	buffer  []byte
+	network network // the last that was read
 }
 
 // A Sink receives the results of a run.
@@ -201,6 +202,7 @@ type node struct {
 	onFalse         *node // for a call or a look-up: next, or fail if the result must hold
 	a, b, c, target int32
 	rank            int32 // for the first node of a rule: its place among the rules
+	position        int32 // a constant one in an array, or a length
 	skips           bool  // it only leads to next
 	ordered         bool  // as in the instruction
 	text            string

@@ -31,11 +31,14 @@ func (m *memo[T]) get(text string) T {
 	if ok || len(known) >= maxMemos || len(text) > maxMemoText {
 		return made
 	}
-	text = strings.Clone(text) // it may be part of a large call
-	made = m.make(text)
+	return m.add(strings.Clone(text)) // it may be part of a large call
+}
+
+func (m *memo[T]) add(text string) T {
+	made := m.make(text)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	known = maps.Clone(*m.known.Load())
+	known := maps.Clone(*m.known.Load())
 	known[text] = made
 	m.known.Store(&known)
 	return made

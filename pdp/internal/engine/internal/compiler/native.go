@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -51,8 +52,8 @@ var natives = map[string]step{
 	"trim_prefix":              textPair(strings.TrimPrefix),
 	"trim_suffix":              textPair(strings.TrimSuffix),
 	"trim_space":               ofText(func(_ *machine, s string) value.Value { return value.String(strings.TrimSpace(s)) }),
-	"lower":                    changeCase('A', strings.ToLower),
-	"upper":                    changeCase('a', strings.ToUpper),
+	"lower":                    changeCase('A', unicode.ToLower),
+	"upper":                    changeCase('a', unicode.ToUpper),
 	"split":                    ofTexts((*machine).split),
 	"indexof":                  ofTexts(indexOf),
 	"strings.count":            ofTexts(func(_ *machine, s, part string) value.Value { return value.Int(int64(strings.Count(s, part))) }),
@@ -96,9 +97,9 @@ var natives = map[string]step{
 	"time.format":            ofTime((*machine).formatTime),
 	"time.add_date":          nativeAddDate,
 
-	"net.cidr_is_valid":   ofText(isNetwork),
-	"net.cidr_contains":   ofNetwork(networkContains),
-	"net.cidr_intersects": ofNetwork(networksIntersect),
+	"net.cidr_is_valid":   ofText((*machine).isNetwork),
+	"net.cidr_contains":   ofNetworks(networkContains),
+	"net.cidr_intersects": ofNetworks(networksIntersect),
 	"semver.is_valid":     ofText(isVersion),
 	"semver.compare":      ofTexts(compareVersions),
 }

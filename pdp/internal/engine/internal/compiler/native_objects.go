@@ -91,7 +91,9 @@ func (m *machine) walk(document value.Value) value.Value {
 
 func (m *machine) visit(pairs, path, v value.Value) {
 	m.clock.tick()
-	m.arena.Append(pairs, m.arena.ArrayOf(path, v))
+	pair, parts := m.arena.Array(2)
+	parts[0], parts[1] = path, v
+	m.arena.Append(pairs, pair)
 	for i := range v.Len() {
 		key, inner := v.Entry(i)
 		longer, steps := m.arena.Array(path.Len() + 1)

@@ -40,8 +40,8 @@ func anyAffix(has func(text, affix string) bool) step {
 	})
 }
 
-// changeCase changes the 26 letters from first on, and leaves a text beyond ASCII to general.
-func changeCase(first byte, general func(string) string) step {
+// changeCase changes the 26 letters from first on by words, and any letter beyond ASCII by itself.
+func changeCase(first byte, other func(rune) rune) step {
 	return ofText(func(m *machine, text string) value.Value {
 		same := 0
 		for same < len(text) && text[same]-first >= 26 && text[same] < utf8.RuneSelf {
@@ -50,11 +50,15 @@ func changeCase(first byte, general func(string) string) step {
 		if same == len(text) {
 			return value.String(text)
 		}
-		out := append(m.buffer, text...)
-		if !value.ChangeCase(out[same:], first) {
-			return value.String(general(text))
+		out, rest := append(m.buffer, text[:same]...), text[same:]
+		for {
+			out, rest = value.AppendChangedCase(out, rest, first)
+			if rest == "" {
+				return m.text(out)
+			}
+			letter, size := utf8.DecodeRuneInString(rest)
+			out, rest = utf8.AppendRune(out, other(letter)), rest[size:]
 		}
-		return m.text(out)
 	})
 }
 
@@ -62,16 +66,13 @@ func (m *machine) split(text, separator string) value.Value {
 	if separator == "" || len(text) > maxNativeText {
 		return unsure
 	}
-	parts := m.arena.New(value.KindArray)
-	for {
+	array, parts := m.arena.Array(1 + strings.Count(text, separator))
+	for i := range len(parts) - 1 {
 		at := strings.Index(text, separator)
-		if at < 0 {
-			m.arena.Append(parts, value.String(text))
-			return parts
-		}
-		m.arena.Append(parts, value.String(text[:at]))
-		text = text[at+len(separator):]
+		parts[i], text = value.String(text[:at]), text[at+len(separator):]
 	}
+	parts[len(parts)-1] = value.String(text)
+	return array
 }
 
 func indexOf(_ *machine, text, part string) value.Value {

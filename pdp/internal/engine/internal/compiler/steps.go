@@ -32,7 +32,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 			n.text = value.Key(key.Str())
 			return stepField
 		} else if at := key.Int(); key.Kind() == value.KindInt && at == int64(uint16(at)) {
-			n.c = int32(at)
+			n.position = int32(at)
 			return stepElement
 		}
 		return stepDot
@@ -158,10 +158,10 @@ func stepField(m *machine, n *node) *node {
 	return n.yield(m, value.Value{})
 }
 
-// stepElement is for a constant position, which is in c.
+// stepElement is for a constant position.
 func stepElement(m *machine, n *node) *node {
-	if source := m.slots[n.a]; source.Kind() == value.KindArray && int(n.c) < len(source.Values()) {
-		return n.yield(m, source.Values()[n.c])
+	if source := m.slots[n.a]; source.Kind() == value.KindArray && int(n.position) < len(source.Values()) {
+		return n.yield(m, source.Values()[n.position])
 	}
 	return stepDot(m, n)
 }
@@ -185,6 +185,12 @@ func stepDefined(m *machine, n *node) *node { return n.judge(m.slots[n.a]) }
 
 func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
+}
+
+func stepShape(kind value.Kind) step {
+	return func(m *machine, n *node) *node {
+		return n.branch(m.slots[n.a].Kind() == kind && m.slots[n.a].Len() == int(n.position))
+	}
 }
 
 // setLoop leaves c at 0 if nothing reads the key.

@@ -111,11 +111,9 @@ func (p *Pattern) Match(s string) bool {
 	at := p.start
 	for i := 0; i < len(s) && !at.settled; {
 		if at.exit != 0 {
-			skip := strings.IndexByte(s[i:], at.exit)
-			if skip < 0 {
+			if i = skipTo(s, i, at.exit); i == len(s) {
 				break
 			}
-			i += skip
 		}
 		letter, size := s[i], 1
 		if letter >= other {
@@ -131,6 +129,23 @@ func (p *Pattern) Match(s string) bool {
 		at, i = next, i+size
 	}
 	return at.matches
+}
+
+// skipTo returns the position of the next c, or the length. One that is near costs no call.
+func skipTo(s string, from int, c byte) int {
+	const near = 16
+	end := min(from+near, len(s))
+	for i := from; i < end; i++ {
+		if s[i] == c {
+			return i
+		}
+	}
+	if end < len(s) {
+		if at := strings.IndexByte(s[end:], c); at >= 0 {
+			return end + at
+		}
+	}
+	return len(s)
 }
 
 // extend works out where a letter leads from a state. It returns nil if that
