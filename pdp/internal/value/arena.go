@@ -137,6 +137,19 @@ func (a *Arena) Put(v, key, val Value) int {
 	return -1
 }
 
+// Add is Put for a string and a set, in fewer steps.
+func (a *Arena) Add(set Value, member string) {
+	switch c := set.items(); {
+	case len(c.keys) >= ScanLimit:
+		a.Put(set, String(member), Value{})
+	case len(c.keys) == 0 || IndexOf(c.keys, member) < 0:
+		if len(c.keys) == cap(c.keys) {
+			c.keys = a.longer(c.keys)
+		}
+		c.keys = append(c.keys, String(member))
+	}
+}
+
 // PutNew is like Put, for a key that is sure to be new.
 func (a *Arena) PutNew(v, key, val Value) {
 	if c := v.items(); len(c.keys) == cap(c.keys) {

@@ -8,14 +8,14 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// scanLimit is the size up to which comparing every key beats hashing one.
-const scanLimit = 12
+// ScanLimit is the size up to which comparing every key beats hashing one.
+const ScanLimit = 12
 
 // A collection keeps its entries in the order they were added.
 type collection struct {
 	keys  []Value // an object's keys or a set's members
 	vals  []Value // an object's values or an array's elements
-	index *index  // present past scanLimit
+	index *index  // present past ScanLimit
 	mark  int32
 	// partial is for [Partial], and scanned says that more than some keys have been asked for.
 	partial, scanned bool
@@ -244,7 +244,7 @@ func (v Value) add(key, val Value) {
 	switch {
 	case c.index != nil:
 		c.index.add(uint32(hash(key)), len(c.keys)-1)
-	case len(c.keys) > scanLimit:
+	case len(c.keys) > ScanLimit:
 		c.buildIndex()
 	}
 }

@@ -202,7 +202,7 @@ func (p *parser) fill(c *collection, entries []Value) bool {
 		keys[i], c.vals[i] = entries[2*i], entries[2*i+1]
 	}
 	c.keys = p.shared(keys)
-	if len(keys) > scanLimit {
+	if len(keys) > ScanLimit {
 		return c.buildIndex()
 	}
 	for i := 1; i < len(keys); i++ {

@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"strings"
+
 	"github.com/interlock/interlock/pdp/internal/engine/internal/match"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -11,13 +13,21 @@ func (k *linker) nativeFor(i *instruction) step {
 	name := i.builtin.name
 	switch name {
 	case "internal.member_2":
-		if list := i.args[1].constant; list.IsCollection() {
+		if list := i.args[1].constant; list.Len() > value.ScanLimit {
 			return stepMemberOf(k.plan.index(name, list, func() any { return setOf(list) }).(value.Value))
 		}
 	case "strings.any_prefix_match", "strings.any_suffix_match":
 		list := i.args[1].constant
 		if m, ok := k.plan.index(name, list, func() any { return affixesOf(name, list) }).(matcher); ok {
 			return stepMatch(m, 0)
+		}
+	case "startswith":
+		if prefix := i.args[1].constant; prefix.IsString() {
+			return stepPrefix(prefix.Str())
+		}
+	case "endswith":
+		if suffix := i.args[1].constant; suffix.IsString() {
+			return stepSuffix(suffix.Str())
 		}
 	case "glob.match":
 		if separators, ok := separatorsOf(i.args[1].constant); ok {
@@ -110,11 +120,34 @@ func (k *linker) globStep(constant value.Value, separators []rune) step {
 	return stepGlob(globs.(*memo[matcher]))
 }
 
+//go:noinline
 func stepMemberOf(set value.Value) step {
 	return func(m *machine, n *node) *node { return n.answer(m, set.Find(m.slots[n.a]) >= 0) }
 }
 
+//go:noinline
+func stepPrefix(prefix string) step {
+	return func(m *machine, n *node) *node {
+		if text := m.slots[n.a]; text.IsString() {
+			return n.answer(m, strings.HasPrefix(text.Str(), prefix))
+		}
+		return stepBuiltin(m, n)
+	}
+}
+
+//go:noinline
+func stepSuffix(suffix string) step {
+	return func(m *machine, n *node) *node {
+		if text := m.slots[n.a]; text.IsString() {
+			return n.answer(m, strings.HasSuffix(text.Str(), suffix))
+		}
+		return stepBuiltin(m, n)
+	}
+}
+
 // stepMatch matches the arg-th operand, if that is a string.
+//
+//go:noinline
 func stepMatch(index matcher, arg int) step {
 	return func(m *machine, n *node) *node {
 		text := m.slots[n.args[arg]]

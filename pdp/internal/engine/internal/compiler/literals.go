@@ -20,6 +20,8 @@ func entriesAfter(made *instruction) (entries []*instruction) {
 }
 
 // stepLiteral takes the values from the node's arguments.
+//
+//go:noinline
 func stepLiteral(entries []*instruction) step {
 	if entries[0].op == opAppend {
 		return func(m *machine, n *node) *node {

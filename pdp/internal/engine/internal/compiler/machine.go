@@ -193,6 +193,9 @@ func (m *machine) follow(n *node) {
 }
 
 // A step does a node's work and returns the node that comes after it.
+//
+// A function that makes a step is marked noinline. Where Go inlines it, it leaves each
+// small call in the step a real one, which can double the step's time.
 type step func(*machine, *node) *node
 
 // A node is a linked instruction.

@@ -120,18 +120,22 @@ func (n *node) try(m *machine, result value.Value) *node {
 	return n.yield(m, result)
 }
 
+//go:noinline
 func ofNumber(work func(value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m.slots[n.a])) }
 }
 
+//go:noinline
 func ofOne(work func(*machine, value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a])) }
 }
 
+//go:noinline
 func ofTwo(work func(m *machine, a, b value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a], m.slots[n.b])) }
 }
 
+//go:noinline
 func ofText(work func(*machine, string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		a := m.slots[n.a]
@@ -143,6 +147,7 @@ func ofText(work func(*machine, string) value.Value) step {
 	}
 }
 
+//go:noinline
 func ofTexts(work func(m *machine, a, b string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		a, b := m.slots[n.a], m.slots[n.b]
@@ -162,6 +167,7 @@ func (m *machine) less(first, second int32) bool {
 	return value.Compare(*a, *b) < 0
 }
 
+//go:noinline
 func isKind(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.answer(m, m.slots[n.a].Kind() == kind) }
 }

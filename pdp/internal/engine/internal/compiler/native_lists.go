@@ -19,7 +19,13 @@ func nativeCount(m *machine, n *node) *node {
 	}
 }
 
-func nativeMember(m *machine, n *node) *node { return n.answer(m, m.slots[n.b].Has(m.slots[n.a])) }
+func nativeMember(m *machine, n *node) *node {
+	member, list := m.slots[n.a], m.slots[n.b]
+	if member.IsString() && (list.Kind() == value.KindArray || list.Len() <= value.ScanLimit) {
+		return n.answer(m, value.IndexOf(list.Values(), member.Str()) >= 0)
+	}
+	return n.answer(m, list.Has(member))
+}
 
 // nativeEntry is `key, val in collection`, for an object.
 func nativeEntry(m *machine, n *node) *node {
@@ -32,6 +38,8 @@ func nativeEntry(m *machine, n *node) *node {
 }
 
 // extreme takes the last of equal elements, which may be spelled differently.
+//
+//go:noinline
 func extreme(sign int) step {
 	return ofOne(func(m *machine, list value.Value) value.Value {
 		if !isList(list) {
@@ -131,6 +139,8 @@ func (m *machine) union(a, b value.Value) value.Value {
 }
 
 // ofSets joins a few sets in Rego's order, which settles the spelling of equal members.
+//
+//go:noinline
 func ofSets(join func(m *machine, a, b value.Value) value.Value) step {
 	const most = 16 // each step copies what it has so far
 	return ofOne(func(m *machine, sets value.Value) value.Value {

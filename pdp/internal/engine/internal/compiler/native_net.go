@@ -47,6 +47,7 @@ func (m *machine) isNetwork(text string) value.Value {
 
 type networkTest func(first network, second *network) value.Value
 
+//go:noinline
 func ofNetworks(test networkTest) step {
 	return ofTexts(func(m *machine, first, second string) value.Value {
 		return test(networkOf(first), m.networkOf(second))
@@ -54,6 +55,8 @@ func ofNetworks(test networkTest) step {
 }
 
 // stepInNetwork is ofNetworks for a constant first one.
+//
+//go:noinline
 func stepInNetwork(first network, test networkTest) step {
 	return func(m *machine, n *node) *node { return n.try(m, test(first, m.networkOf(m.slots[n.b].Str()))) }
 }

@@ -62,6 +62,8 @@ func (m *machine) objectUnion(a, b value.Value) value.Value {
 }
 
 // selectKeys keeps, or else drops, the keys in a short list of strings.
+//
+//go:noinline
 func selectKeys(keeps bool) step {
 	const most = 64
 	return ofTwo(func(m *machine, object, list value.Value) value.Value {

@@ -24,6 +24,8 @@ var patternUses = map[string]patternUse{
 }
 
 // step takes a function that gives nil for an expression that it leaves to OPA.
+//
+//go:noinline
 func (use patternUse) step(patternOf func(string) *match.Pattern) step {
 	return func(m *machine, n *node) *node {
 		expression, text := m.slots[n.args[use.expression]], m.slots[n.args[use.text]]
@@ -110,6 +112,8 @@ func globOf(pattern string, separators []rune) matcher {
 }
 
 // stepGlob is for a pattern that is not constant.
+//
+//go:noinline
 func stepGlob(globs *memo[matcher]) step {
 	return func(m *machine, n *node) *node {
 		pattern, text := m.slots[n.a], m.slots[n.c]

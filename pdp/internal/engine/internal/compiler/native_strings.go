@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
+//go:noinline
 func textTest(test func(a, b string) bool) step {
 	return func(m *machine, n *node) *node {
 		a, b := m.slots[n.a], m.slots[n.b]
@@ -18,11 +19,14 @@ func textTest(test func(a, b string) bool) step {
 	}
 }
 
+//go:noinline
 func textPair(change func(a, b string) string) step {
 	return ofTexts(func(_ *machine, a, b string) value.Value { return value.String(change(a, b)) })
 }
 
 // anyAffix takes one text, and a list of affixes that is not constant.
+//
+//go:noinline
 func anyAffix(has func(text, affix string) bool) step {
 	return ofTwo(func(m *machine, text, list value.Value) value.Value {
 		if !text.IsString() || !isList(list) {
@@ -41,6 +45,8 @@ func anyAffix(has func(text, affix string) bool) step {
 }
 
 // changeCase changes the 26 letters from first on by words, and any letter beyond ASCII by itself.
+//
+//go:noinline
 func changeCase(first byte, other func(rune) rune) step {
 	return ofText(func(m *machine, text string) value.Value {
 		same := 0

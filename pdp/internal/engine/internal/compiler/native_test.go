@@ -19,7 +19,7 @@ import (
 func TestNativesAgreeWithOPA(t *testing.T) {
 	constants := map[string][]int{
 		"strings.any_prefix_match": {0b10}, "strings.any_suffix_match": {0b10}, "internal.member_2": {0b10},
-		"glob.match": {0b010, 0b011}, "net.cidr_contains": {0b01}, "net.cidr_intersects": {0b01},
+		"glob.match": {0b010, 0b011}, "net.cidr_contains": {0b01}, "net.cidr_intersects": {0b01}, "startswith": {0b10}, "endswith": {0b10},
 	}
 	for name, use := range patternUses {
 		constants[name] = []int{0, 1 << use.expression}

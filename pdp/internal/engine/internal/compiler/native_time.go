@@ -62,6 +62,7 @@ func timeOf(v value.Value) (t time.Time, layout string, ok bool) {
 	return time.Unix(0, v.Int()).In(zone), layout, true
 }
 
+//go:noinline
 func ofTime(work func(m *machine, t time.Time, layout string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		t, layout, ok := timeOf(m.slots[n.a])

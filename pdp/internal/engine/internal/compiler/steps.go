@@ -20,6 +20,9 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 		if i.distinct {
 			return stepPutNew
 		}
+		if i.kind == value.KindSet && i.args[0].known() {
+			return stepPutConstant(i.args[0].constant)
+		}
 		return stepPut
 	case opMerge:
 		return stepMerge
@@ -83,6 +86,7 @@ func stepMoveOnce(m *machine, n *node) *node {
 	return n.next
 }
 
+//go:noinline
 func stepMake(kind value.Kind, mark int32) step {
 	return func(m *machine, n *node) *node {
 		made := m.arena.New(kind)
@@ -97,15 +101,42 @@ func stepAppend(m *machine, n *node) *node {
 	return n.next
 }
 
-// noMembers stands for a set until that gets a member.
-var noMembers = value.New(value.KindSet)
+// sharedMark is on a set that stands for one under construction until that gets another member.
+const sharedMark = value.DataMark - 1
+
+func sharedSet(members ...value.Value) value.Value {
+	set := setOf(value.Array(members...))
+	set.SetMark(sharedMark)
+	return set
+}
+
+var noMembers = sharedSet()
 
 func stepPut(m *machine, n *node) *node {
-	if m.slots[n.target] == noMembers {
-		m.slots[n.target] = m.arena.New(value.KindSet)
+	target := &m.slots[n.target]
+	if target.Mark() == sharedMark {
+		*target = m.arena.SetOf(*target)
 	}
-	ensure(put(&m.arena, m.slots[n.target], m.slots[n.a], m.slots[n.b]))
+	if key := m.slots[n.a]; target.Kind() == value.KindSet && key.IsString() {
+		m.arena.Add(*target, key.Str())
+	} else {
+		ensure(put(&m.arena, *target, key, m.slots[n.b]))
+	}
 	return n.next
+}
+
+// stepPutConstant builds nothing for a set's first member, which is all that most get.
+//
+//go:noinline
+func stepPutConstant(member value.Value) step {
+	alone := sharedSet(member)
+	return func(m *machine, n *node) *node {
+		if m.slots[n.target] != noMembers {
+			return stepPut(m, n)
+		}
+		m.slots[n.target] = alone
+		return n.next
+	}
 }
 
 func stepPutNew(m *machine, n *node) *node {
@@ -115,6 +146,8 @@ func stepPutNew(m *machine, n *node) *node {
 
 // stepExtend adds to a part of a result. A part that another rule gave as a
 // whole value can be neither extended nor taken for one that is still growing.
+//
+//go:noinline
 func stepExtend(kind value.Kind, mark int32) step {
 	return func(m *machine, n *node) *node {
 		part, key, val := m.slots[n.target], m.slots[n.a], m.slots[n.b]
@@ -183,10 +216,12 @@ func stepIdentical(m *machine, n *node) *node { return n.branch(m.slots[n.a] == 
 
 func stepDefined(m *machine, n *node) *node { return n.judge(m.slots[n.a]) }
 
+//go:noinline
 func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
 }
 
+//go:noinline
 func stepShape(kind value.Kind) step {
 	return func(m *machine, n *node) *node {
 		return n.branch(m.slots[n.a].Kind() == kind && m.slots[n.a].Len() == int(n.position))
