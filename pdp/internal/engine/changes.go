@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/interlock/interlock/internal/pattern"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -109,10 +110,10 @@ func checkField(key string, v value.Value) (err error) {
 // MaxApprovers is the most people that one rule can ask for.
 const MaxApprovers = 10
 
-var groupForm = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
+var groupForm = pattern.Lazy(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,127}$`)
 
 // IsGroup reports whether a text can name a group of approvers.
-func IsGroup(name string) bool { return groupForm.MatchString(name) }
+func IsGroup(name string) bool { return groupForm().MatchString(name) }
 
 func checkElement(element value.Value, e *entry) error {
 	if err := checkElementKeys(element, e.effect); err != nil {
