@@ -68,7 +68,7 @@ func (s *Files) With(texts []engine.File) (*Files, error) {
 				return nil, fmt.Errorf("%.80q would be no part of the policy: name it rules.yaml, data.json, data.yaml or *.rego", t.Name)
 			}
 		}
-		if err := decode(strings.NewReader(t.Text), File{Name: t.Name, Relative: relative}, add); err != nil {
+		if err := decode([]byte(t.Text), File{Name: t.Name, Relative: relative}, add); err != nil {
 			return nil, err
 		}
 		seen = append(seen, folded)

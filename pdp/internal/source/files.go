@@ -2,6 +2,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/interlock/interlock/bundles"
 	"github.com/interlock/interlock/pdp/internal/engine"
@@ -36,6 +38,8 @@ type Files struct {
 	keys   archive.Keys // nil unless it must be signed
 	signer string
 	remote Remote // nil unless it was downloaded
+
+	last *lastDigest // may be nil
 }
 
 // A Remote is a bundle server that archives come from.
@@ -81,7 +85,7 @@ func IsURL(location string) bool { return scheme.MatchString(location) }
 
 // FromArchive reads a downloaded bundle. Address must hold no secret.
 func FromArchive(packed []byte, address string, keys archive.Keys, remote Remote) (*Files, error) {
-	s := &Files{path: address, absolute: address, packed: packed, keys: keys, remote: remote}
+	s := &Files{path: address, absolute: address, packed: packed, keys: keys, remote: remote, last: new(lastDigest)}
 	if err := s.readArchive(); err != nil {
 		return nil, err
 	}
@@ -207,7 +211,26 @@ func (s *Files) Digest() string {
 			texts = append(texts, engine.File{Name: "v0", Text: s.modules[i].Relative})
 		}
 	}
-	return Digest(texts)
+	return s.last.of(texts)
+}
+
+// A lastDigest spares hashing large data again. Copies of Files share it, and may differ, so it keeps the texts too.
+type lastDigest struct {
+	mu     sync.Mutex
+	texts  []engine.File
+	digest string
+}
+
+func (d *lastDigest) of(texts []engine.File) string {
+	if d == nil {
+		return Digest(texts)
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.digest == "" || !slices.Equal(d.texts, texts) { // texts in the same memory compare at once
+		d.texts, d.digest = texts, Digest(texts)
+	}
+	return d.digest
 }
 
 // Revision also covers the library and the profiles.
@@ -222,9 +245,12 @@ func (s *Files) Revision() string {
 // Digest returns a short hash of some texts and their names.
 func Digest(texts []engine.File) string {
 	hash := sha256.New()
+	pieces := bufio.NewWriter(hash) // so that no text is copied whole
 	for _, t := range texts {
-		fmt.Fprintf(hash, "%q %d\n%s", t.Name, len(t.Text), t.Text)
+		fmt.Fprintf(pieces, "%q %d\n", t.Name, len(t.Text))
+		_, _ = pieces.WriteString(t.Text) // a hash does not fail
 	}
+	_ = pieces.Flush()
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/interlock/interlock/internal/bom"
 	"github.com/interlock/interlock/pdp/internal/source/archive"
@@ -41,7 +42,7 @@ func readPath(path string, keys archive.Keys) (*Files, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the policy: %w", err)
 	}
-	s := &Files{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir(), keys: keys}
+	s := &Files{path: path, absolute: absolute, folder: filepath.Dir(absolute), isFolder: info.IsDir(), keys: keys, last: new(lastDigest)}
 	members := archive.Members{}
 	switch {
 	case s.isFolder:
@@ -193,7 +194,7 @@ func (s *Files) readFile(path, relative string, add func(File) error, members ar
 		return err
 	}
 	s.read, members[filepath.ToSlash(relative)] = append(s.read, filepath.Join(s.folder, relative)), content
-	return decode(bytes.NewReader(content), File{Name: path, Relative: relative}, add)
+	return decode(content, File{Name: path, Relative: relative}, add)
 }
 
 func (s *Files) readArchive() error {
@@ -215,7 +216,7 @@ func (s *Files) readArchive() error {
 			add = s.addManifest
 		}
 		if add != nil {
-			if err := decode(bytes.NewReader(members[name]), File{Name: s.path + "/" + name, Relative: relative}, add); err != nil {
+			if err := decode(members[name], File{Name: s.path + "/" + name, Relative: relative}, add); err != nil {
 				return err
 			}
 		}
@@ -223,26 +224,37 @@ func (s *Files) readArchive() error {
 	return s.finish()
 }
 
-func readBounded(r io.Reader, name string) ([]byte, error) {
-	content, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
-	if err != nil {
+func readBounded(f *os.File, name string) ([]byte, error) {
+	var content bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		content.Grow(int(min(info.Size(), maxFileSize)) + bytes.MinRead)
+	}
+	if _, err := content.ReadFrom(io.LimitReader(f, maxFileSize+1)); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	return content.Bytes(), checkSize(content.Bytes(), name)
+}
+
+func checkSize(content []byte, name string) error {
 	if len(content) > maxFileSize {
-		return nil, fmt.Errorf("%s: larger than %d MiB", name, maxFileSize>>20)
+		return fmt.Errorf("%s: larger than %d MiB", name, maxFileSize>>20)
 	}
-	return content, nil
+	return nil
 }
 
 // To Rego a lone CR ends no line, so a comment would hide the rules after it.
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // decode adds a file with its text as any editor would show it.
-func decode(content io.Reader, f File, add func(File) error) error {
-	text, err := readBounded(bom.NewReader(content), f.Name)
-	if err != nil {
+func decode(content []byte, f File, add func(File) error) error {
+	if len(content) > 0 && content[0] >= utf8.RuneSelf { // as each mark starts
+		content = bom.Decode(content)
+	}
+	if err := checkSize(content, f.Name); err != nil {
 		return err
 	}
-	f.Text = lineEnds.Replace(string(text))
+	if f.Text = string(content); strings.Contains(f.Text, "\r") {
+		f.Text = lineEnds.Replace(f.Text)
+	}
 	return add(f)
 }

@@ -245,9 +245,15 @@ func fraction(numerator int64, denominator uint64) *big.Rat {
 			numerator, denominator = numerator/prime, denominator/uint64(prime)
 		}
 	}
-	number := new(big.Rat).SetInt64(numerator)
-	number.Denom().SetUint64(denominator)
-	return number
+	whole := new(struct {
+		big.Rat
+		room [2]big.Word
+	})
+	whole.Num().SetBits(whole.room[:0]).SetInt64(numerator)
+	if denominator > 1 { // a Rat has one of its own only once it is set
+		whole.Set(&whole.Rat).Denom().SetUint64(denominator)
+	}
+	return &whole.Rat
 }
 
 // Decimal writes a sum of decimals with all of its digits.
