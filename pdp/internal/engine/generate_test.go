@@ -243,7 +243,7 @@ func (g *generator) test(depth int) string {
 			`glob.match("a*", ["/"], T)`, `strings.any_prefix_match(T, ["a", "/x"])`, `strings.any_suffix_match(T, {"b", ""})`,
 			`strings.any_prefix_match(["ab", "b"], T)`, "strings.any_prefix_match(T, data.l)", "strings.any_suffix_match(T, [T, T])",
 			"regex.match(#pattern, T)", "glob.match(#glob, null, T)", "net.cidr_contains(#network, #network)", "net.cidr_intersects(#network, #network)",
-			"net.cidr_is_valid(#network)", "semver.is_valid(#version)", "json.is_valid(T)"))
+			"net.cidr_is_valid(#network)", "semver.is_valid(#version)", "json.is_valid(T)", "object.subset(S, S)", "object.subset(O, O)"))
 	case 6:
 		return one(g, "is_string", "is_number", "is_array", "is_object", "is_set", "is_null", "is_boolean") + "(" + g.term(anything, depth) + ")"
 	default:

@@ -42,20 +42,14 @@ func findBuiltin(name string) *builtin {
 }
 
 func newContext(c *clock) *topdown.BuiltinContext {
-	now := time.Now()
-	c.start(now)
-	return &topdown.BuiltinContext{
-		Context: context.Background(),
-		Cancel:  c,
-		Cache:   builtins.Cache{},
-		Metrics: metrics.NoOp(),
-		Seed:    rand.Reader,
-		Time:    value.Int(now.UnixNano()).Term(),
-	}
+	return &topdown.BuiltinContext{Context: context.Background(), Cancel: c, Cache: builtins.Cache{}, Metrics: metrics.NoOp(), Seed: rand.Reader}
 }
 
 // call returns the built-in's result, which may be undefined.
 func (b *builtin) call(ctx *topdown.BuiltinContext, args []value.Value) (value.Value, error) {
+	if !b.pure && ctx.Time == nil {
+		ctx.Time = value.Int(time.Now().UnixNano()).Term()
+	}
 	terms := make([]*ast.Term, len(args), len(args)+1)
 	for i, arg := range args {
 		terms[i] = arg.Term()

@@ -105,6 +105,7 @@ func (l *lowering) fold(b *builtin, args []operand) (result value.Value, ok bool
 		}
 		constants[i] = arg.constant
 	}
+	l.clock.start()
 	result, err := b.call(newContext(&l.clock), constants)
 	l.clock.check()
 	return result, err == nil

@@ -36,16 +36,16 @@ func (c *clock) check() {
 
 func (c *clock) expired() bool {
 	if c.deadline.IsZero() {
-		c.start(time.Now())
+		c.start()
 		return false
 	}
 	return time.Until(c.deadline) < 0
 }
 
 // start does nothing if the clock runs already.
-func (c *clock) start(now time.Time) {
+func (c *clock) start() {
 	if c.deadline.IsZero() {
-		c.deadline = now.Add(c.budget)
+		c.deadline = time.Now().Add(c.budget)
 	}
 }
 

@@ -145,7 +145,9 @@ func (m *machine) evaluate(p *Program, sink Sink) {
 		}
 	}
 	m.arena.Reset()
-	m.context = nil
+	if c := m.context; c != nil && (c.Time != nil || len(c.Cache) > 0) { // those are for one run
+		m.context = nil
+	}
 }
 
 // A routine is a linked instance.

@@ -1,7 +1,9 @@
 package compiler
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -161,4 +163,13 @@ func (m *machine) decodeBase64(text string) value.Value {
 		return unsure
 	}
 	return m.text(out)
+}
+
+func (m *machine) encodeBase64(text string) value.Value {
+	return m.text(base64.StdEncoding.AppendEncode(m.buffer, []byte(text)))
+}
+
+func (m *machine) sha256(text string) value.Value {
+	sum := sha256.Sum256([]byte(text))
+	return m.text(hex.AppendEncode(m.buffer, sum[:]))
 }

@@ -94,6 +94,35 @@ func nativeSlice(m *machine, n *node) *node {
 	return n.yield(m, m.arena.ArrayOf(array.Values()[max(0, min(start.Int(), to)):to]...))
 }
 
+func (m *machine) reverse(array value.Value) value.Value {
+	if array.Kind() != value.KindArray {
+		return unsure
+	}
+	m.clock.charge(array.Len())
+	reversed := m.arena.ArrayOf(array.Values()...)
+	slices.Reverse(reversed.Values())
+	return reversed
+}
+
+// flatten opens one level.
+func (m *machine) flatten(array value.Value) value.Value {
+	if array.Kind() != value.KindArray {
+		return unsure
+	}
+	flat := m.arena.New(value.KindArray)
+	for i, element := range array.Values() {
+		parts := array.Values()[i : i+1]
+		if element.Kind() == value.KindArray {
+			parts = element.Values()
+		}
+		for _, part := range parts {
+			m.clock.tick()
+			m.arena.Append(flat, part)
+		}
+	}
+	return flat
+}
+
 func areSets(a, b value.Value) bool { return a.Kind() == value.KindSet && b.Kind() == value.KindSet }
 
 // intersection takes its members from the smaller set, as they are spelled there.

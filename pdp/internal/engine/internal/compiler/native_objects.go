@@ -61,6 +61,28 @@ func (m *machine) objectUnion(a, b value.Value) value.Value {
 	return union
 }
 
+// subset takes two sets, or two objects of which the second has no collection in it.
+func (m *machine) subset(whole, part value.Value) value.Value {
+	if whole.Kind() != part.Kind() || part.Kind() != value.KindSet && part.Kind() != value.KindObject {
+		return unsure
+	}
+	m.clock.charge(part.Len())
+	for i := range part.Len() {
+		key, val := part.Added(i)
+		at := whole.Find(key)
+		switch {
+		case at < 0:
+			return value.Bool(false)
+		case part.Kind() == value.KindSet:
+		case val.IsCollection():
+			return unsure
+		case !value.Equal(whole.At(at), val):
+			return value.Bool(false)
+		}
+	}
+	return value.Bool(true)
+}
+
 // selectKeys keeps, or else drops, the keys in a short list of strings.
 //
 //go:noinline

@@ -307,10 +307,11 @@ func stepBuiltin(m *machine, n *node) *node {
 	if m.context == nil {
 		m.context = newContext(&m.clock)
 	}
-	args := make([]value.Value, len(n.args))
-	for i, slot := range n.args {
-		args[i] = m.slots[slot]
+	args := make([]value.Value, 0, 4)
+	for _, slot := range n.args {
+		args = append(args, m.slots[slot])
 	}
+	m.clock.start()
 	result, err := n.builtin.call(m.context, args)
 	m.clock.check()
 	ensure(err == nil)
