@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"runtime"
 	"sync"
 	"testing"
@@ -88,29 +89,54 @@ func (b *bench) decide() {
 		b.add("Decide, "+w.name+", p99", "the same on OPA", nanoseconds, times[0].P99, times[1].P99)
 		b.add("Decide, "+w.name+", p99", "its p50", nanoseconds, times[0].P99, times[0].P50)
 	}
+	b.answerAlone()
+}
+
+// answerAlone shows how much of a p99 is Go's allocator: it adds to some steady work nothing but an empty answer.
+func (b *bench) answerAlone() {
+	w := b.workloads[len(b.workloads)-1]
+	steady := func(i int) {
+		for call := range 8 {
+			w.compiled.Evaluate((i + call) % len(w.calls))
+		}
+	}
+	var answer *pb.DecideResponse
+	times := timing.Compare(len(w.calls), b.each, steady, func(i int) {
+		steady(i)
+		answer = new(pb.DecideResponse)
+	})
+	runtime.KeepAlive(answer)
+	b.add("Eight runs of the engine, p99", "their p50", nanoseconds, times[0].P99, times[0].P50)
+	b.add("The same and an empty answer, p99", "their p50", nanoseconds, times[1].P99, times[1].P50)
 }
 
 // cores compares two callers on two cores with one caller on one.
 func (b *bench) cores() {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	const passes = 100
 	for _, w := range b.workloads {
 		p := must(pdp.Open(w.policy, pdp.WithMemoryState(), pdp.WithoutReload()))
-		on := func(cores int) func(int) {
-			return func(int) {
-				runtime.GOMAXPROCS(cores)
-				var callers sync.WaitGroup
-				for range cores {
-					callers.Go(func() {
-						for i := range passes * len(w.calls) / cores {
-							must(p.Decide(context.Background(), w.calls[i%len(w.calls)]))
-						}
-					})
-				}
-				callers.Wait()
-			}
-		}
-		times, calls := timing.Compare(1, b.each, on(2), on(1)), int64(passes*len(w.calls))
-		b.add("Decide on two cores, "+w.name+", time a call", "one core", nanoseconds, times[0].P50/calls, times[1].P50/calls)
+		b.onCores("Decide on two cores, "+w.name, func(i int) { must(p.Decide(context.Background(), w.calls[i%len(w.calls)])) })
 	}
+	text := b.workloads[0].compiled.Input(0)
+	b.onCores("Work that shares nothing on two cores", func(int) { json.Valid(text) })
+}
+
+func (b *bench) onCores(name string, operation func(int)) {
+	const calls = 100 * distinctCalls
+	on := func(cores int) func(int) {
+		return func(int) {
+			runtime.GOMAXPROCS(cores)
+			var callers sync.WaitGroup
+			for range cores {
+				callers.Go(func() {
+					for i := range calls / cores {
+						operation(i)
+					}
+				})
+			}
+			callers.Wait()
+		}
+	}
+	times := timing.Compare(1, b.each, on(2), on(1))
+	b.add(name+", time a call", "one core", nanoseconds, times[0].P50/calls, times[1].P50/calls)
 }

@@ -237,6 +237,9 @@ func (v Value) Put(key, val Value) int {
 
 func (v Value) add(key, val Value) {
 	c := v.items()
+	if c.order.Load() != 0 {
+		c.order.Store(0)
+	}
 	c.keys = append(c.keys, key)
 	if v.kind == KindObject {
 		c.vals = append(c.vals, val)

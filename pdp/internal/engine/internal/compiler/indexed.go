@@ -88,22 +88,29 @@ func affixesOf(builtin string, list value.Value) matcher {
 	}
 }
 
-// The most states in the automaton of a constant pattern, and in that of one which a call may have chosen.
-const maxStates, maxChosenStates = 2048, 64
+// patternOf returns nil after an error, which is for OPA to report.
+func patternOf(expression string) *match.Pattern {
+	const maxStates = 2048
+	pattern, _ := match.NewPattern(expression, maxStates)
+	return pattern
+}
 
-func patternOf(expression string, states int) *match.Pattern {
-	pattern, _ := match.NewPattern(expression, states) // it is nil after an error, which is for OPA to report
+// chosenPattern is patternOf for one that a call may have chosen, which must take little memory.
+func chosenPattern(expression string) *match.Pattern {
+	const maxStates, maxSize = 64, 256
+	pattern, err := match.NewPattern(expression, maxStates)
+	if err != nil || pattern.Size() > maxSize {
+		return nil
+	}
 	return pattern
 }
 
 func (k *linker) patternStep(builtin string, use patternUse, constant value.Value) step {
 	if !constant.IsString() {
-		patterns := k.plan.index("regex", value.Value{}, func() any {
-			return newMemo(func(expression string) *match.Pattern { return patternOf(expression, maxChosenStates) })
-		})
+		patterns := k.plan.index("regex", value.Value{}, func() any { return newMemo(chosenPattern) })
 		return use.step(patterns.(*memo[*match.Pattern]).get)
 	}
-	pattern := k.plan.index("regex", constant, func() any { return patternOf(constant.Str(), maxStates) }).(*match.Pattern)
+	pattern := k.plan.index("regex", constant, func() any { return patternOf(constant.Str()) }).(*match.Pattern)
 	if pattern != nil && builtin == "regex.match" {
 		return stepMatch(pattern, 1)
 	}

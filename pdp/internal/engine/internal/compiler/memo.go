@@ -8,7 +8,7 @@ import (
 )
 
 // The bounds of a memo. A call can choose the texts, so it stops when it is full.
-const maxMemos, maxMemoText = 256, 256
+const maxMemos, maxMemoText = 128, 256
 
 // A memo keeps what has been made of some texts, such as compiled patterns. It is
 // safe for concurrent use.

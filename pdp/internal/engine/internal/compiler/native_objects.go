@@ -30,6 +30,7 @@ func (m *machine) keys(object value.Value) value.Value {
 	if object.Kind() != value.KindObject {
 		return unsure
 	}
+	m.clock.charge(object.Len())
 	return m.arena.SetOf(object)
 }
 

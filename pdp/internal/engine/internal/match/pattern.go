@@ -72,6 +72,9 @@ func NewPattern(expression string, maxStates int) (*Pattern, error) {
 // Regexp returns the pattern as package regexp has it.
 func (p *Pattern) Regexp() *regexp.Regexp { return p.exact }
 
+// Size returns the number of instructions in the pattern, to which a state's memory is in proportion.
+func (p *Pattern) Size() int { return len(p.program.Inst) }
+
 // required returns a text that every match holds, which may be empty.
 func required(tree *syntax.Regexp) (longest string) {
 	switch tree.Op {
