@@ -19,7 +19,7 @@ var userPolicies = []string{
 }
 
 // laterPolicies holds some that it is not tuned on. They show what to expect of a new policy.
-var laterPolicies = []string{}
+var laterPolicies = []string{"builds", "expenses", "support", "trading"}
 
 // userWorkload takes its calls from calls.tmpl, after those of earlier.tmpl, and its data from data.json.tmpl.
 func userWorkload(parent, name string) (w *workload, err error) {
