@@ -1,5 +1,12 @@
 rules:
+  bugs:
+    # The benchmark's policies are in the various styles of users, and some of their data is generated.
+    rule-shadows-builtin: &users
+      ignore:
+        files: ["bench/policies/**"]
   idiomatic:
+    prefer-set-or-object-rule: *users
+    use-object-keys: *users
     # A family's folder is its name alone, so that the library embeds as one level.
     directory-package-mismatch:
       level: ignore
@@ -8,6 +15,7 @@ rules:
     unresolved-import:
       except-imports: [data.interlock_config, data.interlock_build]
     unresolved-reference:
+      <<: *users
       except-paths: [data.interlock_config, data.interlock_config.**, data.interlock_build.**]
   # A test's helper evaluates the family under test on an input of its making.
   performance:
@@ -15,6 +23,9 @@ rules:
       ignore:
         files: ["*_test.rego"]
   style:
+    default-over-else: *users
+    messy-rule: *users
+    prefer-some-in-iteration: *users
     external-reference:
       ignore:
         files: ["*_test.rego"]
