@@ -69,7 +69,8 @@ func (a *Arena) object(keys, vals []Value) Value {
 	c := a.holding(vals)
 	c.keys = slices.Clip(keys[:len(vals)])
 	if gap := slices.IndexFunc(vals, func(v Value) bool { return !v.Defined() }); gap >= 0 {
-		c.keys, c.vals = append(a.room(len(vals) - 1)[:0], keys[:gap]...), c.vals[:gap]
+		c.keys, c.vals = a.room(len(vals) - 1)[:gap], c.vals[:gap]
+		copy(c.keys, keys)
 		for i := gap + 1; i < len(vals); i++ {
 			if vals[i].Defined() {
 				c.keys, c.vals = append(c.keys, keys[i]), append(c.vals, vals[i])

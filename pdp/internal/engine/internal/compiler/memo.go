@@ -13,13 +13,13 @@ const maxMemos, maxMemoText = 128, 256
 // A memo keeps what has been made of some texts, such as compiled patterns. It is
 // safe for concurrent use.
 type memo[T any] struct {
-	make  func(string) T
+	build func(string) T
 	known atomic.Pointer[map[string]T]
 	mu    sync.Mutex
 }
 
-func newMemo[T any](make func(string) T) *memo[T] {
-	m := &memo[T]{make: make}
+func newMemo[T any](build func(string) T) *memo[T] {
+	m := &memo[T]{build: build}
 	m.known.Store(&map[string]T{})
 	return m
 }
@@ -35,7 +35,7 @@ func (m *memo[T]) get(text string) T {
 }
 
 func (m *memo[T]) add(text string) T {
-	made := m.make(text)
+	made := m.build(text)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	known := maps.Clone(*m.known.Load())

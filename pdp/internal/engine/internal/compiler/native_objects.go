@@ -133,8 +133,8 @@ func (m *machine) reachable(graph, initial value.Value) value.Value {
 		return unsure
 	}
 	reached, lists := m.arena.New(value.KindSet), m.arena.ArrayOf(initial)
-	for i := 0; i < lists.Len(); i++ {
-		for _, vertex := range lists.Values()[i].Values() {
+	for done := 0; done != lists.Len(); done++ { // it grows on the way
+		for _, vertex := range lists.Values()[done].Values() {
 			m.clock.tick()
 			if !vertex.IsString() {
 				return unsure

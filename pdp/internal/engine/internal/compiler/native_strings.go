@@ -56,7 +56,8 @@ func changeCase(first byte, other func(rune) rune) step {
 		if same == len(text) {
 			return value.String(text)
 		}
-		out, rest := append(m.buffer, text[:same]...), text[same:]
+		out, rest := m.buffer, text[same:]
+		out = append(out, text[:same]...)
 		for {
 			out, rest = value.AppendChangedCase(out, rest, first)
 			if rest == "" {
