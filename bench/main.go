@@ -50,7 +50,7 @@ func main() {
 	only := flag.String("only", strings.Join(all, ","), "the `groups` of measurements to run")
 	each := flag.Duration("time", 2*time.Second, "how long to spend on each measurement")
 	asJSON := flag.Bool("json", false, "print JSON instead of a table")
-	chart := flag.String("chart", "", "draw the engines group in this SVG `file`")
+	chart := flag.String("chart", "", "draw the engines and users groups in this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to a `file`")
 	echo := flag.String("echo", "", "only serve the empty gRPC echo, on this `socket`")
 	part := flag.String("play", "", "only be this `part` of a group: server, relay or holder")

@@ -43,7 +43,7 @@ func userWorkload(parent, name string) (w *workload, err error) {
 
 // users compares Interlock, with its rule library, and OPA on the user's Rego alone.
 func (b *bench) users() {
-	b.compareWithOPA("all policies", userPolicies)
+	b.compareWithOPA("the tuned policies", userPolicies)
 	b.compareWithOPA("the later policies", laterPolicies)
 }
 

@@ -12,7 +12,7 @@ import (
 type keyName struct {
 	text        string
 	kind, loose naming.Kind
-	words       []string // only if its kind is naming.Path or naming.End
+	words       []string // only of a short name whose kind is naming.Path or naming.End
 }
 
 // keyNames holds recent ones, since every key of every call is asked about, and most recur.
@@ -33,16 +33,18 @@ func nameOf(key string) *keyName {
 	if second := keyNames[at^1].Load(); second != nil && second.text == key {
 		return second
 	}
-	name := &keyName{text: strings.Clone(key), kind: naming.OfName(key), loose: naming.OfLooseName(key)}
+	name := &keyName{kind: naming.OfName(key), loose: naming.OfLooseName(key)}
+	if len(key) > maxKeptName {
+		return name
+	}
+	name.text = strings.Clone(key) // it may be part of a large call
 	if name.kind == naming.Path || name.kind == naming.End {
 		name.words = naming.Words(name.text)
 	}
-	if len(key) <= maxKeptName {
-		if first != nil {
-			keyNames[at^1].Store(first)
-		}
-		keyNames[at].Store(name)
+	if first != nil {
+		keyNames[at^1].Store(first)
 	}
+	keyNames[at].Store(name)
 	return name
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -102,49 +103,26 @@ func (m *machine) template(parts value.Value) value.Value {
 }
 
 func (m *machine) marshal(v value.Value) value.Value {
-	out, sure := appendMarshalled(m.buffer, v)
-	if !sure {
+	if !m.isPlain(v) {
 		return unsure
 	}
-	return m.text(out)
+	return m.text(v.AppendSorted(m.buffer))
 }
 
-// appendMarshalled takes what encoding/json writes as we do: objects with string keys,
-// and texts without the characters that it escapes for HTML.
-func appendMarshalled(out []byte, v value.Value) (_ []byte, sure bool) {
-	switch {
-	case len(out) > maxNativeText:
-		return out, false
-	case v.IsString():
-		return v.AppendJSON(out), !strings.ContainsFunc(v.Str(), func(r rune) bool { return r < ' ' || r > '~' || r == '<' || r == '>' || r == '&' })
-	case v.Kind() == value.KindDecimal: // to_number lets through spellings that JSON lacks
-		start := len(out)
-		out = v.AppendJSON(out)
-		return out, json.Valid(out[start:])
-	case !v.IsCollection():
-		return v.AppendJSON(out), true
+// isPlain reports whether encoding/json writes v as we do: its objects have string keys,
+// and its texts are short and lack the characters that are escaped for HTML.
+func (m *machine) isPlain(v value.Value) bool {
+	m.clock.tick()
+	switch v.Kind() {
+	case value.KindString:
+		isEscaped := func(r rune) bool { return r < ' ' || r > '~' || r == '<' || r == '>' || r == '&' }
+		return len(v.Str()) <= maxNativeText && !strings.ContainsFunc(v.Str(), isEscaped)
+	case value.KindDecimal: // to_number lets through spellings that JSON lacks
+		return json.Valid(v.AppendJSON(m.buffer))
+	default:
+		return !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return !key.IsString() || !m.isPlain(key) }) &&
+			!slices.ContainsFunc(v.Values(), func(inner value.Value) bool { return !m.isPlain(inner) })
 	}
-	brackets := "[]"
-	if v.Kind() == value.KindObject {
-		brackets = "{}"
-	}
-	out = append(out, brackets[0])
-	for i := range v.Len() {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		key, val := v.Entry(i)
-		if v.Kind() == value.KindObject {
-			if out, sure = appendMarshalled(out, key); !sure || !key.IsString() {
-				return out, false
-			}
-			out = append(out, ':')
-		}
-		if out, sure = appendMarshalled(out, val); !sure {
-			return out, false
-		}
-	}
-	return append(out, brackets[1]), true
 }
 
 // unmarshal is unsure of all that our stricter parser refuses.
