@@ -89,3 +89,32 @@ func TestErrorsAreNotOptimisedAway(t *testing.T) {
 		}
 	}
 }
+
+// TestOrderAndSpellingAgree has cases in which OPA's answer follows from how it evaluates.
+func TestOrderAndSpellingAgree(t *testing.T) {
+	for _, c := range []struct {
+		term, want string
+		onOPA      bool
+	}{
+		{`[v | some v in {input.args.s: 1, "b": 2}]`, "[2, 1]", true},
+		{`[v | some v in {input.args.n, 7}]`, "[7, 1]", true},
+		{`[v | some v in {[data.n], [7]}]`, "[[7], [1]]", true},
+		{`[v | n := 1; s := "a"; some v in {n, 7, s, "b"}]`, `[7, "b", 1, "a"]`, true},
+		{`[v | some v in {[7], 2, {"a": null}}]`, `[2, [7], {"a": null}]`, false},
+		{`{v | some v in {input.args.n, 7}}`, "{1, 7}", false},
+		{`[1 | every v in {input.args.n, 7} { v > 1 }]`, "[]", false},
+		{`[wrap(v) | some v in [input.args.n, 1.0, [1], [1.0]]]`, "[[1], [1.0], [[1]], [[1.0]]]", false},
+	} {
+		source := "package interlock\nwrap(x) := [x]\ndeny contains {\"rule\": \"r\", \"reason\": sprintf(\"%v\", [" + c.term + "])}"
+		compiled, reference, err := evaluators(Policy{Modules: []File{{Name: "p.rego", Text: source}}, Data: parseJSON(t, `{"n": 1}`)}, Options{Budget: time.Minute})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got, want Verdict
+		compiled.Evaluate(parseJSON(t, `{"args": {"s": "a", "n": 1}}`), &got)
+		reference.Evaluate(parseJSON(t, `{"args": {"s": "a", "n": 1}}`), &want)
+		if got.Findings[0].Reason != c.want || want.Findings[0].Reason != c.want || got.OnOPA != c.onOPA {
+			t.Errorf("%s: got %s (on OPA: %v), and OPA %s, want %s", c.term, got.Findings[0].Reason, got.OnOPA, want.Findings[0].Reason, c.want)
+		}
+	}
+}

@@ -86,7 +86,7 @@ func (r *reference) evaluate(call *opaCall, isUsers bool, out compiler.Sink) (er
 	if r.caches != nil {
 		options = append(options, rego.EvalInterQueryBuiltinValueCache(r.caches))
 	} else {
-		options = append(options, rego.EvalRuleIndexing(false))
+		options = append(options, rego.EvalRuleIndexing(false), rego.EvalVirtualCache(exactResults{topdown.NewVirtualCache()}))
 		defer time.AfterFunc(r.budget, cancel.Cancel).Stop()
 	}
 	results, err := query.Eval(call.context(isUsers), options...)

@@ -149,7 +149,10 @@ func (g *generator) term(k kind, depth int) string {
 
 func (g *generator) comprehension(k kind, depth int) string {
 	return g.within(func() string {
-		source := g.term(one(g, list, object), depth)
+		source := g.term(one(g, list, list, list, object, object, set), depth)
+		if g.chance(2) {
+			source = g.expand(depth, one(g, "{N, N, 7}", `{T: N, "c": N}`, "{[N], [7]}"))
+		}
 		body := "some " + g.bind(anything) + " in " + source
 		if g.chance(60) {
 			body += "; " + g.body(depth)

@@ -22,11 +22,11 @@ type facts map[*register]fact
 // A literal is a collection of constants under construction. Adding an entry
 // makes a new literal, because other paths may still hold the old one.
 type literal struct {
-	kind     value.Kind
-	before   *literal
-	key, val value.Value
-	distinct bool // as in the instruction
-	built    value.Value
+	kind               value.Kind
+	before             *literal
+	key, val           value.Value
+	distinct, unsorted bool // as in the instruction
+	built              value.Value
 }
 
 // value returns the collection. It is undefined if two entries clash, which is
@@ -41,6 +41,9 @@ func (l *literal) value() value.Value {
 	}
 	built := value.New(l.kind)
 	for _, entry := range slices.Backward(entries) {
+		if entry.unsorted {
+			built.SetMark(unsortedMark)
+		}
 		if l.kind == value.KindArray {
 			built.Append(entry.val)
 		} else if entry.distinct && built.Find(entry.key) >= 0 || !put(nil, built, entry.key, entry.val) {

@@ -31,6 +31,7 @@ func (l *lowering) statements(block *ir.Block) {
 			return
 		}
 		l.statement(stmt)
+		l.noteSpelled(stmt)
 	}
 }
 

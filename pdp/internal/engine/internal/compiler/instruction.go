@@ -75,6 +75,8 @@ type instruction struct {
 	// distinct is for an opPut that builds a literal such as {x, y}. If x equals y,
 	// a loop in OPA still makes two turns, so the run must stop.
 	distinct bool
+	// unsorted is for such an opPut whose key holds a variable. See unsortedMark.
+	unsorted bool
 	ordered  bool // for opScan: the turns must come in Rego's order
 	builtin  *builtin
 	callee   *instance

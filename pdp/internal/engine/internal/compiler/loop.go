@@ -8,7 +8,7 @@ import (
 
 func (l *lowering) scan(s *ir.ScanStmt) {
 	switch source := l.local(s.Source); {
-	case source.known() && l.fitsUnrolled(source.constant.Len(), s.Block):
+	case source.known() && source.constant.Mark() != unsortedMark && l.fitsUnrolled(source.constant.Len(), s.Block):
 		l.unroll(s, source.constant)
 	case !source.known() && source.register.element != nil:
 		l.turn(s, value.Int(0), operand{register: source.register.element})

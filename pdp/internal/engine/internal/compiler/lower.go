@@ -17,9 +17,10 @@ type lowering struct {
 	function *function
 	locals   map[ir.Local]operand
 	nested   map[ir.Local]bool
-	facts    facts          // nil where the code cannot be reached
-	ends     []*instruction // the label after each enclosing block
-	copies   int            // how often unrolled loops repeat the current statement
+	spelled  map[ir.Local]bool // those that hold a term with no variable in it
+	facts    facts             // nil where the code cannot be reached
+	ends     []*instruction    // the label after each enclosing block
+	copies   int               // how often unrolled loops repeat the current statement
 }
 
 func (l *lowering) statement(stmt ir.Stmt) {
@@ -70,9 +71,9 @@ func (l *lowering) statement(stmt ir.Stmt) {
 	case *ir.ArrayAppendStmt:
 		l.add(s.Array, &instruction{op: opAppend, args: []operand{l.read(s.Value)}})
 	case *ir.SetAddStmt:
-		l.add(s.Set, &instruction{op: opPut, kind: value.KindSet, args: []operand{l.read(s.Value), {}}})
+		l.add(s.Set, &instruction{op: opPut, kind: value.KindSet, args: []operand{l.read(s.Value), {}}, unsorted: !l.isSpelled(s.Value)})
 	case *ir.ObjectInsertStmt:
-		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}})
+		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}, unsorted: !l.isSpelled(s.Key)})
 	case *ir.ObjectInsertOnceStmt:
 		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}, raises: true})
 	case *ir.ObjectMergeStmt:
@@ -286,12 +287,13 @@ func (l *lowering) create(local ir.Local, kind value.Kind) {
 func (l *lowering) add(local ir.Local, i *instruction) {
 	i.target = l.target(local)
 	i.distinct = i.op == opPut && i.target.madeAt == l.end(0)
+	i.unsorted = i.unsorted && i.distinct
 	if l.extensible(local) {
 		i.mark, i.raises = l.instance.id, true
 	}
 	before := l.facts[i.target].literal
 	l.compute(i)
 	if key, val := i.args[0], i.args[len(i.args)-1]; before != nil && key.known() && val.known() {
-		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, distinct: i.distinct, key: key.constant, val: val.constant}}
+		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, distinct: i.distinct, unsorted: i.unsorted, key: key.constant, val: val.constant}}
 	}
 }

@@ -18,7 +18,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 			return stepExtend(i.kind, i.mark)
 		}
 		if i.distinct {
-			return stepPutNew
+			return stepPutNew(i.unsorted)
 		}
 		if i.kind == value.KindSet && i.args[0].known() {
 			return stepPutConstant(i.args[0].constant)
@@ -139,9 +139,15 @@ func stepPutConstant(member value.Value) step {
 	}
 }
 
-func stepPutNew(m *machine, n *node) *node {
-	ensure(m.arena.Put(m.slots[n.target], m.slots[n.a], m.slots[n.b]) < 0)
-	return n.next
+//go:noinline
+func stepPutNew(unsorted bool) step {
+	return func(m *machine, n *node) *node {
+		ensure(m.arena.Put(m.slots[n.target], m.slots[n.a], m.slots[n.b]) < 0)
+		if unsorted {
+			m.slots[n.target].SetMark(unsortedMark)
+		}
+		return n.next
+	}
 }
 
 // stepExtend adds to a part of a result. A part that another rule gave as a
@@ -254,6 +260,7 @@ func (n *node) visit(m *machine, at int) *node {
 	slots[n.b] = value.Int(int64(at + 1))
 	switch {
 	case n.ordered && source.Kind() != value.KindArray:
+		ensure(source.Mark() != unsortedMark || len(values) == 1)
 		key, val := source.Entry(at)
 		slots[n.target] = val
 		if n.c != 0 {

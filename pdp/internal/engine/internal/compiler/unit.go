@@ -110,7 +110,7 @@ func (u *unit) instanceOf(f *function, args []operand) *instance {
 func (u *unit) specialise(f *function, args []operand) *instance {
 	u.count++
 	in := &instance{id: u.count, result: new(register), isFunction: len(f.Params) > 2} // all take input and data
-	l := &lowering{unit: u, instance: in, function: f, facts: facts{in.result: {}}, copies: 1}
+	l := &lowering{unit: u, instance: in, function: f, facts: facts{in.result: {}}, copies: 1, spelled: map[ir.Local]bool{}}
 	shared := map[ir.Local]operand{f.Return: {register: in.result}}
 	for i, param := range f.Params {
 		shared[param] = args[i]
