@@ -34,7 +34,7 @@ type group struct {
 }
 
 var groups = []group{
-	{"engines", (*bench).engines}, {"users", (*bench).users}, {"data", (*bench).data},
+	{"engines", (*bench).engines}, {"users", (*bench).users}, {"size", (*bench).dataSize},
 	{"decide", (*bench).decide}, {"sockets", (*bench).sockets}, {"cores", (*bench).cores},
 	{"cold", (*bench).cold}, {"scale", (*bench).scale}, {"writes", (*bench).writes}, {"audit", (*bench).audit}, {"proxy", (*bench).proxy},
 	{"reload", (*bench).reload}, {"replay", (*bench).replay}, {"console", (*bench).console}, {"fleet", (*bench).fleet}, {"soak", (*bench).soak},
@@ -50,7 +50,7 @@ func main() {
 	only := flag.String("only", strings.Join(all, ","), "the `groups` of measurements to run")
 	each := flag.Duration("time", 2*time.Second, "how long to spend on each measurement")
 	asJSON := flag.Bool("json", false, "print JSON instead of a table")
-	chart := flag.String("chart", "", "draw the engines group in this SVG `file`")
+	chart := flag.String("chart", "", "draw the engines and users groups in this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to a `file`")
 	echo := flag.String("echo", "", "only serve the empty gRPC echo, on this `socket`")
 	part := flag.String("play", "", "only be this `part` of a group: server, relay or holder")

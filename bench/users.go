@@ -19,7 +19,7 @@ var userPolicies = []string{
 }
 
 // laterPolicies holds some that it is not tuned on. They show what to expect of a new policy.
-var laterPolicies = []string{}
+var laterPolicies = []string{"builds", "expenses", "support", "trading"}
 
 // userWorkload takes its calls from calls.tmpl, after those of earlier.tmpl, and its data from data.json.tmpl.
 func userWorkload(parent, name string) (w *workload, err error) {
@@ -43,7 +43,7 @@ func userWorkload(parent, name string) (w *workload, err error) {
 
 // users compares Interlock, with its rule library, and OPA on the user's Rego alone.
 func (b *bench) users() {
-	b.compareWithOPA("all policies", userPolicies)
+	b.compareWithOPA("the tuned policies", userPolicies)
 	b.compareWithOPA("the later policies", laterPolicies)
 }
 
@@ -83,8 +83,8 @@ func geometricMean(pairs [][2]int64, side int) int64 {
 	return int64(math.Round(math.Exp(logarithm)))
 }
 
-// data measures all that a policy with large data keeps on the heap, once it has decided some calls.
-func (b *bench) data() {
+// dataSize measures all that a policy with large data keeps on the heap, once it has decided some calls.
+func (b *bench) dataSize() {
 	w := must(userWorkload(b.dir, "tenants"))
 	w.compiled = nil
 	text := must(os.ReadFile(filepath.Join(w.dir, "data.json")))

@@ -75,8 +75,9 @@ var forms = [...][]string{
 	text: {"lower(T)", "upper(T)", "trim_space(T)", "trim_prefix(T, T)", "trim_suffix(T, T)", "trim(T, T)", "trim_left(T, T)", "trim_right(T, T)",
 		"replace(T, T, T)", "substring(T, N, N)", "concat(T, [T, T])", "concat(T, {T, T})", `sprintf("%s-%d", [T, N])`, `sprintf("%.2f %q", [N, T])`,
 		`sprintf("%v%%", [A])`, "sprintf(T, [A])", "json.marshal(A)", "type_name(A)", `$"<{A}>"`, "format_int(N, 16)", "regex.replace(T, #pattern, T)",
-		"base64.decode(base64.encode(T))", "time.weekday(N)", "time.format([N, #zone])"},
+		"base64.decode(base64.encode(T))", "crypto.sha256(T)", "time.weekday(N)", "time.format([N, #zone])"},
 	list: {"[A]", "[A, A]", "[N, T]", "split(T, T)", "sort(S)", "sort(L)", "array.concat(L, L)", "array.slice(L, N, 2)", "numbers.range(1, count(L))",
+		"array.reverse(L)", "array.flatten(L)",
 		"regex.split(#pattern, T)", "regex.find_n(#pattern, T, N)", "regex.find_all_string_submatch_n(#pattern, T, -1)", "time.date(N)", "time.clock([N, #zone])"},
 	object: {`{"a": A}`, `{"b": A, "a": A}`, `{T: A, "b": A}`, `{"a": A, T: A}`, "{A: A}", "object.union(O, O)", "object.remove(O, [T])", "object.filter(O, {T, T})"},
 	set:    {"{A}", "{A, A}", "{N, N}", "(S | S)", "(S & S)", "(S - S)", "object.keys(O)", "union({S, S})", "intersection({S, S})", "graph.reachable(O, [T])"},
@@ -148,7 +149,10 @@ func (g *generator) term(k kind, depth int) string {
 
 func (g *generator) comprehension(k kind, depth int) string {
 	return g.within(func() string {
-		source := g.term(one(g, list, object), depth)
+		source := g.term(one(g, list, list, list, object, object, set), depth)
+		if g.chance(2) {
+			source = g.expand(depth, one(g, "{N, N, 7}", `{T: N, "c": N}`, "{[N], [7]}"))
+		}
 		body := "some " + g.bind(anything) + " in " + source
 		if g.chance(60) {
 			body += "; " + g.body(depth)

@@ -202,11 +202,11 @@ func (p *parser) fill(c *collection, entries []Value) bool {
 		keys[i], c.vals[i] = entries[2*i], entries[2*i+1]
 	}
 	c.keys = p.shared(keys)
-	if len(keys) > scanLimit {
+	if len(keys) > ScanLimit {
 		return c.buildIndex()
 	}
 	for i := 1; i < len(keys); i++ {
-		if indexOf(keys[:i], keys[i].text()) >= 0 {
+		if IndexOf(keys[:i], keys[i].text()) >= 0 {
 			return false
 		}
 	}

@@ -1,6 +1,8 @@
 package compiler
 
 import (
+	"strings"
+
 	"github.com/interlock/interlock/pdp/internal/engine/internal/match"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -11,7 +13,7 @@ func (k *linker) nativeFor(i *instruction) step {
 	name := i.builtin.name
 	switch name {
 	case "internal.member_2":
-		if list := i.args[1].constant; list.IsCollection() {
+		if list := i.args[1].constant; list.Len() > value.ScanLimit {
 			return stepMemberOf(k.plan.index(name, list, func() any { return setOf(list) }).(value.Value))
 		}
 	case "strings.any_prefix_match", "strings.any_suffix_match":
@@ -19,17 +21,25 @@ func (k *linker) nativeFor(i *instruction) step {
 		if m, ok := k.plan.index(name, list, func() any { return affixesOf(name, list) }).(matcher); ok {
 			return stepMatch(m, 0)
 		}
+	case "startswith":
+		if prefix := i.args[1].constant; prefix.IsString() {
+			return stepPrefix(prefix.Str())
+		}
+	case "endswith":
+		if suffix := i.args[1].constant; suffix.IsString() {
+			return stepSuffix(suffix.Str())
+		}
 	case "glob.match":
 		if separators, ok := separatorsOf(i.args[1].constant); ok {
 			return k.globStep(i.args[0].constant, separators)
 		}
 	case "net.cidr_contains":
-		if network, ok := networkOf(i.args[0].constant.Str()); ok {
-			return stepInNetwork(network, networkContains)
+		if first := i.args[0].constant; first.IsString() {
+			return stepInNetwork(networkOf(first.Str()), networkContains)
 		}
 	case "net.cidr_intersects":
-		if network, ok := networkOf(i.args[0].constant.Str()); ok {
-			return stepInNetwork(network, networksIntersect)
+		if first := i.args[0].constant; first.IsString() {
+			return stepInNetwork(networkOf(first.Str()), networksIntersect)
 		}
 	}
 	if use, ok := patternUses[name]; ok {
@@ -78,22 +88,29 @@ func affixesOf(builtin string, list value.Value) matcher {
 	}
 }
 
-// The most states in the automaton of a constant pattern, and in that of one which a call may have chosen.
-const maxStates, maxChosenStates = 2048, 64
+// patternOf returns nil after an error, which is for OPA to report.
+func patternOf(expression string) *match.Pattern {
+	const maxStates = 2048
+	pattern, _ := match.NewPattern(expression, maxStates)
+	return pattern
+}
 
-func patternOf(expression string, states int) *match.Pattern {
-	pattern, _ := match.NewPattern(expression, states) // it is nil after an error, which is for OPA to report
+// chosenPattern is patternOf for one that a call may have chosen, which must take little memory.
+func chosenPattern(expression string) *match.Pattern {
+	const maxStates, maxSize = 64, 256
+	pattern, err := match.NewPattern(expression, maxStates)
+	if err != nil || pattern.Size() > maxSize {
+		return nil
+	}
 	return pattern
 }
 
 func (k *linker) patternStep(builtin string, use patternUse, constant value.Value) step {
 	if !constant.IsString() {
-		patterns := k.plan.index("regex", value.Value{}, func() any {
-			return newMemo(func(expression string) *match.Pattern { return patternOf(expression, maxChosenStates) })
-		})
+		patterns := k.plan.index("regex", value.Value{}, func() any { return newMemo(chosenPattern) })
 		return use.step(patterns.(*memo[*match.Pattern]).get)
 	}
-	pattern := k.plan.index("regex", constant, func() any { return patternOf(constant.Str(), maxStates) }).(*match.Pattern)
+	pattern := k.plan.index("regex", constant, func() any { return patternOf(constant.Str()) }).(*match.Pattern)
 	if pattern != nil && builtin == "regex.match" {
 		return stepMatch(pattern, 1)
 	}
@@ -110,11 +127,34 @@ func (k *linker) globStep(constant value.Value, separators []rune) step {
 	return stepGlob(globs.(*memo[matcher]))
 }
 
+//go:noinline
 func stepMemberOf(set value.Value) step {
 	return func(m *machine, n *node) *node { return n.answer(m, set.Find(m.slots[n.a]) >= 0) }
 }
 
+//go:noinline
+func stepPrefix(prefix string) step {
+	return func(m *machine, n *node) *node {
+		if text := m.slots[n.a]; text.IsString() {
+			return n.answer(m, strings.HasPrefix(text.Str(), prefix))
+		}
+		return stepBuiltin(m, n)
+	}
+}
+
+//go:noinline
+func stepSuffix(suffix string) step {
+	return func(m *machine, n *node) *node {
+		if text := m.slots[n.a]; text.IsString() {
+			return n.answer(m, strings.HasSuffix(text.Str(), suffix))
+		}
+		return stepBuiltin(m, n)
+	}
+}
+
 // stepMatch matches the arg-th operand, if that is a string.
+//
+//go:noinline
 func stepMatch(index matcher, arg int) step {
 	return func(m *machine, n *node) *node {
 		text := m.slots[n.args[arg]]

@@ -17,9 +17,10 @@ type lowering struct {
 	function *function
 	locals   map[ir.Local]operand
 	nested   map[ir.Local]bool
-	facts    facts          // nil where the code cannot be reached
-	ends     []*instruction // the label after each enclosing block
-	copies   int            // how often unrolled loops repeat the current statement
+	spelled  map[ir.Local]bool // those that hold a term with no variable in it
+	facts    facts             // nil where the code cannot be reached
+	ends     []*instruction    // the label after each enclosing block
+	copies   int               // how often unrolled loops repeat the current statement
 }
 
 func (l *lowering) statement(stmt ir.Stmt) {
@@ -70,9 +71,9 @@ func (l *lowering) statement(stmt ir.Stmt) {
 	case *ir.ArrayAppendStmt:
 		l.add(s.Array, &instruction{op: opAppend, args: []operand{l.read(s.Value)}})
 	case *ir.SetAddStmt:
-		l.add(s.Set, &instruction{op: opPut, kind: value.KindSet, args: []operand{l.read(s.Value), {}}})
+		l.add(s.Set, &instruction{op: opPut, kind: value.KindSet, args: []operand{l.read(s.Value), {}}, unsorted: !l.isSpelled(s.Value)})
 	case *ir.ObjectInsertStmt:
-		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}})
+		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}, unsorted: !l.isSpelled(s.Key)})
 	case *ir.ObjectInsertOnceStmt:
 		l.add(s.Object, &instruction{op: opPut, kind: value.KindObject, args: []operand{l.read(s.Key), l.read(s.Value)}, raises: true})
 	case *ir.ObjectMergeStmt:
@@ -81,7 +82,7 @@ func (l *lowering) statement(stmt ir.Stmt) {
 		l.length(l.target(s.Target), l.read(s.Source))
 	case *ir.DotStmt:
 		l.checkPattern(s)
-		l.dot(l.target(s.Target), l.read(s.Source), l.read(s.Key))
+		l.dotInto(s.Target, l.read(s.Source), l.read(s.Key))
 
 	case *ir.EqualStmt:
 		l.equal(opEqual, l.read(s.A), l.read(s.B))
@@ -222,6 +223,20 @@ func (l *lowering) checkPattern(s *ir.DotStmt) {
 	target.keys[s] = key
 }
 
+// dotInto gives a look-up a register of its own, since the planner has one local for all the
+// parts of a pattern. The variables that stand for those then need no copies.
+func (l *lowering) dotInto(local ir.Local, source, key operand) {
+	if l.nested[local] {
+		l.dot(l.target(local), source, key)
+		return
+	}
+	own := new(register)
+	l.dot(own, source, key)
+	if l.facts != nil {
+		l.move(l.target(local), l.facts.operand(own))
+	}
+}
+
 func (l *lowering) dot(target *register, source, key operand) {
 	i := &instruction{op: opDot, target: target, args: []operand{source, key}, fail: l.end(0)}
 	switch {
@@ -272,12 +287,13 @@ func (l *lowering) create(local ir.Local, kind value.Kind) {
 func (l *lowering) add(local ir.Local, i *instruction) {
 	i.target = l.target(local)
 	i.distinct = i.op == opPut && i.target.madeAt == l.end(0)
+	i.unsorted = i.unsorted && i.distinct
 	if l.extensible(local) {
 		i.mark, i.raises = l.instance.id, true
 	}
 	before := l.facts[i.target].literal
 	l.compute(i)
 	if key, val := i.args[0], i.args[len(i.args)-1]; before != nil && key.known() && val.known() {
-		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, distinct: i.distinct, key: key.constant, val: val.constant}}
+		l.facts[i.target] = fact{literal: &literal{kind: before.kind, before: before, distinct: i.distinct, unsorted: i.unsorted, key: key.constant, val: val.constant}}
 	}
 }

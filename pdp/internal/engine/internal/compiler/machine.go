@@ -46,6 +46,7 @@ type machine struct {
 	clock   clock
 	context *topdown.BuiltinContext // made on first use
 	buffer  []byte
+	network network // the last that was read
 }
 
 // A Sink receives the results of a run.
@@ -110,18 +111,23 @@ func (m *machine) load(input value.Value, parts []load) bool {
 	slots := m.slots
 	slots[inputSlot] = input
 	for i := range parts {
-		switch l, parent := &parts[i], slots[parts[i].parent]; {
+		l := &parts[i]
+		var found value.Value
+		switch keys, vals, isSmall := slots[l.parent].Small(); {
 		case l.only:
-			if slots[l.slot] = only(parent); !slots[l.slot].Defined() {
+			if found = only(slots[l.parent]); !found.Defined() {
 				return false
 			}
-		case parent.Kind() == value.KindObject:
-			slots[l.slot] = parent.Field(l.field)
+		case isSmall:
+			if at := value.IndexOf(*keys, l.field); at >= 0 {
+				found = (*vals)[at]
+			}
 		default:
-			found, sure := lookup(parent, value.String(l.field))
+			var sure bool
+			found, sure = lookup(slots[l.parent], value.String(l.field))
 			ensure(sure)
-			slots[l.slot] = found
 		}
+		slots[l.slot] = found
 	}
 	return true
 }
@@ -139,7 +145,9 @@ func (m *machine) evaluate(p *Program, sink Sink) {
 		}
 	}
 	m.arena.Reset()
-	m.context = nil
+	if c := m.context; c != nil && (c.Time != nil || len(c.Cache) > 0) { // those are for one run
+		m.context = nil
+	}
 }
 
 // A routine is a linked instance.
@@ -187,6 +195,9 @@ func (m *machine) follow(n *node) {
 }
 
 // A step does a node's work and returns the node that comes after it.
+//
+// A function that makes a step is marked noinline. Where Go inlines it, it leaves each
+// small call in the step a real one, which can double the step's time.
 type step func(*machine, *node) *node
 
 // A node is a linked instruction.
@@ -196,6 +207,7 @@ type node struct {
 	onFalse         *node // for a call or a look-up: next, or fail if the result must hold
 	a, b, c, target int32
 	rank            int32 // for the first node of a rule: its place among the rules
+	position        int32 // a constant one in an array, or a length
 	skips           bool  // it only leads to next
 	ordered         bool  // as in the instruction
 	text            string

@@ -2,6 +2,7 @@ package compiler
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -51,8 +52,8 @@ var natives = map[string]step{
 	"trim_prefix":              textPair(strings.TrimPrefix),
 	"trim_suffix":              textPair(strings.TrimSuffix),
 	"trim_space":               ofText(func(_ *machine, s string) value.Value { return value.String(strings.TrimSpace(s)) }),
-	"lower":                    changeCase('A', strings.ToLower),
-	"upper":                    changeCase('a', strings.ToUpper),
+	"lower":                    changeCase('A', unicode.ToLower),
+	"upper":                    changeCase('a', unicode.ToUpper),
 	"split":                    ofTexts((*machine).split),
 	"indexof":                  ofTexts(indexOf),
 	"strings.count":            ofTexts(func(_ *machine, s, part string) value.Value { return value.Int(int64(strings.Count(s, part))) }),
@@ -69,6 +70,8 @@ var natives = map[string]step{
 	"min":               extreme(-1),
 	"sort":              ofOne((*machine).sort),
 	"array.concat":      ofTwo((*machine).arrayConcat),
+	"array.reverse":     ofOne((*machine).reverse),
+	"array.flatten":     ofOne((*machine).flatten),
 	"array.slice":       nativeSlice,
 	"and":               ofTwo((*machine).intersection),
 	"or":                ofTwo((*machine).union),
@@ -77,6 +80,7 @@ var natives = map[string]step{
 	"object.get":        nativeGet,
 	"object.keys":       ofOne((*machine).keys),
 	"object.union":      ofTwo((*machine).objectUnion),
+	"object.subset":     ofTwo((*machine).subset),
 	"object.filter":     selectKeys(true),
 	"object.remove":     selectKeys(false),
 	"walk":              ofOne((*machine).walk),
@@ -85,6 +89,8 @@ var natives = map[string]step{
 	"json.marshal":   ofOne((*machine).marshal),
 	"json.unmarshal": ofText((*machine).unmarshal),
 	"json.is_valid":  ofText((*machine).isJSON),
+	"base64.encode":  ofText((*machine).encodeBase64),
+	"crypto.sha256":  ofText((*machine).sha256),
 	"base64.decode":  ofText((*machine).decodeBase64),
 
 	"time.parse_rfc3339_ns":  ofText(parseRFC3339),
@@ -96,9 +102,9 @@ var natives = map[string]step{
 	"time.format":            ofTime((*machine).formatTime),
 	"time.add_date":          nativeAddDate,
 
-	"net.cidr_is_valid":   ofText(isNetwork),
-	"net.cidr_contains":   ofNetwork(networkContains),
-	"net.cidr_intersects": ofNetwork(networksIntersect),
+	"net.cidr_is_valid":   ofText((*machine).isNetwork),
+	"net.cidr_contains":   ofNetworks(networkContains),
+	"net.cidr_intersects": ofNetworks(networksIntersect),
 	"semver.is_valid":     ofText(isVersion),
 	"semver.compare":      ofTexts(compareVersions),
 }
@@ -119,18 +125,22 @@ func (n *node) try(m *machine, result value.Value) *node {
 	return n.yield(m, result)
 }
 
+//go:noinline
 func ofNumber(work func(value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m.slots[n.a])) }
 }
 
+//go:noinline
 func ofOne(work func(*machine, value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a])) }
 }
 
+//go:noinline
 func ofTwo(work func(m *machine, a, b value.Value) value.Value) step {
 	return func(m *machine, n *node) *node { return n.try(m, work(m, m.slots[n.a], m.slots[n.b])) }
 }
 
+//go:noinline
 func ofText(work func(*machine, string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		a := m.slots[n.a]
@@ -142,6 +152,7 @@ func ofText(work func(*machine, string) value.Value) step {
 	}
 }
 
+//go:noinline
 func ofTexts(work func(m *machine, a, b string) value.Value) step {
 	return func(m *machine, n *node) *node {
 		a, b := m.slots[n.a], m.slots[n.b]
@@ -161,6 +172,7 @@ func (m *machine) less(first, second int32) bool {
 	return value.Compare(*a, *b) < 0
 }
 
+//go:noinline
 func isKind(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.answer(m, m.slots[n.a].Kind() == kind) }
 }

@@ -19,7 +19,13 @@ func nativeCount(m *machine, n *node) *node {
 	}
 }
 
-func nativeMember(m *machine, n *node) *node { return n.answer(m, m.slots[n.b].Has(m.slots[n.a])) }
+func nativeMember(m *machine, n *node) *node {
+	member, list := m.slots[n.a], m.slots[n.b]
+	if member.IsString() && (list.Kind() == value.KindArray || list.Len() <= value.ScanLimit) {
+		return n.answer(m, value.IndexOf(list.Values(), member.Str()) >= 0)
+	}
+	return n.answer(m, list.Has(member))
+}
 
 // nativeEntry is `key, val in collection`, for an object.
 func nativeEntry(m *machine, n *node) *node {
@@ -32,6 +38,8 @@ func nativeEntry(m *machine, n *node) *node {
 }
 
 // extreme takes the last of equal elements, which may be spelled differently.
+//
+//go:noinline
 func extreme(sign int) step {
 	return ofOne(func(m *machine, list value.Value) value.Value {
 		if !isList(list) {
@@ -86,6 +94,35 @@ func nativeSlice(m *machine, n *node) *node {
 	return n.yield(m, m.arena.ArrayOf(array.Values()[max(0, min(start.Int(), to)):to]...))
 }
 
+func (m *machine) reverse(array value.Value) value.Value {
+	if array.Kind() != value.KindArray {
+		return unsure
+	}
+	m.clock.charge(array.Len())
+	reversed := m.arena.ArrayOf(array.Values()...)
+	slices.Reverse(reversed.Values())
+	return reversed
+}
+
+// flatten opens one level.
+func (m *machine) flatten(array value.Value) value.Value {
+	if array.Kind() != value.KindArray {
+		return unsure
+	}
+	flat := m.arena.New(value.KindArray)
+	for i, element := range array.Values() {
+		parts := array.Values()[i : i+1]
+		if element.Kind() == value.KindArray {
+			parts = element.Values()
+		}
+		for _, part := range parts {
+			m.clock.tick()
+			m.arena.Append(flat, part)
+		}
+	}
+	return flat
+}
+
 func areSets(a, b value.Value) bool { return a.Kind() == value.KindSet && b.Kind() == value.KindSet }
 
 // intersection takes its members from the smaller set, as they are spelled there.
@@ -131,6 +168,8 @@ func (m *machine) union(a, b value.Value) value.Value {
 }
 
 // ofSets joins a few sets in Rego's order, which settles the spelling of equal members.
+//
+//go:noinline
 func ofSets(join func(m *machine, a, b value.Value) value.Value) step {
 	const most = 16 // each step copies what it has so far
 	return ofOne(func(m *machine, sets value.Value) value.Value {

@@ -30,6 +30,7 @@ func (m *machine) keys(object value.Value) value.Value {
 	if object.Kind() != value.KindObject {
 		return unsure
 	}
+	m.clock.charge(object.Len())
 	return m.arena.SetOf(object)
 }
 
@@ -61,7 +62,31 @@ func (m *machine) objectUnion(a, b value.Value) value.Value {
 	return union
 }
 
+// subset takes two sets, or two objects of which the second has no collection in it.
+func (m *machine) subset(whole, part value.Value) value.Value {
+	if whole.Kind() != part.Kind() || part.Kind() != value.KindSet && part.Kind() != value.KindObject {
+		return unsure
+	}
+	m.clock.charge(part.Len())
+	for i := range part.Len() {
+		key, val := part.Added(i)
+		at := whole.Find(key)
+		switch {
+		case at < 0:
+			return value.Bool(false)
+		case part.Kind() == value.KindSet:
+		case val.IsCollection():
+			return unsure
+		case !value.Equal(whole.At(at), val):
+			return value.Bool(false)
+		}
+	}
+	return value.Bool(true)
+}
+
 // selectKeys keeps, or else drops, the keys in a short list of strings.
+//
+//go:noinline
 func selectKeys(keeps bool) step {
 	const most = 64
 	return ofTwo(func(m *machine, object, list value.Value) value.Value {
@@ -91,7 +116,9 @@ func (m *machine) walk(document value.Value) value.Value {
 
 func (m *machine) visit(pairs, path, v value.Value) {
 	m.clock.tick()
-	m.arena.Append(pairs, m.arena.ArrayOf(path, v))
+	pair, parts := m.arena.Array(2)
+	parts[0], parts[1] = path, v
+	m.arena.Append(pairs, pair)
 	for i := range v.Len() {
 		key, inner := v.Entry(i)
 		longer, steps := m.arena.Array(path.Len() + 1)
@@ -106,8 +133,8 @@ func (m *machine) reachable(graph, initial value.Value) value.Value {
 		return unsure
 	}
 	reached, lists := m.arena.New(value.KindSet), m.arena.ArrayOf(initial)
-	for i := 0; i < lists.Len(); i++ {
-		for _, vertex := range lists.Values()[i].Values() {
+	for done := 0; done != lists.Len(); done++ { // it grows on the way
+		for _, vertex := range lists.Values()[done].Values() {
 			m.clock.tick()
 			if !vertex.IsString() {
 				return unsure

@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/value"
 )
 
+//go:noinline
 func textTest(test func(a, b string) bool) step {
 	return func(m *machine, n *node) *node {
 		a, b := m.slots[n.a], m.slots[n.b]
@@ -18,11 +19,14 @@ func textTest(test func(a, b string) bool) step {
 	}
 }
 
+//go:noinline
 func textPair(change func(a, b string) string) step {
 	return ofTexts(func(_ *machine, a, b string) value.Value { return value.String(change(a, b)) })
 }
 
 // anyAffix takes one text, and a list of affixes that is not constant.
+//
+//go:noinline
 func anyAffix(has func(text, affix string) bool) step {
 	return ofTwo(func(m *machine, text, list value.Value) value.Value {
 		if !text.IsString() || !isList(list) {
@@ -40,8 +44,10 @@ func anyAffix(has func(text, affix string) bool) step {
 	})
 }
 
-// changeCase changes the 26 letters from first on, and leaves a text beyond ASCII to general.
-func changeCase(first byte, general func(string) string) step {
+// changeCase changes the 26 letters from first on by words, and any letter beyond ASCII by itself.
+//
+//go:noinline
+func changeCase(first byte, other func(rune) rune) step {
 	return ofText(func(m *machine, text string) value.Value {
 		same := 0
 		for same < len(text) && text[same]-first >= 26 && text[same] < utf8.RuneSelf {
@@ -50,11 +56,16 @@ func changeCase(first byte, general func(string) string) step {
 		if same == len(text) {
 			return value.String(text)
 		}
-		out := append(m.buffer, text...)
-		if !value.ChangeCase(out[same:], first) {
-			return value.String(general(text))
+		out, rest := m.buffer, text[same:]
+		out = append(out, text[:same]...)
+		for {
+			out, rest = value.AppendChangedCase(out, rest, first)
+			if rest == "" {
+				return m.text(out)
+			}
+			letter, size := utf8.DecodeRuneInString(rest)
+			out, rest = utf8.AppendRune(out, other(letter)), rest[size:]
 		}
-		return m.text(out)
 	})
 }
 
@@ -62,16 +73,13 @@ func (m *machine) split(text, separator string) value.Value {
 	if separator == "" || len(text) > maxNativeText {
 		return unsure
 	}
-	parts := m.arena.New(value.KindArray)
-	for {
+	array, parts := m.arena.Array(1 + strings.Count(text, separator))
+	for i := range len(parts) - 1 {
 		at := strings.Index(text, separator)
-		if at < 0 {
-			m.arena.Append(parts, value.String(text))
-			return parts
-		}
-		m.arena.Append(parts, value.String(text[:at]))
-		text = text[at+len(separator):]
+		parts[i], text = value.String(text[:at]), text[at+len(separator):]
 	}
+	parts[len(parts)-1] = value.String(text)
+	return array
 }
 
 func indexOf(_ *machine, text, part string) value.Value {

@@ -18,7 +18,10 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 			return stepExtend(i.kind, i.mark)
 		}
 		if i.distinct {
-			return stepPutNew
+			return stepPutNew(i.unsorted)
+		}
+		if i.kind == value.KindSet && i.args[0].known() {
+			return stepPutConstant(i.args[0].constant)
 		}
 		return stepPut
 	case opMerge:
@@ -32,7 +35,7 @@ func (k *linker) stepFor(i *instruction, n *node) step {
 			n.text = value.Key(key.Str())
 			return stepField
 		} else if at := key.Int(); key.Kind() == value.KindInt && at == int64(uint16(at)) {
-			n.c = int32(at)
+			n.position = int32(at)
 			return stepElement
 		}
 		return stepDot
@@ -83,6 +86,7 @@ func stepMoveOnce(m *machine, n *node) *node {
 	return n.next
 }
 
+//go:noinline
 func stepMake(kind value.Kind, mark int32) step {
 	return func(m *machine, n *node) *node {
 		made := m.arena.New(kind)
@@ -97,24 +101,59 @@ func stepAppend(m *machine, n *node) *node {
 	return n.next
 }
 
-// noMembers stands for a set until that gets a member.
-var noMembers = value.New(value.KindSet)
+// sharedMark is on a set that stands for one under construction until that gets another member.
+const sharedMark = value.DataMark - 1
+
+func sharedSet(members ...value.Value) value.Value {
+	set := setOf(value.Array(members...))
+	set.SetMark(sharedMark)
+	return set
+}
+
+var noMembers = sharedSet()
 
 func stepPut(m *machine, n *node) *node {
-	if m.slots[n.target] == noMembers {
-		m.slots[n.target] = m.arena.New(value.KindSet)
+	target := &m.slots[n.target]
+	if target.Mark() == sharedMark {
+		*target = m.arena.SetOf(*target)
 	}
-	ensure(put(&m.arena, m.slots[n.target], m.slots[n.a], m.slots[n.b]))
+	if key := m.slots[n.a]; target.Kind() == value.KindSet && key.IsString() {
+		m.arena.Add(*target, key.Str())
+	} else {
+		ensure(put(&m.arena, *target, key, m.slots[n.b]))
+	}
 	return n.next
 }
 
-func stepPutNew(m *machine, n *node) *node {
-	ensure(m.arena.Put(m.slots[n.target], m.slots[n.a], m.slots[n.b]) < 0)
-	return n.next
+// stepPutConstant builds nothing for a set's first member, which is all that most get.
+//
+//go:noinline
+func stepPutConstant(member value.Value) step {
+	alone := sharedSet(member)
+	return func(m *machine, n *node) *node {
+		if m.slots[n.target] != noMembers {
+			return stepPut(m, n)
+		}
+		m.slots[n.target] = alone
+		return n.next
+	}
+}
+
+//go:noinline
+func stepPutNew(unsorted bool) step {
+	return func(m *machine, n *node) *node {
+		ensure(m.arena.Put(m.slots[n.target], m.slots[n.a], m.slots[n.b]) < 0)
+		if unsorted {
+			m.slots[n.target].SetMark(unsortedMark)
+		}
+		return n.next
+	}
 }
 
 // stepExtend adds to a part of a result. A part that another rule gave as a
 // whole value can be neither extended nor taken for one that is still growing.
+//
+//go:noinline
 func stepExtend(kind value.Kind, mark int32) step {
 	return func(m *machine, n *node) *node {
 		part, key, val := m.slots[n.target], m.slots[n.a], m.slots[n.b]
@@ -127,8 +166,9 @@ func stepExtend(kind value.Kind, mark int32) step {
 	}
 }
 
+// stepMerge joins the data at some path with the rules there.
 func stepMerge(m *machine, n *node) *node {
-	merged, sure := merge(m.slots[n.a], m.slots[n.b])
+	merged, sure := value.Merge(m.slots[n.a], m.slots[n.b])
 	ensure(sure)
 	m.slots[n.target] = merged
 	return n.next
@@ -147,22 +187,28 @@ func stepLen(m *machine, n *node) *node {
 }
 
 func stepField(m *machine, n *node) *node {
-	source := m.slots[n.a]
-	if source.Kind() != value.KindObject {
+	keys, vals, ok := m.slots[n.a].Small()
+	if !ok {
 		return stepDot(m, n)
 	}
-	return n.yield(m, source.Field(n.text))
+	if at := value.IndexOf(*keys, n.text); at >= 0 {
+		return n.yield(m, (*vals)[at])
+	}
+	return n.yield(m, value.Value{})
 }
 
-// stepElement is for a constant position, which is in c.
+// stepElement is for a constant position.
 func stepElement(m *machine, n *node) *node {
-	if source := m.slots[n.a]; source.Kind() == value.KindArray && int(n.c) < len(source.Values()) {
-		return n.yield(m, source.Values()[n.c])
+	if source := m.slots[n.a]; source.Kind() == value.KindArray && int(n.position) < len(source.Values()) {
+		return n.yield(m, source.Values()[n.position])
 	}
 	return stepDot(m, n)
 }
 
 func stepDot(m *machine, n *node) *node {
+	if source, key := m.slots[n.a], m.slots[n.b]; source.Kind() == value.KindObject && key.IsString() {
+		return n.yield(m, source.Field(key.Str()))
+	}
 	found, sure := lookup(m.slots[n.a], m.slots[n.b])
 	ensure(sure)
 	return n.yield(m, found)
@@ -176,8 +222,16 @@ func stepIdentical(m *machine, n *node) *node { return n.branch(m.slots[n.a] == 
 
 func stepDefined(m *machine, n *node) *node { return n.judge(m.slots[n.a]) }
 
+//go:noinline
 func stepIs(kind value.Kind) step {
 	return func(m *machine, n *node) *node { return n.branch(m.slots[n.a].Kind() == kind) }
+}
+
+//go:noinline
+func stepShape(kind value.Kind) step {
+	return func(m *machine, n *node) *node {
+		return n.branch(m.slots[n.a].Kind() == kind && m.slots[n.a].Len() == int(n.position))
+	}
 }
 
 // setLoop leaves c at 0 if nothing reads the key.
@@ -206,6 +260,7 @@ func (n *node) visit(m *machine, at int) *node {
 	slots[n.b] = value.Int(int64(at + 1))
 	switch {
 	case n.ordered && source.Kind() != value.KindArray:
+		ensure(source.Mark() != unsortedMark || len(values) == 1)
 		key, val := source.Entry(at)
 		slots[n.target] = val
 		if n.c != 0 {
@@ -259,10 +314,11 @@ func stepBuiltin(m *machine, n *node) *node {
 	if m.context == nil {
 		m.context = newContext(&m.clock)
 	}
-	args := make([]value.Value, len(n.args))
-	for i, slot := range n.args {
-		args[i] = m.slots[slot]
+	args := make([]value.Value, 0, 4)
+	for _, slot := range n.args {
+		args = append(args, m.slots[slot])
 	}
+	m.clock.start()
 	result, err := n.builtin.call(m.context, args)
 	m.clock.check()
 	ensure(err == nil)

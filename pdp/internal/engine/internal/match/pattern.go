@@ -72,6 +72,9 @@ func NewPattern(expression string, maxStates int) (*Pattern, error) {
 // Regexp returns the pattern as package regexp has it.
 func (p *Pattern) Regexp() *regexp.Regexp { return p.exact }
 
+// Size returns the number of instructions in the pattern, to which a state's memory is in proportion.
+func (p *Pattern) Size() int { return len(p.program.Inst) }
+
 // required returns a text that every match holds, which may be empty.
 func required(tree *syntax.Regexp) (longest string) {
 	switch tree.Op {
@@ -111,11 +114,9 @@ func (p *Pattern) Match(s string) bool {
 	at := p.start
 	for i := 0; i < len(s) && !at.settled; {
 		if at.exit != 0 {
-			skip := strings.IndexByte(s[i:], at.exit)
-			if skip < 0 {
+			if i = skipTo(s, i, at.exit); i == len(s) {
 				break
 			}
-			i += skip
 		}
 		letter, size := s[i], 1
 		if letter >= other {
@@ -131,6 +132,23 @@ func (p *Pattern) Match(s string) bool {
 		at, i = next, i+size
 	}
 	return at.matches
+}
+
+// skipTo returns the position of the next c, or the length. One that is near costs no call.
+func skipTo(s string, from int, c byte) int {
+	const near = 16
+	end := min(from+near, len(s))
+	for i := from; i < end; i++ {
+		if s[i] == c {
+			return i
+		}
+	}
+	if end < len(s) {
+		if at := strings.IndexByte(s[end:], c); at >= 0 {
+			return end + at
+		}
+	}
+	return len(s)
 }
 
 // extend works out where a letter leads from a state. It returns nil if that
