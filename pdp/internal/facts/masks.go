@@ -73,6 +73,8 @@ func readRegular(path string, limit int) ([]byte, error) {
 		return nil, err
 	case info.Size() > int64(limit):
 		return nil, errors.New("the file is too large")
+	case disk.IsOpenDatabase(path):
+		return nil, errors.New("the file is a database in use")
 	}
 	file, err := os.Open(path)
 	if err != nil {

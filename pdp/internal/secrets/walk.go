@@ -101,6 +101,9 @@ func (w *walk) file(path string) {
 	if w.seen[path] || w.files == maxFiles || now.info == nil || !now.info.Mode().IsRegular() || now.info.Size() > maxSize {
 		return
 	}
+	if disk.IsOpenDatabase(path) {
+		return
+	}
 	w.seen[path], w.files, w.stamps = true, w.files+1, append(w.stamps, now)
 	content, _ := os.ReadFile(path) // as for a folder
 	w.secrets = append(w.secrets, sensitive.SecretsInFile(content)...)
