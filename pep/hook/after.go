@@ -65,6 +65,10 @@ func (h Host) gates(guard *pep.Guard, e *event, decisions []string) (gates []ada
 	}
 	for i, u := range uses {
 		of := pep.Result{Kind: u.Kind, Tool: u.Tool, Session: e.session, Root: e.Project, Frozen: true, Failed: e.failed}
+		if e.isInterrupted { // its text is neither a result nor the tool's error
+			of.Kind = pep.KindMessage
+			of.Failed = false
+		}
 		if len(decisions) == len(uses) {
 			of.Of = decisions[i]
 		}
@@ -82,7 +86,10 @@ const maxContent = pb.MaxMessageSize - 1<<20
 // reportOutcome comes last, since it ends the wait of the calls that need this one's result.
 func (e *event) reportOutcome(ctx context.Context, guard *pep.Guard, decisions []string) {
 	outcome := pep.OutcomeOK
-	if e.failed || adapter.IsError(e.result) {
+	switch {
+	case e.isInterrupted:
+		outcome = pep.OutcomeCancelled
+	case e.failed || adapter.IsError(e.result):
 		outcome = pep.OutcomeError
 	}
 	for _, id := range decisions {

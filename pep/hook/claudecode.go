@@ -68,8 +68,9 @@ func (c *claudeEvent) into(e *event, names ...string) (err error) {
 func readClaudeCode(text []byte, e *event) error {
 	var in struct {
 		claudeEvent
-		Error  jsontext.Value `json:"error"`
-		Server struct {
+		Error       jsontext.Value `json:"error"`
+		IsInterrupt bool           `json:"is_interrupt"`
+		Server      struct {
 			Name string `json:"name"`
 		} `json:"mcp_server"`
 		Turn jsontext.Value `json:"turn_id"`
@@ -94,6 +95,7 @@ func readClaudeCode(text []byte, e *event) error {
 	}
 	if e.stage == afterFailure {
 		e.result = asResult(in.Error)
+		e.isInterrupted = in.IsInterrupt
 	}
 	e.failed = e.stage == afterFailure || trappedStatus.MatchString(adapter.Text(members(in.Response), "stdout"))
 	e.canAskUser = true

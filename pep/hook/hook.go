@@ -120,6 +120,8 @@ type event struct {
 	// response is what the tool gave, and result the same as an MCP result where it is text.
 	response, result jsontext.Value
 	failed           bool
+	// isInterrupted says that the user has ended the tool, which may have done its work.
+	isInterrupted bool
 
 	// answer is for an event that needs no decision.
 	answer any

@@ -25,6 +25,7 @@ func TestResultComesWithItsCall(t *testing.T) {
 		{"claude-code", read, `"hook_event_name":"PostToolUse","tool_response":"text",` + read, []string{`tool Read {"file_path":"/a"} d1`, "d1 ok"}},
 		{"claude-code", read, `"hook_event_name":"PostToolUse",` + read, []string{`tool Read {"file_path":"/a"} d1`, "d1 ok"}},
 		{"claude-code", read, `"hook_event_name":"PostToolUseFailure","error":"no",` + read, []string{`tool Read {"file_path":"/a"} d1 failed`, "d1 error"}},
+		{"claude-code", read, `"hook_event_name":"PostToolUseFailure","error":"no","is_interrupt":true,` + read, []string{`message Read {"file_path":"/a"} d1`, "d1 cancelled"}},
 		{"codex", patch, `"hook_event_name":"PostToolUse","tool_response":"done",` + patch, []string{`tool Delete {"file_path":"a"} d1`, "d1 ok"}},
 		{"gemini", gemini, `"hook_event_name":"AfterTool","tool_response":{"error":{"message":"no"}},` + gemini, []string{`tool LS {"path":"/a"} d1 failed`, "d1 error"}},
 		{

@@ -48,6 +48,20 @@ func TestOpenRequestsGetAnErrorWhenTheOneServerDies(t *testing.T) {
 	}
 }
 
+func TestACallThatMayHaveRunGivesNothingBack(t *testing.T) {
+	p := newPuppet(t, "")
+	s := newStage(t, "tools: {pay: {budget: {limit: 1, give_back: true}}}", proxy.Options{}, p.Server)
+	client := s.client()
+	server, process := p.started()
+	pass(client, server, call("1", "pay", "{}"))
+	check(t, process.Close())
+	client.expectParts("may have run")
+	s.point.AwaitAllowed("pay tool.auto cancelled")
+	again := s.client()
+	again.send(call("2", "pay", "{}"))
+	again.expectParts("tool.budget")
+}
+
 func TestLargeAnswersOfAServerOverHTTPAllArrive(t *testing.T) {
 	_, client, server := remote(t, proxy.Options{})
 	const calls = 8

@@ -1,6 +1,7 @@
 package adapter_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -38,4 +39,23 @@ func TestACallThatCannotTakeItsArgumentsEndsInAnError(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	p.AwaitAllowed("lookup tool.auto error")
+}
+
+func TestACancelledCallGivesNothingBack(t *testing.T) {
+	p := pdptest.Embedded(t, "tools: {pay: {budget: {limit: 1, give_back: true}}}")
+	guard := pep.New(p, pep.WithLogger(slog.New(slog.DiscardHandler)))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cancelled := sending("", nil)
+	cancelled.Errors = &adapter.Errors{Encode: func(err error) any { return map[string]string{"message": err.Error()} }}
+	cancelled.Run = func() (string, error) {
+		cancel()
+		return "", ctx.Err()
+	}
+	if _, err := cancelled.Serve(ctx, guard, pep.Call{Tool: "pay"}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("got %v", err)
+	}
+	if got, err := sending("ran", nil).Serve(t.Context(), guard, pep.Call{Tool: "pay"}); got != "tool.budget" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
 }

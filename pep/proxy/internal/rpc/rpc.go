@@ -53,6 +53,8 @@ type Message struct {
 	About rawjson.Value
 	// Streamed says that a response came as an event, and not as a body of JSON.
 	Streamed bool
+	// MayHaveRun marks an error that stands in for the answer to a request that the server may have taken.
+	MayHaveRun bool
 	// Header holds the Mcp-Param headers of a modern request. It is nil for one that
 	// did not come over HTTP.
 	Header http.Header
@@ -75,7 +77,7 @@ func Parse(text []byte) (Message, error) {
 }
 
 func (m Message) from(object rawjson.Object, text rawjson.Value) Message {
-	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, Header: m.Header, Trace: m.Trace, Sender: m.Sender, Wanted: m.Wanted}
+	m = Message{Object: object, Text: text, ID: Identifier(object.Get("id")), About: m.About, Streamed: m.Streamed, MayHaveRun: m.MayHaveRun, Header: m.Header, Trace: m.Trace, Sender: m.Sender, Wanted: m.Wanted}
 	if m.Method, _ = rawjson.Text(object.Get("method")); m.Method != "" {
 		m.Params = object.Inner("params")
 		m.Meta = m.Params.Inner("_meta")

@@ -48,7 +48,10 @@ func (s *session) respond(m rpc.Message) {
 func (s *session) finish(m *rpc.Message, info requestInfo, turn <-chan struct{}) {
 	call := cmp.Or(info.call, &adapter.Call{Gate: adapter.Messages(s.guardOf(info), s.ID)})
 	outcome := pep.OutcomeOK
-	if m.Failed() || adapter.IsError(m.Get("result")) {
+	switch {
+	case m.MayHaveRun:
+		outcome = pep.OutcomeCancelled
+	case m.Failed() || adapter.IsError(m.Get("result")):
 		outcome = pep.OutcomeError
 	}
 	check := func(gate adapter.Gate) pep.Decision { return s.checkOutput(m, info, gate) }

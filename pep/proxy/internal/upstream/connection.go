@@ -222,6 +222,7 @@ func Unanswered(request rpc.Message) rpc.Message { return failure(request, errUn
 // failure answers a request that the server has not. It names an address only in the command that signs in.
 func failure(request rpc.Message, cause error) rpc.Message {
 	code, text := rpc.CodeInternal, "Interlock lost the server before it answered. The request may have run, and was not sent again."
+	mayHaveRun := false
 	network, isNetwork := errors.AsType[*net.OpError](cause)
 	switch refused, isRefused := errors.AsType[*statusError](cause); {
 	case neededIn(cause) != nil:
@@ -234,10 +235,15 @@ func failure(request rpc.Message, cause error) rpc.Message {
 		text = "The server has forgotten the session, and Interlock is starting a new one. The request has not run, and was not sent again."
 	case isRefused && refused.status >= http.StatusInternalServerError:
 		text = "The server failed: " + refused.Error() + ". The request may have run."
+		mayHaveRun = true
 	case isRefused:
 		text = "The server failed: " + refused.Error() + "."
 	case request.Method == rpc.Discover: // a legacy server may ignore it, or end
 		code, text = rpc.CodeNoMethod, "The server did not answer."
+	default:
+		mayHaveRun = true
 	}
-	return rpc.Failure(request.ID, code, text)
+	answer := rpc.Failure(request.ID, code, text)
+	answer.MayHaveRun = mayHaveRun
+	return answer
 }
