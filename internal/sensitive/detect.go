@@ -204,6 +204,6 @@ func (d *detector) at(i int) byte {
 func (d *detector) is(i int, c class) bool { return classes[d.at(i)]&c != 0 }
 
 func (d *detector) secret(start, end int) {
-	d.found = append(d.found, edit{start, end, secretMask, Secret})
+	d.found = append(d.found, edit{start, end, SecretMask, Secret})
 	d.secretEnd = max(d.secretEnd, end)
 }

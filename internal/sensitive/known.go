@@ -216,7 +216,7 @@ func (w *walker) withKnown(matches []edit, view string, isPlain bool) []edit {
 				end = span(text, end, token|base64ed)
 				done = end
 			}
-			found = append(found, edit{start, end, secretMask, Secret})
+			found = append(found, edit{start, end, SecretMask, Secret})
 		})
 	}
 	if len(found) == 0 {

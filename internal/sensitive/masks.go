@@ -9,7 +9,8 @@ import (
 const (
 	stars           = "****"
 	placeholderMark = "[masked:"
-	secretMask      = placeholderMark + Secret + "]"
+	// SecretMask stands for a secret.
+	SecretMask = placeholderMark + Secret + "]"
 )
 
 // MaskPattern is a regular expression that matches a text with any mask.

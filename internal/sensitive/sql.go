@@ -40,7 +40,7 @@ func (d *detector) tuples(i int, headings []extent) {
 				return
 			}
 			if depth == 1 && column < len(headings) && isSecret(keyNaming(strings.Trim(d.textOf(headings[column]), "`")), inQuotes, d.s[i+1:i+1+size]) {
-				d.found = append(d.found, edit{i + 1, i + 1 + size, secretMask, Secret})
+				d.found = append(d.found, edit{i + 1, i + 1 + size, SecretMask, Secret})
 			}
 			i += size + 1
 		case c == '(':

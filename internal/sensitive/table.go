@@ -150,7 +150,7 @@ func (d *detector) columns(heading extent, headings []extent, separator string) 
 		cells[0].start = min(cells[0].end, max(cells[0].start, d.margin(heading.start, spanBack(d.s, headings[0].end, token|high), line.start)))
 		for i, c := range cells {
 			if d.secrets && isSecret(namings[i], how, d.textOf(c)) {
-				d.found = append(d.found, edit{c.start, c.end, secretMask, Secret})
+				d.found = append(d.found, edit{c.start, c.end, SecretMask, Secret})
 			} else if labels[i].isSensitive() && (d.phones || d.cards) {
 				d.cells = append(d.cells, cell{c, labels[i]})
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/sensitive"
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/secrets"
 	"github.com/interlock/interlock/pdp/internal/state"
@@ -63,7 +64,7 @@ func (c *Call) planRemember(memos []engine.Memo) (map[state.Place]engine.Memo, e
 		if size := len(m.Key) + len(m.Value); size > maxEntrySize {
 			return nil, overLimit(fmt.Sprintf("a key with its value is at most %d KiB, and one under %q has %d KiB", maxEntrySize>>10, m.Name, size>>10))
 		}
-		e := state.Entry{Place: place, Key: maskedKey(masks, m.Key), Value: masks.Redact(m.Value), Scope: state.ParseScope(m.Scope), For: m.For}
+		e := state.Entry{Place: place, Key: c.maskedKey(masks, m.Key), Value: masks.Redact(m.Value), Scope: state.ParseScope(m.Scope), For: m.For}
 		if _, err := value.ParseJSON(e.Value); err != nil {
 			return nil, overLimit(fmt.Sprintf("a value under %q has over %d levels, or a number of too many digits", m.Name, value.MaxDepth))
 		}
@@ -73,8 +74,12 @@ func (c *Call) planRemember(memos []engine.Memo) (map[state.Place]engine.Memo, e
 }
 
 // maskedKey keeps keys apart that have the same mask.
-func maskedKey(masks *secrets.Masks, key string) string {
-	if masked := masks.Redact(key); masked != key {
+func (c *Call) maskedKey(masks *secrets.Masks, key string) string {
+	masked := masks.Redact(key)
+	if c.text.secretAddresses[key] {
+		masked = sensitive.SecretMask
+	}
+	if masked != key {
 		digest := state.NewKey(key)
 		return fmt.Sprintf("%s#%x", masked, digest[:4])
 	}

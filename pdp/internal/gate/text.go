@@ -35,9 +35,12 @@ type textCall struct {
 	outcome    string
 
 	addresses value.Value
-	length    int
-	findings  []sensitive.Finding
-	shape     shape.Outcome
+	// secretAddresses is true of those that must not be stored as they are.
+	secretAddresses map[string]bool
+
+	length   int
+	findings []sensitive.Finding
+	shape    shape.Outcome
 	// judgement is the judge's answer or "error", if it was asked.
 	judgement, judgeError string
 }

@@ -57,21 +57,38 @@ func (c *textCall) findAddresses() error {
 		return nil
 	}
 	found := map[string]bool{}
-	collect := func(isFound bool) sensitive.Scanner {
-		return sensitive.Scanner{Inspect: func(text string) []sensitive.Finding {
-			for _, a := range address.Find(text) {
-				found[a.Text] = isFound
-				found[cmp.Or(a.Host, a.Text)] = isFound
-			}
-			return nil
-		}}
-	}
-	if _, err := c.scan(collect(true), c.kept, nil); err != nil {
+	if _, err := c.scan(noteAddresses(found, true), c.kept, nil); err != nil {
 		return err
 	}
-	own := collect(false)
+	own := noteAddresses(found, false)
 	own.Text(string(c.args.AppendJSON(nil)))
 	maps.DeleteFunc(found, func(_ string, isFound bool) bool { return !isFound })
 	c.addresses = value.Strings(slices.Sorted(maps.Keys(found)))
+	c.findSecretAddresses(found)
 	return nil
+}
+
+func noteAddresses(marks map[string]bool, mark bool) sensitive.Scanner {
+	return sensitive.Scanner{Inspect: func(text string) []sensitive.Finding {
+		for _, a := range address.Find(text) {
+			marks[a.Text] = mark
+			marks[cmp.Or(a.Host, a.Text)] = mark
+		}
+		return nil
+	}}
+}
+
+// findSecretAddresses notes those that hold a part of a secret, such as the password before a host.
+// No scanner would know it out of its context, and in lower case.
+func (c *textCall) findSecretAddresses(found map[string]bool) {
+	if len(found) == 0 {
+		return
+	}
+	redacted := c.masks().Redact(c.kept)
+	if redacted == c.kept {
+		return
+	}
+	c.secretAddresses = found
+	plain := noteAddresses(c.secretAddresses, false)
+	plain.Text(redacted)
 }
