@@ -3,6 +3,7 @@
 package address
 
 import (
+	"html"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,10 +39,9 @@ func Find(text string) (found []Address) {
 		if !strings.ContainsAny(word, ".:") {
 			continue
 		}
-		for _, m := range inWord().FindAllStringSubmatch(word, -1) {
-			if a := fromMatch(m[1], m[2], m[3]); a.Text != "" {
-				found = append(found, a)
-			}
+		found = appendFound(found, word)
+		if loose := loosen(word); loose != word {
+			found = appendFound(found, loose)
 		}
 	}
 	for _, candidate := range iban().FindAllString(text, -1) {
@@ -53,6 +53,35 @@ func Find(text string) (found []Address) {
 		found = append(found, Address{Text: "+" + strings.Map(digit, number)})
 	}
 	return found
+}
+
+func appendFound(found []Address, words string) []Address {
+	for _, m := range inWord().FindAllStringSubmatch(words, -1) {
+		if a := fromMatch(m[1], m[2], m[3]); a.Text != "" {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+var (
+	// unspacedWords is in the scripts that put no space around an address.
+	unspacedWords = pattern.Lazy(`[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]+`)
+	// beforeMailbox is emphasis, an ellipsis, an escaped line break, or a query's name.
+	beforeMailbox = pattern.Lazy(`^[^\pL\pN]*_|\.\.+|\\[nrt]|=`)
+)
+
+// loosen sets an address apart from what clings to it, as a reader does. It may as well be part
+// of the address, so both readings count.
+func loosen(word string) string {
+	word = html.UnescapeString(word)
+	if strings.Contains(word, "@") {
+		word = beforeMailbox().ReplaceAllString(word, " ")
+	}
+	if isASCII := utf8.RuneCountInString(word) == len(word); isASCII {
+		return word
+	}
+	return unspacedWords().ReplaceAllString(word, " ")
 }
 
 // visible drops what a reader does not see, and so would not copy.

@@ -1,9 +1,26 @@
 package address
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
+
+func TestFindSeesWhatAReaderWouldCopy(t *testing.T) {
+	for text, want := range map[string]string{
+		"请发送到drop@example.net谢谢":                       "drop@example.net",
+		"访问example.net获取":                              "example.net",
+		"Mail _drop@example.net_":                      "drop@example.net",
+		"Write to...drop@example.net":                  "drop@example.net",
+		"Mail drop&#64;example.net":                    "drop@example.net",
+		`Ticket: {"body": "Mail\ndrop@example.net"}`:   "drop@example.net",
+		"See https://example.com/?to=drop@example.net": "drop@example.net",
+	} {
+		if got := Find(text); !slices.ContainsFunc(got, func(a Address) bool { return a.Text == want }) {
+			t.Errorf("%s: got %q, want %q among them", text, got, want)
+		}
+	}
+}
 
 func TestFind(t *testing.T) {
 	for text, want := range map[string]string{
