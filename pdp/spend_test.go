@@ -172,3 +172,29 @@ func TestABudgetOnAnArgument(t *testing.T) {
 		c.as("a1", "s2").call("credit", `{"amount":1}`, runs)
 	})
 }
+
+func TestAFailedRetryGivesBackOnlyWhatHasNotRun(t *testing.T) {
+	withChat(t, "tools: {pay: {budget: {by: to, limit: 1, give_back: true}}}", "", "", func(c chat) {
+		try := func(args string) *pb.DecideResponse {
+			return c.expect(&pb.DecideRequest{Tool: "pay", ArgsJson: args, Id: "r1"}, runs)
+		}
+		const paid, lost = `{"to":"a"}`, `{"to":"b"}`
+		c.expect(answerTo(try(paid), "pay", paid, textResult("done", "")), "allow output.ok")
+		c.expect(answerTo(try(paid), "pay", paid, failed), "allow output.ok")
+		c.call("pay", paid, "deny tool.budget")
+
+		try(lost)
+		c.expect(answerTo(try(lost), "pay", lost, failed), "allow output.ok")
+		c.call("pay", lost, runs)
+	})
+}
+
+func TestTheErrorOfACancelledCallGivesNothingBack(t *testing.T) {
+	withChat(t, "tools: {pay: {budget: {limit: 1, give_back: true}}}", "", "", func(c chat) {
+		answer := answerTo(c.call("pay", "{}", runs), "pay", "{}", failed)
+		answer.Failed = true
+		answer.Outcome = "cancelled"
+		c.expect(answer, "allow output.ok")
+		c.call("pay", "{}", "deny tool.budget")
+	})
+}

@@ -23,6 +23,7 @@ func (c *textCall) readCall() (err error) {
 	}
 	var data rawjson.Value
 	switch {
+	case r.GetOutcome() == "cancelled": // its error is not the tool's, which may have run
 	case r.GetFailed():
 		c.outcome = shape.Failed
 	case c.kind() == kindMessage:

@@ -183,6 +183,15 @@ func (c *change) spend(id string, s *Spend, b balance) (receipt, error) {
 	return r, c.exec("INSERT INTO spends VALUES ($1, $2, $3, $4, $5, $6, $7)", s.Key[:], r.Ends, id, value.Decimal(s.Amount), c.now.UnixNano(), kept, optional(s.Retry))
 }
 
+// mayGiveBack is false for the retry of a call that has ended and kept its spend.
+func (c *change) mayGiveBack(s *Spend, b balance) (isOpen bool, err error) {
+	if !s.GiveBack || b.earlier == nil {
+		return s.GiveBack, nil
+	}
+	err = c.QueryRow(c.ctx, "SELECT EXISTS (SELECT 1 FROM open_calls WHERE id = $1)", b.earlier.ID).Scan(&isOpen)
+	return isOpen, err
+}
+
 // giveBack does nothing for a spend that no longer counts.
 func (c *change) giveBack(r receipt) error {
 	var amountText, totalText string

@@ -210,7 +210,11 @@ func (c *change) pass(claim *Claim, balances []balance) error {
 		if err != nil {
 			return err
 		}
-		if claim.Spends[i].GiveBack {
+		mayReturn, err := c.mayGiveBack(&claim.Spends[i], balances[i])
+		if err != nil {
+			return err
+		}
+		if mayReturn {
 			returns = append(returns, r)
 		}
 	}

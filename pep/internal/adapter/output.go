@@ -58,9 +58,6 @@ var errArgsLost = fmt.Errorf("rules need the arguments of the call that gave thi
 
 // Check decides on JSON. If it is allowed, pass on the decision's Result.
 func (g Gate) Check(ctx context.Context, text json.RawMessage) pep.Decision {
-	if g.ending != nil && g.ending.outcome == pep.OutcomeCancelled { // it may have run, and must give nothing back
-		g.Of.Failed = false
-	}
 	if g.Of.Of != "" {
 		pending, failed := tasks.Stage(text)
 		g.Of.Failed = g.Of.Failed || failed
