@@ -153,7 +153,8 @@ func TestABudgetOnAnArgument(t *testing.T) {
 	const settings = `tools:
   pay: {budget: {arg: amount, by: to, limit: 99.50, per: day, give_back: true}}
   gift: {budget: {name: goodwill, arg: card.value, limit: 10}}
-  credit: {budget: [{name: goodwill, arg: amount, limit: 10}, {limit: 1, scope: session, effect: ask}]}`
+  credit: {budget: [{name: goodwill, arg: amount, limit: 10}, {limit: 1, scope: session, effect: ask}]}
+  buy: {budget: [{name: costs, arg: price, limit: 100}, {name: costs, arg: fee, limit: 100}]}`
 	withChat(t, settings, "", "", func(c chat) {
 		c.run("pay", pay(99), failed)
 		c.call("pay", pay(99), runs)
@@ -164,6 +165,9 @@ func TestABudgetOnAnArgument(t *testing.T) {
 			c.call("pay", args, "deny tool.budget")
 		}
 		c.call("pay", `{"to":"y","amount":1,"Amount":500}`, "deny args.ambiguous")
+
+		c.call("buy", `{"price":60,"fee":60}`, "deny tool.budget")
+		c.call("buy", `{"price":50,"fee":50}`, runs)
 
 		c.call("gift", `{"card":{"value":6}}`, runs)
 		c.call("credit", `{"amount":5}`, "deny tool.budget")

@@ -5,7 +5,7 @@ package interlock.output
 
 remember contains {
 	"name": "order",
-	"key": input.args.id,
+	"key": sprintf("%v", [input.args.id]),
 	"value": object.filter(input.facts.data, {"status", "total"}),
 	"for": "15min",
 } if {

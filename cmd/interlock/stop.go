@@ -56,6 +56,9 @@ func stopCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if now, err := admin.GetStatus(ctx, new(pb.GetStatusRequest)); err == nil && len(now.GetPolicies()) == 0 {
+			return errors.New("the stop is stored, but halts nothing yet: no decision point has used this state. Check --state and $INTERLOCK_STATE")
+		}
 		fmt.Println(wire.Visible(fmt.Sprintf("Stopped %s. Held calls withdrawn: %d.", switches.DescribeStop(s), response.GetWithdrawn())))
 		return warnOfSelector(ctx, admin, s)
 	}).run
@@ -119,6 +122,10 @@ func resumeCommand() *cobra.Command {
 		}
 		if err != nil {
 			return err
+		}
+		if *all {
+			fmt.Println("Lifted every stop.")
+			return nil
 		}
 		fmt.Println(wire.Visible("Lifted the stop of " + switches.DescribeStop(s) + "."))
 		printStops(os.Stdout, "Still stopped", response.GetRemaining())

@@ -12,6 +12,7 @@ spend contains object.union(budget.terms, {
 	"rule": "tool.budget",
 	"key": array.flatten([[_name(budget)], _owner(budget.scope), _values(budget)]),
 	"amount": _amount(budget.arg),
+	"reason": _reason(budget.arg),
 }) if {
 	some budget in input.settings.budgets
 }
@@ -34,6 +35,11 @@ _name(budget) := concat(" by ", array.concat([summed], [concat(".", path) | some
 }
 
 _values(budget) := [object.get(input.args, path, null) | some path in budget.by]
+
+# This also keeps equal amounts of two arguments from being one element.
+_reason([]) := "the budget for calls"
+
+_reason(path) := concat(" ", ["the budget for", concat(".", path)]) if path != []
 
 _amount([]) := 1
 

@@ -10,13 +10,19 @@ _sets(args, more) := sets if {
 
 test_an_argument_is_spent_by_another if {
 	sets := _sets({"amount": 5, "customer": "c1"}, {})
-	sets.spend == {{"rule": "tool.budget", "key": ["refund.amount by customer", "c1"], "amount": 5, "limit": 9}}
+	sets.spend == {{
+		"rule": "tool.budget", "reason": "the budget for amount",
+		"key": ["refund.amount by customer", "c1"], "amount": 5, "limit": 9,
+	}}
 	sets.deny == set()
 }
 
 test_calls_are_counted_for_a_session_under_a_name if {
 	sets := _sets({}, {"arg": [], "by": [], "scope": "session", "name": "n"})
-	sets.spend == {{"rule": "tool.budget", "key": ["n", "caller a", "session s"], "amount": 1, "limit": 9}}
+	sets.spend == {{
+		"rule": "tool.budget", "reason": "the budget for calls",
+		"key": ["n", "caller a", "session s"], "amount": 1, "limit": 9,
+	}}
 }
 
 test_a_missing_amount_is_no_number if {element.amount | some element in _sets({"customer": "c1"}, {}).spend} == {null}

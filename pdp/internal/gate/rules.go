@@ -100,7 +100,7 @@ func memoryLimit(reason string) ruling {
 func overBudget(b *budget, terms engine.Spend, excess *state.Excess) ruling {
 	r := ruling{effect: engine.Deny, findings: []engine.Finding{terms.Finding}}
 	f := &r.findings[0]
-	use := fmt.Sprintf("%s is spent for %.200q, and %s more would exceed %s", value.Decimal(excess.Spent), b.Name, value.Decimal(b.Amount), value.Decimal(terms.Limit))
+	use := fmt.Sprintf("%s is spent for %.200s, and %s more would exceed %s", value.Decimal(excess.Spent), b.Name, value.Decimal(b.Amount), value.Decimal(terms.Limit))
 	if b.Per > 0 {
 		use += " in " + b.Per.String()
 	}
