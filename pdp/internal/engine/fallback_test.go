@@ -101,6 +101,7 @@ func TestOrderAndSpellingAgree(t *testing.T) {
 		{`[v | some v in {[data.n], [7]}]`, "[[7], [1]]", true},
 		{`[v | n := 1; s := "a"; some v in {n, 7, s, "b"}]`, `[7, "b", 1, "a"]`, true},
 		{`[v | some v in {[7], 2, {"a": null}}]`, `[2, [7], {"a": null}]`, false},
+		{`[1 | input.args.n == 1.0]`, "[1]", false},
 		{`{v | some v in {input.args.n, 7}}`, "{1, 7}", false},
 		{`[1 | every v in {input.args.n, 7} { v > 1 }]`, "[]", false},
 		{`[wrap(v) | some v in [input.args.n, 1.0, [1], [1.0]]]`, "[[1], [1.0], [[1]], [[1.0]]]", false},

@@ -44,7 +44,7 @@ func TestPlantedFaultsAreCaught(t *testing.T) {
 				t.Fatal(err)
 			}
 			out, err := exec.Command("go", "test", "-vet=off", "-overlay", overlay,
-				"-run", "TestGeneratedPolicies|TestNativesAgreeWithOPA", "-failfast", "-p=1", "./internal/compiler", ".").CombinedOutput()
+				"-run", "TestGeneratedPolicies|TestOrderAndSpellingAgree|TestNativesAgreeWithOPA", "-failfast", "-p=1", "./internal/compiler", ".").CombinedOutput()
 			if err == nil || !strings.Contains(string(out), "--- FAIL") {
 				t.Errorf("the fault was not caught:\n%s", out)
 			}
