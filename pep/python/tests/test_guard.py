@@ -169,7 +169,11 @@ async def test_cancelling_before_the_answer_withdraws_it_too(point):
 
 
 async def test_an_interrupt_withdraws_the_approval(point):
-    script = "import interlock, sys\ntry: interlock.Guard(sys.argv[1]).run('archive', {}, print)\nfinally: input()"
+    script = (
+        "import interlock, signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"  # a background job starts with it ignored
+        "try: interlock.Guard(sys.argv[1]).run('archive', {}, print)\nfinally: input()"
+    )
     source = Path(__file__).parents[1] / "src"
     child = await asyncio.create_subprocess_exec(
         sys.executable, "-c", script, point.address, cwd=source, stdin=subprocess.PIPE
@@ -199,7 +203,7 @@ def test_context_claims_and_sessions_are_sent(point):
         guard.using(session="s1", principal=Principal("ann", claims={"org": "a"})).run("echo", {}, echo)
         guard.check_input("hello")
         point.guard(recorder.address).check_input("hello")
-    call, output, _, own, other = recorder.requests
+    call, output, own, other = recorder.requests
     for request in (call, output):
         assert (request.session, request.principal.claims_json) == ("s1", '{"org":"a"}')
         assert json.loads(request.context_json) == {"tenant": 2**70}

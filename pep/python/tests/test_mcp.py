@@ -72,7 +72,7 @@ class McpContract(Contract):
                 async with self.session(guard) as session:
                     await session.call_tool("echo", {})
                     await session.call_tool("echo", {})
-        first, second, third, fourth = (request.session for request in recorder.requests[::3])
+        first, second, third, fourth = (request.session for request in recorder.requests[::2])
         assert first == second != third == fourth
 
     async def test_a_task_is_refused(self, point):
