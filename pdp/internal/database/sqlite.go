@@ -56,8 +56,7 @@ func fileURL(path string) string {
 func connectSQLite(path string, lock *lockWatch) (pools, error) {
 	source := fileURL(path) + "?mode=rw&_txlock=immediate&_pragma=synchronous(normal)"
 	reader, errReader := openPreparing(fmt.Sprintf("%s&_pragma=busy_timeout(%d)", source, sqliteTimeout.Milliseconds()))
-	// A call that fills the log waits for two syncs. With 16 MB, few do.
-	writer, errWriter := openPreparing(source + "&_pragma=wal_autocheckpoint(4000)")
+	writer, errWriter := openPreparing(source)
 	if err := errors.Join(errReader, errWriter); err != nil {
 		return pools{}, err
 	}
