@@ -2,6 +2,7 @@ package pdp_test
 
 import (
 	"bytes"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -118,6 +119,7 @@ func compareWithStockOPA(t *testing.T) {
 		}
 		request, err := calljson.NewReader(bytes.NewReader(line.Call)).Next()
 		must(t, err)
+		request.Session = rand.Text() // Explain remembers no earlier call, so the bundle must not either
 		x, err := authoring.Explain(t.Context(), request, authoring.ExplainOptions{Policy: "../policy"})
 		must(t, err)
 		want := x.Decision
