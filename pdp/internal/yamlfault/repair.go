@@ -47,13 +47,25 @@ func bestRepair(lines []string, first attempt, noticed int) (line int, advice st
 	if helpful == nil {
 		return 0, ""
 	}
-	best := slices.MinFunc(helpful, func(a, b repair) int { return cmp.Or(cmp.Compare(b.reach, a.reach), cmp.Compare(a.oddity, b.oddity)) })
+	best := slices.MinFunc(helpful, byMerit)
+	// Of two neighbours that do not fit each other, only their meaning says which is wrong.
+	if at := slices.IndexFunc(helpful, func(r repair) bool { return r.line != best.line && byMerit(r, best) == 0 }); at >= 0 {
+		return best.line, fmt.Sprintf("%s. If it is right, check line %d", best.advice, helpful[at].line)
+	}
 	return best.line, best.advice
+}
+
+func byMerit(a, b repair) int {
+	return cmp.Or(cmp.Compare(b.reach, a.reach), cmp.Compare(a.oddity, b.oddity))
 }
 
 // repairsNear returns them in the order in which they win a tie.
 func repairsNear(lines []string, noticed int) (repairs []repair) {
 	tried, used := withParents(lines, suspects(lines, noticed, maxSuspects)), indentsOf(lines)
+	if first := slices.IndexFunc(lines, hasContent); first >= 0 && indentOf(lines[first]) > 0 { // all that follows it is then out of place
+		tried = append(tried, first+1)
+		used[0] = len(lines)
+	}
 	indents := slices.SortedFunc(maps.Keys(used), func(a, b int) int { return cmp.Or(used[b]-used[a], a-b) })
 	indents = indents[:min(len(indents), maxIndents)]
 	for _, line := range tried {
@@ -125,7 +137,7 @@ func indentsOf(lines []string) map[int]int {
 	return used
 }
 
-// oddity counts the lines that go deeper by another step than most do, and the keys that have no value.
+// oddity counts the lines that go deeper by another step than most do, the keys that have no value, and a first line with an indent.
 func oddity(lines []string) (count int) {
 	const usualStep = 2
 	steps, before := map[int]int{usualStep: 1}, ""
@@ -135,10 +147,11 @@ func oddity(lines []string) (count int) {
 		}
 		step := indentOf(line) - indentOf(before)
 		opens := strings.HasSuffix(comment.ReplaceAllString(before, ""), ":")
-		if step > 0 || step == 0 && opens && isEntry(line) {
+		switch {
+		case before != "" && step > 0 || step == 0 && opens && isEntry(line):
 			steps[step]++
 			count++
-		} else if opens {
+		case opens || step > 0:
 			count++
 		}
 		before = line
