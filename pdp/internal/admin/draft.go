@@ -171,7 +171,7 @@ func (s *Service) PackDraft(ctx context.Context, request *pb.PackDraftRequest) (
 		texts, members := files.Texts(), archive.Members{}
 		if head, err := s.head(ctx, request.GetDraft().GetSource()); err == nil && head.Sealed() == "" {
 			for i, f := range texts {
-				texts[i].Text = formAt(head, f.Name).apply(f.Text)
+				texts[i].Text = formFor(f.Name, head, files).apply(f.Text)
 			}
 		}
 		if name, text := files.Manifest(); text != nil {

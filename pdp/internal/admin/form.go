@@ -3,6 +3,7 @@ package admin
 import (
 	"bytes"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,18 +42,30 @@ func formOf(content []byte) form {
 	return f
 }
 
-// formAt returns that of a policy's file on the disk. A new file takes the line ends of the policy's first.
-func formAt(files *source.Files, name string) form {
-	texts := files.Texts()
+// formFor returns that of a draft's file on the disk. A new file takes that of one of its kind which the
+// draft removes, since it may be that under another name, or else the line ends of the policy's first.
+func formFor(name string, old, draft *source.Files) form {
+	texts := old.Texts()
+	read := func(f engine.File) form {
+		content, _ := os.ReadFile(filepath.Join(old.Folder(), f.Name)) // then it has the usual form
+		return formOf(content)
+	}
+	if at := indexOf(name, old); at >= 0 {
+		return read(texts[at])
+	}
+	for _, f := range texts {
+		if path.Ext(f.Name) == path.Ext(name) && indexOf(f.Name, draft) < 0 {
+			return read(f)
+		}
+	}
 	if len(texts) == 0 {
 		return formOf(nil)
 	}
-	at := slices.IndexFunc(texts, func(f engine.File) bool { return f.Name == name })
-	content, _ := os.ReadFile(filepath.Join(files.Folder(), texts[max(at, 0)].Name)) // then it has the usual form
-	if at < 0 {
-		return form{lineEnd: formOf(content).lineEnd}
-	}
-	return formOf(content)
+	return form{lineEnd: read(texts[0]).lineEnd}
+}
+
+func indexOf(name string, files *source.Files) int {
+	return slices.IndexFunc(files.Texts(), func(f engine.File) bool { return f.Name == name })
 }
 
 func (f form) apply(text string) string {

@@ -111,7 +111,7 @@ func editsBetween(old, next *source.Files) map[string]*string {
 		if slices.Contains(old.Texts(), f) {
 			delete(edits, f.Name)
 		} else {
-			edits[f.Name] = new(formAt(old, f.Name).apply(f.Text))
+			edits[f.Name] = new(formFor(f.Name, old, next).apply(f.Text))
 		}
 	}
 	return edits

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -18,6 +19,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/replay"
 	"github.com/interlock/interlock/pdp/internal/source"
+	"github.com/interlock/interlock/pdp/internal/state"
 	"github.com/interlock/interlock/pdp/internal/suite"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
@@ -49,7 +51,7 @@ func (s *Service) surround(ctx context.Context, call *pb.DecideRequest, files *s
 	}
 	recent, errRecent := s.recentCalls(ctx, files.Source())
 	listed, errListed := s.listedTools(ctx, files.Source())
-	if err := cmp.Or(errRecent, errListed); err != nil {
+	if err := cmp.Or(errRecent, errListed, s.State.Refresh(ctx)); err != nil {
 		return "", err
 	}
 	var said []string
@@ -73,10 +75,27 @@ func (s *Service) surround(ctx context.Context, call *pb.DecideRequest, files *s
 	if folder := locate(call, like, folderOf(server, listed), files); folder != "" {
 		said = append(said, "paths start from "+folder)
 	}
+	if s.isHalted(call, server, listed) {
+		said = append(said, "no operator has stopped it or switched it off, though one has")
+	}
 	if said == nil {
 		return "", nil
 	}
 	return "Assumed: " + strings.Join(said, "; ") + ".", nil
+}
+
+// isHalted reports whether a stop or a switch denies a call now, whatever a draft says.
+func (s *Service) isHalted(call *pb.DecideRequest, server string, listed []*pb.KnownTool) bool {
+	subject, now := state.Subject{Caller: call.GetPrincipal().GetId(), Server: server, Tool: call.Tool}, s.State.Switches()
+	if state.FindStop(now.Stops, subject, call.Session) != nil {
+		return true
+	}
+	var aliases []string
+	if i := slices.IndexFunc(listed, func(t *pb.KnownTool) bool { return t.Server == server && t.Tool == call.Tool }); i >= 0 {
+		aliases = listed[i].Aliases
+	}
+	counting := now.Find(subject, aliases, time.Now())
+	return counting != nil && !counting.Enabled && cmp.Or(call.Kind, pb.KindTool) == pb.KindTool
 }
 
 // serverOf returns the one that last had a call of a tool, or else one that lists it.

@@ -49,6 +49,9 @@ test("a call is tried as the proxy would decide it", options, async () => {
   await see("Out of date. The call has changed", ".result");
   await press("Try");
   await see(/^allow/, ".result");
+  await run(["tools", "disable", "read_text_file", ...state]);
+  await press("Try");
+  await see(/^allow.*switched it off, though one has/, ".result");
   await page.getByLabel("Start from").selectOption({ index: 2 });
   assert.deepEqual(JSON.parse(await page.getByLabel("Call as JSON").inputValue()).args, {});
 });
@@ -87,6 +90,41 @@ test("what is typed during a publish stays, and the revision has its author and 
   await holds(settings);
 });
 
+/** Publishes, and holds the server's answer back until some work is done. @param {() => Promise<unknown>} work */
+async function duringPublish(work) {
+  await page.route("**/api/PublishDraft", async (route) => {
+    const response = await route.fetch();
+    await work();
+    await route.fulfill({ response });
+  }, { times: 1 });
+  await page.locator(".toasts").evaluate((toasts) => toasts.replaceChildren());
+  await publish();
+  await see("is published", ".toasts");
+}
+
+test("a publish leaves no draft that reverts it, if another tab sees it first", options, async () => {
+  await editor.fill(`${settings}# first\n`);
+  const other = await page.context().newPage();
+  await other.goto(page.url());
+  await other.getByRole("button", { name: "Discard" }).waitFor();
+  await duringPublish(() => other.getByRole("button", { name: "Discard" }).waitFor({ state: "hidden" }));
+  await other.close();
+  assert.equal(await editor.inputValue(), `${settings}# first\n`);
+});
+
+test("a publish keeps what is typed after its page was left and opened again", options, async () => {
+  await editor.fill(settings);
+  await duringPublish(async () => {
+    await visit("Tools");
+    await visit("Policy");
+    await editor.fill(`${settings}# again\n`);
+  });
+  await page.reload();
+  assert.equal(await editor.inputValue(), `${settings}# again\n`);
+  await press("Discard");
+  await press("Discard");
+});
+
 test("a replay compares with what is in force, shows every call, and says when it is out of date", options, async () => {
   await Promise.all(Array.from({ length: 130 }, (_, n) => proxy.call("tool_1", { n })));
   await proxy.call("tool_2");
@@ -116,6 +154,10 @@ test("a change to the source is merged at once, and a collision is put to the au
   create({ "policy/rules.yaml": before.replace("1000", "2000") });
   await see("Its changes are merged into your draft");
   await holds(mine.replace("1000", "2000"));
+  await editor.press("Control+z");
+  await holds(mine.replace("1000", "2000").replace("default: ask", "default: deny"));
+  await editor.press("Control+y");
+  await holds(mine.replace("1000", "2000"));
 
   create({ "policy/rules.yaml": `${before.replace("default: deny", "default: allow")}# theirs\n` });
   await see("collide with yours in 1 place");
@@ -127,9 +169,16 @@ test("a change to the source is merged at once, and a collision is put to the au
   await page.getByLabel("What to keep").selectOption("mine");
   await press("Merge");
   await holds(`${mine}# theirs\n`);
-  await publish();
-  await published();
-  assert.equal(onDisk("rules.yaml"), `${mine}# theirs\n`);
+  await press("Publish…");
+  await page.getByLabel("Comment").fill("Ask first.");
+  create({ "policy/rules.yaml": `${onDisk("rules.yaml")}# again\n` });
+  await press("Publish");
+  await see("nothing was written", ".toasts");
+  await holds(`${mine}# theirs\n# again\n`);
+  await press("Publish…");
+  await press("Publish");
+  await see(/in force.*“Ask first\.”/, ".revision");
+  assert.equal(onDisk("rules.yaml"), `${mine}# theirs\n# again\n`);
 });
 
 test("a suggested edit opens as a draft", options, async () => {
@@ -172,4 +221,13 @@ test("each file keeps its undo and its line ends, and can be renamed", options, 
   await publish();
   await published();
   assert.deepEqual([onDisk("rules.yaml"), onDisk("limits.rego"), fs.existsSync(`${top}/policy/own.rego`)], [`\ufeff${crlf(rules)}#`, crlf(own), false]);
+
+  create({ "policy/rules.yaml": rules, "policy/limits.rego": crlf(`${own}# alone\n`) });
+  await holds(`${own}# alone\n`);
+  await press("Rename");
+  await page.getByLabel("Name: ").fill("own.rego");
+  await press("Rename");
+  await publish();
+  await published();
+  assert.equal(onDisk("own.rego"), crlf(`${own}# alone\n`));
 });

@@ -60,7 +60,8 @@ export function draftEditor(kept, memo, signal, checked) {
       name, isOpen: name === open?.name, isBroken: inFile(name).some((p) => p.severity === "error"), isEdited: !kept.origin.files.some((file) => file.name === name && file.text === text),
     })), ({ name, isOpen, isBroken, isEdited }) => h(isBroken ? "button.broken" : "button", { id: `file ${name}`, ariaPressed: String(isOpen), onclick: () => show(name) },
       name, isEdited && h("span.edited", { title: "Edited" })));
-    sheet.show(open ?? noFile, inFile(open?.name), !may("admin") || !open);
+    const base = kept.origin.files.find(({ name }) => name === (open?.was ?? open?.name));
+    sheet.show(open ?? noFile, base?.text ?? "", inFile(open?.name), !may("admin") || !open);
     if (!may("admin")) fill(report, h("span.muted", {}, "Only an admin can edit the policy."));
     else if (!problems) fill(report, h("span.muted", {}, "Checking…"));
     else if (problems.length === 0) fill(report, h("span.sound", {}, icon("allow"), "No problems"));

@@ -80,7 +80,10 @@ export async function keptDraft(source, signal) {
       isPublishing = true;
       try {
         const { revision } = await call("PublishDraft", { draft, comment });
-        latest = kept.origin = { ...draft, base: "" };
+        latest = { ...draft, base: "" };
+        if (kept.isStored) restore(); // another page may have typed on, or taken the revision in already
+        if (kept.origin.base === draft.base) kept.origin = latest;
+        latest = kept.origin;
         kept.mergedFrom = undefined;
         for (const file of kept.files) delete file.was;
         kept.save();

@@ -16,13 +16,15 @@ import { tryCard } from "./try.js";
 
 /** @param {import("./kept.js").Kept} kept @param {() => Promise<unknown>} published */
 function draftButtons(kept, published) {
+  const comment = h("input", { maxLength: 300, autofocus: true }); // it outlasts a refusal
   const publish = async () => {
-    const [draft, comment] = [kept.draft(), h("input", { maxLength: 300, autofocus: true })];
+    const draft = kept.draft();
     const { inForce } = await call("GetDraft", { source: draft.source });
     if (!(await confirm("Publish this draft?", "Publish",
       h("p.muted", {}, "It replaces the files at ", h("code", {}, draft.source), ", and is in force within a second. These are all the changes from the revision in force:"),
       field("Comment, for the revision and the audit log", comment), fileDiffs(inForce, draft.files)))) return;
     toast("allow", `Revision ${short(await kept.publish(draft, comment.value))} is published.`);
+    comment.value = "";
     await published();
   };
   const discard = async () => {

@@ -1,7 +1,7 @@
 // A text area over a coloured copy of its text, which also holds each line's problems.
 /** @import {Problem} from "interlock/admin" */
 import { h, lines, relist } from "./dom.js";
-import { undoList } from "./undo.js";
+import { undoList, withText } from "./undo.js";
 
 const token = /("(?:[^"\\]|\\.)*"|`[^`]*`)|((?<!\S)#.*)|((?<![\w./*-])[\w./*-]+(?=:(?:\s|$)))|\b(package|import|if|contains|some|every|in|not|with|as|else|true|false|null|\d+)\b/g;
 const kinds = ["string", "comment", "name", "word"];
@@ -19,9 +19,6 @@ function colour(line) {
   return [...parts, ...lines(line.slice(at))];
 }
 
-/** Where a place in a text is after a change of that. @param {number} at @param {string} before @param {string} after */
-const moved = (at, before, after) => (after.startsWith(before.slice(0, at)) ? at : Math.max(0, at + after.length - before.length));
-
 /** Edits the text of a file in place. Each file has its own steps to undo. @param {() => void} changed */
 export function editor(changed) {
   const area = h("textarea", { spellcheck: false, wrap: "off", autocapitalize: "off", ariaLabel: "Policy source" });
@@ -29,7 +26,7 @@ export function editor(changed) {
   /** @type {WeakMap<object, ReturnType<typeof undoList>>} */
   const undoLists = new WeakMap();
   let file = { text: "" };
-  let steps = undoList("");
+  let steps = undoList("", "");
   /** @type {Problem[]} */
   let problems = [];
   const draw = () => {
@@ -71,16 +68,18 @@ export function editor(changed) {
   };
   return {
     element: h("div.editor", {}, h("div.sheet", {}, copy, area)),
-    /** A change to the file from outside is a step too. @param {{text: string}} shown @param {Problem[]} found @param {boolean} readOnly */
-    show(shown, found, readOnly) {
-      if (shown !== file || shown.text !== area.value) {
-        Object.assign(steps.current(), snapshot());
-        [file, steps] = [shown, undoLists.get(shown) ?? undoList(shown.text)];
-        undoLists.set(file, steps);
-        const { text, start, end } = steps.current();
-        if (text !== file.text) steps.add({ text: file.text, start: moved(start, text, file.text), end: moved(end, text, file.text) }, false);
-        restore();
-      }
+    /**
+     * A change to the file from outside is a step too, unless it is the source's.
+     * @param {{text: string}} shown @param {string} base its text in the source @param {Problem[]} found @param {boolean} readOnly
+     */
+    show(shown, base, found, readOnly) {
+      const isShown = shown === file && shown.text === area.value;
+      Object.assign(steps.current(), snapshot());
+      [file, steps] = [shown, undoLists.get(shown) ?? undoList(shown.text, base)];
+      undoLists.set(file, steps);
+      steps.rebase(base, file.text);
+      if (steps.current().text !== file.text) steps.add(withText(steps.current(), file.text), false);
+      if (!isShown) restore();
       [problems, area.readOnly] = [found, readOnly];
       draw();
     },

@@ -34,7 +34,7 @@ function applied(original, from, to, hunks) {
  * Two hunks collide if they change the same line, or add lines at the same place.
  * @param {string} base @param {string} mine @param {string} theirs @param {(line: number, mine: string, theirs: string) => Choice} choose
  */
-function mergeText(base, mine, theirs, choose) {
+export function mergeText(base, mine, theirs, choose) {
   const original = base.split("\n");
   const [ours, others] = [hunksOf(original, mine.split("\n")), hunksOf(original, theirs.split("\n"))];
   /** @type {{from: number, to: number, hunks: Hunk[]}[]} */
