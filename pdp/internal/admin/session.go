@@ -92,14 +92,15 @@ func (s *Service) addMemory(ctx context.Context, to *pb.GetSessionResponse, sess
 
 func (s *Service) addBudgets(ctx context.Context, to *pb.GetSessionResponse, entries []audit.Entry) (err error) {
 	add := collect(&to.Budgets, &to.MoreBudgets)
-	keys, rates, rules := map[state.Key]bool{}, map[string]bool{}, map[string]bool{}
+	keys, rates := map[state.Key]bool{}, map[string]bool{}
 	for _, e := range slices.DeleteFunc(entries, func(e audit.Entry) bool { return !isDecision(e) }) {
 		r := e.Record
 		rates[gate.RateName(state.Subject{Caller: r.Caller, Server: r.Server, Tool: r.Tool})] = true
-		if rule := audit.BlockingRule(r); (r.Effect != pb.EffectAllow || audit.IsBlock(r)) && rule != gate.RuleRate && rule != "" {
-			rules[rule] = true
+		evidence := cmp.Or(e.Evidence, new(audit.Evidence))
+		for _, exceeded := range evidence.Exceeded {
+			keys[exceeded.Key] = true
 		}
-		for _, spent := range cmp.Or(e.Evidence, new(audit.Evidence)).Spent {
+		for _, spent := range evidence.Spent {
 			keys[state.InRealm("", string(spent.Budget[:]))] = true
 			keys[state.InRealm(state.ShadowRealm, string(spent.Budget[:]))] = true
 		}
@@ -109,9 +110,6 @@ func (s *Service) addBudgets(ctx context.Context, to *pb.GetSessionResponse, ent
 	}
 	for name := range rates {
 		err = cmp.Or(err, s.State.ListBudgets(ctx, &pb.BudgetFilter{Rule: gate.RuleRate, Key: &name}, add))
-	}
-	for rule := range rules { // the record of a block does not have the key
-		err = cmp.Or(err, s.State.ListBudgets(ctx, &pb.BudgetFilter{Rule: rule}, add))
 	}
 	slices.SortFunc(to.Budgets, func(a, b *pb.Budget) int {
 		return cmp.Or(strings.Compare(a.Rule, b.Rule), strings.Compare(a.Key, b.Key))

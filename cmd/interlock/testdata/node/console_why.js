@@ -14,7 +14,7 @@ deny contains {"rule": "own.large", "reason": "it is too much"} if input.args.am
 
 remember contains {"name": "order", "key": input.args.order, "value": {"paid": true}} if input.args.order
 
-spend contains {"rule": "own.daily", "key": "shop", "amount": input.args.amount, "limit": 100, "per": "day"} if input.args.amount
+spend contains {"rule": "own.daily", "key": object.get(input.args, "shop", "shop"), "amount": input.args.amount, "limit": 100, "per": "day"} if input.args.amount
 `;
 create({
   "work/notes.txt": "", "policy/own.rego": own,
@@ -50,6 +50,9 @@ async function openBlock(rule) {
 
 test("every block names its rule, its setting or switch, and the line", options, async () => {
   await proxy.list();
+  const stranger = await agent([...guarded, "--server", "echo", "--principal", "stranger", "--session", "night"], ["other"]);
+  await stranger.call("other", { shop: "elsewhere", amount: 10 });
+  await stranger.stop();
   await proxy.call("deploy");
   await proxy.call("other", { order: "A-17", amount: 60 });
   await run(["tools", "disable", "wipe", ...state]);
@@ -80,9 +83,11 @@ test("a session's memory and budgets are beside its timeline", options, async ()
   await see(/order · A-17\{"paid":true\}For the session, until/, ".entry");
   await see(/own\.daily 60 of 100shop · in the last day/, ".entry");
   await see(/rate\.limit 1 of 1echo\/deploy agent · in the last hour/, ".entry");
+  assert.equal(await page.locator(".entry", { hasText: "elsewhere" }).count(), 0);
   await look("decision");
   await page.getByText("All of it").click();
   await see("Session: night", ".chip");
+  await see("Caller: agent", ".chip");
   await see("60 of 100", ".entry");
   await look("session");
 });

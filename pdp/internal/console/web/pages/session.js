@@ -46,5 +46,5 @@ export async function sessionCards(request, current, signal) {
     refill(memory, [s.memory, s.moreMemory], () => listing("Memory", s.memory.map(remembered), "The session and its caller remember nothing.", s.moreMemory && "interlock memory list"));
     refill(budgets, [s.budgets, s.moreBudgets], () => listing("Budgets", s.budgets.map(spent), "These calls have used no budget or rate limit.", s.moreBudgets && "interlock budgets list"));
   });
-  return { timeline: card("Session timeline", h("a", { href: href("decisions", { session: request.session ?? "" }) }, "All of it"), timeline), memory, budgets };
+  return { timeline: card("Session timeline", h("a", { href: href("decisions", { session: request.session ?? "", ...(request.caller && { caller: request.caller }) }) }, "All of it"), timeline), memory, budgets };
 }
