@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/internal/switches"
 	"github.com/interlock/interlock/internal/wire"
@@ -60,33 +58,17 @@ func stopCommand() *cobra.Command {
 			return errors.New("the stop is stored, but halts nothing yet: no decision point has used this state. Check --state and $INTERLOCK_STATE")
 		}
 		fmt.Println(wire.Visible(fmt.Sprintf("Stopped %s. Held calls withdrawn: %d.", switches.DescribeStop(s), response.GetWithdrawn())))
-		return warnOfSelector(ctx, admin, s)
+		warnOfTypo(response.GetCaveat())
+		return nil
 	}).run
 	return cmd
 }
 
-// warnOfSelector says if nothing that a stop names has made a call in the last day. In an emergency, a typo must not pass for a stop.
-func warnOfSelector(ctx context.Context, admin *pdp.Admin, s *pb.Stop) error {
-	if proto.Size(s) == 0 {
-		return nil
+// warnOfTypo prints the caveat of a stop or a switch, if it has one.
+func warnOfTypo(caveat string) {
+	if caveat != "" {
+		fmt.Fprintln(os.Stderr, wire.Visible(caveat), "`interlock audit list --json` shows the names.")
 	}
-	const searched = 10_000
-	dayAgo := timestamppb.New(time.Now().Add(-24 * time.Hour))
-	request := &pb.ListAuditRequest{Kind: "decision", Caller: s.GetCaller(), Session: s.GetSession(), Since: dayAgo, Last: searched}
-	errFound := errors.New("found")
-	stream, err := admin.ListAudit(ctx, request)
-	err = each(stream, err, func(next *pb.ListAuditResponse) error {
-		if r := next.GetRecord(); switches.Halts(s, r.GetCaller(), r.GetSession(), r.GetServer()) {
-			return errFound
-		}
-		return nil
-	})
-	if err == nil {
-		fmt.Fprintln(os.Stderr, "None of the last day's newest calls fits, so the stop may match nothing. `interlock audit list --json` shows the names.")
-	} else if !errors.Is(err, errFound) {
-		fmt.Fprintln(os.Stderr, "The audit log cannot be read to see whether any call fits.")
-	}
-	return nil
 }
 
 func listStops(ctx context.Context, admin *pdp.Admin) error {

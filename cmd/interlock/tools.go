@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"google.golang.org/protobuf/types/known/durationpb"
-	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/interlock/interlock/internal/servername"
 	"github.com/interlock/interlock/internal/switches"
@@ -103,38 +102,10 @@ func switchCommand(enable bool) *cobra.Command {
 		if reach := describeReach(args[0], response.GetSwitch(), known.GetTools()); reach != "" {
 			fmt.Fprintln(os.Stderr, wire.Visible(reach))
 		}
-		return warnOfCaller(ctx, admin, *caller)
+		warnOfTypo(response.GetCaveat())
+		return nil
 	}).run
 	return cmd
-}
-
-// warnOfCaller says if a caller has made no call in the last day.
-func warnOfCaller(ctx context.Context, admin *pdp.Admin, caller string) error {
-	if caller == "" {
-		return nil
-	}
-	if own, err := recentCallers(ctx, admin, caller, 1); err != nil || own != nil {
-		return err
-	}
-	const searched = 1000
-	others, err := recentCallers(ctx, admin, "", searched)
-	hint := "`interlock audit list` shows the callers."
-	if at := slices.IndexFunc(others, func(other string) bool { return strings.EqualFold(other, caller) }); at >= 0 {
-		hint = "Did you mean '" + others[at] + "'?"
-	}
-	fmt.Fprintln(os.Stderr, wire.Visible("No caller with that ID has made a call in the last day, so the switch may match nothing. "+hint))
-	return err
-}
-
-// recentCallers returns the caller of each of the last day's newest calls: one caller's, or anyone's.
-func recentCallers(ctx context.Context, admin *pdp.Admin, caller string, calls int32) (callers []string, err error) {
-	dayAgo := timestamppb.New(time.Now().Add(-24 * time.Hour))
-	stream, err := admin.ListAudit(ctx, &pb.ListAuditRequest{Kind: "decision", Caller: caller, Since: dayAgo, Last: calls})
-	err = each(stream, err, func(next *pb.ListAuditResponse) error {
-		callers = append(callers, next.GetRecord().GetCaller())
-		return nil
-	})
-	return callers, err
 }
 
 // describeReach says where a switch does less than its operator may think, or is empty.

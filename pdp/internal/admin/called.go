@@ -40,7 +40,7 @@ func (s *Service) listCalled(ctx context.Context) (*pb.ListToolsResponse, error)
 	if err != nil {
 		return nil, err
 	}
-	now := operated{switches: s.State.Switches(), changes: s.State.Changes(), grants: grants}
+	now := operated{switches: s.State.Switches(), changes: s.State.Changes(), grants: grants, now: time.Now()}
 	for _, t := range response.Tools {
 		now.describe(t, policies[t])
 		if i := slices.IndexFunc(blocks, func(r *pb.AuditRecord) bool { return r.Server == t.Server && r.Tool == t.Tool }); i >= 0 {

@@ -77,6 +77,7 @@ func (s *Service) describeInForce(ctx context.Context, tools []*pb.KnownTool) (m
 func keyOf(t *pb.KnownTool) state.Subject { return state.Subject{Server: t.Server, Tool: t.Tool} }
 
 // successorsOf returns, for the ID of each revision, the one in force at the source that last had it.
+// A revision that is still in force at some source has none but itself.
 func successorsOf(revisions []*pb.Revision) map[string]*pb.Revision {
 	bySource, successors := map[string]*pb.Revision{}, map[string]*pb.Revision{}
 	for _, r := range revisions {
@@ -85,7 +86,9 @@ func successorsOf(revisions []*pb.Revision) map[string]*pb.Revision {
 		}
 	}
 	for _, r := range revisions {
-		successors[r.Id] = bySource[r.Source]
+		if successors[r.Id].GetId() != r.Id {
+			successors[r.Id] = bySource[r.Source]
+		}
 	}
 	return successors
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/pdp/internal/catalog"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/state"
+	"github.com/interlock/interlock/pdp/internal/value"
 	pb "github.com/interlock/interlock/proto/interlock/v1"
 )
 
@@ -21,15 +22,19 @@ type operated struct {
 	switches *state.Switches
 	changes  *state.Changes
 	grants   []*pb.Grant
+	now      time.Time
 }
 
 // nobody is a caller or a session with no switch or stop of its own.
 const nobody = "\x00"
 
+// ruleAsk is the rule by which a tool's mode asks.
+const ruleAsk = "tool.ask"
+
 // describe says how a tool stands. Its policy is nil if that is not known.
 func (o operated) describe(t *pb.KnownTool, p *policy.Policy) {
 	t.Standing = o.standing(t, p, nobody)
-	t.EnabledForSome = t.Enabled
+	t.EnabledForSome = t.Enabled || t.Standing.Shadow
 	for _, own := range t.Switches {
 		if own.Caller == nil || o.switchFor(t, *own.Caller) != own {
 			continue
@@ -37,19 +42,49 @@ func (o operated) describe(t *pb.KnownTool, p *policy.Policy) {
 		exception := o.standing(t, p, *own.Caller)
 		exception.Caller = own.Caller
 		t.Exceptions = append(t.Exceptions, exception)
-		t.EnabledForSome = t.EnabledForSome || own.Enabled && t.Policy != "hidden"
+		t.EnabledForSome = t.EnabledForSome || own.Enabled && t.Policy != "hidden" || exception.Shadow
 	}
 	for _, g := range o.grants {
-		if !isFor(g, t) {
-			continue
+		if isFor(g, t) {
+			t.Exceptions = append(t.Exceptions, o.underGrant(t, p, g))
 		}
-		exception := &pb.Standing{State: o.standing(t, p, g.Caller).State, Caller: &g.Caller, Until: g.Until, Grant: g}
-		exception.Cause = fmt.Sprintf("a grant by %s answers %s", g.Operator, cmp.Or(strings.Join(g.Rules, ", "), "every rule that asks"))
-		if slices.Contains([]string{"runs", "asks", "by_rules", "unknown"}, exception.State) {
-			exception.State = "granted"
-		}
-		t.Exceptions = append(t.Exceptions, exception)
 	}
+}
+
+// underGrant says how a tool stands for the caller of a grant.
+func (o operated) underGrant(t *pb.KnownTool, p *policy.Policy, g *pb.Grant) *pb.Standing {
+	without := o.standing(t, p, g.Caller)
+	standing := &pb.Standing{State: without.State, Until: without.Until, Caller: &g.Caller, Grant: g}
+	if !o.grantsHelp(t, p, g.Caller, without.State) {
+		standing.Cause = fmt.Sprintf("a grant by %s has no effect now", g.Operator)
+		return standing
+	}
+	standing.State = "granted"
+	standing.Cause = fmt.Sprintf("a grant by %s answers %s", g.Operator, cmp.Or(strings.Join(g.Rules, ", "), "every rule that asks"))
+	if without.Until == nil || g.Until.AsTime().Before(without.Until.AsTime()) {
+		standing.Until = g.Until
+	}
+	return standing
+}
+
+// grantsHelp reports whether a caller's grants can let a call of a tool in some state pass.
+func (o operated) grantsHelp(t *pb.KnownTool, p *policy.Policy, caller, state string) bool {
+	if p != nil {
+		if entry := entryOf(t, p); entry.Approvers > 1 || entry.Group != "" || p.Approval.NeverAsks() {
+			return false
+		}
+	}
+	if state != "asks" {
+		return slices.Contains([]string{"runs", "by_rules", "unknown"}, state)
+	}
+	return slices.ContainsFunc(o.grants, func(g *pb.Grant) bool {
+		return g.Caller == caller && isFor(g, t) && (g.Rules == nil || slices.Contains(g.Rules, ruleAsk))
+	})
+}
+
+// entryOf returns what the settings say of a tool, whatever its schema.
+func entryOf(t *pb.KnownTool, p *policy.Policy) policy.Tool {
+	return p.Tool(servername.Given(t.Server), t.Tool, value.Value{}, false, false)
 }
 
 func isFor(g *pb.Grant, t *pb.KnownTool) bool {
@@ -58,26 +93,41 @@ func isFor(g *pb.Grant, t *pb.KnownTool) bool {
 }
 
 func (o operated) switchFor(t *pb.KnownTool, caller string) *pb.Switch {
-	return o.switches.Find(state.Subject{Caller: caller, Server: t.Server, Tool: t.Tool}, t.Aliases, time.Now())
+	return o.switches.Find(state.Subject{Caller: caller, Server: t.Server, Tool: t.Tool}, t.Aliases, o.now)
 }
 
-// standing takes the causes in the order in which a call meets them.
+// standing says how a tool stands for a caller, and until when.
 func (o operated) standing(t *pb.KnownTool, p *policy.Policy, caller string) *pb.Standing {
+	standing := o.atMoment(t, p, caller)
+	for o.switchFor(t, caller).GetUntil() != nil {
+		end := o.switchFor(t, caller).Until
+		o.now = end.AsTime()
+		if o.atMoment(t, p, caller).State != standing.State {
+			standing.Until = end
+			break
+		}
+	}
+	return standing
+}
+
+// atMoment takes the causes in the order in which a call meets them.
+func (o operated) atMoment(t *pb.KnownTool, p *policy.Policy, caller string) *pb.Standing {
 	counting := o.switchFor(t, caller)
-	standing := &pb.Standing{Switch: counting, Until: counting.GetUntil()}
 	stop := state.FindStop(o.switches.Stops, state.Subject{Caller: caller, Server: t.Server}, nobody)
+	var standing *pb.Standing
 	switch {
 	case stop != nil:
-		return &pb.Standing{State: "stopped", Cause: strings.TrimSuffix("stopped by "+stop.Operator+": "+stop.Comment, ": ")}
+		standing = &pb.Standing{State: "stopped", Cause: strings.TrimSuffix("stopped by "+stop.Operator+": "+stop.Comment, ": ")}
 	case counting != nil && !counting.Enabled:
-		standing.State = "off"
+		standing = &pb.Standing{State: "off"}
 	case p != nil && p.HoldChanges && !p.Shadow && o.hasChanged(t):
-		return &pb.Standing{State: "held", Cause: "its definition has changed, and " + setting(p, "tool.changed", t) + " holds it until an admin accepts that"}
+		standing = &pb.Standing{State: "held", Cause: "its definition has changed, and " + setting(p, "tool.changed", t) + " holds it until an admin accepts that"}
 	default:
-		standing.State, standing.Cause = byPolicy(t, p, counting != nil)
+		standing = byPolicy(t, p, counting != nil)
 	}
 	if counting != nil {
-		standing.Cause = strings.TrimSuffix(switchedBy(counting, t)+"; "+standing.Cause, "; ")
+		standing.Switch = counting
+		standing.Cause = strings.TrimPrefix(standing.Cause+"; "+switchedBy(counting, t), "; ")
 	}
 	return standing
 }
@@ -102,10 +152,10 @@ func switchedBy(s *pb.Switch, t *pb.KnownTool) string {
 	return text
 }
 
-// byPolicy returns the state of a tool that no operator keeps from running, and any cause.
-func byPolicy(t *pb.KnownTool, p *policy.Policy, isSwitchedOn bool) (state, cause string) {
-	var rule string
-	switch isDisabled := t.Policy == "disabled" || t.Policy == "" && !t.Enabled; {
+// byPolicy says how a tool stands that no operator keeps from running.
+func byPolicy(t *pb.KnownTool, p *policy.Policy, isSwitchedOn bool) *pb.Standing {
+	var state, cause, rule string
+	switch isDisabled := t.Policy == "disabled" || t.Policy == "" && p != nil && entryOf(t, p).Disabled; {
 	case isDisabled && !isSwitchedOn:
 		state, rule = "off", catalog.RuleDisabled
 	case t.Mode == "deny":
@@ -113,7 +163,7 @@ func byPolicy(t *pb.KnownTool, p *policy.Policy, isSwitchedOn bool) (state, caus
 	case t.Policy == "hidden":
 		state, cause = "hidden", "the policy would deny every call"
 	case t.Mode == "ask":
-		state, rule = "asks", "tool.ask"
+		state, rule = "asks", ruleAsk
 	case t.Mode == "auto":
 		state = "runs"
 	case p == nil && t.Policy == "":
@@ -123,18 +173,16 @@ func byPolicy(t *pb.KnownTool, p *policy.Policy, isSwitchedOn bool) (state, caus
 	}
 	switch {
 	case p == nil:
-		return state, cause
 	case p.Shadow:
-		return "runs", "the policy is in shadow mode, and blocks nothing"
+		return &pb.Standing{State: "runs", Cause: "the policy is in shadow mode, and blocks nothing", Shadow: true}
 	case rule != "" && p.OnlyRecords(rule):
-		return "runs", "the rule " + rule + " is in shadow mode"
+		return &pb.Standing{State: "runs", Cause: "the rule " + rule + " is in shadow mode", Shadow: true}
 	case state == "asks" && p.Approval.NeverAsks():
-		return "refused", "approval.profile is batch, so nobody can be asked"
+		state, cause = "refused", "approval.profile is batch, so nobody can be asked"
 	case state == "off" || state == "refused":
-		return state, "by " + setting(p, rule, t)
-	default:
-		return state, cause
+		cause = "by " + setting(p, rule, t)
 	}
+	return &pb.Standing{State: state, Cause: cause}
 }
 
 // setting names the one that a rule goes by, with its line.

@@ -35,7 +35,7 @@ func (s *Service) Stop(ctx context.Context, request *pb.StopRequest) (*pb.StopRe
 		return nil, Status(err)
 	}
 	s.State.AwaitSeen()
-	return &pb.StopResponse{Stop: stop, Withdrawn: int32(withdrawn)}, nil
+	return &pb.StopResponse{Stop: stop, Withdrawn: int32(withdrawn), Caveat: s.stopCaveat(ctx, stop)}, nil
 }
 
 func stopRecord(action string, stop *pb.Stop) *pb.AuditRecord {

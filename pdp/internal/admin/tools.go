@@ -111,7 +111,7 @@ func (s *Service) SwitchTool(ctx context.Context, request *pb.SwitchToolRequest)
 	if !to.Enabled { // a call of a tool that is off looks again by itself
 		s.State.AwaitSeen()
 	}
-	return &pb.SwitchToolResponse{Switch: to}, nil
+	return &pb.SwitchToolResponse{Switch: to, Caveat: s.switchCaveat(ctx, to)}, nil
 }
 
 // RemoveSwitch removes in the operator's name.

@@ -1092,7 +1092,7 @@ type KnownTool struct {
 	Standing *Standing `protobuf:"bytes,12,opt,name=standing,proto3" json:"standing,omitempty"`
 	// How it stands for the callers that have one.
 	Exceptions []*Standing `protobuf:"bytes,13,rep,name=exceptions,proto3" json:"exceptions,omitempty"`
-	// The switches leave it on for at least one caller.
+	// The switches, or shadow mode, leave it on for at least one caller.
 	EnabledForSome bool `protobuf:"varint,14,opt,name=enabled_for_some,json=enabledForSome,proto3" json:"enabled_for_some,omitempty"`
 	// The last block of a call, if that is among the log's last 200. It has no arguments.
 	LastBlock *AuditRecord `protobuf:"bytes,15,opt,name=last_block,json=lastBlock,proto3" json:"last_block,omitempty"`
@@ -1252,13 +1252,15 @@ type Standing struct {
 	State string `protobuf:"bytes,1,opt,name=state,proto3" json:"state,omitempty"`
 	// What makes it so, if that is more than the tool's mode.
 	Cause string `protobuf:"bytes,2,opt,name=cause,proto3" json:"cause,omitempty"`
-	// When that ends by itself.
+	// When the state gives way to another by itself. A switch or a grant may end at another time.
 	Until *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=until,proto3" json:"until,omitempty"`
 	// Set in an exception. Empty for anonymous callers.
 	Caller *string `protobuf:"bytes,4,opt,name=caller,proto3,oneof" json:"caller,omitempty"`
 	// The cause, if it is one of these.
-	Switch        *Switch `protobuf:"bytes,5,opt,name=switch,proto3" json:"switch,omitempty"`
-	Grant         *Grant  `protobuf:"bytes,6,opt,name=grant,proto3" json:"grant,omitempty"`
+	Switch *Switch `protobuf:"bytes,5,opt,name=switch,proto3" json:"switch,omitempty"`
+	Grant  *Grant  `protobuf:"bytes,6,opt,name=grant,proto3" json:"grant,omitempty"`
+	// It runs only because of shadow mode.
+	Shadow        bool `protobuf:"varint,7,opt,name=shadow,proto3" json:"shadow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1333,6 +1335,13 @@ func (x *Standing) GetGrant() *Grant {
 		return x.Grant
 	}
 	return nil
+}
+
+func (x *Standing) GetShadow() bool {
+	if x != nil {
+		return x.Shadow
+	}
+	return false
 }
 
 // Switch is an operator's choice to enable or disable a tool. Of those that
@@ -1505,8 +1514,10 @@ func (x *SwitchToolRequest) GetDuration() *durationpb.Duration {
 
 // SwitchToolResponse holds the new switch.
 type SwitchToolResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Switch        *Switch                `protobuf:"bytes,1,opt,name=switch,proto3" json:"switch,omitempty"`
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	Switch *Switch                `protobuf:"bytes,1,opt,name=switch,proto3" json:"switch,omitempty"`
+	// Says so if its caller has made no call of late, as after a typo.
+	Caveat        string `protobuf:"bytes,2,opt,name=caveat,proto3" json:"caveat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1546,6 +1557,13 @@ func (x *SwitchToolResponse) GetSwitch() *Switch {
 		return x.Switch
 	}
 	return nil
+}
+
+func (x *SwitchToolResponse) GetCaveat() string {
+	if x != nil {
+		return x.Caveat
+	}
+	return ""
 }
 
 // RemoveSwitchRequest holds a switch as ListTools has given it.
@@ -6001,9 +6019,11 @@ func (x *StopRequest) GetComment() string {
 
 // StopResponse holds the stop, and how many approvals it has withdrawn.
 type StopResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Stop          *Stop                  `protobuf:"bytes,1,opt,name=stop,proto3" json:"stop,omitempty"`
-	Withdrawn     int32                  `protobuf:"varint,2,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Stop      *Stop                  `protobuf:"bytes,1,opt,name=stop,proto3" json:"stop,omitempty"`
+	Withdrawn int32                  `protobuf:"varint,2,opt,name=withdrawn,proto3" json:"withdrawn,omitempty"`
+	// Says so if no recent call fits it, as after a typo.
+	Caveat        string `protobuf:"bytes,3,opt,name=caveat,proto3" json:"caveat,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -6050,6 +6070,13 @@ func (x *StopResponse) GetWithdrawn() int32 {
 		return x.Withdrawn
 	}
 	return 0
+}
+
+func (x *StopResponse) GetCaveat() string {
+	if x != nil {
+		return x.Caveat
+	}
+	return ""
 }
 
 // ResumeRequest names a stop.
@@ -7531,14 +7558,15 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\x10enabled_for_some\x18\x0e \x01(\bR\x0eenabledForSome\x128\n" +
 	"\n" +
 	"last_block\x18\x0f \x01(\v2\x19.interlock.v1.AuditRecordR\tlastBlock\x12\x10\n" +
-	"\x03cwd\x18\x10 \x01(\tR\x03cwd\"\xe9\x01\n" +
+	"\x03cwd\x18\x10 \x01(\tR\x03cwd\"\x81\x02\n" +
 	"\bStanding\x12\x14\n" +
 	"\x05state\x18\x01 \x01(\tR\x05state\x12\x14\n" +
 	"\x05cause\x18\x02 \x01(\tR\x05cause\x120\n" +
 	"\x05until\x18\x03 \x01(\v2\x1a.google.protobuf.TimestampR\x05until\x12\x1b\n" +
 	"\x06caller\x18\x04 \x01(\tH\x00R\x06caller\x88\x01\x01\x12,\n" +
 	"\x06switch\x18\x05 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\x12)\n" +
-	"\x05grant\x18\x06 \x01(\v2\x13.interlock.v1.GrantR\x05grantB\t\n" +
+	"\x05grant\x18\x06 \x01(\v2\x13.interlock.v1.GrantR\x05grant\x12\x16\n" +
+	"\x06shadow\x18\a \x01(\bR\x06shadowB\t\n" +
 	"\a_caller\"\xd4\x01\n" +
 	"\x06Switch\x12\x12\n" +
 	"\x04tool\x18\x01 \x01(\tR\x04tool\x12\x1b\n" +
@@ -7556,9 +7584,10 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\aenabled\x18\x04 \x01(\bR\aenabled\x125\n" +
 	"\bduration\x18\x05 \x01(\v2\x19.google.protobuf.DurationR\bdurationB\t\n" +
 	"\a_serverB\t\n" +
-	"\a_caller\"B\n" +
+	"\a_caller\"Z\n" +
 	"\x12SwitchToolResponse\x12,\n" +
-	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"C\n" +
+	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\x12\x16\n" +
+	"\x06caveat\x18\x02 \x01(\tR\x06caveat\"C\n" +
 	"\x13RemoveSwitchRequest\x12,\n" +
 	"\x06switch\x18\x01 \x01(\v2\x14.interlock.v1.SwitchR\x06switch\"\x16\n" +
 	"\x14RemoveSwitchResponse\"\xf2\x01\n" +
@@ -7927,10 +7956,11 @@ const file_interlock_v1_admin_proto_rawDesc = "" +
 	"\a_callerB\n" +
 	"\n" +
 	"\b_sessionB\t\n" +
-	"\a_server\"T\n" +
+	"\a_server\"l\n" +
 	"\fStopResponse\x12&\n" +
 	"\x04stop\x18\x01 \x01(\v2\x12.interlock.v1.StopR\x04stop\x12\x1c\n" +
-	"\twithdrawn\x18\x02 \x01(\x05R\twithdrawn\"\x9c\x01\n" +
+	"\twithdrawn\x18\x02 \x01(\x05R\twithdrawn\x12\x16\n" +
+	"\x06caveat\x18\x03 \x01(\tR\x06caveat\"\x9c\x01\n" +
 	"\rResumeRequest\x12\x1b\n" +
 	"\x06caller\x18\x01 \x01(\tH\x00R\x06caller\x88\x01\x01\x12\x1d\n" +
 	"\asession\x18\x02 \x01(\tH\x01R\asession\x88\x01\x01\x12\x1b\n" +

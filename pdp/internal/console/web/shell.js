@@ -15,7 +15,8 @@ const sections = /** @type {const} */ ([["", "Overview"], ["tools", "Tools"], ["
 function bannersOf({ source, fault, shadow, shadowRules, revision, auditOff }) {
   const link = h("a", { href: href("policy", { source }) }, status.policies.length > 1 ? source : "Open the policy");
   return [
-    fault !== "" && notice("deny", h("strong", {}, "The policy failed to reload. "), `Revision ${short(revision)} stays in force. `, link, h("code.block", {}, fault)),
+    fault !== "" && notice("deny", h("strong", {}, "The policy failed to reload. "), `Running processes keep revision ${short(revision)}. `,
+      "While its files are broken or gone, and no rollback stands in for them, a hook that reads them blocks every call. ", link, h("code.block", {}, fault)),
     shadow && notice("ask", h("strong", {}, "Shadow mode. "), "The policy records what it would do, and blocks nothing. ", link),
     !shadow && shadowRules.length > 0 && notice("ask", h("strong", {}, "Some rules are in shadow mode "), "and block nothing: ", h("code", {}, shadowRules.join(", ")), ". ", link),
     auditOff && notice("plain", h("strong", {}, "The audit is off. "), "This policy's calls are not counted or listed, but for those that need approval. ", link),

@@ -77,8 +77,6 @@ export function answerForm({ approval: a, standing: first }, answered) {
   };
   const element = h("div.answer", {}, reason, length, deny, approve);
   element.onpointerdown = () => isReady || pause();
-  // The second click of a double click was aimed at the call before.
-  element.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   pause();
   return {
     element,

@@ -37,17 +37,19 @@ export function causeLine(standing, changed) {
     toast("allow", "The switch is removed.");
     await changed();
   };
+  const ownEnd = (grant ?? by)?.until;
   return cause !== "" && h("p.cause", {},
     h("strong", {}, capitalised(labelOf(standing)), caller !== undefined && ` for ${callerName(caller)}`, until && ` until ${moment(until)}`), `: ${cause}. `,
-    grant ? endGrantButton(grant, changed) : by && may("admin") && action("button.link", {}, remove, until ? "End it now" : "Remove the switch"));
+    ownEnd && ownEnd !== until && `The ${grant ? "grant" : "switch"} ends at ${moment(ownEnd)}. `,
+    grant ? endGrantButton(grant, changed) : by && may("admin") && action("button.link", {}, remove, ownEnd ? "End it now" : "Remove the switch"));
 }
 
 const lengths = { "300s": "5 minutes", "900s": "15 minutes", "3600s": "1 hour", "28800s": "8 hours", "86400s": "24 hours", "": "Until it is switched again" };
 
 /** @param {KnownTool} t @param {{enabled: boolean, duration?: string, caller?: string}} to */
 async function setSwitch(t, to) {
-  const made = (await call("SwitchTool", { server: t.server, tool: t.tool, ...to })).switch;
-  toast("allow", `${callName("tool", t)} is ${to.enabled ? "enabled" : "disabled"}${to.caller ? ` for ${to.caller}` : ""}${made?.until ? ` until ${moment(made.until)}` : ""}.`);
+  const { switch: made, caveat } = await call("SwitchTool", { server: t.server, tool: t.tool, ...to });
+  toast(caveat ? "ask" : "allow", `${callName("tool", t)} is ${to.enabled ? "enabled" : "disabled"}${to.caller ? ` for ${to.caller}` : ""}${made?.until ? ` until ${moment(made.until)}` : ""}. ${caveat}`);
 }
 
 /** @param {KnownTool} t */
@@ -62,7 +64,7 @@ async function askToSwitch(t) {
 /** @param {KnownTool} t @param {() => Promise<unknown>} changed */
 export function switchControls(t, changed) {
   const name = visible(callName("tool", t));
-  const why = t.policy === "hidden" ? "No switch admits a tool that the policy does not" : may("admin") ? "" : "Only an admin can switch tools";
+  const why = t.policy === "hidden" && !t.enabledForSome ? "No switch admits a tool that the policy does not" : may("admin") ? "" : "Only an admin can switch tools";
   // Where a switch is for a time or for one caller, no click alone enables the tool for good.
   const mustAsk = t.switches.some((s) => s.until || s.caller !== undefined);
   const flip = () => (mustAsk && !t.enabledForSome ? askToSwitch(t) : setSwitch(t, { enabled: !t.enabledForSome })).then(changed);

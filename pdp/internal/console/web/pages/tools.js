@@ -32,7 +32,8 @@ function demandsOf({ demands, policy, risk, standing, exceptions }) {
   const isIdle = ["off", "held", "stopped"].includes(standing?.state ?? "");
   if (text === "") return policy === "hidden" || isIdle ? "" : risk ? "No setting restricts its calls" : "No server has listed it";
   if (isIdle) return `While it is on: ${text}`;
-  return exceptions.some(({ grant }) => grant) ? `Without a grant: ${text}` : capitalised(text);
+  if (standing?.shadow) return `Without shadow mode: ${text}`;
+  return exceptions.some(({ state }) => state === "granted") ? `Without a grant: ${text}` : capitalised(text);
 }
 
 /** @param {KnownTool} t @param {string} since @param {() => Promise<void>} reload */

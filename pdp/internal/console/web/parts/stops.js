@@ -23,8 +23,9 @@ async function askToStop(known) {
   const scope = select("What to stop", { caller: "A caller", session: "A session", server: "A server", all: "Everything" }, "caller");
   const [name, comment] = [h("input", { autocapitalize: "off", spellcheck: false }), h("input", { maxLength: 500 })];
   const nameField = field("Its name", name);
+  const offered = () => /** @type {Record<string, string | undefined>} */ (known)[scope.value] ?? "";
   scope.onchange = () => {
-    name.value = /** @type {Record<string, string | undefined>} */ (known)[scope.value] ?? "";
+    name.value = offered();
     nameField.hidden = scope.value === "all";
     name.required = !nameField.hidden && (scope.value !== "caller" || known.caller !== "");
     name.placeholder = name.required ? "" : "Empty for anonymous callers";
@@ -32,8 +33,10 @@ async function askToStop(known) {
   scope.dispatchEvent(new Event("change"));
   const about = h("p.muted", {}, "Its calls are denied, and those that wait are withdrawn, until an admin resumes it.");
   if (!(await confirm("Stop calls", "Stop", about, field("What to stop", scope), nameField, field("Comment", comment)))) return;
-  const { withdrawn } = await call("Stop", { ...(scope.value !== "all" && { [scope.value]: name.value.trim() }), comment: comment.value });
-  toast("allow", `It is stopped. ${withdrawn > 0 ? `That has withdrawn ${counted(withdrawn, "approval")}.` : ""}`);
+  // An agent may choose its session's name, with spaces around it, or line breaks, which a field drops.
+  const chosen = name.value === offered().replace(/[\r\n]/g, "") ? offered() : name.value.trim();
+  const { withdrawn, caveat } = await call("Stop", { ...(scope.value !== "all" && { [scope.value]: chosen }), comment: comment.value });
+  toast(caveat ? "ask" : "allow", `${caveat || "It is stopped."} ${withdrawn > 0 ? `That has withdrawn ${counted(withdrawn, "approval")}.` : ""}`);
   await refreshStatus();
 }
 

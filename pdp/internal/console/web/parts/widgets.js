@@ -61,18 +61,19 @@ export const folded = (title, text) => h("details", {}, h("summary", {}, title),
 export function toast(tone, text) {
   const shown = notice(tone, text);
   document.getElementById("toasts")?.replaceChildren(shown);
-  setTimeout(() => shown.remove(), tone === "deny" ? 12_000 : 4000);
+  setTimeout(() => shown.remove(), tone === "deny" || tone === "ask" ? 12_000 : 4000);
 }
 
 /**
- * A button that takes no second press while it works, and tells of a failure.
+ * A button that takes no second press while it works, and tells of a failure. Nor does it take the
+ * second click of a double click, which was aimed at whatever had its place before.
  * @param {"button" | `button.${string}`} selector @param {Partial<HTMLButtonElement>} properties @param {() => Promise<unknown>} work @param {Child[]} label
  */
 export function action(selector, properties, work, ...label) {
   const button = h(selector, properties, ...label);
   button.type = "button";
-  button.onclick = async () => {
-    if (button.ariaBusy) return;
+  button.onclick = async (event) => {
+    if (button.ariaBusy || event.detail > 1) return;
     button.ariaBusy = "true";
     await work().catch((error) => error.name === "AbortError" || toast("deny", describe(error)));
     button.ariaBusy = null;
