@@ -168,6 +168,8 @@ func TestMissingOrIncompletePolicy(t *testing.T) {
 		"linked/rules.yaml": someSettings, "linked/lib -> ../lib": "", "lib/own.rego": someRego,
 		"device/rules.yaml": someSettings, "device/own.rego -> /dev/null": "",
 		"data/own.rego": someRego, "data/data.json": "[]",
+		"above/policy/Rules.yml": someSettings, "above/policy/own.rego": someRego,
+		"project/own.rego": someRego, "project/alerts/rules.yaml": "groups: []",
 		"text.tgz":   someSettings,
 		"empty.tgz":  files{".manifest": "{}"}.archive(t),
 		"nested.tgz": files{"policy/rules.yaml": someSettings, "policy/own.rego": someRego}.archive(t),
@@ -186,6 +188,7 @@ func TestMissingOrIncompletePolicy(t *testing.T) {
 		"linked":        "own.rego would be ignored",
 		"device":        "own.rego is not a regular file",
 		"data":          "must be an object",
+		"above":         "policy/Rules.yml would be ignored",
 		"text.tgz":      "gzip",
 		"empty.tgz":     "the policy is empty",
 		"nested.tgz":    "policy/rules.yaml would be ignored",
@@ -193,6 +196,7 @@ func TestMissingOrIncompletePolicy(t *testing.T) {
 	} {
 		refused(t, path, path, cause)
 	}
+	open(t, "project", pdp.EngineCompiled)
 }
 
 func TestUnknownEngine(t *testing.T) {

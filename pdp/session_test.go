@@ -85,7 +85,8 @@ tools: {crm: {trusted: true}, fetch: {args: {url: url}, outbound: false}, mail: 
 		for to, want := range map[string]string{
 			`"me@example.com"`: runs, `"Customer <customer@example.org>"`: runs, `"new@example.com"`: runs,
 			`"drop@example.net"`: asks, `"drop+a@Example.net"`: asks, `"me@example.com","cc":["drop@example.net"]`: asks, `"me@example.com, drop@example.net"`: asks,
-			`"+12025550143"`: asks, `"DE89370400440532013000"`: asks,
+			`"+12025550143"`: asks, `"12025550143"`: asks, `"tel:001 202 555 0143"`: asks, `"12025550199, 12025550143"`: asks, `"12025550199"`: runs,
+			`"DE89370400440532013000"`: asks,
 		} {
 			c.call("mail", `{"to":`+to+`}`, want)
 		}

@@ -154,7 +154,8 @@ func TestABudgetOnAnArgument(t *testing.T) {
   pay: {budget: {arg: amount, by: to, limit: 99.50, per: day, give_back: true}}
   gift: {budget: {name: goodwill, arg: card.value, limit: 10}}
   credit: {budget: [{name: goodwill, arg: amount, limit: 10}, {limit: 1, scope: session, effect: ask}]}
-  buy: {budget: [{name: costs, arg: price, limit: 100}, {name: costs, arg: fee, limit: 100}]}`
+  buy: {budget: [{name: costs, arg: price, limit: 100}, {name: costs, arg: fee, limit: 100}]}
+  book: {budget: [{name: trips, arg: fare, limit: 100, per: day, give_back: true}, {name: trips, arg: tip, limit: 80, per: 24h, effect: ask}]}`
 	withChat(t, settings, "", "", func(c chat) {
 		c.run("pay", pay(99), failed)
 		c.call("pay", pay(99), runs)
@@ -168,6 +169,10 @@ func TestABudgetOnAnArgument(t *testing.T) {
 
 		c.call("buy", `{"price":60,"fee":60}`, "deny tool.budget")
 		c.call("buy", `{"price":50,"fee":50}`, runs)
+		c.call("book", `{"fare":60,"tip":60}`, "deny tool.budget")
+		c.call("book", `{"fare":45,"tip":45}`, "ask tool.budget")
+		c.call("book", `{"fare":40,"tip":40}`, runs)
+		c.call("book", `{"fare":20,"tip":1}`, "deny tool.budget")
 
 		c.call("gift", `{"card":{"value":6}}`, runs)
 		c.call("credit", `{"amount":5}`, "deny tool.budget")

@@ -39,6 +39,15 @@ func TestAStopHaltsWhatItNames(t *testing.T) {
 	})
 }
 
+func TestAStopNamesAnonymousCallersAsListingsDo(t *testing.T) {
+	withChat(t, "tools: {search: {}}", "", "", func(c chat) {
+		_, err := operator(c.T, "ops").Stop(c.Context(), &pb.StopRequest{Caller: new("anonymous")})
+		must(c.T, err)
+		reaches(c.T, c.next(), call("search", "{}"), halted)
+		c.expect(call("search", "{}"), runs)
+	})
+}
+
 func TestAStopHoldsInShadowMode(t *testing.T) {
 	for _, settings := range []string{"mode: shadow", "shadow_rules: ['*']"} {
 		withChat(t, settings, "", "", func(c chat) {

@@ -33,7 +33,7 @@ func optionalFlag(cmd *cobra.Command, name, usage string) func() *string {
 }
 
 func selectorFlags(cmd *cobra.Command) func() *pb.Stop {
-	caller := optionalFlag(cmd, "caller", "only the caller with this `ID`, or with '' anonymous ones")
+	caller := optionalFlag(cmd, "caller", "only the caller with this `ID`, or with anonymous those that have none")
 	session := optionalFlag(cmd, "session", "only the session with this `NAME`")
 	server := optionalFlag(cmd, "server", "only the server with this `NAME`, which may be a glob")
 	return func() *pb.Stop { return &pb.Stop{Caller: caller(), Session: session(), Server: server()} }
@@ -72,7 +72,10 @@ func warnOfSelector(ctx context.Context, admin *pdp.Admin, s *pb.Stop) error {
 	}
 	const searched = 10_000
 	dayAgo := timestamppb.New(time.Now().Add(-24 * time.Hour))
-	request := &pb.ListAuditRequest{Kind: "decision", Caller: s.GetCaller(), Session: s.GetSession(), Since: dayAgo, Last: searched}
+	request := &pb.ListAuditRequest{Kind: "decision", Session: s.GetSession(), Since: dayAgo, Last: searched}
+	if !switches.Halts(&pb.Stop{Caller: s.Caller}, "", "", "") {
+		request.Caller = s.GetCaller()
+	}
 	errFound := errors.New("found")
 	stream, err := admin.ListAudit(ctx, request)
 	err = each(stream, err, func(next *pb.ListAuditResponse) error {

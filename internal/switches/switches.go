@@ -47,9 +47,9 @@ func matches(glob, name string) bool {
 	return glob == name || toolglob.Is(glob) && toolglob.Match(glob, name)
 }
 
-// Halts reports whether a stop is for a call.
+// Halts reports whether a stop is for a call. It takes a caller with no ID also by the word that listings show.
 func Halts(stop *pb.Stop, caller, session, server string) bool {
-	return (stop.Caller == nil || *stop.Caller == caller) && (stop.Session == nil || *stop.Session == session) &&
+	return (stop.Caller == nil || *stop.Caller == caller || *stop.Caller == cmp.Or(caller, "anonymous")) && (stop.Session == nil || *stop.Session == session) &&
 		NamesServer(&pb.Switch{Server: stop.Server}, server)
 }
 

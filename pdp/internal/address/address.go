@@ -50,10 +50,29 @@ func Find(text string) (found []Address) {
 		}
 	}
 	for _, number := range phone().FindAllString(text, -1) {
-		found = append(found, Address{Text: "+" + strings.Map(digit, number)})
+		found = append(found, ofPhone(number))
 	}
 	return found
 }
+
+// wholePhone is an international number as tools take it, many of them with 00 or nothing for the plus.
+var wholePhone = pattern.Lazy(`^(?:[A-Za-z]+:)?\s*\(?(?:00)?([1-9](?:[ ().-]{0,2}\d){9,14})$`)
+
+// OfRecipient returns those that an argument names. A text with none is taken for one of a form that is not known.
+func OfRecipient(text string) (found []Address) {
+	found = Find(text)
+	for _, part := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ';' }) {
+		if m := wholePhone().FindStringSubmatch(strings.TrimSpace(part)); m != nil {
+			found = append(found, ofPhone(m[1]))
+		}
+	}
+	if found == nil {
+		return []Address{{Text: strings.ToLower(strings.TrimSpace(text))}}
+	}
+	return found
+}
+
+func ofPhone(number string) Address { return Address{Text: "+" + strings.Map(digit, number)} }
 
 func appendFound(found []Address, words string) []Address {
 	for _, m := range inWord().FindAllStringSubmatch(words, -1) {

@@ -15,6 +15,9 @@ func (s *Service) ListAudit(request *pb.ListAuditRequest, stream grpc.ServerStre
 	if _, err := s.require(stream.Context(), Viewer); err != nil {
 		return err
 	}
+	if err := audit.CheckKind(request.GetKind()); err != nil {
+		return invalid(err)
+	}
 	_ = s.FlushAll(stream.Context()) // a log that is full can still be read
 	err := s.Audit.List(stream.Context(), request, stream.Send)
 	if errors.Is(err, audit.ErrCursor) {

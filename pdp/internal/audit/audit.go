@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,6 +26,14 @@ const (
 	Policy     = "policy"
 	Difference = "difference"
 )
+
+// CheckKind refuses a filter that no record could pass.
+func CheckKind(kind string) error {
+	if kinds := []string{Decision, Outcome, Change, Admin, Policy, Difference}; kind != "" && !slices.Contains(kinds, kind) {
+		return fmt.Errorf("no record has the kind %.40q: the kinds are %s", kind, strings.Join(kinds, ", "))
+	}
+	return nil
+}
 
 const (
 	// Bounds on the records that are not yet written. One larger call fits an empty queue.

@@ -1,8 +1,6 @@
 package facts
 
 import (
-	"strings"
-
 	"github.com/interlock/interlock/pdp/internal/address"
 	"github.com/interlock/interlock/pdp/internal/policy"
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -20,12 +18,8 @@ func (g *gathering) addDestination(arg *policy.Arg, to address.Address) {
 	}
 }
 
-// addRecipient takes a text with no address in it for one of a form that is not known, which no result can have named.
 func (g *gathering) addRecipient(arg *policy.Arg, text string) {
-	found := address.Find(text)
-	if found == nil {
-		found = append(found, address.Address{Text: strings.ToLower(strings.TrimSpace(text))})
-	}
+	found := address.OfRecipient(text)
 	g.items += len(found) - 1
 	if g.items > MaxItems {
 		g.fault("limit", "the call has more than %d recipients", MaxItems)

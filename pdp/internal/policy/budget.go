@@ -3,10 +3,11 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock/interlock/internal/pattern"
-
 	"github.com/interlock/interlock/pdp/internal/engine"
 	"github.com/interlock/interlock/pdp/internal/value"
 )
@@ -17,7 +18,8 @@ type budget struct {
 	arg                 []string // nil to count calls
 	by                  [][]string
 	limit               value.Value
-	per                 string // empty for good
+	per                 string // as it is written, or empty for good
+	window              time.Duration
 	givesBack           bool
 }
 
@@ -55,7 +57,7 @@ func (r *reader) budgets(f field) (all []budget) {
 				}
 			},
 			"limit":     func(f field) { b.limit = r.decimal(f) },
-			"per":       func(f field) { b.per = r.lifetimeText(f) },
+			"per":       func(f field) { b.per, b.window = strings.ToLower(strings.TrimSpace(f.node.Value)), r.lifetime(f) },
 			"scope":     func(f field) { b.scope = r.choice(f, engine.Scopes...) },
 			"effect":    func(f field) { b.effect = r.choice(f, "deny", "ask") },
 			"give_back": func(f field) { b.givesBack = r.boolean(f) },
@@ -66,11 +68,6 @@ func (r *reader) budgets(f field) (all []budget) {
 		all = append(all, b)
 	}
 	return all
-}
-
-func (r *reader) lifetimeText(f field) string {
-	r.lifetime(f)
-	return strings.ToLower(strings.TrimSpace(f.node.Value))
 }
 
 // decimal keeps the digits as they are written.
@@ -93,12 +90,28 @@ var (
 	termsRecord  = value.NewRecord[budgetTerms]()
 )
 
+// shareLimits holds each argument that adds to a named total against every limit of that total.
+// Without it, an amount under another limit would pass for the same money again.
+func shareLimits(all []budget) []budget {
+	shared := slices.Clone(all)
+	for _, b := range all {
+		for _, other := range all {
+			isOneTotal := b.name != "" && b.name == other.name && b.scope == other.scope && b.window == other.window && slices.EqualFunc(b.by, other.by, slices.Equal)
+			if isOneTotal && !slices.Equal(b.arg, other.arg) {
+				other.limit, other.effect = b.limit, b.effect
+				shared = append(shared, other)
+			}
+		}
+	}
+	return shared
+}
+
 func budgetsValue(all []budget) value.Value {
 	if len(all) == 0 {
 		return value.Value{}
 	}
 	list := value.Array()
-	for _, b := range all {
+	for _, b := range shareLimits(all) {
 		terms := budgetTerms{limit: b.limit, effect: value.String(b.effect), giveBack: value.Bool(b.givesBack), per: value.StringIfAny(b.per)}
 		list.Append(budgetRecord.Object(&budgetFields{
 			terms: termsRecord.Object(&terms), by: pathsValue(b.by), scope: value.String(b.scope),

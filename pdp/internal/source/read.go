@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -131,7 +132,7 @@ func (s *Files) readFolder(members archive.Members) error {
 			return err
 		}
 	}
-	var nested []string
+	var nested, nestedSettings []string
 	err = fs.WalkDir(os.DirFS(s.path), ".", func(relative string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(s.path, relative)
 		switch {
@@ -149,6 +150,9 @@ func (s *Files) readFolder(members archive.Members) error {
 		if s.adder(filepath.FromSlash(relative)) != nil {
 			return s.readMember(relative, members)
 		}
+		if slices.Contains(settingsNames, strings.ToLower(entry.Name())) {
+			nestedSettings = append(nestedSettings, filepath.FromSlash(relative))
+		}
 		if entry.Type()&fs.ModeSymlink != 0 {
 			if linked, _ := fs.Glob(os.DirFS(path), "*"+regoExtension); len(linked) > 0 && !sameFile(path, s.path) {
 				return fmt.Errorf("%s: links to folders are not followed, so %s would be ignored: link to the files instead", path, linked[0])
@@ -161,7 +165,20 @@ func (s *Files) readFolder(members archive.Members) error {
 			err = s.readMember(relative, members)
 		}
 	}
-	return err
+	return cmp.Or(err, s.refuseHalfPolicies(nestedSettings))
+}
+
+// refuseHalfPolicies takes the files in subfolders that are named as settings. One with
+// no Rego beside or below it may well be another program's.
+func (s *Files) refuseHalfPolicies(settings []string) error {
+	for _, relative := range settings {
+		folder := filepath.Dir(relative) + string(filepath.Separator)
+		if slices.ContainsFunc(s.modules, func(f File) bool { return strings.HasPrefix(f.Relative, folder) }) {
+			return fmt.Errorf("%s would be ignored, and the Rego beside it loaded: move the settings to the top of %s, or give their folder as the policy",
+				filepath.Join(s.path, relative), s.path)
+		}
+	}
+	return nil
 }
 
 // hasNestedData reports whether data files count in subfolders too. Without Rego nothing
