@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -145,6 +146,16 @@ func (m *machine) decodeBase64(text string) value.Value {
 
 func (m *machine) encodeBase64(text string) value.Value {
 	return m.text(base64.StdEncoding.AppendEncode(m.buffer, []byte(text)))
+}
+
+func escapeQuery(_ *machine, text string) value.Value { return value.String(url.QueryEscape(text)) }
+
+func unescapeQuery(_ *machine, text string) value.Value {
+	plain, err := url.QueryUnescape(text)
+	if err != nil {
+		return unsure
+	}
+	return value.String(plain)
 }
 
 func (m *machine) sha256(text string) value.Value {

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -58,24 +59,62 @@ func leadingDigits(text string) (n int) {
 	return n
 }
 
+// lowerCase is the bit that makes an ASCII letter so.
+const lowerCase = 0x20
+
+// factorOf reads a prefix such as G, g or Gi, if the unit starts with one.
+func factorOf(unit string) (factor int64, rest string) {
+	if unit == "" {
+		return 1, ""
+	}
+	power, base := 1+strings.IndexByte("kmgtp", unit[0]|lowerCase), int64(1000)
+	if power == 0 {
+		return 1, unit
+	}
+	if rest = unit[1:]; rest != "" && rest[0]|lowerCase == 'i' {
+		base, rest = 1024, rest[1:]
+	}
+	factor = 1
+	for range power {
+		factor *= base
+	}
+	return factor, rest
+}
+
 // parseBytes takes a unit such as G, gb, Gi or GiB.
 func parseBytes(_ *machine, text string) value.Value {
-	const lowerCase = 0x20
 	number, unit := leadingNumber(text)
-	factor := int64(1)
-	if unit != "" {
-		power, base := 1+strings.IndexByte("kmgtp", unit[0]|lowerCase), int64(1000)
-		if unit = unit[1:]; unit != "" && unit[0]|lowerCase == 'i' {
-			base, unit = 1024, unit[1:]
-		}
-		if power == 0 || unit != "" && unit != "b" && unit != "B" {
-			return unsure
-		}
-		for range power {
-			factor *= base
-		}
+	factor, rest := factorOf(unit)
+	if rest != "" && (factor == 1 || rest != "b" && rest != "B") {
+		return unsure
 	}
 	return value.Floor(value.Times(number, value.Int(factor)))
+}
+
+// parseUnits takes a whole number with a unit such as m, G or Gi.
+func (m *machine) parseUnits(text string) value.Value {
+	number, unit := leadingNumber(text)
+	if number.Kind() != value.KindInt {
+		return unsure
+	}
+	if unit == "m" {
+		return m.thousandths(number.Int())
+	}
+	factor, rest := factorOf(unit)
+	if rest != "" || number.Int() > math.MaxInt64/factor {
+		return unsure
+	}
+	return value.Int(number.Int() * factor)
+}
+
+// thousandths has ten places, as OPA writes them. Its thousandth is a float64, whose error shows in large numbers.
+func (m *machine) thousandths(n int64) value.Value {
+	if n == 0 || n > 1e8 {
+		return unsure
+	}
+	out := strconv.AppendInt(m.buffer, n/1000, 10)
+	out = append(out, '.', '0'+byte(n/100%10), '0'+byte(n/10%10), '0'+byte(n%10))
+	return value.Number(m.text(append(out, "0000000"...)).Str())
 }
 
 func (m *machine) formatInt(number, base value.Value) value.Value {

@@ -1,6 +1,10 @@
 package compiler
 
-import "github.com/interlock/interlock/pdp/internal/value"
+import (
+	"slices"
+
+	"github.com/interlock/interlock/pdp/internal/value"
+)
 
 func nativeGet(m *machine, n *node) *node {
 	found, path := m.slots[n.a], m.slots[n.b:n.b+1]
@@ -58,6 +62,26 @@ func (m *machine) objectUnion(a, b value.Value) value.Value {
 			return unsure
 		}
 		union.Values()[at] = val
+	}
+	return union
+}
+
+// unionOfAll takes objects with string keys, of which no two have an object under one key.
+func (m *machine) unionOfAll(objects value.Value) value.Value {
+	if objects.Kind() != value.KindArray {
+		return unsure
+	}
+	union := m.arena.New(value.KindObject)
+	for _, object := range slices.Backward(objects.Values()) {
+		if object.Kind() != value.KindObject {
+			return unsure
+		}
+		m.clock.charge(1 + object.Len())
+		for i, key := range object.Keys() {
+			if at := m.arena.Put(union, key, object.At(i)); !key.IsString() || at >= 0 && union.At(at).Kind() == value.KindObject {
+				return unsure
+			}
+		}
 	}
 	return union
 }

@@ -89,6 +89,20 @@ func indexOf(_ *machine, text, part string) value.Value {
 	return value.Int(int64(strings.Index(text, part)))
 }
 
+// indexesOf finds those that overlap too.
+func (m *machine) indexesOf(text, part string) value.Value {
+	if part == "" || len(text) > maxNativeText || !value.IsASCII(text) || !value.IsASCII(part) {
+		return unsure
+	}
+	found := m.arena.New(value.KindArray)
+	for at := range len(text) {
+		if strings.HasPrefix(text[at:], part) {
+			m.arena.Append(found, value.Int(int64(at)))
+		}
+	}
+	return found
+}
+
 func nativeSubstring(m *machine, n *node) *node {
 	text, start, length := m.slots[n.a], m.slots[n.b], m.slots[n.c]
 	m.clock.charge(len(text.Str()))
@@ -120,6 +134,35 @@ func nativeReplace(m *machine, n *node) *node {
 		out = append(append(out, before...), replacement.Str()...)
 	}
 	return n.yield(m, m.text(append(out, before...)))
+}
+
+// replaceEach takes a few pairs. Where several keys fit, the least is replaced.
+func (m *machine) replaceEach(pairs, text value.Value) value.Value {
+	if pairs.Kind() != value.KindObject || pairs.Len() > value.ScanLimit || !text.IsString() || len(text.Str()) > maxNativeText {
+		return unsure
+	}
+	var starts [256]bool
+	for i, old := range pairs.Keys() {
+		if !old.IsString() || old.Str() == "" || !pairs.At(i).IsString() {
+			return unsure
+		}
+		starts[old.Str()[0]] = true
+	}
+	out := m.buffer
+	for rest := text.Str(); rest != ""; {
+		old, replacement := rest[:1], rest[:1]
+		for i := 0; starts[rest[0]] && i < pairs.Len(); i++ {
+			if key, val := pairs.Entry(i); strings.HasPrefix(rest, key.Str()) {
+				old, replacement = key.Str(), val.Str()
+				break
+			}
+		}
+		if len(out)+len(replacement) > maxNativeText {
+			return unsure
+		}
+		out, rest = append(out, replacement...), rest[len(old):]
+	}
+	return m.text(out)
 }
 
 func (m *machine) concat(separator, parts value.Value) value.Value {

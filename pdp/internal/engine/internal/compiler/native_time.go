@@ -98,6 +98,37 @@ func (m *machine) formatTime(t time.Time, layout string) value.Value {
 	return m.text(t.AppendFormat(m.buffer, layout))
 }
 
+// timeBetween subtracts field by field, from years to seconds, in the zone of the first operand.
+// A borrowed month is as long as that of the earlier time.
+func (m *machine) timeBetween(a, b value.Value) value.Value {
+	from, _, okFrom := timeOf(a)
+	to, _, okTo := timeOf(b)
+	if !okFrom || !okTo {
+		return unsure
+	}
+	if to = to.In(from.Location()); to.Before(from) {
+		from, to = to, from
+	}
+	early, late := fieldsOf(from), fieldsOf(to)
+	lastDay := time.Date(early[0], time.Month(early[1]+1), 0, 0, 0, 0, 0, time.UTC).Day()
+	inNextLarger := [...]int{0, 12, lastDay, 24, 60, 60}
+	array, fields := m.arena.Array(len(late))
+	for i := len(late) - 1; i >= 0; i-- {
+		if i > 0 && late[i] < early[i] {
+			late[i] += inNextLarger[i]
+			late[i-1]--
+		}
+		fields[i] = value.Int(int64(late[i] - early[i]))
+	}
+	return array
+}
+
+func fieldsOf(t time.Time) [6]int {
+	year, month, day := t.Date()
+	hour, minute, second := t.Clock()
+	return [...]int{year, int(month), day, hour, minute, second}
+}
+
 func nativeAddDate(m *machine, n *node) *node {
 	t, _, ok := timeOf(m.slots[n.a])
 	var amounts [3]int

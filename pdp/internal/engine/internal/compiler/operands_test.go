@@ -29,7 +29,7 @@ var (
 	texts  = list(`"", " ", "a", "aa", "aaa", "A", "@[az]{AZ}", "Mixed Case, LONGER than a word@Z[", "longer than a word É", "é", "éaé", "İ", "ß", " \ta\n", "a,b,,c", ",", "\ufffd"`,
 		value.String("a\xffb"), value.String("\xc3"), value.String(strings.Repeat("aB,", 1500)))
 	amounts = slices.Concat(texts, list(`"0", "00", "1", "-1", "+1", "007", "1.", ".5", "1.50", "0.0", "1e3", "1_0", "0x10", "inf", "999999999999999999", "99999999999999999999",
-		"1k", "1K", "1kb", "1KB", "1Ki", "1KiB", "1kIb", "1.5Gi", "0.1G", "1.001k", "0.0000001Ki", "2.3M", "7T", "9999Pi", "1E", "1Ei", "1b", "1i", "1kk", "1kbb", "1 k", "Gi", "\"1k\"", "1\u212a"`))
+		"0m", "1m", "250m", "1000m", "1500m", "99999999m", "100000000m", "999999999999999m", "1.5m", "1M", "1mi", "1MI", "1mb", "8191Pi", "8192Pi", "1B", "1k", "1K", "1kb", "1KB", "1Ki", "1KiB", "1kIb", "1.5Gi", "0.1G", "1.001k", "0.0000001Ki", "2.3M", "7T", "9999Pi", "1E", "1Ei", "1b", "1i", "1kk", "1kbb", "1 k", "Gi", "\"1k\"", "1\u212a"`))
 	lists = list(`[], [1, 2, 3], [3, 1.0, 1, 3.0], [1, 1.0], [0.1, 0.2, 0.3], [0.3, 0.2, 0.1], {0.3, 0.2, 0.1, 1000.7}, [1.5, -1.5], [-0], [9223372036854775807, 1, -5],
 		[9007199254740993, 0.5], [1e30, 1], [1, "a"], ["b", "a", ""], {"b", "a", ""}, [null], [[2], [1, 2], [1], {"a": 2}, {"a": 1, "b": 0}, {1}, set(), true],
 		[1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14.0, 14, 1.0, 2]`, value.Array(third, third, third))
@@ -52,6 +52,9 @@ var (
 	layouts = list(`"", "2006-01-02", "RFC3339", "RFC822", "02 Jan 06 15:04 MST", "Jan 2", "2006-01-02T15:04:05Z07:00"`)
 	times   = list(`0, -1, 1774747800000000000, 1769817600000000000, 9223372036854775807, -9223372036854775808, 1e18, 1.5, [], [0], [0, ""], [0, "UTC"], [0, "Local"], [0, 1], [0, "Nowhere"], ["0", "UTC"],
 		[1774747800000000000, "Europe/Berlin"], [1774747800123000000, "Asia/Kolkata", ""], [0, "UTC", "RFC822"], [0, "America/New_York", "2006-01-02 15:04 MST"], [0, "UTC", 1], [0, "UTC", "Mon", 1], {0, "UTC"}`)
+	// moments are at the ends of months, in a leap year too, and around the clocks' going back in Berlin.
+	moments = list(`1706745599000000000, 1709164800000000000, 1709251200500000000, 1735689599000000000, 1738281600000000000, 1740787200000000000,
+		[1792889400000000000, "Europe/Berlin"], [1792890600000000000, "Europe/Berlin"], [1709251200000000000, "America/New_York"]`)
 	periods = list(`0, 1, -13, 300, 4294967296, 1.0`)
 
 	networks = list(`"10.0.0.0/8", "10.1.2.3/8", "10.1.0.0/16", "10.1.2.3/32", "11.0.0.0/7", "0.0.0.0/0", "10.0.0.0/08", "10.0.0.0/33", "10.0.0.0/", "10.0.0.0/+8", "010.0.0.0/8", "10.0.256.0/24",
@@ -71,9 +74,13 @@ var awkward = []struct {
 }{
 	{"equal neq lt lte gt gte plus minus mul div rem abs round floor ceil to_number format_int", [][]value.Value{numbers, numbers}},
 	{"numbers.range", [][]value.Value{list(`-1, 0, 3, 600, 1.0`), list(`0, 2, 3, 700, 5000, 2.5`)}},
-	{"to_number units.parse_bytes", [][]value.Value{amounts}},
-	{"startswith endswith contains trim trim_left trim_right trim_prefix trim_suffix trim_space lower upper split indexof strings.count count", [][]value.Value{texts, texts}},
+	{"to_number units.parse_bytes units.parse", [][]value.Value{amounts}},
+	{"startswith endswith contains trim trim_left trim_right trim_prefix trim_suffix trim_space lower upper split indexof indexof_n strings.count count", [][]value.Value{texts, texts}},
 	{"replace", [][]value.Value{texts, texts, texts[:4]}},
+	{"strings.replace_n", [][]value.Value{slices.Concat(objects, list(`{"a": "b"}, {"aa": "", "a": "x"}, {"b": "a", "a": "b", ",": "<long>"}, {"": "x"}, {"é": "e", "\ufffd": "?"}, {"A": "", "a,": ","}`)), texts}},
+	{"urlquery.encode urlquery.decode", [][]value.Value{slices.Concat(texts, list(`"a+b%20c", "%", "%zz", "%ff", "%C3%A9&x=/"`))}},
+	{"object.union_n", [][]value.Value{slices.Concat(lists, pairsOf(objects), list(`[{"a": {"b": 2}}, {"a": 4}, {"a": {"c": 3}}], [{"a": {"b": 2}}, {"b": 1}, {"a": 4}]`))}},
+	{"time.diff", [][]value.Value{slices.Concat(times, moments), slices.Concat(times, moments)}},
 	{"substring", [][]value.Value{texts, counts, counts}},
 	{"concat strings.any_prefix_match strings.any_suffix_match", [][]value.Value{texts, lists}},
 	{"sprintf", [][]value.Value{formats, slices.Concat(lists, inArrays(shown))}},
@@ -102,6 +109,11 @@ func inArrays(values []value.Value) (arrays []value.Value) {
 		arrays = append(arrays, value.Array(v))
 	}
 	return arrays
+}
+
+func pairsOf(values []value.Value) (pairs []value.Value) {
+	combine(nil, [][]value.Value{values, values}, func(pair []value.Value) { pairs = append(pairs, value.Array(pair...)) })
+	return pairs
 }
 
 // operandsFor returns some lists of the choices for each operand.
