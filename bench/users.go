@@ -14,12 +14,12 @@ import (
 
 // userPolicies holds the folders of Rego as users write it, which the engine is tuned on.
 var userPolicies = []string{
-	"airline", "calendar", "clinic", "cloud", "deployments", "firewall", "kubernetes", "mail", "payments",
-	"refunds", "repository", "roles", "tenants", "terraform", "warehouse",
+	"airline", "builds", "calendar", "clinic", "cloud", "deployments", "expenses", "firewall", "kubernetes", "mail", "payments",
+	"refunds", "repository", "roles", "support", "tenants", "terraform", "trading", "warehouse",
 }
 
 // laterPolicies holds some that it is not tuned on. They show what to expect of a new policy.
-var laterPolicies = []string{"builds", "expenses", "support", "trading"}
+var laterPolicies = []string{"browser", "containers", "hiring", "storage"}
 
 // userWorkload takes its calls from calls.tmpl, after those of earlier.tmpl, and its data from data.json.tmpl.
 func userWorkload(parent, name string) (w *workload, err error) {
