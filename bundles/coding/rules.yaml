@@ -35,6 +35,7 @@ read_only_dirs:
 sensitive_dirs:
   - "**/.github/workflows"
   - "**/.gitlab-ci.yml"
+  - "**/.{husky,githooks}"
 approval:
   safety_modes: {medium: auto}
 

@@ -7,7 +7,8 @@
 # Its arguments
 #   use             What it does with its operands: text, read, copy, write, edit, delete, search (all
 #                   below), search_top (the files right in a folder), list (the names below), names (the
-#                   names in a folder) or stat. Without it, every argument may be a path to read or change.
+#                   names in a folder) or stat. Without it, every argument may be a path to read or change,
+#                   and a reader reads each operand that names a file.
 #   text, paths     Options whose value is text, or a path.
 #   labels          Options whose value names a test or a branch. It counts only if such a file exists.
 #                   OPERANDS says the same of its operands.
@@ -111,6 +112,7 @@ paste: {use: read, text: -d, reader: {}}
 column: {use: read, text: -s -c, reader: {}}
 fold: {use: read, text: -w, reader: {}}
 hexdump: {use: read, text: -n -s, reader: {flags: -C -c -v -x}}
+xxd: {reader: {flags: -p -u, values: {-c -g -l -s: '\d+|0x[\da-fA-F]+'}, most: 1}} # it writes to a second operand
 strings: {use: read, text: -n, reader: {flags: -a, operands: '[^@].*'}}
 stat: {use: stat, reader: {}}
 wc: {use: read, unknown: --files0-from, reader: {}}
@@ -138,6 +140,7 @@ uname, whoami, id, nproc, uptime: {use: text, reader: {}}
 nproc: {prints: [{kind: token, flags: --all, most: 0}]}
 hostname: {reader: {flags: -s -f, most: 0}}
 df: {reader: {flags: -h -H -k -i -T}}
+ps: {use: text, reader: {flags: -A -e -f -w, values: {-p: '[\d,]+'}, operands: 'a?u?x?w*', most: 1}} # e and -E show environments
 
 # grep may be ugrep, which searches a folder without -r, and takes -3 for a depth.
 grep, egrep, fgrep:

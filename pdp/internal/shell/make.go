@@ -17,6 +17,16 @@ func (w *walk) makeOptions(c *invocation) {
 	}
 }
 
+// makefileAfter takes the arguments after the first target, which an entry such as make test does not see.
+func (w *walk) makefileAfter(c *invocation, rest []word) {
+	options, _ := split(rest, c.Valued())
+	for _, o := range options {
+		if c.Paths.MayMean(o.name) {
+			w.hidden("what make %s does", o.name)
+		}
+	}
+}
+
 // makeVariable reports whether an assignment is one plain word in any recipe, as V=1 and PKG=./parser/... are.
 func (w *walk) makeVariable(name, text string) (isPlain bool) {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" + digits

@@ -90,7 +90,7 @@ func (w *walk) otherArguments(c *invocation, args []word) {
 	}
 }
 
-// reader takes a form that only reads, and whose operands are no files.
+// reader takes a form that only reads, and whose entry does not say what its operands are.
 func (w *walk) reader(c *invocation) {
 	var valued names
 	if c.Reader != nil {
@@ -109,10 +109,21 @@ func (w *walk) reader(c *invocation) {
 			if route, _, _ := strings.Cut(operand.text, "?"); c.Syntax == "endpoint" { // it may end in a file's name
 				w.path(Path{Folder: folder, Word: strings.TrimLeft(unescaped(route), "/"), Use: Read})
 			} else if _, file, ok := strings.Cut(operand.text, ":"); !ok || !strings.HasPrefix(file, "//") {
-				w.path(Path{Folder: folder, Word: operand.text, Use: Stat, IfExists: true})
+				w.path(Path{Folder: folder, Word: operand.text, Use: w.readerUse(folder, operand.text), IfExists: true})
 			}
 		}
 	}
+}
+
+// readerUse takes an operand that names a file to be read. A folder's name is often a branch's or a package's too.
+func (w *walk) readerUse(folder, operand string) Use {
+	if w.Remote {
+		return Read
+	}
+	if _, isDir := w.Disk.Entry(join(folder, operand)); isDir {
+		return Stat
+	}
+	return Read
 }
 
 // knows is true of any option, unless the program lists its flags.

@@ -38,6 +38,9 @@ func (w *walk) task(c *invocation) {
 		return
 	}
 	first := r.tasks[0]
+	if c.Syntax == "make" {
+		w.makefileAfter(c, c.args[first:])
+	}
 	if r.leads {
 		w.setPlain(c, c.args[first:])
 	}
