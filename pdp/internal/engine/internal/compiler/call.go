@@ -3,6 +3,7 @@ package compiler
 import (
 	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/ir"
 
 	"github.com/interlock/interlock/pdp/internal/value"
@@ -74,8 +75,29 @@ func (l *lowering) callDynamic(s *ir.CallDynamicStmt) {
 			l.jump(called)
 		})
 	}
+	l.stopAboveRules(s.Path)
 	l.jump(l.end(0))
 	l.place(called)
+}
+
+// stopAboveRules leaves a call to OPA if a path names no rule, but a document that has rules in it.
+// The planner would look for that in the data alone.
+func (l *lowering) stopAboveRules(path []ir.Operand) {
+	var tried []ast.Ref
+	for _, below := range l.plan.paths {
+		if len(below) <= len(path) || slices.ContainsFunc(tried, below.HasPrefix) {
+			continue
+		}
+		tried = append(tried, below[:len(path)])
+		l.scope(func() {
+			for i := 1; i < len(path) && l.facts != nil; i++ { // the first part stands for data
+				l.equal(opEqual, l.read(path[i]), operand{constant: value.FromTerm(below[i])})
+			}
+			if l.facts != nil {
+				l.emit(&instruction{op: opUndecided, raises: true})
+			}
+		})
+	}
 }
 
 func (l *lowering) callBuiltin(target *register, b *builtin, args []operand) {

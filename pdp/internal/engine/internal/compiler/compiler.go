@@ -15,6 +15,7 @@ package compiler
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -39,7 +40,9 @@ type Plan struct {
 	funcs   map[string]*function
 	entries []*function
 	strings []value.Value
-	data    value.Value
+	// paths holds those of the rules, as far as they are constant.
+	paths []ast.Ref
+	data  value.Value
 	// hasLiveData says that each run is given the data, with more in it.
 	hasLiveData bool
 	indexes     sync.Map // indexKey to an index that all programs share
@@ -57,6 +60,11 @@ func NewPlan(compiled *ast.Compiler, entries []ast.Ref, data value.Value, hasLiv
 	}
 	for _, f := range policy.Funcs.Funcs {
 		p.funcs[f.Name] = newFunction(f)
+	}
+	for _, name := range slices.Sorted(maps.Keys(compiled.Modules)) {
+		for _, rule := range compiled.Modules[name].Rules {
+			p.paths = append(p.paths, rule.Ref().GroundPrefix())
+		}
 	}
 	for _, entry := range entries {
 		f := p.funcs["g0."+entry.String()]
