@@ -248,7 +248,11 @@ func (g *generator) test(depth int) string {
 		return one(g, "is_string", "is_number", "is_array", "is_object", "is_set", "is_null", "is_boolean") + "(" + g.term(anything, depth) + ")"
 	default:
 		if len(g.functions) > 0 && g.chance(60) {
-			return one(g, g.functions...).name + "(" + g.term(anything, depth-1) + ")"
+			var wanted string
+			if g.chance(15) {
+				wanted = ", " + g.term(anything, 0)
+			}
+			return one(g, g.functions...).name + "(" + g.term(anything, depth-1) + wanted + ")"
 		}
 		return g.term(anything, one(g, 0, 0, 0, depth))
 	}

@@ -98,12 +98,16 @@ func newCompiler(options Options) *ast.Compiler {
 }
 
 func newUserCompiler(options Options) *ast.Compiler {
-	return newCompiler(options).WithCapabilities(userCapabilities())
+	c := newCompiler(options).WithCapabilities(userCapabilities())
+	if options.Mode == Baseline {
+		return c
+	}
+	return withFreeOutputs(c)
 }
 
 // TestCompiler returns a compiler for running the user's tests on OPA.
 func TestCompiler() *ast.Compiler {
-	return ast.NewCompiler().WithCapabilities(userCapabilities()).WithEnablePrintStatements(true)
+	return withFreeOutputs(ast.NewCompiler().WithCapabilities(userCapabilities()).WithEnablePrintStatements(true))
 }
 
 // Parse returns the modules by their names.
