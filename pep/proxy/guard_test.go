@@ -95,6 +95,8 @@ func TestNoSpellingGetsPast(t *testing.T) {
 
 func TestBatch(t *testing.T) {
 	r := start(t, setup{})
+	r.client.send(write("0", "/etc/x")) // a tool's first decision may be so slow that later messages pass it
+	r.client.expectParts("path.outside")
 	const note = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 	r.client.send("[" + strings.Join([]string{write("1", "/etc/x"), "5", write("2", "a.txt"), note, call("3", "lookup", "{}")}, ", ") + "]")
 	r.server.expect(write("2", r.work+"/a.txt"))

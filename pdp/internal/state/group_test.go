@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -15,9 +16,7 @@ func TestRacingClaimsShareACommitButNoFailure(t *testing.T) {
 			claims[i] = Claim{Spends: counted("a", 3), Owner: session(fmt.Sprint(i)), Writes: labelling("b"), Call: Call{ID: fmt.Sprint(i)}}
 		}
 		const leaves, isFull = 1, 2
-		for i := range MaxEntries {
-			claims[isFull].Writes = append(claims[isFull].Writes, labelling(fmt.Sprint(i))...)
-		}
+		f.fill(claims[isFull].Owner)
 		claims[isFull].Spends[0].MayExceed = true
 		q := f.queueOf(&claims[0])
 		q.join(nil) // so that all wait
@@ -49,7 +48,7 @@ func TestRacingClaimsShareACommitButNoFailure(t *testing.T) {
 		for i, err := range errs {
 			labels, _ := f.labels(claims[i].Owner)
 			passes := err == nil && outcomes[i].Exceeded == nil
-			if want := map[int]error{leaves: context.Canceled, isFull: ErrMemoryFull}[i]; !errors.Is(err, want) || passes != (len(labels) > 0) {
+			if want := map[int]error{leaves: context.Canceled, isFull: ErrMemoryFull}[i]; !errors.Is(err, want) || passes != slices.Contains(labels, "b") {
 				t.Errorf("claim %d ends with %v and %d labels", i, err, len(labels))
 			}
 			if passes {
@@ -60,4 +59,18 @@ func TestRacingClaimsShareACommitButNoFailure(t *testing.T) {
 			t.Errorf("%d have passed, want 3", passed)
 		}
 	})
+}
+
+// fill gives a session as many labels as it can have, in commits that a slow machine ends in time.
+func (f *fixture) fill(owner *Owner) {
+	f.Helper()
+	const atOnce = MaxEntries / 25
+	for first := 0; first < MaxEntries; first += atOnce {
+		claim := Claim{Owner: owner}
+		for i := range atOnce {
+			claim.Writes = append(claim.Writes, labelling(fmt.Sprint(first+i))...)
+		}
+		_, err := f.Commit(f.Context(), claim)
+		f.must(err)
+	}
 }
