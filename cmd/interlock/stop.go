@@ -31,7 +31,7 @@ func optionalFlag(cmd *cobra.Command, name, usage string) func() *string {
 }
 
 func selectorFlags(cmd *cobra.Command) func() *pb.Stop {
-	caller := optionalFlag(cmd, "caller", "only the caller with this `ID`, or with '' anonymous ones")
+	caller := optionalFlag(cmd, "caller", "only the caller with this `ID`, or with anonymous those that have none")
 	session := optionalFlag(cmd, "session", "only the session with this `NAME`")
 	server := optionalFlag(cmd, "server", "only the server with this `NAME`, which may be a glob")
 	return func() *pb.Stop { return &pb.Stop{Caller: caller(), Session: session(), Server: server()} }

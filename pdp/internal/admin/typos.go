@@ -23,7 +23,11 @@ func (s *Service) stopCaveat(ctx context.Context, stop *pb.Stop) string {
 	if proto.Size(&pb.Stop{Caller: stop.Caller, Session: stop.Session, Server: stop.Server}) == 0 {
 		return ""
 	}
-	halted, err := s.findRecent(ctx, &pb.ListAuditRequest{Caller: stop.GetCaller(), Session: stop.GetSession()}, func(r *pb.AuditRecord) bool {
+	request := &pb.ListAuditRequest{Session: stop.GetSession()}
+	if haltsAnonymous := switches.Halts(&pb.Stop{Caller: stop.Caller}, "", "", ""); !haltsAnonymous {
+		request.Caller = stop.GetCaller()
+	}
+	halted, err := s.findRecent(ctx, request, func(r *pb.AuditRecord) bool {
 		return switches.Halts(stop, r.Caller, r.Session, r.Server)
 	})
 	switch {
