@@ -116,7 +116,8 @@ func (a Account) register(ctx context.Context, c Client, issuer *oauthex.AuthSer
 	answer, err := oauthex.RegisterClient(ctx, issuer.RegistrationEndpoint, &oauthex.ClientRegistrationMetadata{
 		ClientName: "Interlock", ApplicationType: "native", RedirectURIs: []string{redirect}, Scope: strings.Join(scopes, " "),
 		GrantTypes: grants, ResponseTypes: []string{"code"},
-		TokenEndpointAuthMethod: firstOf(issuer.TokenEndpointAuthMethodsSupported, byNothing, byBasic, byPost),
+		// The Python SDK's servers offer byBasic, but cannot find a client that uses it.
+		TokenEndpointAuthMethod: firstOf(issuer.TokenEndpointAuthMethodsSupported, byNothing, byPost, byBasic),
 	}, a.web())
 	const advice = "register a client there, and give --client-id"
 	if refusal, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {

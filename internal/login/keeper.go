@@ -188,7 +188,7 @@ func (k *Keeper) renewOnce(ctx context.Context, stale record) (record, error) {
 	if err := k.store.write(r); err != nil { // a token is not spent if its successor could not be kept
 		return r, err
 	}
-	next, err := r.renew(ctx)
+	next, err := r.redeem(ctx, r.renewal())
 	switch refused, isRefused := errors.AsType[*tokenRefusal](err); {
 	case err == nil:
 		r.Tokens = next

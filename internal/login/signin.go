@@ -94,7 +94,18 @@ func (r *record) signInAlone(ctx context.Context, d discovery, c Client) (err er
 	if r.Client, err = r.identify(ctx, c, d, "", r.Scopes); err != nil {
 		return err
 	}
-	r.Tokens, err = r.renew(ctx)
+	return r.getFirstTokens(ctx, d, r.renewal())
+}
+
+// getFirstTokens also finds out how the client's secret must be sent, where the authorization server offers two ways.
+func (r *record) getFirstTokens(ctx context.Context, d discovery, grant url.Values) (err error) {
+	r.Tokens, err = r.redeem(ctx, grant)
+	refused, isRefused := errors.AsType[*tokenRefusal](err)
+	mayPost := r.Client.Method == byBasic && slices.Contains(d.issuer.TokenEndpointAuthMethodsSupported, byPost)
+	if isRefused && refused.isOfClient() && mayPost {
+		r.Client.Method = byPost
+		r.Tokens, err = r.redeem(ctx, grant)
+	}
 	return err
 }
 
@@ -131,8 +142,7 @@ func (r *record) signInByBrowser(ctx context.Context, d discovery, o Options) (e
 	case answer.Get("code") == "":
 		return errors.New("the authorization server's answer holds no code")
 	}
-	r.Tokens, err = r.redeem(ctx, url.Values{
+	return r.getFirstTokens(ctx, d, url.Values{
 		"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {verifier}, "redirect_uri": {back.url},
 	})
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net/http"
@@ -149,6 +150,42 @@ func TestAGivenClientGoesToNoOtherIssuer(t *testing.T) {
 		t.Error("the other issuer got the secret")
 	}
 	check(t, r.call(r.store.Keeper(r.account, false)))
+}
+
+// The Python SDK's authorization server offers both methods, but finds a client only by the form.
+func TestAnIssuerThatReadsOnlyTheForm(t *testing.T) {
+	for name, client := range map[string]Client{"registered": {}, "given": {ID: "robot", Secret: logintest.Secret}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			r.Set(func(s *logintest.Settings) {
+				s.Metadata = map[string]any{"token_endpoint_auth_methods_supported": []string{byPost, byBasic}}
+				s.Before = readOnlyTheForm()
+			})
+			check(t, r.signIn(client))
+			r.Expire(false)
+			check(t, r.call(r.store.Keeper(r.account, false)))
+		})
+	}
+}
+
+func readOnlyTheForm() func(http.ResponseWriter, *http.Request) bool {
+	registered := struct {
+		Method string `json:"token_endpoint_auth_method"`
+	}{byPost}
+	return func(w http.ResponseWriter, request *http.Request) bool {
+		w.Header().Set("Content-Type", "application/json")
+		switch path := request.URL.Path; {
+		case path == "/register" && json.NewDecoder(request.Body).Decode(&registered) == nil:
+			w.WriteHeader(http.StatusCreated)
+			fmt.Fprintf(w, `{"client_id":"own","client_secret":%q,"token_endpoint_auth_method":%q}`, logintest.Secret, registered.Method)
+		case path == "/token" && (registered.Method != byPost || request.Form.Get("client_secret") != logintest.Secret):
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, `{"error":"invalid_client"}`)
+		default:
+			return false
+		}
+		return true
+	}
 }
 
 func TestOnlyThisSignInsAnswerEndsTheWait(t *testing.T) {

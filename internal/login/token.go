@@ -49,6 +49,11 @@ func (e *tokenRefusal) isFinal() bool {
 	return !isTemporary(e.status) && e.code != "temporarily_unavailable" && e.code != "server_error"
 }
 
+// isOfClient reports whether the client has failed to prove itself.
+func (e *tokenRefusal) isOfClient() bool {
+	return e.status == http.StatusUnauthorized || e.code == "invalid_client"
+}
+
 // prove adds what shows who the client is to a form, unless that goes in a header.
 func (r record) prove(form url.Values) error {
 	if r.Client.Method != byBasic {
@@ -99,16 +104,16 @@ func (r record) redeem(ctx context.Context, grant url.Values) (tokens, error) {
 
 func (r record) isRenewable() bool { return r.Client.Machine || r.Tokens.Refresh != "" }
 
-// renew gets tokens without a person.
-func (r record) renew(ctx context.Context) (tokens, error) {
+// renewal returns the grant that gets tokens without a person.
+func (r record) renewal() url.Values {
 	if !r.Client.Machine {
-		return r.redeem(ctx, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}})
+		return url.Values{"grant_type": {"refresh_token"}, "refresh_token": {r.Tokens.Refresh}}
 	}
 	grant := url.Values{"grant_type": {"client_credentials"}}
 	if len(r.Scopes) > 0 {
 		grant.Set("scope", strings.Join(r.Scopes, " "))
 	}
-	return r.redeem(ctx, grant)
+	return grant
 }
 
 // revoke ends a login at its authorization server.
