@@ -18,6 +18,7 @@ from pathlib import Path
 import pytest
 from contract import Contract
 from point import Recorder, eventually
+from pydantic import BaseModel, Field, SecretStr
 from shop import CARD, MASKED, OWNER
 
 from interlock import Client, Guard, Principal, Refused, ToolFailed
@@ -113,9 +114,37 @@ def test_results_of_any_plain_kind(point):
     run = point.guard().run
     for result in (None, "", 7, [], float("inf"), b"\xff", Person("none"), {1: datetime.date.today()}):
         assert run("echo", {}, lambda _, result=result: result) is result
-    assert run("echo", {}, lambda _: Person(OWNER)) == {"mail": MASKED}
+    assert run("echo", {}, lambda _: Person(OWNER)) == Person(MASKED)
     assert run("echo", {}, lambda _: OWNER.encode()) == MASKED.encode()
     assert refusal(run, "echo", {}, lambda _: iter([OWNER])).rule == "call.invalid"
+
+
+def test_a_changed_record_keeps_its_type_if_that_takes_the_change(start):
+    class Request(BaseModel):
+        path: Path
+        key: SecretStr
+        limit: int = 1
+
+    @dataclasses.dataclass(frozen=True)
+    class Job:
+        request: Request
+
+    class Person(BaseModel):
+        mail: str = Field(pattern="^[a-z]+@")
+
+    @dataclasses.dataclass
+    class Stubborn:
+        mail: str
+
+        def __post_init__(self):
+            self.mail = OWNER
+
+    point = start(replace=("{path: read}", "{job.request.path: read}"))
+    run, seen = point.guard().run, []
+    run("load", {"job": Job(Request(path="a", key="k"))}, seen.append)
+    assert seen == [{"job": Job(Request(path=point.root / "a", key="k"))}]
+    assert seen[0]["job"].request.model_fields_set == {"path", "key"}
+    assert run("echo", {}, lambda _: [Person(mail=OWNER), Stubborn(OWNER)]) == [{"mail": MASKED}] * 2
 
 
 def test_errors_carry_nothing_unchecked(point):

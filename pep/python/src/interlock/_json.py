@@ -1,5 +1,6 @@
 """Carries Python's values to JSON and back, with numbers exact."""
 
+import contextlib
 import dataclasses
 import datetime
 import enum
@@ -10,6 +11,8 @@ from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import PurePath
 from typing import Any
+
+_SCALARS = (Decimal, PurePath, uuid.UUID, bytes, datetime.date, datetime.time, enum.Enum)
 
 _encode_plain = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -70,25 +73,54 @@ def _fraction(text: str) -> float | Decimal:
 decode = json.JSONDecoder(parse_float=_fraction).decode
 
 
-def restore(checked: Any, original: Any) -> Any:
+def restore(checked: Any, original: Any, *, shares: bool = True) -> Any:
     """Gives decoded JSON the types of the value that it was made from, where they still fit.
 
-    Dicts and lists are always new, so a later change to the caller's own is not forwarded.
+    Dicts and lists are always new, so a later change to the caller's own is not forwarded. Without `shares`, so is
+    every object that may hold more than its JSON shows.
     """
     if original is None or type(original) in (str, int, float, bool):
         return checked
     if isinstance(original, Mapping) and isinstance(checked, dict):
         keys = {str(key): key for key in original}
-        return {keys.get(k, k): restore(v, original.get(keys.get(k, k))) for k, v in checked.items()}
+        return {keys.get(k, k): restore(v, original.get(keys.get(k, k)), shares=shares) for k, v in checked.items()}
     if type(original) in (list, tuple) and isinstance(checked, list) and len(checked) == len(original):
-        return type(original)(map(restore, checked, original))
-    if decode(encode(original, "the value", names_nan=True)) == checked:
+        return type(original)(restore(*pair, shares=shares) for pair in zip(checked, original, strict=True))
+    if (shares or isinstance(original, _SCALARS)) and plain(original) == checked:
         return original
     if isinstance(original, PurePath) and isinstance(checked, str):
         return type(original)(checked)
     if isinstance(original, bytes) and isinstance(checked, str):
         return checked.encode()
+    with contextlib.suppress(Exception):  # a class may refuse a mask
+        record = _record(checked, original, shares)
+        if plain(record) == checked:
+            return record
     return checked
+
+
+def _record(checked: Any, original: Any, shares: bool) -> object:
+    """Makes a dataclass or a model anew, so that what it derives from its fields follows them."""
+    kind: Any = type(original)
+    if dataclasses.is_dataclass(original):
+        names = [field.name for field in dataclasses.fields(original) if field.init]
+        return kind(**{name: restore(checked[name], getattr(original, name), shares=shares) for name in names})
+    if not shares:
+        return kind.model_validate_json(encode(checked, "the value"))
+    shown = plain(original)
+    changes = {}
+    for name, field in kind.model_fields.items():
+        key = field.serialization_alias or name
+        if checked.get(key) != shown.get(key):
+            changes[name] = restore(checked[key], getattr(original, name))
+    model = kind.model_validate(dict(original) | changes, by_name=True, by_alias=False)
+    model.model_fields_set.intersection_update({*original.model_fields_set, *changes})
+    return model
+
+
+def plain(value: object) -> Any:
+    """Returns a value as the decision point sees it."""
+    return decode(encode(value, "the value", names_nan=True))
 
 
 def valid(text: str) -> str:
