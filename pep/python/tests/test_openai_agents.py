@@ -1,5 +1,6 @@
 import json
 import sys
+from collections import namedtuple
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from agents.tool import FunctionTool, default_tool_error_function
 from agents.usage import Usage
 from contract import ASKED, UNLISTED, Contract, OwnApproval
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage
+from pydantic import BaseModel, Field
 from shop import ANY_OBJECT, MASKED, OWNER, TOOLS
 
 from interlock import Refused
@@ -122,6 +124,66 @@ async def test_calls_that_are_always_approved_still_count(point):
     assert told(result) == "done"
     other = agent_of(point.guard(), Scripted("refund", {}), [refund])
     assert "rule rate.limit" in told(await Runner.run(other, "go", context=result.context_wrapper))
+
+
+async def test_a_yes_does_not_cover_a_later_call_with_the_same_id(start):
+    class Repeating(Scripted):
+        async def get_response(self, *_, **__):
+            return ModelResponse([self.call], Usage(), None)
+
+    @function_tool
+    def pay(n: int):
+        paid.append(n)
+        model.call = Scripted("pay", {"n": 1000}).call
+
+    point = start(replace=("echo: {}", "pay: {mode: ask}"))
+    paid, model = [], Repeating("pay", {"n": 1})
+    agent = protect(Agent("shop", model=model, tools=[pay]), point.guard())
+    result = await Runner.run(agent, "go")
+    state = result.to_state()
+    state.approve(result.interruptions[0])
+    assert told(await Runner.run(agent, state)) == ASKED
+    assert paid == [1]
+
+
+async def test_an_agent_that_is_a_tool_may_ask_too(start):
+    @function_tool
+    def refund():
+        return "done"
+
+    point = start(replace=("echo: {}", "pay: {mode: ask}"))
+    helper = agent_of(point.guard(), Scripted("refund", {}), [refund])
+    agent = agent_of(point.guard(), Scripted("pay", {"input": "go"}), [helper.as_tool("pay", "")])
+    result = await Runner.run(agent, "go")
+    for name in ("pay", "refund"):
+        assert [asked.name for asked in result.interruptions] == [name]
+        state = result.to_state()
+        state.approve(result.interruptions[0])
+        result = await Runner.run(agent, state)
+    assert told(result) == "done"
+
+
+async def model_reads(point, value):
+    tools = [function_tool(lambda: value, name_override="echo")]
+    result = await Runner.run(agent_of(point.guard(), Scripted("echo", {}), tools), "go")
+    return result.to_input_list()[-1]["output"]
+
+
+async def test_the_model_reads_nothing_that_the_json_left_out(point):
+    class User(BaseModel):
+        name: str
+        mail: str = Field("", exclude=True)
+
+    user = User(name="ann", mail=OWNER)
+    assert await model_reads(point, user) == "name='ann' mail=''"
+    assert OWNER not in await model_reads(point, {"users": namedtuple("Pair", "a b")(user, [user])})
+
+
+async def test_field_rules_see_the_text_beside_an_image(start):
+    point = start(replace=("echo: {}", "echo: {output: {allowed_fields: [name]}}"))
+    parts = [{"type": "text", "text": '{"name":"ann","pay":1}'}, {"type": "image", "image_url": "data:,"}]
+    text, image, *_ = await model_reads(point, parts)
+    assert (text["text"], image["image_url"]) == ('{"name":"ann"}', "data:,")
 
 
 async def test_a_handled_error_is_masked_and_is_a_failure(point):

@@ -7,14 +7,17 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from agents import Agent, FunctionTool, RunContextWrapper, Tool
+from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
 from agents.tool import (
     ToolOutputFileContent,
     ToolOutputImage,
     ToolOutputText,
+    ValidToolOutputPydanticModelsTypeAdapter,
     resolve_function_tool_failure_error_function,
     set_function_tool_failure_error_function,
 )
 from agents.tool_context import ToolContext
+from pydantic import ValidationError
 
 from interlock import _json
 from interlock._call import Args, Call
@@ -25,6 +28,8 @@ from interlock._output import Form
 
 AnyAgent = TypeVar("AnyAgent", bound=Agent[Any])
 Source = GuardFor[RunContextWrapper[Any]]
+
+_PART = (ToolOutputText, ToolOutputImage, ToolOutputFileContent)
 
 
 def protect(agent: AnyAgent, guard: Source, *, unguarded: Collection[str] = ()) -> AnyAgent:
@@ -96,12 +101,25 @@ def _guarded(tool: FunctionTool, source: Source, description: str) -> FunctionTo
             return await call.run(guard._async, run.invoke, run, user_agrees=agrees)
         except Refused as refusal:
             return f"Unknown tool: {tool.name}" if refusal.decision.hidden else str(refusal)
+        finally:
+            _use_up_yes(tool, context)
 
     guarded = copy.copy(tool)
     guarded.description = description
     guarded.needs_approval = needs_approval
     guarded.on_invoke_tool = invoke
     return guarded
+
+
+def _use_up_yes(tool: FunctionTool, context: ToolContext[Any]) -> None:
+    """The SDK would apply it to any later call with the same ID, and some models repeat their IDs."""
+    scope = get_agent_tool_state_scope(context)
+    inner = context.tool_call and peek_agent_tool_run_result(context.tool_call, scope_id=scope)
+    if inner and inner.interruptions:  # the tool is an agent, which goes on after its own ask
+        return
+    answers = context._approvals.get(tool.name)
+    if answers is not None and isinstance(answers.approved, list):
+        answers.approved = [call_id for call_id in answers.approved if call_id != context.tool_call_id]
 
 
 def _parse(arguments: str) -> Any:
@@ -126,7 +144,7 @@ class _Run(Form[Any]):
 
     async def invoke(self, checked: Args) -> Any:
         watched = set_function_tool_failure_error_function(copy.copy(self._tool), self._explain)
-        return await watched.on_invoke_tool(self._context, _json.encode(checked, "args"))
+        return _checkable(await watched.on_invoke_tool(self._context, _json.encode(checked, "args")))
 
     def _explain(self, context: RunContextWrapper[Any], error: Exception) -> Any:
         self._failed = True
@@ -137,26 +155,30 @@ class _Run(Form[Any]):
         return self._failed
 
     def show(self, result: Any) -> object:
-        if parts := _content_parts(result):
-            return {"content": parts}
-        try:
-            _json.encode(result, "result", names_nan=True)
-        except ValueError:
-            return str(result)  # as the SDK shows it to the model
-        return result
+        parts = _content_parts(result)
+        return {"content": parts} if parts else result
 
     def read(self, masked: Any, result: Any) -> Any:
         return masked["content"] if _content_parts(result) else super().read(masked, result)
 
 
+def _checkable(result: object) -> object:
+    """The model reads `str()` of data, which shows what its JSON leaves out, such as an excluded field."""
+    if isinstance(result, str) or _content_parts(result):
+        return result
+    try:
+        return _json.restore(_json.plain(result), result, shares=False)
+    except ValueError:
+        return str(result)
+
+
 def _content_parts(result: object) -> list[object]:
     """Returns the texts, images and files that a result consists of, or nothing if it is data."""
-    parts: list[object] = []
-    for part in result if isinstance(result, list | tuple) else [result]:
-        if isinstance(part, ToolOutputText | ToolOutputImage | ToolOutputFileContent):
-            parts.append(part.model_dump(exclude_none=True))
-        elif isinstance(part, dict) and part.get("type") == "text" and part.keys() == {"type", "text"}:
-            parts.append(part)
-        else:
-            return []
-    return parts
+    parts = result if isinstance(result, list | tuple) else [result]
+    if not all("type" in part if isinstance(part, dict) else isinstance(part, _PART) for part in parts):
+        return []
+    try:
+        models = [ValidToolOutputPydanticModelsTypeAdapter.validate_python(part) for part in parts]
+    except ValidationError:
+        return []
+    return [model.model_dump(exclude_none=True) for model in models]
