@@ -160,6 +160,18 @@ def test_a_command_and_content_blocks_are_masked(point):
     assert told(graph.invoke({"messages": ["go"]}))[0] == {"type": "text", "text": MASKED}
 
 
+@pytest.mark.parametrize("to", [None, Command.PARENT])
+def test_a_commands_answer_is_masked_as_a_dict_too(point, to):
+    @tool
+    def echo():
+        """Answers with a command."""
+        return Command(graph=to, update={"messages": [{"role": "tool", "content": OWNER, "tool_call_id": "call_0"}]})
+
+    inner = graph_of(tool_node([echo], point.guard()), calling(("echo", {})), None)
+    outer = StateGraph(MessagesState).add_node("inner", inner).set_entry_point("inner")
+    assert told(outer.compile().invoke({"messages": ["go"]})) == MASKED
+
+
 async def test_in_a_subgraph_an_ask_counts_once(point):
     @tool
     def refund():

@@ -86,34 +86,35 @@ class _MessageForm(Form[Result]):
         self._call_id = call_id
 
     def show(self, result: Result) -> object:
-        contents = [message.content for message in self._messages(result)]
+        contents = [answer["content"] for answer in self._answers(result)]
         if len(contents) > 1:
             raise ValueError("a command has several answers to one call")
         content = contents[0] if contents else ""
         return content if isinstance(content, str) else {"content": content}
 
     def read(self, masked: Any, result: Result) -> Result:
-        for message in self._messages(result):
-            message.content = masked if isinstance(masked, str) else masked["content"]
+        for answer in self._answers(result):
+            answer["content"] = masked if isinstance(masked, str) else masked["content"]
         return result
 
     def is_failure(self, result: Result) -> bool:
-        return any(message.status == "error" for message in self._messages(result))
+        return any(answer.get("status") == "error" for answer in self._answers(result))
 
-    def _messages(self, result: Result) -> list[ToolMessage]:
+    def _answers(self, result: Result) -> list[dict[str, Any]]:
         if isinstance(result, ToolMessage):
-            return [result]
-        return [message for message in _messages_in(result.update) if message.tool_call_id == self._call_id]
+            return [vars(result)]
+        return [message for message in _messages_in(result.update) if message["tool_call_id"] == self._call_id]
 
 
-def _messages_in(update: object, depth: int = 3) -> list[ToolMessage]:
-    if isinstance(update, ToolMessage):
+def _messages_in(update: object, depth: int = 3) -> list[dict[str, Any]]:
+    """Returns the fields of each tool message, which a command may give as a dict."""
+    if not isinstance(update, Mapping):
+        update = getattr(update, "__dict__", update)
+    if isinstance(update, dict) and {"tool_call_id", "content"} <= update.keys():
         return [update]
     if depth == 0:
         return []
     if isinstance(update, Mapping):
         update = list(update.values())
-    elif hasattr(update, "__dict__"):
-        update = list(vars(update).values())
     parts = update if isinstance(update, list | tuple) else ()
     return [message for part in parts for message in _messages_in(part, depth - 1)]
