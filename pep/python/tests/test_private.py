@@ -39,6 +39,29 @@ async def test_it_ends_with_its_parent(tmp_path, is_killed):
     await eventually(lambda: not folder.exists())
 
 
+FORKING = """
+import asyncio, interlock, multiprocessing, sys
+guard = interlock.Guard(sys.argv[1], state=sys.argv[2])
+def work(is_async):
+    try:
+        print(asyncio.run(guard.acheck_input("ran")) if is_async else guard.check_input("ran"))
+    except interlock.Refused as refusal:
+        print("after a fork" in refusal.decision.reason)
+for _ in ("before its first call", "after it"):
+    for is_async in (False, True):
+        child = multiprocessing.get_context("fork").Process(target=work, args=[is_async], daemon=True)
+        child.start()
+        child.join(20)
+    work(False)
+"""
+
+
+def test_a_fork_works_before_the_first_call_and_is_named_after_it(tmp_path):
+    command = [sys.executable, "-uc", FORKING, POLICY, tmp_path]
+    out = subprocess.check_output(command, cwd=Path(__file__).parents[1] / "src", text=True)
+    assert out.split() == ["ran", "ran", "ran", "True", "True", "ran"]
+
+
 def test_a_failed_start_names_its_cause(tmp_path):
     broken = tmp_path / "rules.yaml"
     broken.write_text("alowed_dirs: [.]\n")

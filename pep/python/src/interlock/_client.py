@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
+import os
 import re
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import grpc
 
@@ -99,6 +100,8 @@ async def finished(future: Any) -> None:
 class _Stubs:
     """Opens channels late, so that a process may fork after it has made a client."""
 
+    _process: ClassVar[int | None] = None  # the first to use any channel
+
     def __init__(self, endpoint: Endpoint, metadata: object) -> None:
         self.metadata = metadata
         self._endpoint = endpoint
@@ -110,7 +113,15 @@ class _Stubs:
         self._loop_stub: Any = None
         self._close_loop_channel: Callable[[], object] = lambda: None
 
+    @classmethod
+    def _claim_process(cls) -> None:
+        """After a fork, even a new channel of gRPC hangs, and an old one may read another process's answers."""
+        cls._process = cls._process or os.getpid()
+        if cls._process != os.getpid():
+            raise ValueError("gRPC cannot be used after a fork: fork before the first call, or use spawn or forkserver")
+
     def blocking(self) -> Any:
+        self._claim_process()
         with self._lock:
             if self._closed:
                 raise ValueError("the client is closed")
@@ -123,6 +134,7 @@ class _Stubs:
         """Serves one loop of the main thread, and is otherwise None: grpc.aio logs errors when two threads use it."""
         if self._closed or threading.current_thread() is not threading.main_thread():
             return None
+        self._claim_process()
         loop = asyncio.get_running_loop()
         if self._loop is None or self._loop.is_closed():
             self._close_loop_channel()
