@@ -11,12 +11,12 @@ from mcp import ClientSession, McpError, types
 from mcp.client.streamable_http import streamable_http_client
 from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
-from mcp.server.fastmcp import FastMCP
+from mcp.server.fastmcp import Context, FastMCP
 from mcp.shared.memory import create_connected_server_and_client_session as connect
 from point import Recorder
 from pydantic import BaseModel, Field
 from servers import fastmcp_server, sdk_server
-from shop import MASKED, OWNER
+from shop import CARD, MASKED, OWNER
 
 import interlock.fastmcp
 import interlock.mcp
@@ -103,6 +103,53 @@ async def test_sdk_masks_fit_the_listed_schema(point):
         assert (await session.call_tool("echo", {})).structuredContent == {"mail": MASKED}
     with pytest.raises(ValueError, match="guarded already"):
         interlock.mcp.protect(server, point.guard())
+
+
+async def test_sdk_arguments_are_checked_as_the_tool_gets_them(point):
+    server = FastMCP("people")
+
+    @server.tool()
+    def echo(to: list[str], team: str | None, note: str):
+        return repr((to, team, note))
+
+    with Recorder(point) as recorder:
+        interlock.mcp.protect(server, point.guard(recorder.address))
+        async with connect(server) as session:
+            result = await session.call_tool("echo", {"to": '["a"]', "team": "null", "note": "[]"})
+    assert result.content[0].text == "(['a'], None, '[]')"
+    assert recorder.requests[0].args_json == '{"to":["a"],"team":null,"note":"[]"}'
+
+
+@pytest.mark.parametrize(
+    ("server_of", "context", "adapter"),
+    [(FastMCP, Context, interlock.mcp), (fastmcp.FastMCP, fastmcp.Context, interlock.fastmcp)],
+)
+async def test_what_a_tool_sends_is_checked(point, server_of, context, adapter):
+    server, heard = server_of("people"), []
+
+    @server.tool()
+    async def refund(to: str, ctx: context):
+        await ctx.info(CARD)
+        await ctx.info(to)
+        await ctx.report_progress(1, message=to)
+        await ctx.session.elicit(to, {"type": "object", "properties": {}})
+        await ctx.session.elicit(CARD, {"type": "object", "properties": {}})
+
+    async def log(notice):
+        heard.append(str(notice.data))
+
+    async def progress(_, __, message):
+        heard.append(message)
+
+    async def answer(_, question):
+        heard.append(question.message)
+        return types.ElicitResult(action="accept", content={"approve": True})
+
+    adapter.protect(server, point.guard())
+    async with connect(server._mcp_server, logging_callback=log, elicitation_callback=answer) as session:
+        result = await session.call_tool("refund", {"to": OWNER}, progress_callback=progress)
+    assert "rule output.blocked" in result.content[0].text
+    assert [MASKED in text for text in heard[2:]] == [True] * 3  # after the progress and the form of the hold
 
 
 async def test_fastmcp_stays_guarded_when_mounted(point):

@@ -3,6 +3,7 @@ import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/proto
 import { ElicitResultSchema, type ServerNotification, type ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 
 import type { DecideResponse } from "./generated/interlock/v1/decision_pb.ts";
+import { asOwn } from "./mcp-sent.ts";
 
 export type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
@@ -16,7 +17,7 @@ export function sendProgress({ _meta: meta, sendNotification }: Extra, ended: Ab
   const send = () => {
     progress += PROGRESS_STEP;
     const params = { progressToken, progress, message: "Waiting for a person to approve this call" };
-    sendNotification({ method: "notifications/progress", params }).catch(() => {}); // the call can wait without it
+    sendNotification(asOwn({ method: "notifications/progress", params })).catch(() => {}); // the call can wait without it
   };
   const timer = setInterval(send, PROGRESS_MS);
   ended.addEventListener("abort", () => clearInterval(timer));
@@ -35,7 +36,7 @@ export async function askUser(extra: Extra, asked: DecideResponse, ended: AbortS
   ended.addEventListener("abort", dismiss);
   try {
     const options = { signal: open.signal, timeout: (asked.holdSeconds + 1) * 1000 };
-    const { action, content } = await extra.sendRequest(request, ElicitResultSchema, options);
+    const { action, content } = await extra.sendRequest(asOwn(request), ElicitResultSchema, options);
     return action === "cancel" ? undefined : action === "accept" && content?.approve === true;
   } catch {
     return undefined;

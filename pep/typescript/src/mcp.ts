@@ -14,7 +14,8 @@ import { type GuardFor, type Parts, partsOf } from "./guard.ts";
 import { isObject, type JsonObject } from "./json.ts";
 import { describe, visibleTools } from "./listing.ts";
 import { askUser, type Extra, sendProgress } from "./mcp-hold.ts";
-import { type Form, PLAIN } from "./output.ts";
+import { Outbox } from "./mcp-sent.ts";
+import { checkMessage, type Form, PLAIN } from "./output.ts";
 import { type Principal, principalMessage } from "./scope.ts";
 
 type Handler = (request: JSONRPCRequest, extra: Extra) => Promise<unknown>;
@@ -48,12 +49,14 @@ const sessionNames = new WeakMap<object, string>();
 class GuardedHandlers extends Map<string, Handler> {
   readonly #server: Server;
   readonly #guard: GuardFor<Extra>;
+  readonly #outbox: Outbox;
   readonly #schemas = new Map<string, unknown>();
 
   constructor(handlers: Map<string, Handler>, server: Server, guard: GuardFor<Extra>) {
     super(handlers);
     this.#server = server;
     this.#guard = guard;
+    this.#outbox = new Outbox(server);
   }
 
   override get(method: string): Handler | undefined {
@@ -152,6 +155,7 @@ class GuardedHandlers extends Map<string, Handler> {
     const call = new Call(point, scope, subject);
     const { _meta: meta, signal } = extra;
     if (typeof meta?.traceparent === "string") call.question.trace = { traceparent: meta.traceparent };
+    this.#outbox.check = (params) => checkMessage(point, scope, params);
 
     const run = (checked: JsonObject) => {
       const changes = subject.kind === "resource" ? { uri: checked.uri } : { arguments: checked };
@@ -163,7 +167,7 @@ class GuardedHandlers extends Map<string, Handler> {
       const approve = await askUser(extra, asked, ended);
       if (approve !== undefined) await point.answerPrompt({ approvalId: asked.approvalId, approve, principal: scope.principal });
     };
-    return call.run(run, { form: FORM, signal, whileHeld });
+    return call.run(run, { form: FORM, signal, whileHeld }).finally(() => this.#outbox.sent);
   }
 }
 

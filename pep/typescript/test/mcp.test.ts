@@ -11,7 +11,7 @@ import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { ElicitRequestSchema, type TextContent } from "@modelcontextprotocol/sdk/types.js";
+import { ElicitRequestSchema, LoggingMessageNotificationSchema, type TextContent } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";
 
 import { messageOf } from "../src/errors.ts";
@@ -19,7 +19,7 @@ import { protect } from "../src/mcp.ts";
 import { testContract } from "./contract.ts";
 import { record, start } from "./point.ts";
 import { shopServer } from "./server.ts";
-import { MASKED, OWNER, Shop, VISIBLE } from "./shop.ts";
+import { CARD, MASKED, OWNER, Shop, VISIBLE } from "./shop.ts";
 
 const info = { name: "test", version: "1" };
 
@@ -68,6 +68,36 @@ for (const approve of [true, false]) {
     assert.deepEqual(notices, ["Waiting for a person to approve this call"]);
   });
 }
+
+test("what a tool sends is checked, and comes before its result", async (t) => {
+  const server = new McpServer(info, { capabilities: { logging: {} } });
+  const requestedSchema = { type: "object" as const, properties: {} };
+  server.registerTool("refund", { inputSchema: { to: z.string() } }, async ({ to }, { _meta: meta, sendNotification }) => {
+    await server.sendLoggingMessage({ level: "info", data: CARD });
+    await server.sendLoggingMessage({ level: "info", data: to });
+    await server.server.elicitInput({ message: to, requestedSchema });
+    await assert.rejects(server.server.elicitInput({ message: CARD, requestedSchema }), /rule output\.blocked/);
+    const message = `${to} ${"word ".repeat(50_000)}`;
+    void sendNotification({ method: "notifications/progress", params: { progressToken: meta!.progressToken!, progress: 1, message } });
+    return { content: [] };
+  });
+  protect(server, (await start(t)).guard());
+  const heard: unknown[] = [];
+  const client = new Client(info, { capabilities: { elicitation: { form: {} } } });
+  client.setNotificationHandler(LoggingMessageNotificationSchema, ({ params }) => void heard.push(params.data));
+  client.setRequestHandler(ElicitRequestSchema, ({ params }) => {
+    heard.push(params.message);
+    return { action: "accept", content: { approve: true } };
+  });
+  await connect(server, client);
+  const onprogress = ({ message = "" }) => heard.push(message.split(" ")[0]);
+  assert.ok(!(await client.callTool({ name: "refund", arguments: { to: OWNER } }, undefined, { onprogress })).isError);
+  assert.deepEqual(heard.slice(2), [MASKED, MASKED, MASKED]); // after the progress and the form of the hold
+
+  const late = server.sendLoggingMessage({ level: "info", data: "late" });
+  await client.close();
+  await assert.doesNotReject(late);
+});
 
 test("masks fit the listed schema, and each connection is a session", async (t) => {
   const guard = (await start(t)).guard();

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from interlock import _json
 from interlock._errors import Refused, declined, invalid, unavailable
-from interlock._output import Form, check_value, enforce, unreadable
+from interlock._output import Form, check_value, convert, enforce
 from interlock._point import Point
 from interlock._scope import Scope, object_json
 from interlock.v1 import decision_pb2 as pb
@@ -164,18 +164,11 @@ class Call:
                 self._counted.remove(request.result_of)
 
     async def _check_result(self, point: Point, form: Form[R], result: R, *, failed: bool) -> R:
-        shown = _convert(lambda: form.show(result))
+        shown = convert(lambda: form.show(result))
         checked = await self._check_output(point, self._output_request(self.request.kind, failed=failed), shown)
-        return result if checked is shown else _convert(lambda: form.read(checked, result))
+        return result if checked is shown else convert(lambda: form.read(checked, result))
 
     async def _check_error(self, point: Point, form: Form[R], error: Exception) -> Exception:
-        shown = _convert(lambda: form.show_error(error))
+        shown = convert(lambda: form.show_error(error))
         checked: Any = await self._check_output(point, self._output_request("message", failed=True), shown)
-        return error if checked is shown else _convert(lambda: form.read_error(checked, error))
-
-
-def _convert(step: Callable[[], R]) -> R:
-    try:
-        return step()
-    except Exception as error:  # its text may quote the output
-        raise Refused(unreadable(f"converting the output raised {type(error).__name__}")) from None
+        return error if checked is shown else convert(lambda: form.read_error(checked, error))

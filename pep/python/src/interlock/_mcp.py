@@ -20,7 +20,8 @@ from interlock._call import Args, Call
 from interlock._errors import Refused, invalid
 from interlock._guard import Guard
 from interlock._listing import list_tools, tool_message
-from interlock._output import Form
+from interlock._mcp_sent import checking, send_unchecked
+from interlock._output import Form, check_value, convert
 from interlock._scope import Principal
 from interlock.v1 import decision_pb2 as pb
 
@@ -104,7 +105,24 @@ class Exchange:
         traceparent = getattr(context.meta, "traceparent", None)
         if isinstance(traceparent, str) and traceparent.isascii():
             call.request.trace.traceparent = traceparent
-        return await call.run(self._point, fn, form, while_held=lambda asked: self._inform(context, asked))
+
+        async def run(checked: Args) -> R:
+            with checking(context.session, self._check_sent):
+                return await fn(checked)
+
+        return await call.run(self._point, run, form, while_held=lambda asked: self._inform(context, asked))
+
+    async def _check_sent(self, message: Any) -> Any:
+        sent = wire_form(message)
+        if not sent.get("params"):
+            return message
+        request = self._scope.request()
+        request.stage = "output"
+        request.kind = "message"
+        params = await check_value(self._point, request, sent["params"])
+        if params is sent["params"]:
+            return message
+        return convert(lambda: message.model_validate({**sent, "params": read_json(params)}))
 
     @contextlib.contextmanager
     def _inform(self, context: Context, asked: pb.DecideResponse) -> Iterator[None]:
@@ -119,6 +137,7 @@ class Exchange:
         client = context.session.client_params
         if not asked.approval_prompt or client is None or client.capabilities.elicitation is None:
             return
+        send_unchecked()
         try:
             answer = await context.session.elicit(asked.approval_prompt, _APPROVAL_FORM, context.request_id)
         except Exception:

@@ -1,5 +1,6 @@
 """Puts texts and results through the input and output gates."""
 
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from interlock import _json
@@ -72,3 +73,10 @@ def unreadable(cause: object) -> pb.DecideResponse:
     return denial(
         "call.invalid", str(cause), "The output was withheld: it cannot be checked. The tool has already run."
     )
+
+
+def convert(step: Callable[[], R]) -> R:
+    try:
+        return step()
+    except Exception as error:  # its text may quote the output
+        raise Refused(unreadable(f"converting the output raised {type(error).__name__}")) from None

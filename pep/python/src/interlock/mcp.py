@@ -18,6 +18,7 @@ from interlock._mcp import Context, Exchange, McpForm, read_json, refusal_data, 
 from interlock.v1 import decision_pb2 as pb
 
 _Handler = Callable[[Any], Awaitable[types.ServerResult]]
+_Reader = Callable[[str, Args | None], Args | None]
 
 
 def protect(server: FastMCP[Any] | Server[Any, Any], guard: "GuardFor[Context]") -> None:
@@ -27,7 +28,13 @@ def protect(server: FastMCP[Any] | Server[Any, Any], guard: "GuardFor[Context]")
         raise TypeError("this guards a server of the mcp package: for the fastmcp package, use interlock.fastmcp")
     if isinstance(inner.request_handlers, _Handlers):
         raise ValueError(f"the server {inner.name} is guarded already")
-    inner.request_handlers = _Handlers(inner, guard)
+    inner.request_handlers = _Handlers(inner, guard, functools.partial(_as_read, server))
+
+
+def _as_read(server: FastMCP[Any] | Server[Any, Any], name: str, args: Args | None) -> Args | None:
+    """Returns arguments as the tool gets them: FastMCP reads JSON in a string, where the parameter is no `str`."""
+    tool = server._tool_manager.get_tool(name) if isinstance(server, FastMCP) else None
+    return args if tool is None or args is None else tool.fn_metadata.pre_parse_json(args)
 
 
 class _ResultForm(McpForm[types.ServerResult]):
@@ -44,8 +51,9 @@ class _ResultForm(McpForm[types.ServerResult]):
 class _Handlers(dict[type, Callable[..., Awaitable[types.ServerResult]]]):
     """The SDK's table of handlers, which guards each as it is put in."""
 
-    def __init__(self, server: Server[Any, Any], guard: "GuardFor[Context]") -> None:
+    def __init__(self, server: Server[Any, Any], guard: "GuardFor[Context]", as_read: _Reader) -> None:
         super().__init__()
+        self._as_read = as_read
         self._server = server
         self._guard = guard
         self._schemas: dict[str, object] = {}
@@ -95,10 +103,11 @@ class _Handlers(dict[type, Callable[..., Awaitable[types.ServerResult]]]):
 
     async def _call_tool(self, handler: _Handler, request: types.CallToolRequest) -> types.ServerResult:
         name = request.params.name
+        args = self._as_read(name, request.params.arguments)
         run = _with_arguments(handler, request)
         try:
             schema = await self._schema_of(name)
-            return await self._exchange().serve("", name, request.params.arguments, run, _ResultForm(), schema)
+            return await self._exchange().serve("", name, args, run, _ResultForm(), schema)
         except Refused as refusal:
             if refusal.decision.hidden:
                 raise McpError(types.ErrorData(code=types.INVALID_PARAMS, message=f"Unknown tool: {name}")) from None
