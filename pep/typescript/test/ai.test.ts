@@ -8,8 +8,8 @@ import { z } from "zod";
 import { protect } from "../src/ai.ts";
 import type { Guard } from "../src/index.ts";
 import { ASKED, type Before, testContract, UNLISTED } from "./contract.ts";
-import { start } from "./point.ts";
-import { type Args, MASKED, OWNER, Shop, TOOLS, VISIBLE } from "./shop.ts";
+import { record, start } from "./point.ts";
+import { type Args, CARD, MASKED, OWNER, Shop, TOOLS, VISIBLE } from "./shop.ts";
 
 const usage = {
   inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
@@ -102,3 +102,41 @@ test("without toolApproval, an ask waits for an approver", async (t) => {
   await point.answer("approve", "ann");
   assert.equal(told((await run).responseMessages), "{}");
 });
+
+test("what a tool makes of its output or its error for the model is checked", async (t) => {
+  const guard = (await start(t)).guard();
+  const inputSchema = z.object({});
+  const reads = async (echo: ToolSet[string]) => told(await generate({ echo }, guard, modelOf("echo", {})));
+  const saying = (value: string) => tool({ inputSchema, execute: () => 1, toModelOutput: () => ({ type: "text", value }) });
+  assert.equal(await reads(saying(OWNER)), MASKED);
+  assert.match(await reads(saying(CARD)), /rule output\.blocked/);
+  const error = Object.assign(new Error("failed"), { toString: () => OWNER });
+  assert.equal(await reads(tool({ inputSchema, execute: (): Promise<string> => Promise.reject(error) })), "ToolFailed: failed");
+});
+
+test("an input that its schema has transformed is checked as the tool gets it", async (t) => {
+  const guard = (await start(t)).guard();
+  const inputSchema = z.object({
+    day: z.iso.date().transform((text) => new Date(text)),
+    spots: z.string().describe("File paths, with commas").transform((text) => text.split(",")),
+  });
+  const echo = tool({ inputSchema, execute: ({ day, spots }) => `${day.getTime()} ${spots.length}` });
+  const reads = async (spots: string) => told(await generate({ echo }, guard, modelOf("echo", { day: "1970-01-01", spots })));
+  assert.equal(await reads("a,b"), "0 2");
+  assert.match(await reads("a,.env"), /rule path\.forbidden/);
+});
+
+for (const trustMessages of [true, false]) {
+  test(`another process is told that a call has counted: ${trustMessages}`, async (t) => {
+    const [point, tools] = [await start(t), toolsOf(new Shop())];
+    const step = async (guard: Guard, messages: ModelMessage[]) => {
+      const guarded = await protect(tools, guard, { trustMessages });
+      return (await generateText({ model: modelOf("refund", {}), messages, ...guarded })).responseMessages;
+    };
+    const asked = await step(point.guard(), GO);
+    const other = point.guard();
+    const { requests } = await record(other);
+    assert.equal(told(await step(other, answering(asked, true))), "{}");
+    assert.equal(requests[0]?.resumes !== undefined, trustMessages); // which counts nothing, however late it comes
+  });
+}
