@@ -1,10 +1,11 @@
 /** Guards an agent of the OpenAI Agents SDK: `protect(agent, guard)`. */
 import type { Agent, FunctionTool, RunContext, Tool } from "@openai/agents";
+import { getFunctionToolDisplayName } from "@openai/agents/utils";
 
 import { Call } from "./call.ts";
 import { invalid, Refused } from "./errors.ts";
 import { type GuardFor, partsOf } from "./guard.ts";
-import { encode, isObject } from "./json.ts";
+import { encode, isObject, restore } from "./json.ts";
 import { describe, visibleTools } from "./listing.ts";
 import { type Form, PLAIN } from "./output.ts";
 
@@ -51,7 +52,8 @@ function requireFunctions(tools: Tool<any>[], unguarded: readonly string[]): voi
 }
 
 function guardTool(tool: AnyFunction, source: Source, description: string): AnyFunction {
-  const isApproved = (context: RunContext, callId: string) => context.isToolApproved({ toolName: tool.name, callId }) === true;
+  const toolName = approvalName(tool);
+  const isApproved = (context: RunContext, callId: string) => context.isToolApproved({ toolName, callId }) === true;
 
   const decide = (context: RunContext, args: unknown, callId: string, canAskUser: boolean) => {
     const { point, scope, asks } = partsOf(source, context);
@@ -89,6 +91,14 @@ function guardTool(tool: AnyFunction, source: Source, description: string): AnyF
   });
 }
 
+/** Returns the key under which the SDK keeps the answers about a tool. */
+function approvalName(tool: AnyFunction): string {
+  const fullName = getFunctionToolDisplayName(tool) ?? tool.name;
+  const namespace = fullName.slice(0, -`.${tool.name}`.length);
+  if (namespace !== "") return JSON.stringify(["namespaced", namespace, tool.name]);
+  return tool.deferLoading ? JSON.stringify(["deferred_top_level", tool.name]) : tool.name;
+}
+
 /** Reads arguments as the SDK does for `needsApproval` and for the tool. */
 function parse(input: string): unknown {
   try {
@@ -101,15 +111,26 @@ function parse(input: string): unknown {
 // The SDK catches a tool's error where no wrapper can see it, and by default answers with this.
 const FAILURE = "An error occurred while running the tool.";
 
+const IMAGE_KEYS = ["type", "image", "data", "mimeType", "mediaType", "detail", "annotations"];
+
 const FORM: Form = {
   ...PLAIN,
-  show: (result) => (isText(result) ? { content: [result].flat() } : result),
-  read: (masked, result) => (isText(result) && isObject(masked) ? masked.content : PLAIN.read(masked, result)),
+  show: (result) => (isContent(result) ? { content: [result].flat() } : result),
+  read: (masked, result) => (isContent(result) && isObject(masked) ? restore(masked.content, [result].flat()) : restore(masked, result)),
   isFailure: (result) => (typeof result === "string" ? result.startsWith(FAILURE) : PLAIN.isFailure(result)),
 };
 
-/** Reports whether a result consists of text parts, as that of an MCP tool does. */
-function isText(result: unknown): boolean {
+/** Reports whether a result consists of texts and images, as that of an MCP tool does. */
+function isContent(result: unknown): boolean {
   const parts = [result].flat();
-  return parts.length > 0 && parts.every((part) => isObject(part) && part.type === "text" && typeof part.text === "string");
+  return parts.length > 0 && parts.every((part) => isText(part) || isImage(part));
+}
+
+function isText(part: unknown): boolean {
+  return isObject(part) && part.type === "text" && typeof part.text === "string";
+}
+
+/** A record with any other key may be data, whose fields the policy must see. */
+function isImage(part: unknown): boolean {
+  return isObject(part) && part.type === "image" && Object.keys(part).every((key) => IMAGE_KEYS.includes(key));
 }

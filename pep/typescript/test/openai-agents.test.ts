@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { Agent, MCPServerStdio, ModelBehaviorError, run, RunState, setTracingDisabled, tool, webSearchTool } from "@openai/agents";
+import { toolNamespace, toolSearchTool } from "@openai/agents";
 import type { AgentOptions, RunResult, Tool } from "@openai/agents";
 import { assistantMessage, functionCall, modelResponder, ScriptedModel } from "@openai/agents/testing";
 import { z } from "zod";
@@ -114,6 +115,33 @@ test("MCP tools are guarded, and can be approved", async (t) => {
   t.after(() => server.close());
   const agent = agentOf((await start(t)).guard(), modelOf("refund", {}), { mcpServers: [server] });
   assert.deepEqual(JSON.parse(await resume(await run(agent, "go"), agent, true))[0], { type: "text", text: MASKED });
+});
+
+test("a yes reaches a tool that is in a namespace, or is loaded late", async (t) => {
+  const guard = (await start(t, { replace: [", rate_limit: 1/hour}", "}"] })).guard();
+  const options = { name: "refund", description: "", parameters: z.object({}), execute: () => "done" };
+  const inShop = toolNamespace({ name: "shop", description: "A shop", tools: [tool(options)] });
+  const first = agentOf(guard, new ScriptedModel([[functionCall("refund", {}, { callId: "1", namespace: "shop" })]]), { tools: inShop });
+  assert.equal(await resume(await run(first, "go"), first, true), "done");
+
+  const found = { type: "tool_search_output" as const, id: "s", status: "completed", execution: "server" as const, tools: [{ type: "function", name: "refund" }] };
+  const model = new ScriptedModel([[found], [functionCall("refund", {}, { callId: "2" })]]);
+  const tools = [toolSearchTool(), tool({ ...options, deferLoading: true })];
+  const second = protect(new Agent({ name: "shop", model, tools, toolUseBehavior: "stop_on_first_tool" }), guard, { unguarded: ["tool_search"] });
+  assert.equal(await resume(await run(second, "go"), second, true), "done");
+});
+
+test("field rules see the text beside an image", async (t) => {
+  const guard = (await start(t, { replace: ["echo: {}", "echo: {output: {allowed_fields: [name]}}"] })).guard();
+  const image = { type: "image", image: { data: Uint8Array.of(255), mediaType: "image/png" } };
+  const execute = () => [{ type: "text", text: '{"name":"ann","pay":1}' }, image];
+  const echo = tool({ name: "echo", description: "", parameters: z.object({}), execute });
+  const { history } = await run(agentOf(guard, modelOf("echo", {}), { tools: [echo] }), "go");
+  const output = history.find((item) => item.type === "function_call_result")?.output;
+  assert.deepEqual([output].flat().slice(0, 2), [
+    { type: "input_text", text: '{"name":"ann"}' },
+    { type: "input_image", image: "data:image/png;base64,/w==" },
+  ]);
 });
 
 test("a hosted tool must be named", async (t) => {
