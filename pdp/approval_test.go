@@ -232,6 +232,25 @@ func TestChangeAfterTheApprovalWins(t *testing.T) {
 	})
 }
 
+func TestAnApprovalEndsWhenItsCallIsAskedAboutAgain(t *testing.T) {
+	withState(t, patient+"allowed_dirs: [.]\ntools: {write_file: {mode: ask}}\n", func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
+		ops, write := operator(t, "ops"), call("write_file", `{"path":"a.txt","content":""}`)
+		first, result := hold(t.Context(), t, p, write)
+		create(t, "a.txt", "")
+		approve(t, ops, first)
+		for len(approvals(t, ops, nil)) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		approve(t, ops, approvals(t, ops, nil)[0].GetId())
+		wantParts(t, <-result, "allow")
+		stream, err := ops.ListApprovals(t.Context(), &pb.ListApprovalsRequest{Id: first})
+		must(t, err)
+		ended, err := stream.Recv()
+		must(t, err)
+		wantParts(t, ended.GetStanding().GetStory(), "Approved by ops.", "another question")
+	})
+}
+
 func TestTwoApprovers(t *testing.T) {
 	withState(t, patient+"tools: {send: {mode: ask, approvers: 2}}", func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
 		request := by("author", call("send", "{}"))

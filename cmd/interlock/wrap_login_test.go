@@ -38,7 +38,7 @@ func TestWrapLeavesAServerUntilItHasALogin(t *testing.T) {
 	t.Parallel()
 	u, host := newHomeUser(t), logintest.New(t, server.NewStreamableHTTPServer(shop()))
 	open, down := site{t: t}.offer(shop()), "http://"+freeAddress(t)
-	file := writeFile(t, ".mcp.json", fmt.Sprintf(`{"hosted": {"url": %q}, "down": {"url": %q},
+	file := writeFile(t, ".mcp.json", fmt.Sprintf(`{"hosted": {"url": %q, "headers": {"X-Auth-Org": "o1"}}, "down": {"url": %q},
 		"open": {"url": %q, "headers": {"Authorization": "Bearer ${ABSENT:-}"}}}`, host.URL, down, open))
 	out := u.run("wrap", file)
 	wantText(t, out, "down\n  NOT GUARDED: it is not known whether it needs a sign-in")

@@ -61,6 +61,8 @@ func fateOf(a *pb.Approval, outcome string) (fate, sentence string) {
 		return "enabled", "The tool was enabled for this caller."
 	case last.GetEffect() == pb.EffectDeny:
 		return "not_run", fmt.Sprintf("The call did not run: %s.", strings.TrimSuffix(last.Reason, "."))
+	case last.GetEffect() == pb.EffectAsk:
+		return "asked_again", "The call then met another question, which has an approval of its own."
 	case outcome == "ok":
 		return "ran", "The call ran."
 	case outcome == "error":

@@ -89,8 +89,8 @@ func (g *Gate) await(ctx context.Context, w Wait) (*pb.DecideResponse, error) {
 		}
 		// An equal call may have used the approval, or withdrawn it. Then this one asks anew.
 		d := inForce.serve(ctx, Live{wasHeld: true}, call)
-		if d.Effect != pb.EffectAsk || d.ApprovalId == "" {
-			return d, g.withdrawUnused(ctx, id, d)
+		if err := g.withdrawUnused(ctx, id, d); err != nil || d.Effect != pb.EffectAsk || d.ApprovalId == "" {
+			return d, err
 		}
 		id = d.ApprovalId
 	}
@@ -103,9 +103,9 @@ func (g *Gate) withdraw(ctx context.Context, id string, call *pb.DecideRequest) 
 	return g.State.Shared.Conclude(ctx, id, d)
 }
 
-// withdrawUnused keeps an approval from outliving a call that was refused after all, or that no longer needed it.
+// withdrawUnused keeps an approval from outliving a call that was refused after all, or that needs another or none.
 func (g *Gate) withdrawUnused(ctx context.Context, id string, d *pb.DecideResponse) error {
-	if d.Effect == pb.EffectDeny || d.Effect == pb.EffectAllow && d.ApprovalId != id {
+	if d.Effect == pb.EffectDeny || d.ApprovalId != id && (d.Effect == pb.EffectAllow || d.ApprovalId != "") {
 		return g.State.Shared.Conclude(context.WithoutCancel(ctx), id, d)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func (s *Settings) OnlyRecords(rule string) bool { return !s.Shadow && s.Shadows
 func (*Settings) CanShadow(rule string) bool { return !slices.Contains(neverShadowed, rule) }
 
 // SettingFor returns the key that a built-in rule goes by, if there is one, and its file and
-// line, if it is set. Of a rule's keys, the first that the file has counts, and else the last.
+// line, if it is set. Of a rule's keys, the first that the file has counts, and else the first of all.
 func (p *Policy) SettingFor(rule, server, tool string) (key, location string) {
 	r, root := p.reread()
 	entries := p.tools.matchingCall(server, tool)
@@ -62,7 +63,7 @@ func (p *Policy) SettingFor(rule, server, tool string) (key, location string) {
 			}
 		}
 		if names[0] != "tools" && setting != "admit" {
-			key = setting
+			key = cmp.Or(key, setting)
 		}
 	}
 	return key, ""

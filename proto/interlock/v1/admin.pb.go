@@ -376,7 +376,7 @@ type ApprovalStanding struct {
 	// An approval may come with a grant.
 	TakesGrant bool `protobuf:"varint,3,opt,name=takes_grant,json=takesGrant,proto3" json:"takes_grant,omitempty"`
 	// After that: "ran", "failed" (the tool has reported an error), "passed" (no outcome is on
-	// record), "enabled", "waiting" (for the agent to take the answer up) or "not_run".
+	// record), "enabled", "waiting" (for the agent to take the answer up), "asked_again" or "not_run".
 	Fate string `protobuf:"bytes,4,opt,name=fate,proto3" json:"fate,omitempty"`
 	// The same in sentences, with the cause.
 	Story         string `protobuf:"bytes,5,opt,name=story,proto3" json:"story,omitempty"`

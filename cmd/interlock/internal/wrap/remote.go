@@ -18,7 +18,8 @@ var (
 	webURL = regexp.MustCompile(`(?i)^(https?://|\$\{)`)
 	// credential finds a password, a telling parameter or variable, or a long random name.
 	credential = regexp.MustCompile(`(?i)://[^/?]*@|([?&][^=&]*|\$\{[^}]*)(key|token|secret|pass|auth|sig|code)|://[^/?]*[/?].*[a-z0-9_=-]{32}`)
-	keyHeader  = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cred|cookie`)
+	// keyHeader goes by the last word, since one such as X-Auth-Org may stand beside a sign-in.
+	keyHeader = regexp.MustCompile(`(?i)(auth(orization|entication)?|key|token|secret|pass(word)?|credentials?|cookie)$`)
 	// leadingVariable finds a URL's only variable, if that chooses where the URL leads.
 	leadingVariable = regexp.MustCompile(`^\$\{[^}]*\}(/[^$]*)?$`)
 	notInName       = regexp.MustCompile(`[^A-Z0-9]`)
