@@ -1,6 +1,7 @@
 package state
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -104,14 +105,13 @@ func (c *change) setDocument(name string, v value.Value) error {
 	var changed [][]any
 	for i, key := range v.Keys() {
 		text := string(v.Values()[i].AppendJSON(nil))
-		if stale[key.Str()] == text {
-			delete(stale, key.Str())
-			continue
+		if stale[key.Str()] != text {
+			digest := NewKey(key.Str())
+			changed = append(changed, []any{name, digest[:], key.Str(), text})
 		}
-		digest := NewKey(key.Str())
-		changed = append(changed, []any{name, digest[:], key.Str(), text})
+		delete(stale, key.Str())
 	}
-	if err := cmp.Or(c.removeMembers(name, slices.Collect(maps.Keys(stale))), c.addMembers(changed)); err != nil {
+	if err := cmp.Or(c.removeMembers(name, slices.Collect(maps.Keys(stale))), c.putMembers(changed)); err != nil {
 		return err
 	}
 	switch v.Kind() {
@@ -124,29 +124,21 @@ func (c *change) setDocument(name string, v value.Value) error {
 	}
 }
 
+// removeMembers names one row in each statement. For a list, PostgreSQL's plan reads all of the name.
 func (c *change) removeMembers(name string, keys []string) error {
-	for some := range slices.Chunk(keys, 200) {
-		var s statement
-		digests := make([]any, len(some))
-		for i, key := range some {
-			digest := NewKey(key)
-			digests[i] = digest[:]
-		}
-		query := "DELETE FROM data WHERE name = " + s.add(name) + " AND digest IN (" + s.add(digests...) + ")"
-		if err := c.exec(query, s.args...); err != nil {
+	for _, key := range keys {
+		digest := NewKey(key)
+		if err := c.exec("DELETE FROM data WHERE name = $1 AND digest = $2", name, digest[:]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *change) addMembers(rows [][]any) error {
-	return c.Insert(c.ctx, "data", []string{"name", "digest", "key", "value"}, func() (row []any, _ error) {
-		if len(rows) > 0 {
-			row, rows = rows[0], rows[1:]
-		}
-		return row, nil
-	})
+// putMembers goes in the order of the index, so that each of its pages is visited once.
+func (c *change) putMembers(rows [][]any) error {
+	slices.SortFunc(rows, func(a, b []any) int { return bytes.Compare(a[1].([]byte), b[1].([]byte)) })
+	return c.insert("data", rows, "ON CONFLICT (name, digest) DO UPDATE SET value = excluded.value")
 }
 
 func (c *change) setMember(path DataPath, v value.Value) error {
