@@ -195,6 +195,21 @@ func TestReplayAndCandidateFollowCallsThatRace(t *testing.T) {
 	}
 }
 
+func TestReplayAgreesAtTheEdgesOfAWindow(t *testing.T) {
+	withState(t, "tools: {send: {rate_limit: 100/s}}", func(t *testing.T, p *pdp.PDP, _ pdp.Engine) {
+		calls := 0
+		for passed := 0; passed < 200; calls++ { // the second hundred pass as soon as there is room
+			if decide(t, p, call("send", "{}")).GetEffect() == pb.EffectAllow {
+				passed++
+			}
+		}
+		must(t, p.Close())
+		if got, want := counts(replay(t, "rules.yaml", authoring.ReplayOptions{State: place()})), fmt.Sprint(calls, " 0 0"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	})
+}
+
 func TestReplayKnowsLabelsFromBeforeTheLog(t *testing.T) {
 	enterTempDir(t)
 	const settings = "flows: {outbound: deny}\ntools: {send: {outbound: true}, lookup: {labels: [private]}}\n"

@@ -80,6 +80,8 @@ type Evidence struct {
 	// reached the state.
 	Adds   []string      `json:"adds,omitempty"`
 	Commit time.Duration `json:"commit,omitempty"`
+	// Balanced is how long after its start it read its budgets.
+	Balanced time.Duration `json:"balanced,omitempty"`
 	// Passed says that the call counted as one that runs.
 	Passed bool `json:"passed,omitempty"`
 	// Held says that the call has an earlier record, and has waited for a person since.

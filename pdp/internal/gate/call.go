@@ -59,6 +59,7 @@ type Call struct {
 	diskNotes   disk.Notes
 	failed      *state.End
 	commitDelay time.Duration
+	budgetDelay time.Duration
 	passed      bool // but for shadow mode
 }
 

@@ -39,8 +39,15 @@ func (c *Call) commit(ctx context.Context) {
 	}
 }
 
-func (c *Call) noteExcess(outcome state.Outcome) {
+func (c *Call) noteTimes(outcome state.Outcome) {
 	c.commitDelay = outcome.At.Round(0).Sub(c.now)
+	if len(c.claim.Spends) > 0 {
+		c.budgetDelay = outcome.Clock.Round(0).Sub(c.now)
+	}
+}
+
+func (c *Call) noteExcess(outcome state.Outcome) {
+	c.noteTimes(outcome)
 	if c.exceeded == nil {
 		c.exceeded = map[state.Key]*state.Excess{}
 	}
@@ -53,7 +60,7 @@ func (c *Call) takeOutcome(outcome state.Outcome) {
 	if outcome.At.IsZero() {
 		c.claim = state.Claim{}
 	} else {
-		c.commitDelay = outcome.At.Round(0).Sub(c.now)
+		c.noteTimes(outcome)
 	}
 	if outcome.Created {
 		c.gate.Notifier.Asked(outcome.Approval)

@@ -29,7 +29,7 @@ func (c *Call) evidence() *audit.Evidence {
 		Resumed: slices.Clone(r.GetResumes().GetApprovedRules()), Schema: r.GetInputSchemaJson(),
 		Enabled: t.Enabled, Switch: t.DisabledBy, Changed: t.Changed, Stop: c.stop,
 		Labels: c.labels, Memory: c.memory.Seen(), Recent: c.recent, Data: c.data.Seen(),
-		Commit: c.commitDelay, Passed: c.passed, Held: c.env.WasHeld(), Failed: c.failed, Notes: c.diskNotes,
+		Commit: c.commitDelay, Balanced: c.budgetDelay, Passed: c.passed, Held: c.env.WasHeld(), Failed: c.failed, Notes: c.diskNotes,
 	}
 	if r.GetServer() == "" {
 		e.Origin = r.GetOrigin()
@@ -72,5 +72,5 @@ func onlyChanges(e *audit.Evidence) *audit.Evidence {
 	if e == nil || len(e.Adds)+len(e.Writes)+len(e.Spent) == 0 && e.Failed == nil {
 		return nil
 	}
-	return &audit.Evidence{Roles: e.Roles, Adds: e.Adds, Writes: e.Writes, Spent: e.Spent, Failed: e.Failed, Commit: e.Commit, Passed: e.Passed}
+	return &audit.Evidence{Roles: e.Roles, Adds: e.Adds, Writes: e.Writes, Spent: e.Spent, Failed: e.Failed, Commit: e.Commit, Balanced: e.Balanced, Passed: e.Passed}
 }

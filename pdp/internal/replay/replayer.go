@@ -40,6 +40,15 @@ func newReplayer(files *source.Files, options point.Options) (*replayer, error) 
 // moment is when a call took its turn at the state.
 func moment(e audit.Entry) int64 { return e.Record.Time.AsTime().Add(e.Evidence.Commit).UnixNano() }
 
+// setClock goes back only for a call with budgets, whose windows must end where they did.
+func (r *replayer) setClock(e audit.Entry) {
+	if e.Evidence.Balanced != 0 {
+		r.clock.Store(e.Record.Time.AsTime().Add(e.Evidence.Balanced).UnixNano())
+		return
+	}
+	r.clock.Store(max(r.clock.Load(), moment(e)))
+}
+
 // An Outcome is what a policy made of a call, before any person did.
 type Outcome struct {
 	Effect string
@@ -86,7 +95,7 @@ const sweepAfter = 10_000
 // decide returns why it cannot, and then takes the call as it went. It returns neither
 // for what is no call of its own, such as the end of a wait.
 func (r *replayer) decide(ctx context.Context, call *recordedCall, wanted bool) (d *pb.DecideResponse, unjudged string, err error) {
-	r.clock.Store(max(r.clock.Load(), moment(call.entry)))
+	r.setClock(call.entry)
 	r.calls++
 	if r.calls%sweepAfter == 0 {
 		if err := r.point.State.Sweep(ctx); err != nil {

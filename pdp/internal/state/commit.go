@@ -51,6 +51,8 @@ type Outcome struct {
 	Created, Granted bool
 	// At is the claim's place among all others.
 	At time.Time
+	// Clock is the time that its budgets went by, which is read before it is sure to have its locks.
+	Clock time.Time
 }
 
 // Commit makes all the changes of a claim, or none, as if no other call were in progress. Spending an approval is durable.
@@ -67,7 +69,7 @@ func (s *Store) Commit(ctx context.Context, claim Claim) (o Outcome, err error) 
 			return o, err
 		}
 		if excess, err := c.excess(spend, b); excess != nil {
-			return Outcome{Exceeded: []Excess{*excess}, At: c.now}, nil
+			return Outcome{Exceeded: []Excess{*excess}, At: c.now, Clock: c.now}, nil
 		} else if err != nil {
 			return o, err
 		}
@@ -106,7 +108,7 @@ func (s *Store) commitAlone(ctx context.Context, claim Claim) (o Outcome, err er
 				return errOtherLocks
 			}
 			o, err = c.commit(&claim, durable)
-			o.At = s.now() // it has its locks by now
+			o.Clock, o.At = c.now, s.now() // it has its locks by now
 			return err
 		})
 		if errors.Is(err, errNotDurable) {

@@ -119,8 +119,8 @@ func (s *Store) lead(ctx context.Context, q *queue, own *member) {
 			if m.outcome, err = c.commit(m.claim, false); err != nil {
 				return err
 			}
-			c.now = s.now()
-			m.outcome.At = c.now
+			m.outcome.Clock, m.outcome.At = c.now, s.now()
+			c.now = m.outcome.At
 		}
 		return nil
 	})
