@@ -2,11 +2,10 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-
-	"github.com/interlock/interlock/pdp/internal/analysis"
 )
 
 // withFreeOutputs mends calls of a function that has an else or a default. If the result that is
@@ -15,10 +14,8 @@ import (
 func withFreeOutputs(c *ast.Compiler) *ast.Compiler {
 	return c.WithStageAfterID(ast.StageRewriteDynamicTerms, ast.CompilerStageDefinition{Name: "FreeOutputs", Stage: func(c *ast.Compiler) *ast.Error {
 		o := &outputs{compiler: c}
-		for _, rule := range analysis.Rules(c) {
-			if _, err := ast.Transform(o, rule); err != nil {
-				return ast.NewError(ast.CompileErr, rule.Location, "%v", err)
-			}
+		for _, name := range slices.Sorted(maps.Keys(c.Modules)) {
+			ast.NewGenericVisitor(o.visit).Walk(c.Modules[name])
 		}
 		return nil
 	}})
@@ -30,17 +27,41 @@ type outputs struct {
 	made     int
 }
 
-func (o *outputs) Transform(node any) (any, error) {
-	body, isBody := node.(ast.Body)
-	if !isBody || !slices.ContainsFunc(body, o.mayFallThrough) {
-		return node, nil
+// visit changes only what holds a body. [ast.Transform] would write to the terms that all compilers share.
+func (o *outputs) visit(node any) bool {
+	switch n := node.(type) {
+	case *ast.Rule:
+		o.free(&n.Body)
+	case *ast.Every:
+		o.free(&n.Body)
+	case *ast.ArrayComprehension:
+		o.free(&n.Body)
+	case *ast.SetComprehension:
+		o.free(&n.Body)
+	case *ast.ObjectComprehension:
+		o.free(&n.Body)
+	case *ast.Not:
+		o.free(&n.Body)
+	case *ast.LogicalAnd:
+		o.free(&n.Lhs)
+		o.free(&n.Rhs)
+	case *ast.LogicalOr:
+		o.free(&n.Lhs)
+		o.free(&n.Rhs)
+	}
+	return false
+}
+
+func (o *outputs) free(body *ast.Body) {
+	if !slices.ContainsFunc(*body, o.mayFallThrough) {
+		return
 	}
 	var freed []*ast.Expr
-	for _, expr := range body {
+	for _, expr := range *body {
 		switch {
 		case !o.mayFallThrough(expr):
 			freed = append(freed, expr)
-		case expr.Negated: // the comprehension's body is transformed next
+		case expr.Negated: // the comprehension's body is visited next
 			held := ast.ArrayComprehensionTerm(ast.BooleanTerm(true), ast.NewBody(expr.Complement()))
 			freed = append(freed, equalityAt(expr, held, ast.ArrayTerm()))
 		default:
@@ -51,7 +72,7 @@ func (o *outputs) Transform(node any) (any, error) {
 			freed = append(freed, expr, equalityAt(expr, wanted, result))
 		}
 	}
-	return ast.NewBody(freed...), nil
+	*body = ast.NewBody(freed...)
 }
 
 func (o *outputs) mayFallThrough(expr *ast.Expr) bool {

@@ -12,12 +12,14 @@ default filled(_) := 2
 filled(x) := 1 if x
 partial(x) := 1 if x == 1 else := 2 if x == 2
 outer(x) := ordered(x)
+later(x) := 0 if not x else := 1 if ordered(x, 2)
 of_ordered contains ordered(input.args.yes)
 of_filled contains filled(input.args.yes)`
 	for condition, want := range map[string]bool{
 		"of_ordered[2]": false, "of_ordered[1]": true, "of_filled[2]": false, "of_filled[1]": true,
 		"ordered(input.args.yes, 2)": false, "ordered(input.args.no, 2)": true, "outer(input.args.yes, 2)": false,
 		"y := 2; filled(input.args.yes, y)": false, "[1 | ordered(input.args.yes, 2)] == []": true,
+		"later(input.args.yes)": false, "{1 | ordered(input.args.yes, 2)} == set()": true, "{1: 1 | ordered(input.args.yes, 2)} == {}": true,
 		"not ordered(input.args.yes, 2)": true, "not ordered(input.args.yes, 1)": false, "not partial(input.args.yes, 2)": true,
 		"ordered(input.args.yes, _)": true, "every x in [input.args.yes] { ordered(x, 2) }": false,
 		"ordered(input.args.yes, 2) with input.args.yes as false": true, "not of_ordered[2] with input.args.yes as false": false,
