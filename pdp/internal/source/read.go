@@ -94,8 +94,8 @@ func (s *Files) adder(relative string) func(File) error {
 	}
 }
 
-// Pattern returns a regular expression for the paths in [Files.Folder] that would be read,
-// or "" if the policy is not a folder.
+// Pattern returns a regular expression for the paths in [Files.Folder] that would be read
+// or refused, or "" if the policy is not a folder.
 func (s *Files) Pattern() string {
 	if !s.isFolder {
 		return ""
@@ -107,7 +107,11 @@ func (s *Files) Pattern() string {
 	if s.hasNestedData() {
 		data = "(?:.*/)?" + data
 	}
-	return "(?:.*" + either(regoExtension) + "|" + either(settingsNames...) + "|" + either(manifestName) + "|" + data + ")"
+	settings := either(settingsNames...)
+	if folders := s.subfoldersWithRego(); folders != nil {
+		settings = "(?:" + either(folders...) + "/)?" + settings
+	}
+	return "(?:.*" + either(regoExtension) + "|" + settings + "|" + either(manifestName) + "|" + data + ")"
 }
 
 func (s *Files) addModule(f File) error {
@@ -172,13 +176,23 @@ func (s *Files) readFolder(members archive.Members) error {
 // no Rego beside or below it may well be another program's.
 func (s *Files) refuseHalfPolicies(settings []string) error {
 	for _, relative := range settings {
-		folder := filepath.Dir(relative) + string(filepath.Separator)
-		if slices.ContainsFunc(s.modules, func(f File) bool { return strings.HasPrefix(f.Relative, folder) }) {
+		if slices.Contains(s.subfoldersWithRego(), filepath.ToSlash(filepath.Dir(relative))) {
 			return fmt.Errorf("%s would be ignored, and the Rego beside it loaded: move the settings to the top of %s, or give their folder as the policy",
 				filepath.Join(s.path, relative), s.path)
 		}
 	}
 	return nil
+}
+
+// subfoldersWithRego returns those that have some in or below them, with slashes.
+func (s *Files) subfoldersWithRego() (folders []string) {
+	for _, module := range s.modules {
+		for folder := filepath.Dir(module.Relative); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+			folders = append(folders, filepath.ToSlash(folder))
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // hasNestedData reports whether data files count in subfolders too. Without Rego nothing
