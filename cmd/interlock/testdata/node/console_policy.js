@@ -24,6 +24,7 @@ const edit = async (old, next) => editor.fill((await editor.inputValue()).replac
 /** @param {string} text */
 const holds = (text) => until(async () => String((await editor.inputValue()) === text), /true/);
 const publish = async (comment = "") => {
+  await page.locator("button[aria-busy]", { hasText: "Publish…" }).waitFor({ state: "detached" }); // it takes no press until the last publish has ended
   await press("Publish…");
   await page.getByLabel("Comment").fill(comment);
   await press("Publish");
