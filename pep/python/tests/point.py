@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import os
 import signal
 import subprocess
 import time
@@ -40,6 +41,7 @@ class Point:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)  # until then, a thread may still answer a call
 
     def stop(self):
         self.process.send_signal(signal.SIGCONT)

@@ -73,7 +73,13 @@ export class Point {
     return guard;
   }
 
-  freeze = () => void this.#child?.kill("SIGSTOP");
+  /** Waits for each thread, since one may still answer a call after the signal is sent. */
+  freeze = () => {
+    this.#child?.kill("SIGSTOP");
+    const threads = `/proc/${this.#child?.pid}/task`;
+    const runs = (id: string) => !fs.readFileSync(`${threads}/${id}/status`, "utf8").includes("State:\tT");
+    while (fs.existsSync(threads) && fs.readdirSync(threads).some(runs)) continue;
+  };
 
   stop = async () => {
     this.#child?.kill("SIGCONT");
